@@ -1,0 +1,95 @@
+//! Finds the two sides of a failed comparison in an assertion library's message.
+
+/// Labels that start a line, as (expected, actual). Of `left` and `right`, the right is by
+/// convention the one expected.
+const LABELS: &[(&str, &str)] = &[
+    ("Expected:", "Received:"),
+    ("Expected:", "Actual:"),
+    ("Expected:", "But was:"),
+    ("expected:", "actual:"),
+    ("expected:", "actual  :"),
+    ("right:", "left:"),
+];
+
+#[derive(Clone, Copy)]
+enum First {
+    Expected,
+    Actual,
+}
+
+/// Sentences, as the text before, between and after the two values.
+const SENTENCES: &[(&str, &str, &str, First)] = &[
+    ("expected:<", "> but was:<", ">", First::Expected),
+    ("expected: <", "> but was: <", ">", First::Expected),
+    ("Expected:<", ">. Actual:<", ">.", First::Expected),
+    ("expected ", ", got ", "", First::Expected),
+    ("wanted ", ", got ", "", First::Expected),
+    ("want ", ", got ", "", First::Expected),
+    ("expected ", " to be ", " // Object.is equality", First::Actual),
+    ("expected ", " to deeply equal ", "", First::Actual),
+    ("expected ", " to equal ", "", First::Actual),
+    ("got ", ", want ", "", First::Actual),
+    (") = ", ", want ", "", First::Actual),
+    (") = ", "; want ", "", First::Actual),
+    ("assert ", " == ", "", First::Actual),
+    ("AssertionError: ", " != ", "", First::Actual),
+];
+
+/// The expected and the actual value, if `message` shows them in a known form.
+pub(crate) fn find(message: &str) -> Option<(&str, &str)> {
+    let labelled = |label: &str| {
+        message.lines().find_map(|line| line.trim_start().strip_prefix(label)).map(str::trim)
+    };
+    LABELS
+        .iter()
+        .find_map(|(expected, actual)| labelled(expected).zip(labelled(actual)))
+        .filter(|(expected, actual)| !expected.is_empty() && !actual.is_empty())
+        .or_else(|| message.lines().take(20).find_map(in_sentence))
+}
+
+fn in_sentence(line: &str) -> Option<(&str, &str)> {
+    SENTENCES.iter().find_map(|&(before, between, after, first)| {
+        let (left, rest) = line.split_once(before)?.1.split_once(between)?;
+        // With the separator inside a value there is no telling where one side ends.
+        if rest.contains(between) || (before == "assert " && !is_one_operand(left)) {
+            return None;
+        }
+        let right = if after.is_empty() { rest } else { rest.rsplit_once(after)?.0 };
+        Some(match first {
+            First::Expected => (left, right),
+            First::Actual => (right, left),
+        })
+    })
+}
+
+fn is_one_operand(text: &str) -> bool {
+    !text.starts_with("not ") && text.matches('(').count() == text.matches(')').count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::find;
+
+    #[test]
+    fn reads_the_usual_libraries() {
+        for message in [
+            "assertion `left == right` failed\n  left: -1\n right: 5",
+            "expect(received).toBe(expected)\n\nExpected: 5\nReceived: -1",
+            "assert -1 == 5\n +  where -1 = add(2, 3)",
+            "AssertionError: -1 != 5",
+            "Add(2, 3) = -1, want 5",
+            "expected:<5> but was:<-1>",
+            "Assert.AreEqual failed. Expected:<5>. Actual:<-1>. ",
+            "AssertionError: expected -1 to be 5 // Object.is equality",
+        ] {
+            assert_eq!(find(message), Some(("5", "-1")), "{message}");
+        }
+    }
+
+    #[test]
+    fn does_not_guess() {
+        for message in ["assert 'a == b' == 'c'", "assert not 1 == 1", "assert (1 == 2 or 0)", ""] {
+            assert_eq!(find(message), None, "{message}");
+        }
+    }
+}

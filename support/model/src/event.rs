@@ -1,0 +1,111 @@
+//! What producers tell consumers.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Problem, TestResult, seconds};
+
+/// One thing that happened during a run. As JSON, the `event` field names the variant.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// A runner was chosen and is about to start.
+    RunStarted(RunInfo),
+    /// A sign of life, such as the latest line of output. Each replaces the one before.
+    Progress {
+        /// One line of text.
+        message: String,
+    },
+    /// A test, or one data row of it, has its result.
+    TestFinished(Box<TestResult>),
+    /// Something went wrong outside a test.
+    Problem(Problem),
+    /// Advice that fails nothing.
+    Warning {
+        /// The advice.
+        message: String,
+    },
+    /// The test command ended.
+    ProcessExited(ProcessExit),
+}
+
+impl Event {
+    /// An [`Event::Warning`].
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self::Warning { message: message.into() }
+    }
+}
+
+impl From<TestResult> for Event {
+    fn from(result: TestResult) -> Self {
+        Self::TestFinished(Box::new(result))
+    }
+}
+
+impl From<Problem> for Event {
+    fn from(problem: Problem) -> Self {
+        Self::Problem(problem)
+    }
+}
+
+/// Takes events as they happen. Every `FnMut(Event)` is one.
+pub trait EventSink {
+    /// Takes one event.
+    fn emit(&mut self, event: Event);
+}
+
+impl<F: FnMut(Event)> EventSink for F {
+    fn emit(&mut self, event: Event) {
+        self(event);
+    }
+}
+
+/// What is being run, and why that.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunInfo {
+    /// The test runner's name, such as `pytest`, or `command` for one that is not known.
+    pub name: String,
+    /// The command as its user would type it, without the pattern.
+    pub command: String,
+    /// The marker file or setting that chose the command.
+    pub chosen_by: String,
+    /// Other commands that the project's markers point to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_seen: Vec<String>,
+}
+
+impl RunInfo {
+    /// A choice with no alternatives.
+    pub fn new(
+        name: impl Into<String>,
+        command: impl Into<String>,
+        chosen_by: impl Into<String>,
+    ) -> Self {
+        let (name, command, chosen_by) = (name.into(), command.into(), chosen_by.into());
+        Self { name, command, chosen_by, also_seen: Vec::new() }
+    }
+}
+
+/// How the test command ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ProcessExit {
+    /// The exit code as a shell gives it: 128 plus the number of a signal that ended the process.
+    pub code: i32,
+    /// How long it ran.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "seconds")]
+    pub duration: Option<Duration>,
+    /// The file that holds all of its output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log: Option<String>,
+}
+
+impl ProcessExit {
+    /// An exit with its code alone.
+    pub fn new(code: i32) -> Self {
+        Self { code, duration: None, log: None }
+    }
+}

@@ -1,0 +1,36 @@
+//! Test results, the events that carry them, and the trait for things that run tests.
+//!
+//! A [`Runner`] or a report reader produces [`Event`]s. A [`Run`] collects them and says how the
+//! run ended, as a [`Status`]: it is a success only if a test passed and nothing went wrong.
+//!
+//! ```
+//! use testrig_model::{Event, Outcome, Problem, ProblemKind, Run, Status, TestResult};
+//!
+//! let mut run = Run::default();
+//! run.record(TestResult::new(["calc", "sums"], "adds", Outcome::Passed).into());
+//! assert_eq!(run.status(), Status::Passed);
+//!
+//! run.record(Event::Problem(Problem::new(ProblemKind::Crash, "the test host died")));
+//! assert_eq!(run.status(), Status::Failed);
+//! ```
+
+mod cancel;
+mod comparison;
+mod event;
+mod problem;
+mod result;
+mod run;
+mod runner;
+mod seconds;
+pub mod stack;
+pub mod text;
+
+pub use cancel::{Cancel, CancelReason};
+pub use event::{Event, EventSink, ProcessExit, RunInfo};
+pub use problem::{Problem, ProblemKind};
+pub use result::{Attempt, Location, NamedBy, Outcome, Reason, TestResult};
+pub use run::{Run, Status, Summary};
+pub use runner::{RunRequest, Runner};
+
+/// The version of the JSON and NDJSON formats. Fields and variants may be added within a version.
+pub const SCHEMA: u32 = 1;

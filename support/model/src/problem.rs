@@ -1,0 +1,80 @@
+//! What goes wrong outside a test.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Location, Status};
+
+/// What kind of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ProblemKind {
+    /// The tests could not be started, and no change to the code under test would help.
+    Setup,
+    /// The code did not compile or could not be imported.
+    Build,
+    /// A report is missing, stale, cut off or of another format.
+    Unreadable,
+    /// A test process died, or ended before its tests did.
+    Crash,
+    /// A test process ran out of time.
+    TimedOut,
+    /// The run was stopped on request.
+    Cancelled,
+    /// The run failed in a way that no test accounts for.
+    RunFailed,
+}
+
+impl ProblemKind {
+    /// What a problem of this kind makes of the run.
+    pub fn status(self) -> Status {
+        match self {
+            Self::Setup | Self::Build | Self::Unreadable => Status::Broken,
+            Self::Crash | Self::TimedOut | Self::Cancelled | Self::RunFailed => Status::Failed,
+        }
+    }
+}
+
+/// Something that went wrong outside a test. A run that has one is never a success.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// What kind of thing it is.
+    pub kind: ProblemKind,
+    /// What happened.
+    pub message: String,
+    /// Where it happened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// The evidence, such as a compiler's whole diagnostic or a process's last output.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// The way out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+}
+
+impl Problem {
+    /// A problem with a message alone.
+    pub fn new(kind: ProblemKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), location: None, detail: None, hint: None }
+    }
+
+    /// Adds the place.
+    #[must_use]
+    pub fn at(self, location: impl Into<Option<Location>>) -> Self {
+        Self { location: location.into(), ..self }
+    }
+
+    /// Adds the evidence, unless it is blank.
+    #[must_use]
+    pub fn with_detail(self, detail: &str) -> Self {
+        Self { detail: crate::text::non_blank(detail), ..self }
+    }
+
+    /// Adds the way out.
+    #[must_use]
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}

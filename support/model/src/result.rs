@@ -1,0 +1,229 @@
+//! The result of one test.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{comparison, seconds, stack};
+
+/// How a test ended. The order is from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// It ran and succeeded.
+    Passed,
+    /// It did not run, or its result does not count.
+    Skipped,
+    /// It ran, or should have, and did not succeed.
+    Failed,
+}
+
+/// The finer reason behind an [`Outcome`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// Failed on something other than an assertion, such as an exception in a fixture.
+    Error,
+    /// Failed because it took too long.
+    TimedOut,
+    /// Failed because its process died while it ran.
+    Crashed,
+    /// Was under way when the run was cancelled.
+    Cancelled,
+    /// Passed, but only after failing.
+    Flaky,
+    /// Skipped because it is marked as known to fail, and it did fail.
+    ExpectedFailure,
+}
+
+/// Where a result's name comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum NamedBy {
+    /// The runner or report named the test.
+    #[default]
+    Source,
+    /// The source counted the test without naming it, so its position stands in.
+    Position,
+    /// The result stands for a whole command whose tests could not be told apart.
+    Command,
+}
+
+impl NamedBy {
+    fn is_source(&self) -> bool {
+        *self == Self::Source
+    }
+}
+
+/// A place in a source file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Location {
+    /// The path, relative to the project where that is known.
+    pub file: String,
+    /// The line, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+}
+
+impl Location {
+    /// A line of a file, or the whole file.
+    pub fn new(file: impl Into<String>, line: impl Into<Option<u32>>) -> Self {
+        Self { file: file.into(), line: line.into() }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(out, "{}:{line}", self.file),
+            None => out.write_str(&self.file),
+        }
+    }
+}
+
+/// A failed try of a test that was run more than once.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// Why it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The stack trace.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stack_trace: Option<String>,
+}
+
+/// The result of one test, or of one data row of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TestResult {
+    /// `suite` and `name`, joined by `::`. The rows of one test share it.
+    pub id: String,
+    /// The path to the test in the tree, outermost first.
+    pub suite: Vec<String>,
+    /// The test's own name.
+    pub name: String,
+    /// What tells this data row or subtest from the others of its test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<String>,
+    /// Where the name comes from.
+    #[serde(default, skip_serializing_if = "NamedBy::is_source")]
+    pub named_by: NamedBy,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// The finer reason, where there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// Why it failed or was skipped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The value that a failed comparison wanted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    /// The value that a failed comparison got.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actual: Option<String>,
+    /// The stack trace, as the framework wrote it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stack_trace: Option<String>,
+    /// What the test printed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    /// Where it failed; otherwise where it is declared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// Where it is declared, when `location` holds the place of the failure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub declared_at: Option<Location>,
+    /// How long it took.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "seconds")]
+    pub duration: Option<Duration>,
+    /// Its other tries, all of which failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempt>,
+}
+
+impl TestResult {
+    /// A result with its `id` made from `suite` and `name`, and nothing else known.
+    pub fn new<S: Into<String>>(
+        suite: impl IntoIterator<Item = S>,
+        name: impl Into<String>,
+        outcome: Outcome,
+    ) -> Self {
+        let suite: Vec<String> = suite.into_iter().map(Into::into).collect();
+        let name = name.into();
+        Self {
+            id: id_of(&suite, &name),
+            suite,
+            name,
+            case: None,
+            named_by: NamedBy::Source,
+            outcome,
+            reason: None,
+            message: None,
+            expected: None,
+            actual: None,
+            stack_trace: None,
+            output: None,
+            location: None,
+            declared_at: None,
+            duration: None,
+            attempts: Vec::new(),
+        }
+    }
+
+    /// Moves the test to another place in the tree, and renews its `id`.
+    pub fn set_suite(&mut self, suite: Vec<String>) {
+        self.id = id_of(&suite, &self.name);
+        self.suite = suite;
+    }
+
+    /// The `id` with the `case`: what tells this result from every other.
+    pub fn label(&self) -> String {
+        match &self.case {
+            None => self.id.clone(),
+            Some(case) if case.starts_with(['[', '(', '/', ' ']) => format!("{}{case}", self.id),
+            Some(case) => format!("{} {case}", self.id),
+        }
+    }
+
+    /// Records where the test failed, and keeps where it is declared.
+    pub fn set_failure_location(&mut self, place: Location) {
+        let declared = self.location.replace(place);
+        self.declared_at = self.declared_at.take().or(declared);
+    }
+
+    /// Fills in what a failure's own text tells: `expected` and `actual` from the message, and
+    /// `location` from the innermost frame of the stack trace that is not library code.
+    pub fn infer_details(&mut self) {
+        if self.outcome != Outcome::Failed {
+            return;
+        }
+        if self.expected.is_none()
+            && let Some((expected, actual)) = self.message.as_deref().and_then(comparison::find)
+        {
+            self.expected = Some(expected.to_owned());
+            self.actual = Some(actual.to_owned());
+        }
+        if self.declared_at.is_none()
+            && let Some(place) = self.stack_trace.as_deref().and_then(stack::failure_location)
+        {
+            self.set_failure_location(place);
+        }
+    }
+}
+
+fn id_of(suite: &[String], name: &str) -> String {
+    let length = suite.iter().map(|part| part.len() + 2).sum::<usize>() + name.len();
+    let mut id = String::with_capacity(length);
+    for part in suite {
+        id.push_str(part);
+        id.push_str("::");
+    }
+    id.push_str(name);
+    id
+}

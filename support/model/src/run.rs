@@ -1,0 +1,159 @@
+//! A whole run, collected from its events.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Event, EventSink, Outcome, Problem, ProcessExit, RunInfo, TestResult};
+
+/// How a run ended. The order is from best to worst, so the worst of several is their maximum.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    /// Tests ran and none failed.
+    Passed,
+    /// No test ran, or all were skipped.
+    NoTests,
+    /// A test failed, or the run itself did.
+    Failed,
+    /// Something could not be built, started or read.
+    Broken,
+}
+
+impl Status {
+    /// How a run with these results and problems ended.
+    pub fn of(summary: Summary, problems: &[Problem]) -> Self {
+        let of_tests = match summary {
+            Summary { failed: 1.., .. } => Self::Failed,
+            Summary { passed: 1.., .. } => Self::Passed,
+            _ => Self::NoTests,
+        };
+        problems.iter().map(|problem| problem.kind.status()).fold(of_tests, Self::max)
+    }
+
+    /// The exit code that the `testrig` command gives for it.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Passed => 0,
+            Self::Failed => 1,
+            Self::Broken => 3,
+            Self::NoTests => 4,
+        }
+    }
+}
+
+/// Results counted by outcome. Each data row counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Summary {
+    /// All results.
+    pub total: usize,
+    /// Those that passed.
+    pub passed: usize,
+    /// Those that failed.
+    pub failed: usize,
+    /// Those that were skipped.
+    pub skipped: usize,
+}
+
+impl Summary {
+    /// Counts one more result.
+    pub fn count(&mut self, outcome: Outcome) {
+        self.total += 1;
+        match outcome {
+            Outcome::Passed => self.passed += 1,
+            Outcome::Failed => self.failed += 1,
+            Outcome::Skipped => self.skipped += 1,
+        }
+    }
+}
+
+impl FromIterator<Outcome> for Summary {
+    fn from_iter<I: IntoIterator<Item = Outcome>>(outcomes: I) -> Self {
+        let mut summary = Self::default();
+        outcomes.into_iter().for_each(|outcome| summary.count(outcome));
+        summary
+    }
+}
+
+/// Everything that a run or a report said.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Run {
+    /// What was run.
+    pub runner: Option<RunInfo>,
+    /// One entry per leaf result, in the order in which they arrived.
+    pub tests: Vec<TestResult>,
+    /// What went wrong outside a test.
+    pub problems: Vec<Problem>,
+    /// Advice that fails nothing, each piece once.
+    pub warnings: Vec<String>,
+    /// How the test command ended.
+    pub process: Option<ProcessExit>,
+}
+
+impl Run {
+    /// Adds what one event says.
+    pub fn record(&mut self, event: Event) {
+        match event {
+            Event::RunStarted(info) => self.runner = Some(info),
+            Event::TestFinished(result) => self.tests.push(*result),
+            Event::Problem(problem) => self.problems.push(problem),
+            Event::Warning { message } if !self.warnings.contains(&message) => {
+                self.warnings.push(message);
+            }
+            Event::ProcessExited(exit) => self.process = Some(exit),
+            Event::Warning { .. } | Event::Progress { .. } => {}
+        }
+    }
+
+    /// The results, counted.
+    pub fn summary(&self) -> Summary {
+        self.tests.iter().map(|test| test.outcome).collect()
+    }
+
+    /// How the run ended.
+    pub fn status(&self) -> Status {
+        Status::of(self.summary(), &self.problems)
+    }
+
+    /// The results that failed.
+    pub fn failures(&self) -> impl Iterator<Item = &TestResult> {
+        self.tests.iter().filter(|test| test.outcome == Outcome::Failed)
+    }
+}
+
+impl EventSink for Run {
+    fn emit(&mut self, event: Event) {
+        self.record(event);
+    }
+}
+
+impl FromIterator<Event> for Run {
+    fn from_iter<I: IntoIterator<Item = Event>>(events: I) -> Self {
+        let mut run = Self::default();
+        events.into_iter().for_each(|event| run.record(event));
+        run
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ProblemKind;
+
+    fn exit_code(outcomes: &[Outcome], kinds: &[ProblemKind]) -> u8 {
+        let problems: Vec<_> = kinds.iter().map(|&kind| Problem::new(kind, "")).collect();
+        Status::of(outcomes.iter().copied().collect(), &problems).exit_code()
+    }
+
+    #[test]
+    fn the_worst_thing_decides_the_exit_code() {
+        use Outcome::*;
+        assert_eq!(exit_code(&[Passed, Skipped], &[]), 0);
+        assert_eq!(exit_code(&[], &[]), 4);
+        assert_eq!(exit_code(&[Skipped], &[]), 4);
+        assert_eq!(exit_code(&[Passed, Failed], &[]), 1);
+        assert_eq!(exit_code(&[Passed], &[ProblemKind::Crash]), 1);
+        assert_eq!(exit_code(&[], &[ProblemKind::TimedOut]), 1);
+        assert_eq!(exit_code(&[Failed], &[ProblemKind::Build, ProblemKind::Crash]), 3);
+    }
+}

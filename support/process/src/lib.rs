@@ -1,0 +1,38 @@
+//! Runs a command and answers for its whole process tree.
+//!
+//! A [`Job`] has no standard input, and its output arrives as it is written. When it ends, runs
+//! out of time or is cancelled, everything that it started is asked to stop and then killed.
+//!
+//! ```
+//! use std::{process::Command, time::Duration};
+//! use testrig_process::{Ending, Job};
+//!
+//! let mut command = Command::new("cargo");
+//! command.arg("--version");
+//! let mut output = Vec::new();
+//! let finished = Job::new(command)
+//!     .timeout(Some(Duration::from_secs(60)))
+//!     .run_blocking(|bytes| output.extend_from_slice(bytes))?;
+//! assert_eq!((finished.ending, finished.code), (Ending::Exited, 0));
+//! assert!(output.starts_with(b"cargo "));
+//! # Ok::<(), std::io::Error>(())
+//! ```
+//!
+//! The tree is a session on Unix and a job object on Windows. On Linux, descendants that left the
+//! session are found too. Only Linux is tested.
+
+mod capture;
+#[cfg(target_os = "linux")]
+mod descendants;
+mod job;
+mod lines;
+mod log;
+mod pipes;
+mod signals;
+mod tree;
+
+pub use capture::Capture;
+pub use job::{Ending, Finished, Job};
+pub use lines::Lines;
+pub use log::Log;
+pub use signals::{cancel_on_signals, signal_name};

@@ -1,0 +1,116 @@
+//! A child and its descendants, as one thing to signal.
+
+use std::io;
+use std::process::{Command, ExitStatus};
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+
+#[cfg(target_os = "linux")]
+use crate::descendants::Descendants;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Signal {
+    /// Only finds out whether anything is running.
+    Probe,
+    Interrupt,
+    Terminate,
+    Kill,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    All,
+    /// All but the build servers that detached themselves to speed up the next run.
+    Leftovers,
+}
+
+pub(crate) struct Tree {
+    child: Box<dyn ChildWrapper>,
+    #[cfg(target_os = "linux")]
+    descendants: Descendants,
+    released: bool,
+}
+
+impl Tree {
+    pub(crate) fn spawn(command: Command) -> io::Result<Self> {
+        // Dropped on return, and with it our copy of the output pipe's writing end.
+        let mut command = CommandWrap::from(tokio::process::Command::from(command));
+        #[cfg(target_os = "linux")]
+        let mark = crate::descendants::mark(command.command_mut());
+        // In a session of its own, a test that prompts on the terminal fails instead of waiting.
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessSession);
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+        let child = command.spawn()?;
+        Ok(Self {
+            #[cfg(target_os = "linux")]
+            descendants: Descendants::of(child.id().unwrap_or(u32::MAX), mark),
+            child,
+            released: false,
+        })
+    }
+
+    /// Waits for the command itself. The wrapper's `wait` would wait for its descendants too.
+    pub(crate) async fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.child.inner_mut().wait().await
+    }
+
+    /// Signals the tree, and says whether any of it was still running.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn signal(&mut self, scope: Scope, signal: Signal) -> bool {
+        let Some(running) = self.descendants.running(scope) else {
+            return self.signal_group(signal);
+        };
+        for &pid in &running {
+            // It may have ended since it was listed.
+            let _ = nix::sys::signal::kill(nix::unistd::Pid::from_raw(pid), unix_signal(signal));
+        }
+        !running.is_empty()
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub(crate) fn signal(&mut self, _: Scope, signal: Signal) -> bool {
+        self.signal_group(signal)
+    }
+
+    #[cfg(unix)]
+    fn signal_group(&mut self, signal: Signal) -> bool {
+        // The wrapper has no signal 0, and SIGCONT does nothing to a process that is running.
+        let signal = unix_signal(signal).unwrap_or(nix::sys::signal::SIGCONT);
+        self.child.signal(signal as i32).is_ok()
+    }
+
+    /// Windows has no polite signal for a job.
+    #[cfg(not(unix))]
+    fn signal_group(&mut self, signal: Signal) -> bool {
+        if signal != Signal::Probe {
+            let _ = self.child.start_kill();
+        }
+        false
+    }
+
+    /// Notes that the tree has been stopped, so that dropping it kills nothing more.
+    pub(crate) fn release(&mut self) {
+        self.released = true;
+    }
+}
+
+impl Drop for Tree {
+    fn drop(&mut self) {
+        if !self.released {
+            self.signal(Scope::All, Signal::Kill);
+        }
+    }
+}
+
+#[cfg(unix)]
+fn unix_signal(signal: Signal) -> Option<nix::sys::signal::Signal> {
+    use nix::sys::signal::{SIGINT, SIGKILL, SIGTERM};
+    match signal {
+        Signal::Probe => None,
+        Signal::Interrupt => Some(SIGINT),
+        Signal::Terminate => Some(SIGTERM),
+        Signal::Kill => Some(SIGKILL),
+    }
+}

@@ -1,0 +1,144 @@
+//! One `testcase` element.
+
+use std::io::BufRead;
+
+use testrig_model::text::non_blank;
+use testrig_model::{Attempt, Location, NamedBy, Outcome, Reason, TestResult, stack};
+
+use super::Suite;
+use crate::names::split_case;
+use crate::numbers;
+use crate::xml::{self, Element, Value, Xml, filled};
+
+/// A case whose start tag has been read.
+pub(super) struct Case(TestResult);
+
+impl Case {
+    pub(super) fn start(tag: &Element<'_>, suites: &[Suite], position: usize) -> xml::Result<Self> {
+        let [name, class, time, file, line, status, result] =
+            tag.attributes(["name", "classname", "time", "file", "line", "status", "result"])?;
+        let full_name = name.as_ref().map(Value::text).unwrap_or_default();
+        let (name, case) = split_case(&full_name);
+
+        let mut path: Vec<String> = suites.iter().filter_map(|suite| suite.name.clone()).collect();
+        let class = class.as_ref().map(Value::text).unwrap_or_default();
+        let repeats = |other: &str| other == class;
+        if !class.is_empty() && !repeats(&full_name) && !path.last().is_some_and(|it| repeats(it)) {
+            path.push(class.into_owned());
+        }
+
+        let outcome = outcome_of(status).max(outcome_of(result));
+        let mut test = if name.trim().is_empty() {
+            let mut test = TestResult::new(path, format!("#{position}"), outcome);
+            test.named_by = NamedBy::Position;
+            test
+        } else {
+            TestResult::new(path, name, outcome)
+        };
+        test.case = case.map(str::to_owned);
+        test.duration = time.and_then(|time| numbers::seconds(time.raw()));
+        let file = filled(file).or_else(|| suites.iter().rev().find_map(|it| it.file.clone()));
+        let line = line.and_then(|line| line.raw().parse().ok());
+        test.location = file.map(|file| Location::new(file, line));
+        Ok(Self(test))
+    }
+
+    pub(super) fn finish(self, xml: &mut Xml<impl BufRead>) -> xml::Result<TestResult> {
+        let Self(mut test) = self;
+        let mut skip_message = None;
+        let mut has_assertion_failure = false;
+        while let Some(child) = xml.child()? {
+            match child.name() {
+                kind @ ("failure" | "error") => {
+                    has_assertion_failure |= kind == "failure";
+                    let fault = Fault::start(&child)?.finish(xml)?;
+                    test.outcome = Outcome::Failed;
+                    test.reason = (!has_assertion_failure).then_some(Reason::Error);
+                    append(&mut test.message, fault.message);
+                    append(&mut test.stack_trace, fault.trace);
+                }
+                "skipped" => {
+                    let [message, kind] = child.attributes(["message", "type"])?;
+                    if test.outcome != Outcome::Failed {
+                        let is_xfail = kind.is_some_and(|kind| kind.raw().ends_with("xfail"));
+                        test.outcome = Outcome::Skipped;
+                        test.reason = is_xfail.then_some(Reason::ExpectedFailure);
+                    }
+                    skip_message = filled(message).or(non_blank(&xml.text()?));
+                }
+                "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError" => {
+                    test.attempts.push(Fault::start(&child)?.finish_attempt(xml)?);
+                }
+                "system-out" | "system-err" => append(&mut test.output, non_blank(&xml.text()?)),
+                _ => xml.skip()?,
+            }
+        }
+        match test.outcome {
+            Outcome::Failed => test.infer_details(),
+            Outcome::Skipped => test.message = skip_message,
+            Outcome::Passed => test.reason = test.attempts.first().map(|_| Reason::Flaky),
+        }
+        Ok(test)
+    }
+}
+
+fn outcome_of(status: Option<Value<'_>>) -> Outcome {
+    let is_any = |words: &[&str]| {
+        status
+            .as_ref()
+            .is_some_and(|it| words.iter().any(|word| word.eq_ignore_ascii_case(it.raw())))
+    };
+    if is_any(&["notrun", "disabled", "skipped", "suppressed"]) {
+        Outcome::Skipped
+    } else {
+        Outcome::Passed
+    }
+}
+
+fn append(text: &mut Option<String>, more: Option<String>) {
+    match (text.as_mut(), more) {
+        (Some(text), Some(more)) => text.extend(["\n", &more]),
+        (None, more) => *text = more,
+        (Some(_), None) => {}
+    }
+}
+
+/// A `failure` or one of its kin.
+pub(super) struct Fault {
+    pub(super) message: Option<String>,
+    pub(super) trace: Option<String>,
+    kind: Option<String>,
+}
+
+impl Fault {
+    pub(super) fn start(tag: &Element<'_>) -> xml::Result<Self> {
+        let [message, kind] = tag.attributes(["message", "type"])?;
+        let message = message.and_then(|message| non_blank(&message.text()));
+        Ok(Self { message, trace: None, kind: filled(kind) })
+    }
+
+    pub(super) fn finish(mut self, xml: &mut Xml<impl BufRead>) -> xml::Result<Self> {
+        let body = xml.text()?;
+        if self.message.is_some() {
+            self.trace = non_blank(&body).filter(|body| Some(body) != self.message.as_ref());
+        } else {
+            let (message, trace) = stack::split(&body);
+            self.message = non_blank(message).or(self.kind.take());
+            self.trace = non_blank(trace);
+        }
+        Ok(self)
+    }
+
+    /// Surefire and nextest put a rerun's trace in a child, beside its output.
+    fn finish_attempt(self, xml: &mut Xml<impl BufRead>) -> xml::Result<Attempt> {
+        let mut attempt = Attempt::default();
+        attempt.message = self.message.or(self.kind);
+        while let Some(child) = xml.child()? {
+            match child.name() {
+                "stackTrace" => attempt.stack_trace = non_blank(&xml.text()?),
+                _ => xml.skip()?,
+            }
+        }
+        Ok(attempt)
+    }
+}

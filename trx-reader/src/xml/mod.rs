@@ -1,0 +1,286 @@
+//! A cursor over the elements of an XML document.
+//!
+//! quick-xml reads the markup. Text is read here, so that text of any length takes bounded memory.
+
+mod escapes;
+mod input;
+
+use std::borrow::Cow;
+use std::io::BufRead;
+
+use quick_xml::errors::{Error as XmlError, IllFormedError};
+use quick_xml::events::{BytesStart, Event};
+
+use self::escapes::unescape;
+use self::input::Input;
+use crate::limits::{MAX_DEPTH, MAX_TEXT_BYTES};
+use crate::{Error, ErrorKind};
+
+const CDATA_START: &[u8] = b"<![CDATA[";
+const CDATA_END: &[u8] = b"]]>";
+
+pub(crate) type Result<T> = std::result::Result<T, ErrorKind>;
+
+/// After [`child`](Self::child) gives an element, the cursor is inside it. It leaves by
+/// [`skip`](Self::skip), [`text`](Self::text), or calling `child` until that gives `None`.
+pub(crate) struct Xml<R> {
+    reader: quick_xml::Reader<Input<R>>,
+    markup: Vec<u8>,
+    depth: usize,
+    /// The cursor is inside an element written as `<a/>`.
+    in_empty: bool,
+}
+
+/// A start tag.
+pub(crate) struct Element<'a>(BytesStart<'a>);
+
+/// An attribute's value, as written.
+pub(crate) struct Value<'a>(Cow<'a, str>);
+
+enum Markup<'a> {
+    Open(Element<'a>),
+    Close,
+    End,
+}
+
+impl<R: BufRead> Xml<R> {
+    pub(crate) fn new(source: R) -> Self {
+        let reader = quick_xml::Reader::from_reader(Input::new(source));
+        Self { reader, markup: Vec::new(), depth: 0, in_empty: false }
+    }
+
+    /// Adds the current line to a cause.
+    pub(crate) fn locate(&self, kind: ErrorKind) -> Error {
+        Error::new(kind, Some(self.reader.get_ref().line()))
+    }
+
+    /// Enters the root element. `format` says what the caller takes the file for.
+    pub(crate) fn root(&mut self, format: &'static str) -> Result<Element<'_>> {
+        if self.skip_space()?.is_some_and(|first| first != b'<') {
+            return Err(ErrorKind::WrongFormat { expected: format, found: "it is not XML".into() });
+        }
+        self.child()?.ok_or(ErrorKind::Empty)
+    }
+
+    /// Checks that no second document follows the root element: its results would be lost.
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        match self.child()? {
+            None => Ok(()),
+            Some(element) => Err(ErrorKind::Malformed(format!(
+                "<{}> follows the end of the root element",
+                element.name()
+            ))),
+        }
+    }
+
+    /// Enters the next child of the current element, or leaves the element if it has no more.
+    #[inline]
+    pub(crate) fn child(&mut self) -> Result<Option<Element<'_>>> {
+        Ok(match self.next(None)? {
+            Markup::Open(element) => Some(element),
+            Markup::Close | Markup::End => None,
+        })
+    }
+
+    /// Leaves the current element.
+    #[inline]
+    pub(crate) fn skip(&mut self) -> Result<()> {
+        self.leave(None)
+    }
+
+    /// Leaves the current element, and returns all the text that was left in it.
+    pub(crate) fn text(&mut self) -> Result<String> {
+        let mut text = Text::default();
+        self.leave(Some(&mut text))?;
+        if text.skipped > 0 {
+            text.kept.push_str(&format!("\n[… {} more bytes …]", text.skipped));
+        }
+        Ok(text.kept)
+    }
+
+    #[inline]
+    fn leave(&mut self, mut text: Option<&mut Text>) -> Result<()> {
+        let depth = self.depth;
+        while self.depth >= depth.max(1) {
+            self.next(text.as_deref_mut())?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn next(&mut self, text: Option<&mut Text>) -> Result<Markup<'_>> {
+        if std::mem::take(&mut self.in_empty) {
+            self.depth -= 1;
+            return Ok(Markup::Close);
+        }
+        self.pass_all_but_tags(text)?;
+        self.markup.clear();
+        self.reader.get_mut().start_tag();
+        let event = self.reader.read_event_into(&mut self.markup);
+        let event = event.map_err(|error| cause(error, self.reader.get_ref()))?;
+        self.in_empty = matches!(event, Event::Empty(_));
+        match event {
+            Event::Start(_) | Event::Empty(_) if self.depth == MAX_DEPTH => Err(ErrorKind::TooDeep),
+            Event::Start(tag) | Event::Empty(tag) => {
+                self.depth += 1;
+                Ok(Markup::Open(Element(tag)))
+            }
+            Event::End(_) => {
+                self.depth = self.depth.saturating_sub(1);
+                Ok(Markup::Close)
+            }
+            _ if self.depth == 0 => Ok(Markup::End),
+            _ => Err(ErrorKind::Truncated),
+        }
+    }
+
+    /// Passes text, CDATA, comments, declarations and a DOCTYPE.
+    #[inline]
+    fn pass_all_but_tags(&mut self, mut text: Option<&mut Text>) -> Result<()> {
+        loop {
+            self.pass_text(b"<", text.as_deref_mut())?;
+            let input = self.reader.get_mut();
+            let ahead = input.peek(CDATA_START.len())?;
+            if !matches!(ahead.get(1), Some(b'!' | b'?')) {
+                return Ok(());
+            } else if ahead.starts_with(CDATA_START) {
+                input.consume(CDATA_START.len());
+                self.pass_text(CDATA_END, text.as_deref_mut())?;
+                let input = self.reader.get_mut();
+                if input.peek(CDATA_END.len())?.is_empty() {
+                    return Err(ErrorKind::Truncated);
+                }
+                input.consume(CDATA_END.len());
+            } else {
+                input.start_tag();
+                self.markup.clear();
+                let event = self.reader.read_event_into(&mut self.markup);
+                event.map_err(|error| cause(error, self.reader.get_ref()))?;
+            }
+        }
+    }
+
+    /// Passes everything before `end`, or before the end of the file.
+    #[inline]
+    fn pass_text(&mut self, end: &[u8], text: Option<&mut Text>) -> Result<()> {
+        let input = self.reader.get_mut();
+        let room = text.as_ref().map_or(0, |text| MAX_TEXT_BYTES.saturating_sub(text.kept.len()));
+        let mut skipped = 0;
+        self.markup.clear();
+        loop {
+            let ahead = input.peek(end.len())?;
+            let found = match end {
+                // Between tags there is rarely more than indentation, too short for memchr.
+                [byte] if room == 0 => ahead.iter().position(|it| it == byte),
+                _ => memchr::memmem::find(ahead, end),
+            };
+            let is_last = found.is_some() || ahead.len() < end.len();
+            let length = found.unwrap_or(ahead.len() - if is_last { 0 } else { end.len() - 1 });
+            if room > 0 {
+                self.markup.extend_from_slice(&ahead[..length.min(room - self.markup.len())]);
+            }
+            skipped += length;
+            input.consume(length);
+            if is_last {
+                break;
+            }
+        }
+        if let Some(text) = text {
+            let raw = String::from_utf8_lossy(&self.markup);
+            match end {
+                CDATA_END => text.kept.push_str(&raw.replace("\r\n", "\n")),
+                _ => text.kept.push_str(&unescape(&raw)),
+            }
+            text.skipped += skipped - self.markup.len();
+        }
+        Ok(())
+    }
+
+    /// Passes white space, and returns the byte after it.
+    fn skip_space(&mut self) -> Result<Option<u8>> {
+        let input = self.reader.get_mut();
+        loop {
+            match input.peek(1)?.first() {
+                Some(byte) if byte.is_ascii_whitespace() => input.consume(1),
+                other => return Ok(other.copied()),
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Text {
+    kept: String,
+    skipped: usize,
+}
+
+#[cold]
+fn cause<R: BufRead>(error: XmlError, input: &Input<R>) -> ErrorKind {
+    match error {
+        XmlError::Io(_) if input.tag_is_too_long() => ErrorKind::TooLong,
+        XmlError::Io(error) => std::io::Error::new(error.kind(), error.to_string()).into(),
+        XmlError::Syntax(quick_xml::errors::SyntaxError::InvalidBangMarkup) => {
+            ErrorKind::Malformed("`<!` starts no comment, CDATA section or DOCTYPE".into())
+        }
+        // Every other syntax error is a piece of markup that the file ends in.
+        XmlError::Syntax(_) | XmlError::IllFormed(IllFormedError::MissingEndTag(_)) => {
+            ErrorKind::Truncated
+        }
+        XmlError::IllFormed(error) => malformed(error),
+        error => malformed(error),
+    }
+}
+
+#[cold]
+fn malformed(cause: impl ToString) -> ErrorKind {
+    ErrorKind::Malformed(testrig_model::text::clip(&cause.to_string(), 200).into_owned())
+}
+
+impl Element<'_> {
+    /// The name without its namespace prefix.
+    #[inline]
+    pub(crate) fn name(&self) -> &str {
+        self.0.local_name().into_inner()
+    }
+
+    /// The values of the attributes called `names`, found in one pass.
+    #[inline]
+    pub(crate) fn attributes<const N: usize>(
+        &self,
+        names: [&str; N],
+    ) -> Result<[Option<Value<'_>>; N]> {
+        let mut values = [const { None }; N];
+        for attribute in self.0.attributes().with_checks(false) {
+            let attribute = attribute.map_err(|error| {
+                malformed(format_args!("an attribute of <{}> is broken ({error})", self.name()))
+            })?;
+            if let Some(at) = names.iter().position(|name| *name == attribute.key.into_inner()) {
+                values[at] = Some(Value(attribute.value));
+            }
+        }
+        Ok(values)
+    }
+
+    /// The error for a root element that `format` does not have.
+    pub(crate) fn is_not(&self, format: &'static str) -> ErrorKind {
+        let name = testrig_model::text::clip(self.name(), 80);
+        ErrorKind::WrongFormat { expected: format, found: format!("its root element is <{name}>") }
+    }
+}
+
+impl Value<'_> {
+    /// The value without resolving references, for numbers and keywords.
+    #[inline]
+    pub(crate) fn raw(&self) -> &str {
+        self.0.trim_ascii()
+    }
+
+    pub(crate) fn text(&self) -> Cow<'_, str> {
+        unescape(&self.0)
+    }
+}
+
+/// An attribute's text, unless it is absent or blank.
+pub(crate) fn filled(value: Option<Value<'_>>) -> Option<String> {
+    value.filter(|value| !value.raw().is_empty()).map(|value| value.text().into_owned())
+}
