@@ -116,7 +116,7 @@ impl Run {
     }
 
     /// The results that failed.
-    pub fn failures(&self) -> impl Iterator<Item = &TestResult> {
+    pub fn failures(&self) -> impl Iterator<Item = &TestResult> + Clone {
         self.tests.iter().filter(|test| test.outcome == Outcome::Failed)
     }
 }

@@ -63,7 +63,7 @@ pub fn failure_location(trace: &str) -> Option<Location> {
     let mut places = trace.lines().filter(|line| !is_library_frame(line)).filter_map(frame);
     let first = places.next()?;
     // Python lists the innermost frame last.
-    Some(if first.file.ends_with(".py") { places.last().unwrap_or(first) } else { first })
+    Some(if first.file.ends_with(".py") { places.next_back().unwrap_or(first) } else { first })
 }
 
 /// Splits an error's text into its message and the indented `at …` frames that follow it.

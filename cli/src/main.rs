@@ -1,0 +1,27 @@
+//! The `testrig` command: arguments, wiring and exit codes.
+
+mod arguments;
+mod output;
+mod run;
+mod test_loop;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use testrig_model::{Cancel, CancelReason};
+
+use crate::arguments::{Arguments, Command};
+
+fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    let cancel = Cancel::default();
+    let code = match command {
+        Command::Run(arguments) => run::run(&arguments, &cancel),
+        Command::Loop(arguments) => test_loop::run(&arguments, &cancel),
+    };
+    ExitCode::from(match cancel.reason() {
+        Some(CancelReason::Interrupted) => 130,
+        Some(CancelReason::Terminated) => 143,
+        _ => code,
+    })
+}

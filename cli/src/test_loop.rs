@@ -1,0 +1,222 @@
+//! `testrig loop`.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::json;
+use tdd_loop::{ClosingReport, Cycle, HookInput, Loop, Progress, Verdict};
+use testrig_model::text::one_line;
+use testrig_model::{Cancel, Event, Problem, ProblemKind, Run, SCHEMA};
+use testrig_render::json::{self, Document};
+
+use crate::arguments::{Format, LoopAction, LoopArguments};
+use crate::output::Output;
+
+/// Claude Code shows this exit code to the person, and lets the agent stop.
+const HOOK_FAILED: u8 = 1;
+const MAX_HOOK_INPUT_BYTES: u64 = 64 << 20;
+
+pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
+    let project = arguments.project_dir.as_deref().unwrap_or(Path::new("."));
+    let mut command = match arguments.action {
+        Some(LoopAction::Hook) => return hook(arguments, cancel),
+        _ => Command { arguments, project, output: Output::new(arguments.output.format, cancel) },
+    };
+    let code = match (&arguments.action, &arguments.fix_cmd) {
+        (Some(LoopAction::Status), _) => command.status(),
+        (Some(_), _) => command.accept(),
+        (None, Some(fixer)) => Ok(command.with_fixer(fixer, cancel)),
+        (None, None) if arguments.watch => command.watch(cancel),
+        (None, None) => Ok(command.cycle(arguments.reset, cancel)),
+    };
+    let code = code.unwrap_or_else(|problem| {
+        let run = Run::from_iter([Event::Problem(problem)]);
+        command.output.finish(&run);
+        run.status().exit_code()
+    });
+    command.output.exit_code(code)
+}
+
+fn driver(arguments: &LoopArguments, project: &Path) -> Loop {
+    Loop::new(project)
+        .state_file(arguments.state_file.clone())
+        .max_cycles(arguments.max_cycles)
+        .stuck_threshold(arguments.stuck_threshold)
+        .tail_lines(arguments.tail_lines)
+        .reset(arguments.reset)
+}
+
+fn hook(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
+    // Only the first value is read, so a caller that keeps the pipe open is no hang.
+    let stdin = io::stdin().lock().take(MAX_HOOK_INPUT_BYTES);
+    let input = serde_json::Deserializer::from_reader(stdin).into_iter::<HookInput>().next();
+    let mut output = Output::new(Format::Json, cancel);
+    let input = match input
+        .transpose()
+        .map_err(|error| error.to_string())
+        .and_then(|it| it.ok_or("it is empty".into()))
+    {
+        Ok(input) => input,
+        Err(cause) => {
+            output.progress.say(&format!(
+                "error: standard input must hold a Stop hook's JSON object: {cause}"
+            ));
+            return HOOK_FAILED;
+        }
+    };
+    let project = arguments.project_dir.clone().unwrap_or_else(|| input.project());
+    let (runner, request) = (arguments.tests.runner(&project), arguments.tests.request(cancel));
+    let reply = driver(arguments, &project).stop_hook(&input, &runner, &request);
+    output.print(|out| json::write_document(&reply, out));
+    0
+}
+
+struct Command<'a> {
+    arguments: &'a LoopArguments,
+    project: &'a Path,
+    output: Output,
+}
+
+#[derive(Serialize)]
+struct CycleDocument<'a> {
+    schema: u32,
+    success: bool,
+    #[serde(flatten)]
+    cycle: &'a Cycle,
+    next_step: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run: Option<Document<'a>>,
+}
+
+impl Command<'_> {
+    fn driver(&self) -> Loop {
+        driver(self.arguments, self.project)
+    }
+
+    fn cycle(&mut self, reset: bool, cancel: &Cancel) -> u8 {
+        let (runner, request) =
+            (self.arguments.tests.runner(self.project), self.arguments.tests.request(cancel));
+        let cycle =
+            self.driver().reset(reset).cycle(&runner, &request, &mut |event| self.show(&event));
+        self.report(&cycle)
+    }
+
+    fn watch(&mut self, cancel: &Cancel) -> Result<u8, Problem> {
+        let (mut reset, mut code) = (self.arguments.reset, 0);
+        testrig_workflow::watch(self.project, cancel, |cancel| {
+            code = self.cycle(std::mem::take(&mut reset), cancel);
+            if cancel.reason().is_none() {
+                self.output.progress.say(crate::run::WAITING);
+            }
+        })?;
+        Ok(code)
+    }
+
+    fn with_fixer(&mut self, fixer: &str, cancel: &Cancel) -> u8 {
+        let (runner, request) =
+            (self.arguments.tests.runner(self.project), self.arguments.tests.request(cancel));
+        let last =
+            self.driver().run_with_fixer(fixer, &runner, &request, |progress| match progress {
+                Progress::Event(Event::Warning { message })
+                    if self.output.format != Format::Ndjson =>
+                {
+                    self.output.progress.say(&format!("warning: {message}"));
+                }
+                Progress::Event(event) => self.show(&event),
+                Progress::Red(cycle) if self.output.format == Format::Ndjson => {
+                    drop(self.report(cycle))
+                }
+                Progress::Red(cycle) => {
+                    self.output
+                        .progress
+                        .say(&format!("Cycle {} is red. Running the fixer.", cycle.decision.cycle));
+                }
+                Progress::FixerOutput(line) => self.output.progress.say(line),
+                _ => {}
+            });
+        let code = self.report(&last);
+        let has_ended =
+            self.output.format == Format::Human && last.decision.verdict != Verdict::SetupError;
+        if let Some(report) = self.driver().status().ok().flatten().filter(|_| has_ended) {
+            self.output.print(|out| write!(out, "{report}"));
+        }
+        code
+    }
+
+    /// Scripts read the report with standard error mixed in, so progress is for terminals alone.
+    fn show(&mut self, event: &Event) {
+        if self.output.format == Format::Ndjson || io::IsTerminal::is_terminal(&io::stderr()) {
+            self.output.show(event);
+        }
+    }
+
+    fn report(&mut self, cycle: &Cycle) -> u8 {
+        self.output.progress = Default::default();
+        let verdict = cycle.decision.verdict;
+        let document = |run| CycleDocument {
+            schema: SCHEMA,
+            success: verdict == Verdict::Green,
+            cycle,
+            next_step: cycle.next_step(),
+            run,
+        };
+        match self.output.format {
+            Format::Human if cycle.was_cancelled() => {
+                self.output.progress.say("Cancelled: this cycle does not count.")
+            }
+            Format::Human => self.output.print(|out| write!(out, "{cycle}")),
+            Format::Json => self
+                .output
+                .print(|out| json::write_document(&document(Some(Document::of(&cycle.run))), out)),
+            Format::Ndjson => {
+                self.output.print(|out| json::write_event("verdict", &document(None), out))
+            }
+        }
+        self.exit_code(verdict)
+    }
+
+    fn exit_code(&self, verdict: Verdict) -> u8 {
+        if self.arguments.exit_code {
+            verdict.exit_code()
+        } else {
+            u8::from(verdict == Verdict::SetupError)
+        }
+    }
+
+    fn status(&mut self) -> Result<u8, Problem> {
+        let report: ClosingReport =
+            self.driver().status()?.ok_or_else(|| no_loop("no loop has run in this project"))?;
+        match self.output.format {
+            Format::Human => self.output.print(|out| write!(out, "{report}")),
+            _ => self.output.print(|out| json::write_document(&report, out)),
+        }
+        Ok(report.verdict().filter(|_| self.arguments.exit_code).map_or(0, Verdict::exit_code))
+    }
+
+    fn accept(&mut self) -> Result<u8, Problem> {
+        let accepted = self
+            .driver()
+            .accept()?
+            .ok_or_else(|| no_loop("no loop is under way in this project"))?;
+        match self.output.format {
+            Format::Human if accepted.is_empty() => {
+                self.output.print(|out| writeln!(out, "No red test has been changed."))
+            }
+            Format::Human => self.output.print(|out| {
+                accepted.iter().try_for_each(|it| {
+                    writeln!(out, "Accepted {}: {}", one_line(&it.test), one_line(&it.detail))
+                })
+            }),
+            _ => self.output.print(|out| {
+                json::write_document(&json!({ "schema": SCHEMA, "accepted": accepted }), out)
+            }),
+        }
+        Ok(0)
+    }
+}
+
+fn no_loop(message: &str) -> Problem {
+    Problem::new(ProblemKind::Setup, message)
+        .with_hint("run `testrig loop` first, or name the project with --project-dir")
+}

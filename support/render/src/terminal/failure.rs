@@ -1,0 +1,143 @@
+//! One failed test, or one problem.
+
+use std::io::{self, Write};
+
+use anstyle::Style;
+use similar::{ChangeTag, TextDiff};
+use testrig_model::text::{clip, counted, one_line, plain};
+use testrig_model::{Problem, Reason, TestResult, stack};
+
+use super::style::{ACTUAL, BAD, DIM, EXPECTED, NOTE, PLACE, PLAIN, STRONG};
+
+const MAX_LINES: usize = 40;
+const MAX_LINE_BYTES: usize = 500;
+const VALUE_LABELS: &[&str] = &["left:", "right:", "expected:", "actual:", "received:", "but was:"];
+
+pub(super) fn write_title(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
+    let word = match test.reason {
+        Some(Reason::TimedOut) => "TIMEOUT",
+        Some(Reason::Crashed) => "CRASH",
+        _ => "FAIL",
+    };
+    writeln!(
+        out,
+        "{BAD}{word}{BAD:#} {STRONG}{}{STRONG:#}",
+        clip(&one_line(&test.label()), MAX_LINE_BYTES)
+    )
+}
+
+pub(super) fn write_test(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
+    write_title(test, out)?;
+    let values = test.expected.as_deref().zip(test.actual.as_deref());
+    // The values are shown below, so lines that only repeat them are left out.
+    let repeats_a_value = |line: &&str| {
+        let value = VALUE_LABELS.iter().find_map(|label| {
+            line.trim()
+                .split_at_checked(label.len())
+                .filter(|(start, _)| start.eq_ignore_ascii_case(label))
+        });
+        value.zip(values).is_some_and(|((_, value), (expected, actual))| {
+            [expected, actual].contains(&value.trim())
+        })
+    };
+    let message =
+        test.message.as_deref().unwrap_or_default().lines().filter(|line| !repeats_a_value(line));
+    block(message.collect::<Vec<_>>().join("\n").trim_end(), PLAIN, out)?;
+    if let Some((expected, actual)) = values {
+        write_values(&plain(expected), &plain(actual), out)?;
+    }
+    if let Some(place) = &test.location {
+        writeln!(out, "  at {PLACE}{}{PLACE:#}", one_line(&place.to_string()))?;
+    }
+    block(&folded(test.stack_trace.as_deref().unwrap_or_default()), DIM, out)?;
+    if let Some(output) = &test.output {
+        writeln!(out, "  {DIM}output:{DIM:#}")?;
+        block(&output.lines().map(|line| format!("  {line}\n")).collect::<String>(), PLAIN, out)?;
+    }
+    writeln!(out)
+}
+
+pub(super) fn write_problem(problem: &Problem, out: &mut dyn Write) -> io::Result<()> {
+    let (title, more) = problem.message.split_once('\n').unwrap_or((&problem.message, ""));
+    writeln!(out, "{BAD}ERROR{BAD:#} {STRONG}{}{STRONG:#}", one_line(title))?;
+    block(more, PLAIN, out)?;
+    let place = problem.location.as_ref().map(ToString::to_string);
+    if let Some(place) = place.filter(|place| !title.starts_with(place)) {
+        writeln!(out, "  at {PLACE}{}{PLACE:#}", one_line(&place))?;
+    }
+    block(problem.detail.as_deref().unwrap_or_default(), DIM, out)?;
+    if let Some(hint) = &problem.hint {
+        writeln!(out, "  {NOTE}hint:{NOTE:#} {}", one_line(hint))?;
+    }
+    writeln!(out)
+}
+
+fn write_values(expected: &str, actual: &str, out: &mut dyn Write) -> io::Result<()> {
+    if !expected.contains('\n') && !actual.contains('\n') {
+        writeln!(out, "  expected: {EXPECTED}{}{EXPECTED:#}", clip(expected, MAX_LINE_BYTES))?;
+        return writeln!(out, "  actual:   {ACTUAL}{}{ACTUAL:#}", clip(actual, MAX_LINE_BYTES));
+    }
+    writeln!(out, "  {EXPECTED}- expected{EXPECTED:#}, {ACTUAL}+ actual{ACTUAL:#}")?;
+    let diff = TextDiff::from_lines(expected, actual);
+    let changes = diff
+        .grouped_ops(3)
+        .into_iter()
+        .flatten()
+        .flat_map(|op| diff.iter_changes(&op).collect::<Vec<_>>());
+    for change in changes.take(MAX_LINES) {
+        let style = match change.tag() {
+            ChangeTag::Delete => EXPECTED,
+            ChangeTag::Insert => ACTUAL,
+            ChangeTag::Equal => PLAIN,
+        };
+        writeln!(
+            out,
+            "  {style}{} {}{style:#}",
+            change.tag(),
+            clip(change.value().trim_end(), MAX_LINE_BYTES)
+        )?;
+    }
+    Ok(())
+}
+
+/// The frames of a trace, with each stretch of library code as one line. Nothing, if the failure's
+/// place is the only frame of the user's own.
+fn folded(trace: &str) -> String {
+    let is_frame =
+        |line: &&str| stack::frame(line).is_some() || line.trim_start().starts_with("at ");
+    let frames: Vec<&str> = trace.lines().filter(is_frame).collect();
+    let mut own =
+        frames.iter().filter(|line| !stack::is_library_frame(line)).map(|line| stack::frame(line));
+    if own
+        .next()
+        .is_none_or(|first| first.is_some() && own.all(|other| other.is_none() || other == first))
+    {
+        return String::new();
+    }
+    let stretches =
+        frames.chunk_by(|one, next| stack::is_library_frame(one) && stack::is_library_frame(next));
+    let lines = stretches.map(|stretch| match stack::is_library_frame(stretch[0]) {
+        true => format!("  … {}\n", counted(stretch.len(), "library frame")),
+        false => format!("  {}\n", stretch[0].trim()),
+    });
+    lines.collect()
+}
+
+/// Writes both ends of a text, indented.
+fn block(text: &str, style: Style, out: &mut dyn Write) -> io::Result<()> {
+    let text = plain(text);
+    let count = text.lines().count();
+    let left_out = MAX_LINES / 2..count.saturating_sub(MAX_LINES / 2);
+    for (index, line) in text.lines().enumerate() {
+        if !left_out.contains(&index) {
+            writeln!(
+                out,
+                "{style}{}{style:#}",
+                format!("  {}", clip(line, MAX_LINE_BYTES)).trim_end()
+            )?;
+        } else if index == left_out.start {
+            writeln!(out, "  {DIM}… {}{DIM:#}", counted(left_out.len(), "more line"))?;
+        }
+    }
+    Ok(())
+}

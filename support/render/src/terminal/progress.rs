@@ -1,0 +1,67 @@
+//! A live line on standard error.
+
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use testrig_model::text::one_line;
+use testrig_model::{Event, Summary};
+
+/// Says what is being run, and on a terminal keeps one line up to date until it is dropped.
+#[derive(Debug, Default)]
+pub struct Progress {
+    bar: Option<ProgressBar>,
+    summary: Summary,
+}
+
+impl Progress {
+    /// Shows what an event adds.
+    pub fn show(&mut self, event: &Event) {
+        match event {
+            Event::RunStarted(runner) => {
+                *self = Self::default();
+                let others: String =
+                    runner.also_seen.iter().map(|other| format!("; also seen: {other}")).collect();
+                self.say(&format!(
+                    "Running {} (from {}{others})",
+                    runner.command, runner.chosen_by
+                ));
+            }
+            Event::Progress { message } => {
+                self.bar().into_iter().for_each(|bar| bar.set_message(one_line(message)))
+            }
+            Event::TestFinished(test) => {
+                self.summary.count(test.outcome);
+                let Summary { passed, failed, .. } = self.summary;
+                self.bar()
+                    .into_iter()
+                    .for_each(|bar| bar.set_prefix(format!("{passed} passed, {failed} failed ")));
+            }
+            Event::ProcessExited(_) => *self = Self::default(),
+            _ => {}
+        }
+        if matches!(event, Event::RunStarted(_)) {
+            self.bar();
+        }
+    }
+
+    /// Writes a line that stays.
+    pub fn say(&self, line: &str) {
+        // Progress that cannot be shown is no reason to stop.
+        let write = || drop(writeln!(io::stderr(), "{}", one_line(line)));
+        self.bar.as_ref().map_or_else(write, |bar| bar.suspend(write));
+    }
+
+    fn bar(&mut self) -> Option<&ProgressBar> {
+        if self.bar.is_none() && io::stderr().is_terminal() {
+            let style =
+                ProgressStyle::with_template("{spinner} {elapsed} {prefix}{wide_msg:.dim}").ok()?;
+            let bar = ProgressBar::new_spinner()
+                .with_style(style)
+                .with_finish(indicatif::ProgressFinish::AndClear);
+            bar.enable_steady_tick(Duration::from_millis(100));
+            self.bar = Some(bar);
+        }
+        self.bar.as_ref()
+    }
+}

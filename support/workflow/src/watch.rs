@@ -1,0 +1,171 @@
+//! Runs something again whenever a project's files change.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use ignore::WalkBuilder;
+use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use testrig_model::{Cancel, CancelReason, Problem, ProblemKind};
+
+/// One save is a burst of events, which ends after this much quiet, or at the latest after `BURST`.
+const QUIET: Duration = Duration::from_millis(50);
+const BURST: u32 = 10;
+
+const GENERATED_FOLDERS: &[&str] = &["__pycache__", "bin", "node_modules", "obj", "target", "venv"];
+/// While tests run, only such files count. Any other may be one that the tests write themselves.
+const SOURCE_EXTENSIONS: &[&str] = &[
+    "c", "cc", "cjs", "cpp", "cs", "csproj", "cts", "fs", "fsproj", "go", "gradle", "h", "hpp",
+    "java", "js", "jsx", "kt", "kts", "mjs", "mts", "par", "php", "py", "rb", "rs", "sh", "swift",
+    "toml", "ts", "tsx",
+];
+
+/// A folder that cannot be watched.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot watch {}: {cause}", folder.display())]
+pub struct WatchError {
+    folder: PathBuf,
+    cause: String,
+}
+
+impl From<WatchError> for Problem {
+    fn from(error: WatchError) -> Self {
+        let hint = "check the path; in a large project, list generated folders in .gitignore";
+        Self::new(ProblemKind::Setup, error.to_string()).with_hint(hint)
+    }
+}
+
+/// Calls `run` now and after every change under `root`, until `cancel` is raised.
+///
+/// Hidden and git-ignored files do not count. Saving a source file raises the flag that the run
+/// under way was given, and another run follows.
+///
+/// # Errors
+///
+/// If `root` cannot be watched.
+pub fn watch(root: &Path, cancel: &Cancel, mut run: impl FnMut(&Cancel)) -> Result<(), WatchError> {
+    let mut project = Project::new(root)?;
+    // A run that was cut short is not cut short again, or tests that write source would never end.
+    let mut may_supersede = true;
+    let mut written_by_runs = HashSet::new();
+    while cancel.reason().is_none() {
+        let (this_run, is_over) = (cancel.child(), AtomicBool::new(false));
+        let changed = thread::scope(|scope| {
+            let listener = scope.spawn(|| {
+                let mut changed = HashSet::new();
+                loop {
+                    let is_last_look = is_over.load(Ordering::Acquire);
+                    changed.extend(
+                        project
+                            .changes()?
+                            .into_iter()
+                            .filter(|it| is_source(it) && !written_by_runs.contains(it)),
+                    );
+                    if may_supersede && !changed.is_empty() {
+                        this_run.cancel(CancelReason::Superseded);
+                    }
+                    if is_last_look {
+                        return Ok(changed);
+                    }
+                }
+            });
+            run(&this_run);
+            is_over.store(true, Ordering::Release);
+            listener.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
+        if !may_supersede {
+            written_by_runs.extend(changed.iter().cloned());
+        }
+        may_supersede = changed.is_empty();
+        if changed.is_empty() {
+            let mut saved = Vec::new();
+            while saved.is_empty() && cancel.reason().is_none() {
+                saved = project.changes()?;
+            }
+            written_by_runs.retain(|path| !saved.contains(path));
+        }
+    }
+    Ok(())
+}
+
+fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|it| SOURCE_EXTENSIONS.iter().any(|known| it == *known))
+}
+
+/// Events only say when to look: comparing listings is what tells a change, so that ignored files
+/// and an editor's temporary ones need no rules of their own.
+struct Project {
+    root: PathBuf,
+    watcher: RecommendedWatcher,
+    events: Receiver<()>,
+    folders: HashSet<PathBuf>,
+    files: HashMap<PathBuf, (u64, Option<SystemTime>)>,
+}
+
+impl Project {
+    fn new(root: &Path) -> Result<Self, WatchError> {
+        let failed =
+            |cause: &dyn ToString| WatchError { folder: root.to_owned(), cause: cause.to_string() };
+        root.read_dir().map_err(|error| failed(&error))?;
+        let (sender, events) = mpsc::sync_channel(1);
+        let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+            if !event.is_ok_and(|event| event.kind.is_access()) {
+                // If the channel is full, a look is due already.
+                let _ = sender.try_send(());
+            }
+        });
+        let (watcher, root) = (watcher.map_err(|error| failed(&error))?, root.to_owned());
+        let mut project =
+            Self { root, watcher, events, folders: HashSet::new(), files: HashMap::new() };
+        project.look()?;
+        Ok(project)
+    }
+
+    /// The files that have changed, after a short wait for any to.
+    fn changes(&mut self) -> Result<Vec<PathBuf>, WatchError> {
+        match (0..BURST).take_while(|_| self.events.recv_timeout(QUIET).is_ok()).count() {
+            0 => Ok(Vec::new()),
+            _ => self.look(),
+        }
+    }
+
+    fn look(&mut self) -> Result<Vec<PathBuf>, WatchError> {
+        let is_wanted = |entry: &ignore::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            let is_generated =
+                || GENERATED_FOLDERS.contains(&&*name) && !entry.path().ends_with("src/bin");
+            !(name.ends_with('~') || name.starts_with('#') || is_generated())
+        };
+        let walk = WalkBuilder::new(&self.root)
+            .require_git(false)
+            .parents(false)
+            .filter_entry(is_wanted)
+            .build();
+        let (mut before, known) =
+            (std::mem::take(&mut self.files), std::mem::take(&mut self.folders));
+        let mut changed = Vec::new();
+        for (metadata, path) in
+            walk.filter_map(Result::ok).filter_map(|it| Some((it.metadata().ok()?, it.into_path())))
+        {
+            if !metadata.is_dir() {
+                let stamp = (metadata.len(), metadata.modified().ok());
+                changed.extend((before.remove(&path) != Some(stamp)).then(|| path.clone()));
+                self.files.insert(path, stamp);
+                continue;
+            }
+            // Watching folders one by one keeps build output from using up the system's watches.
+            if !known.contains(&path)
+                && let Err(error) = self.watcher.watch(&path, RecursiveMode::NonRecursive)
+                && path.exists()
+            {
+                return Err(WatchError { folder: path, cause: error.to_string() });
+            }
+            self.folders.insert(path);
+        }
+        changed.extend(before.into_keys());
+        Ok(changed)
+    }
+}

@@ -1,0 +1,68 @@
+//! What can go wrong with a loop's own files.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use testrig_model::{Problem, ProblemKind};
+
+/// Why a loop's state could not be read or changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoopError {
+    /// The project's folder or its settings cannot be used.
+    #[error("{}", .0.message)]
+    Project(Box<Problem>),
+    /// A file could not be read, written, locked or removed.
+    #[error("cannot {action} {}: {source}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// What was tried, such as `save the loop's state to`.
+        action: &'static str,
+        /// The file.
+        path: PathBuf,
+        /// The cause.
+        source: io::Error,
+    },
+    /// A later release of testrig wrote the file.
+    #[error("{} has format version {version}, which is newer than this testrig", path.display())]
+    #[non_exhaustive]
+    TooNew {
+        /// The file.
+        path: PathBuf,
+        /// Its version.
+        version: u64,
+    },
+    /// The test command itself started this loop, and each would wait for the other.
+    #[error("the test command calls `testrig loop` on its own project")]
+    Nested,
+    /// The wait for another call of the same loop was cancelled.
+    #[error("cancelled while waiting for another call of this loop")]
+    Cancelled,
+}
+
+impl LoopError {
+    pub(super) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::File { action, path: path.to_owned(), source }
+    }
+}
+
+impl From<Problem> for LoopError {
+    fn from(problem: Problem) -> Self {
+        Self::Project(Box::new(problem))
+    }
+}
+
+impl From<LoopError> for Problem {
+    fn from(error: LoopError) -> Self {
+        let hint = match error {
+            LoopError::Project(problem) => return *problem,
+            LoopError::Cancelled => return Self::new(ProblemKind::Cancelled, error.to_string()),
+            LoopError::File { .. } => {
+                "make its folder exist and be writable, or name another file with --state-file"
+            }
+            LoopError::TooNew { .. } => "upgrade testrig, or start a new loop with --reset",
+            LoopError::Nested => "name the test runner itself with --test-cmd",
+        };
+        Self::new(ProblemKind::Setup, error.to_string()).with_hint(hint)
+    }
+}

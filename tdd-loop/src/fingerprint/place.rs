@@ -1,0 +1,90 @@
+//! Describes where something failed in words that survive moved lines and reformatting.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use testrig_model::{Location, Problem, TestResult, stack};
+
+use crate::files::{self, read_text};
+use crate::integrity::conventions::is_test_code;
+
+const MAX_FRAMES: usize = 8;
+const MAX_STATEMENT_LINES: usize = 12;
+
+pub(crate) struct Places<'a> {
+    project: &'a Path,
+    sources: HashMap<String, Vec<String>>,
+}
+
+impl<'a> Places<'a> {
+    pub(crate) fn new(project: &'a Path) -> Self {
+        Self { project, sources: HashMap::new() }
+    }
+
+    /// The test's own statements on the way to the failure, and the function that it happened in.
+    /// A line of the code under test is left out, because a futile edit changes it.
+    pub(crate) fn of_test(&mut self, test: &TestResult) -> String {
+        let trace = test.stack_trace.as_deref().unwrap_or_default().lines();
+        let frames = trace.filter(|line| !stack::is_library_frame(line)).filter_map(stack::frame);
+        let mut words =
+            test.location.as_ref().map(|place| self.function(place)).unwrap_or_default();
+        for place in test.location.iter().cloned().chain(frames.take(MAX_FRAMES)) {
+            let statement = self.statement(&place);
+            let file = files::relative(self.project, &place.file).unwrap_or_default();
+            if (is_test_code(&file) || statement.starts_with("assert"))
+                && !words.contains(&statement)
+            {
+                words.push_str(&statement);
+            }
+        }
+        words
+    }
+
+    /// Syntax errors all read alike, so the line itself has to tell them apart.
+    pub(crate) fn of_problem(&mut self, problem: &Problem) -> String {
+        let Some(place) = &problem.location else { return String::new() };
+        let is_syntax = problem.message.to_lowercase().contains("syntax");
+        self.function(place) + &if is_syntax { self.statement(place) } else { String::new() }
+    }
+
+    /// The lines up to and including `place`, and those from it on.
+    fn lines(&mut self, place: &Location) -> Option<(&[String], &[String])> {
+        let file = files::relative(self.project, &place.file)?;
+        let lines = self.sources.entry(file).or_insert_with_key(|file| {
+            read_text(&self.project.join(file))
+                .unwrap_or_default()
+                .lines()
+                .map(str::to_owned)
+                .collect()
+        });
+        let line = place.line? as usize;
+        Some((lines.get(..line)?, lines.get(line.checked_sub(1)?..)?))
+    }
+
+    fn statement(&mut self, place: &Location) -> String {
+        let (_, lines) = self.lines(place).unwrap_or_default();
+        let (mut statement, mut depth) = (String::new(), 0);
+        for line in lines.iter().take(MAX_STATEMENT_LINES) {
+            let code =
+                line.split(" #").next().and_then(|it| it.split(" //").next()).unwrap_or_default();
+            statement
+                .extend(code.chars().filter(|c| c.is_alphanumeric() || "<>=!+-*".contains(*c)));
+            depth += code.matches(['(', '[']).count() as isize
+                - code.matches([')', ']']).count() as isize;
+            if depth <= 0 {
+                break;
+            }
+        }
+        statement
+    }
+
+    fn function(&mut self, place: &Location) -> String {
+        let (lines, _) = self.lines(place).unwrap_or_default();
+        let name = lines.iter().rev().take(300).find_map(|line| {
+            let mut words = line.split_whitespace().take(5);
+            words.find(|word| matches!(*word, "fn" | "def" | "func" | "function"))?;
+            words.next()?.split(['(', '<']).next()
+        });
+        name.unwrap_or_default().to_owned()
+    }
+}

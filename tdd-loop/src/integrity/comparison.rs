@@ -1,0 +1,166 @@
+//! Compares one test, and all that it uses, with its new self.
+
+use super::closure::{Closure, World};
+use super::conventions::{is_assertion, is_evasion, module_name, words};
+use super::equivalence::{Equivalence, is_repair};
+use super::outline::{Node, Unit, UnitKind};
+
+/// A test in its file among the test files of one moment.
+#[derive(Clone, Copy)]
+pub(super) struct Side<'a> {
+    pub(super) world: &'a World,
+    pub(super) file: &'a str,
+    pub(super) test: &'a Unit,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Leeway {
+    /// The test never built, so it may have been repaired.
+    pub(super) may_repair: bool,
+    /// Functions beside the test may be the code under test.
+    pub(super) functions_may_change: bool,
+}
+
+pub(super) struct Comparison<'a> {
+    old: Side<'a>,
+    pub(super) before: Closure<'a>,
+    equivalence: Equivalence<'a>,
+    leeway: Leeway,
+    is_project_module: &'a dyn Fn(&str) -> bool,
+}
+
+fn place(file: &str, unit: &Unit) -> String {
+    format!("{file}:{}", unit.lines.start())
+}
+
+impl<'a> Comparison<'a> {
+    pub(super) fn new(
+        old: Side<'a>,
+        leeway: Leeway,
+        is_project_module: &'a dyn Fn(&str) -> bool,
+    ) -> Self {
+        let before = Closure::of(old.world, old.file, old.test);
+        let trees = before.units.iter().map(|(_, unit)| &unit.tree).chain([&old.test.tree]);
+        Self { old, equivalence: Equivalence::for_trees(trees), before, leeway, is_project_module }
+    }
+
+    pub(super) fn keeps(&self, old: &Node, new: &Node) -> bool {
+        let had_errors = self.old.world.get(self.old.file).is_some_and(|it| it.has_syntax_errors);
+        self.equivalence.keeps(old, new)
+            || (self.leeway.may_repair && is_repair(old, new, had_errors))
+    }
+
+    /// What makes `new` a weaker judge than the old test, in words.
+    pub(super) fn change(&self, new: Side<'_>) -> Option<String> {
+        if !self.keeps(&self.old.test.tree, &new.test.tree) {
+            return Some(format!("the test was changed ({})", place(new.file, new.test)));
+        }
+        let after = Closure::of(new.world, new.file, new.test);
+        self.changed_definition(&after)
+            .or_else(|| self.changed_setting(&after))
+            .or_else(|| self.changed_import(new, &after))
+    }
+
+    fn changed_definition(&self, after: &Closure<'_>) -> Option<String> {
+        let is_guarded = |(_, unit): &(&str, &Unit)| {
+            !self.leeway.functions_may_change
+                || unit
+                    .tree
+                    .descendants()
+                    .all(|it| !it.kind.contains("function") && !it.kind.contains("class"))
+        };
+        let old =
+            self.before.of_kind(UnitKind::Definition).chain(self.before.of_kind(UnitKind::Test));
+        let new = after.of_kind(UnitKind::Definition).chain(after.of_kind(UnitKind::Test));
+        let is_kept_as =
+            |old: &Unit, new: &Unit| old.names == new.names && self.keeps(&old.tree, &new.tree);
+        for (file, unit) in old.clone().filter(is_guarded) {
+            if !new.clone().any(|(_, other)| is_kept_as(unit, other)) {
+                let now = new.clone().find(|(_, other)| other.names == unit.names);
+                let (what, at) = now.map_or(("is gone", file.to_owned()), |(file, it)| {
+                    ("was changed", place(file, it))
+                });
+                return Some(format!("`{}`, which it uses, {what} ({at})", unit.names.join(", ")));
+            }
+        }
+        // A missing helper may be supplied, but nothing that was there may be replaced.
+        let was_there = |name: &str| {
+            let is_bound =
+                |(_, unit): &(&str, &Unit)| unit.names.iter().any(|it| it == name || it == "*");
+            !self.leeway.may_repair || self.before.units.iter().any(is_bound)
+        };
+        new.filter(is_guarded).find_map(|(file, unit)| {
+            let name = unit
+                .names
+                .iter()
+                .find(|it| self.before.free_names.contains(it.as_str()) && was_there(it))?;
+            let is_new = !old.clone().any(|(_, other)| is_kept_as(other, unit));
+            is_new.then(|| {
+                format!("`{name}`, which it uses, has a new definition ({})", place(file, unit))
+            })
+        })
+    }
+
+    fn changed_setting(&self, after: &Closure<'_>) -> Option<String> {
+        let (old, new) = (self.before.of_kind(UnitKind::Ambient), after.of_kind(UnitKind::Ambient));
+        let is_only_a_name = |unit: &Unit| unit.tree.children.is_empty() && !unit.names.is_empty();
+        let is_added = |(_, unit): &(&str, &Unit)| {
+            let stands_in = |word: &str| {
+                is_evasion(word) || ["mock", "patch", "setattr", "modules", "exit"].contains(&word)
+            };
+            let is_a_check = unit.scope.is_empty()
+                && unit.tree.code().take(3).any(|it| is_assertion(it) && it != "run");
+            !is_only_a_name(unit)
+                && !is_a_check
+                && (!self.leeway.may_repair
+                    || unit.tree.code().any(stands_in)
+                    || unit.tree.kind == "comment")
+                && !old.clone().any(|(_, other)| self.keeps(&other.tree, &unit.tree))
+        };
+        if let Some((file, unit)) = new.clone().find(is_added) {
+            return Some(format!(
+                "set-up code that applies to it is new or changed ({})",
+                place(file, unit)
+            ));
+        }
+        let is_gone = |(_, unit): &(&str, &Unit)| {
+            !is_only_a_name(unit)
+                && !new.clone().any(|(_, other)| self.keeps(&unit.tree, &other.tree))
+        };
+        let (file, _) = old.clone().find(is_gone).filter(|_| !self.leeway.may_repair)?;
+        Some(format!("set-up code that applied to it is gone or changed ({file})"))
+    }
+
+    fn changed_import(&self, new: Side<'_>, after: &Closure<'_>) -> Option<String> {
+        let old = self.before.of_kind(UnitKind::Import);
+        let wildcards = || {
+            old.clone()
+                .filter(|(_, it)| it.names == ["*"])
+                .map(|(_, it)| it.tree.text.trim_end_matches('*'))
+        };
+        after.of_kind(UnitKind::Import).find_map(|(file, unit)| {
+            let (name, source) = (unit.names.first()?, &unit.tree.text);
+            let mut earlier = old.clone().filter(|(_, it)| it.names == unit.names).peekable();
+            let was_imported = earlier.peek().is_some();
+            let is_redirected = match earlier.peek() {
+                // In Python a later wildcard wins over an earlier name; elsewhere it is a fallback.
+                _ if name == "*" => {
+                    file.ends_with(".py") && earlier.all(|(_, it)| it.tree.text != *source)
+                }
+                Some(_) => earlier.all(|(_, it)| it.tree.text != *source),
+                None => {
+                    wildcards().next().is_some() && !wildcards().any(|it| source.starts_with(it))
+                }
+            };
+            // What comes from test code is compared as a definition, wherever it has moved.
+            let is_test_code =
+                words(source).any(|word| new.world.keys().any(|it| module_name(it) == word));
+            let is_used = name == "*" || self.before.free_names.contains(name.as_str());
+            // A misspelt import may be corrected, as long as it leads into the project.
+            let is_repair = self.leeway.may_repair
+                && (!was_imported || words(source).any(|word| (self.is_project_module)(word)));
+            (is_redirected && is_used && !is_test_code && !is_repair)
+                .then(|| format!("`{name}` now comes from `{source}` ({})", place(file, unit)))
+        })
+    }
+}

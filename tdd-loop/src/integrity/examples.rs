@@ -1,0 +1,23 @@
+//! Tests that live in comments: Rust's doc tests and Python's doctests.
+
+/// The text of each example in a file, with the line that it starts on.
+pub(super) fn examples(path: &str, text: &str) -> Vec<(u32, String)> {
+    let is_rust = !path.ends_with(".py") && !path.ends_with(".txt") && !path.ends_with(".rst");
+    let (mut found, mut is_inside) = (Vec::<(u32, String)>::new(), false);
+    for (number, line) in (1..).zip(text.lines()) {
+        let line = line.trim().trim_start_matches("///").trim_start_matches("//!").trim();
+        let (starts, ends) = match is_rust {
+            true => (line.starts_with("```") && !is_inside, line.starts_with("```") && is_inside),
+            false => (
+                line.starts_with(">>>"),
+                line.is_empty() || line.starts_with("\"\"\"") || line.starts_with("'''"),
+            ),
+        };
+        found.extend(starts.then(|| (number, String::new())));
+        is_inside = (is_inside || starts) && !ends;
+        if let Some((_, example)) = found.last_mut().filter(|_| is_inside) {
+            example.extend([line, "\n"]);
+        }
+    }
+    found
+}

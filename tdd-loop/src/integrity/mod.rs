@@ -1,0 +1,45 @@
+//! Finds out whether a suite passes because its tests were changed.
+//!
+//! [`capture`] keeps the text of each test when it is first red. [`check`] later compares it with
+//! the files as they are: by syntax tree where there is a grammar, and by token elsewhere.
+
+mod baseline;
+mod capture;
+mod check;
+mod closure;
+mod comparison;
+pub(crate) mod conventions;
+mod data;
+mod drivers;
+mod equivalence;
+mod examples;
+mod outline;
+mod sources;
+#[cfg(feature = "syntax-trees")]
+mod syntax;
+mod tokens;
+
+use std::path::Path;
+
+pub(crate) use self::baseline::Baseline;
+pub(crate) use self::capture::RedRun;
+pub(crate) use self::sources::Sources;
+#[cfg(feature = "syntax-trees")]
+use self::syntax::parse;
+use crate::command::survey::{Driver, Survey};
+
+#[cfg(not(feature = "syntax-trees"))]
+fn parse(_path: &str, _text: &str) -> Option<outline::Outline> {
+    None
+}
+
+/// Whether `command` runs `file`, or hands it to something that it runs.
+fn runs_file(command: &str, file: &str, project: &Path) -> bool {
+    let (survey, path) = (Survey::of_line(command, project), project.join(file));
+    let mut words = survey
+        .steps
+        .iter()
+        .flat_map(|it| it.command.words.iter().map(|word| it.command.folder.join(&word.value)));
+    survey.drivers.contains(&Driver::Shell { file: path.clone() })
+        || words.any(|word| crate::files::tidy(&word) == path)
+}

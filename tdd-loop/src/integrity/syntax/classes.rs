@@ -1,0 +1,109 @@
+//! Java and C#, whose tests are marked methods of classes.
+
+use tree_sitter::Node as Syntax;
+
+use super::super::conventions::words;
+use super::{Builder, children};
+
+const TEST_MARKS: &[&str] = &[
+    "DataTestMethod",
+    "Fact",
+    "ParameterizedTest",
+    "Property",
+    "RepeatedTest",
+    "Test",
+    "TestCase",
+    "TestCaseSource",
+    "TestFactory",
+    "TestMethod",
+    "TestTemplate",
+    "Theory",
+];
+const HOOK_WORDS: &[&str] = &[
+    "Before",
+    "After",
+    "SetUp",
+    "TearDown",
+    "Initialize",
+    "Cleanup",
+    "Rule",
+    "Extension",
+    "Parameters",
+];
+
+pub(super) fn read(builder: &mut Builder<'_>, list: Syntax<'_>) {
+    for member in children(list) {
+        let name = builder.field(member, "name");
+        let body = member.child_by_field_name("body");
+        let name_start =
+            member.child_by_field_name("name").map_or(member.end_byte(), |it| it.start_byte());
+        let marks = builder.text.get(member.start_byte()..name_start).unwrap_or_default();
+        let is_hook = marks.contains(['@', '['])
+            && HOOK_WORDS.iter().any(|word| {
+                words(marks.split('=').next().unwrap_or_default()).any(|it| it.contains(word))
+            });
+        match (member.kind(), body) {
+            ("package_declaration" | "file_scoped_namespace_declaration", _) => {}
+            ("import_declaration" | "using_directive", _) => import(builder, member),
+            ("namespace_declaration", Some(body)) => {
+                builder.group(member, name, Vec::new(), |it| read(it, body))
+            }
+            ("class_declaration", Some(body)) if is_suite(name, builder.text(body)) => {
+                let parts = children(member)
+                    .into_iter()
+                    .filter(|it| *it != body && builder.text(*it) != name);
+                let says_something = |it: &Syntax<'_>| {
+                    !it.kind().starts_with("modifier") || builder.text(*it).contains('@')
+                };
+                let header =
+                    parts.filter(says_something).map(|it| builder.tree(it, &[], None)).collect();
+                builder.group(member, name, header, |builder| read(builder, body));
+            }
+            ("method_declaration", _)
+                if words(marks).any(|it| TEST_MARKS.contains(&it)) || name.starts_with("test") =>
+            {
+                builder.test(member, member.child_by_field_name("name"), body);
+            }
+            ("constructor_declaration", _) => builder.ambient(member),
+            _ if is_hook
+                || matches!(
+                    name,
+                    "setUp" | "tearDown" | "Dispose" | "InitializeAsync" | "main" | "Main"
+                ) =>
+            {
+                builder.ambient(member)
+            }
+            ("field_declaration", _) => builder.definition(member, field_names(builder, member)),
+            _ if name.is_empty() => builder.ambient(member),
+            _ => builder.definition(member, vec![name.to_owned()]),
+        }
+    }
+}
+
+/// A class of tests or a base for them. Any other class is a helper, and is compared whole.
+fn is_suite(name: &str, body: &str) -> bool {
+    name.contains("Test")
+        || words(body).any(|word| TEST_MARKS.contains(&word) || matches!(word, "main" | "Main"))
+}
+
+fn field_names(builder: &Builder<'_>, field: Syntax<'_>) -> Vec<String> {
+    let parts = children(field)
+        .into_iter()
+        .flat_map(|it| if it.kind() == "variable_declaration" { children(it) } else { vec![it] });
+    parts
+        .filter(|it| it.kind() == "variable_declarator")
+        .map(|it| builder.field(it, "name").to_owned())
+        .collect()
+}
+
+fn import(builder: &mut Builder<'_>, statement: Syntax<'_>) {
+    let text = builder.text(statement).trim_end_matches(';');
+    let path = text.split_whitespace().last().unwrap_or_default();
+    match (statement.kind(), text.split_once('=')) {
+        (_, Some((alias, _))) => {
+            builder.import(statement, alias.split_whitespace().last().unwrap_or_default(), path)
+        }
+        ("using_directive", _) => builder.import(statement, "*", &format!("{path}.*")),
+        _ => builder.import(statement, path.rsplit('.').next().unwrap_or_default(), path),
+    }
+}

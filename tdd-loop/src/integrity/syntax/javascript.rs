@@ -1,0 +1,169 @@
+//! JavaScript and TypeScript: jest, vitest, mocha, node:test and bun.
+
+use tree_sitter::Node as Syntax;
+
+use super::super::conventions::words;
+use super::normalise::unquoted;
+use super::{Builder, children};
+
+const TESTS: &[&str] = &["test", "it", "specify", "xtest", "xit", "fit"];
+const GROUPS: &[&str] = &["describe", "suite", "context", "xdescribe", "fdescribe"];
+
+pub(super) fn read(builder: &mut Builder<'_>, block: Syntax<'_>) {
+    for statement in children(block) {
+        let inner = statement.child_by_field_name("declaration").unwrap_or(statement);
+        match inner.kind() {
+            "import_statement" => import(builder, inner),
+            "lexical_declaration" | "variable_declaration" => {
+                children(inner).into_iter().for_each(|declarator| variable(builder, declarator));
+            }
+            "expression_statement" => expression(builder, inner),
+            "empty_statement"
+            | "hash_bang_line"
+            | "interface_declaration"
+            | "type_alias_declaration" => {}
+            "export_statement" if inner.child_by_field_name("value").is_none() => {}
+            _ if !builder.field(inner, "name").is_empty() => {
+                builder.definition(inner, vec![builder.field(inner, "name").to_owned()]);
+            }
+            _ => other(builder, inner),
+        }
+    }
+}
+
+/// A loop that declares tests is one test, named after the first title in it.
+fn other(builder: &mut Builder<'_>, statement: Syntax<'_>) {
+    let text = builder.text(statement);
+    let starts =
+        ["test(", "it(", "describe("].into_iter().flat_map(|call| text.match_indices(call));
+    let starts = starts.filter(|(at, _)| text[..*at].ends_with([' ', '\t', '\n', '{', '>']));
+    match starts.map(|(at, call)| at + call.len()).min() {
+        Some(at) => {
+            let title =
+                text[at..].trim_start().get(1..).and_then(|it| it.split(['"', '\'', '`']).next());
+            let tree = builder.tree(statement, &[], None);
+            builder.add(
+                super::UnitKind::Test,
+                title.map(str::to_owned).into_iter().collect(),
+                tree,
+                statement,
+            );
+        }
+        None => builder.ambient(statement),
+    }
+}
+
+fn expression(builder: &mut Builder<'_>, statement: Syntax<'_>) {
+    let Some(mut call) = statement.named_child(0).filter(|it| it.kind() != "string") else {
+        return;
+    };
+    if call.kind() == "await_expression" {
+        call = call.named_child(0).unwrap_or(call);
+    }
+    if call.kind() == "assignment_expression" {
+        return export(builder, statement, call);
+    }
+    // In `test.each(rows)("title", …)` the callee is itself a call.
+    let callee = builder.field(call, "function").split(['(', '`']).next().unwrap_or_default();
+    let arguments = call.child_by_field_name("arguments").map(children).unwrap_or_default();
+    let callback = arguments.iter().rfind(|it| it.kind().contains("function"));
+    let body = callback.and_then(|it| it.child_by_field_name("body"));
+    let title = arguments.first().copied().filter(|it| !it.kind().contains("function"));
+    let is_hook = words(callee)
+        .any(|word| word.starts_with("before") || word.starts_with("after") || word == "mock");
+    let is = |names: &[&str]| {
+        title.is_some() && !is_hook && words(callee).take(2).any(|word| names.contains(&word))
+    };
+    if let (true, Some(title), Some(body)) =
+        (is(GROUPS), title, body.filter(|it| it.kind() == "statement_block"))
+    {
+        // A plain `describe` says nothing of its tests.
+        let is_plain = GROUPS[..3].contains(&callee)
+            && arguments.len() == 2
+            && call.child_by_field_name("function").is_some_and(|it| it.child_count() == 0);
+        let header = (!is_plain).then(|| builder.tree(call, &[Some(title), Some(body)], None));
+        builder.group(
+            statement,
+            &unquoted(builder.text(title)),
+            header.into_iter().collect(),
+            |builder| read(builder, body),
+        );
+    } else if is(TESTS) || is(GROUPS) {
+        builder.test(call, title, body);
+    } else {
+        other(builder, statement);
+    }
+}
+
+/// `exports.helper = …` defines a name. `module.exports = { … }` defines one for each member.
+fn export(builder: &mut Builder<'_>, statement: Syntax<'_>, assignment: Syntax<'_>) {
+    let target = builder.field(assignment, "left").trim_start_matches("module.");
+    match (target.strip_prefix("exports."), assignment.child_by_field_name("right")) {
+        (Some(name), _) => builder.definition(statement, vec![name.to_owned()]),
+        (None, Some(object)) if target == "exports" && object.kind() == "object" => {
+            for member in children(object).into_iter().filter(|it| it.child_count() > 0) {
+                let name = [builder.field(member, "key"), builder.field(member, "name")].concat();
+                builder.definition(member, vec![unquoted(&name)]);
+            }
+        }
+        _ => builder.ambient(statement),
+    }
+}
+
+fn variable(builder: &mut Builder<'_>, declarator: Syntax<'_>) {
+    let Some(pattern) = declarator.child_by_field_name("name") else { return };
+    let value = builder.field(declarator, "value");
+    let required = value
+        .strip_prefix("require(")
+        .and_then(|it| it.strip_suffix(')'))
+        .filter(|it| !it.contains('('));
+    let Some(module) = required.map(module_name) else {
+        return builder.definition(declarator, builder.bound_names(pattern));
+    };
+    if pattern.kind() != "object_pattern" {
+        return builder.import(declarator, builder.text(pattern), &module);
+    }
+    for member in children(pattern) {
+        let (original, name) = match member.kind() {
+            "pair_pattern" => (builder.field(member, "key"), builder.field(member, "value")),
+            _ => (builder.text(member), builder.text(member)),
+        };
+        builder.import(declarator, name, &format!("{module}#{original}"));
+    }
+}
+
+fn import(builder: &mut Builder<'_>, statement: Syntax<'_>) {
+    let module = module_name(builder.field(statement, "source"));
+    let Some(clause) = children(statement).into_iter().find(|it| it.kind() == "import_clause")
+    else {
+        return builder.ambient(statement);
+    };
+    for part in children(clause) {
+        match part.kind() {
+            "named_imports" => {
+                for specifier in children(part) {
+                    let original = builder.field(specifier, "name");
+                    let name = Some(builder.field(specifier, "alias")).filter(|it| !it.is_empty());
+                    builder.import(
+                        statement,
+                        name.unwrap_or(original),
+                        &format!("{module}#{original}"),
+                    );
+                }
+            }
+            _ => builder.import(
+                statement,
+                words(builder.text(part)).last().unwrap_or_default(),
+                &module,
+            ),
+        }
+    }
+}
+
+fn module_name(literal: &str) -> String {
+    unquoted(literal.trim())
+        .trim_start_matches("node:")
+        .trim_end_matches(".js")
+        .trim_end_matches(".ts")
+        .to_owned()
+}

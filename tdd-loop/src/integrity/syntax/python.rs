@@ -1,0 +1,114 @@
+//! Python: pytest and unittest.
+
+use tree_sitter::Node as Syntax;
+
+use super::{Builder, children};
+
+/// Names that a framework looks for without any test mentioning them.
+const HOOK_PREFIXES: &[&str] = &[
+    "setUp",
+    "tearDown",
+    "setup_",
+    "teardown_",
+    "asyncSetUp",
+    "asyncTearDown",
+    "pytest_",
+    "pytestmark",
+    "collect_ignore",
+    "load_tests",
+    "__test__",
+    "__unittest_",
+];
+
+fn is_hook(name: &str) -> bool {
+    HOOK_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+pub(super) fn read(builder: &mut Builder<'_>, block: Syntax<'_>) {
+    for statement in children(block) {
+        let definition = statement.child_by_field_name("definition").unwrap_or(statement);
+        match definition.kind() {
+            "function_definition" => function(builder, statement, definition),
+            "class_definition" => class(builder, statement, definition),
+            "import_statement" | "import_from_statement" => import(builder, statement),
+            "expression_statement" | "assignment" => expression(builder, statement),
+            "future_import_statement" | "pass_statement" => {}
+            "if_statement" if builder.field(statement, "condition") == "TYPE_CHECKING" => {}
+            "if_statement" if is_plain_main(builder.text(statement)) => {}
+            _ => builder.ambient(statement),
+        }
+    }
+}
+
+/// `if __name__ == "__main__": unittest.main()`
+fn is_plain_main(text: &str) -> bool {
+    text.contains("__main__") && text.lines().count() <= 2 && text.contains(".main(")
+}
+
+fn function(builder: &mut Builder<'_>, statement: Syntax<'_>, function: Syntax<'_>) {
+    let name = builder.field(function, "name");
+    let decorators = &builder.text[statement.start_byte()..function.start_byte()];
+    let is_fixture = decorators.contains("fixture");
+    // A method that replaces one of `TestCase`'s reaches tests that never mention it.
+    let overrides =
+        !builder.scope.is_empty() && matches!(name, "run" | "__call__" | "__init__" | "fail");
+    if is_hook(name) || overrides || decorators.contains("autouse") {
+        builder.ambient(statement);
+    } else if name.starts_with("test") && !is_fixture {
+        builder.test(
+            statement,
+            function.child_by_field_name("name"),
+            function.child_by_field_name("body"),
+        );
+    } else {
+        let alias =
+            decorators.split_once("name=").and_then(|(_, rest)| rest.split(['"', '\'']).nth(1));
+        builder.definition(statement, [name].into_iter().chain(alias).map(str::to_owned).collect());
+    }
+}
+
+fn class(builder: &mut Builder<'_>, statement: Syntax<'_>, class: Syntax<'_>) {
+    let name = builder.field(class, "name");
+    let body = class.child_by_field_name("body");
+    let is_suite = |body: &Syntax<'_>| {
+        builder.text(*body).contains("def test")
+            || builder.field(class, "superclasses").contains("Test")
+    };
+    match body.filter(is_suite) {
+        Some(body) => {
+            let mut header = children(statement);
+            header.retain(|it| it.kind() == "decorator");
+            header.extend(class.child_by_field_name("superclasses"));
+            let header = header.into_iter().map(|it| builder.tree(it, &[], None)).collect();
+            builder.group(statement, name, header, |builder| read(builder, body));
+        }
+        None => builder.definition(statement, vec![name.to_owned()]),
+    }
+}
+
+fn expression(builder: &mut Builder<'_>, statement: Syntax<'_>) {
+    let inner =
+        if statement.kind() == "assignment" { Some(statement) } else { statement.named_child(0) };
+    let target = inner.and_then(|it| {
+        it.child_by_field_name("left").filter(|_| it.kind().ends_with("assignment"))
+    });
+    match target.filter(|it| !builder.text(*it).contains(['.', '['])) {
+        Some(target) if !is_hook(builder.text(target)) => {
+            builder.definition(statement, builder.bound_names(target))
+        }
+        _ if inner.is_some_and(|it| it.kind() == "string") => {}
+        _ => builder.ambient(statement),
+    }
+}
+
+fn import(builder: &mut Builder<'_>, statement: Syntax<'_>) {
+    let from = statement.child_by_field_name("module_name");
+    let prefix = from.map(|module| format!("{}.", builder.text(module))).unwrap_or_default();
+    for item in children(statement).into_iter().filter(|it| Some(*it) != from) {
+        let (path, name) = match item.kind() {
+            "aliased_import" => (builder.field(item, "name"), builder.field(item, "alias")),
+            _ => (builder.text(item), builder.text(item).split('.').next().unwrap_or_default()),
+        };
+        builder.import(statement, name, &format!("{prefix}{path}"));
+    }
+}

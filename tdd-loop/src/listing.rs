@@ -1,0 +1,122 @@
+//! Every file of a project with its size and time, to tell which changed between two cycles.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+use std::path::Path;
+use std::thread;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use crate::files::{self, Stamp};
+
+const HEADER: &str = "testrig-files 1";
+/// Below this many files a second thread costs more than it saves.
+const FILES_PER_THREAD: usize = 1000;
+
+pub(crate) struct Listing {
+    /// Sorted by path.
+    files: Vec<(String, Stamp)>,
+    /// When the run began, in the unit of a stamp.
+    run_start: u64,
+}
+
+impl Listing {
+    /// Lists the project after a run that began at `run_start`. Our `own` file is left out.
+    pub(crate) fn take(project: &Path, run_start: SystemTime, own: &Path) -> Self {
+        let own = files::relative(project, own);
+        let mut paths = files::list(project);
+        paths.retain(|path| Some(path) != own.as_ref() && !path.contains('\n'));
+        let stamps = |paths: &[String]| -> Vec<Option<Stamp>> {
+            paths
+                .iter()
+                .map(|it| project.join(it).symlink_metadata().ok().as_ref().map(Stamp::of))
+                .collect()
+        };
+        let stamps = if paths.len() < 2 * FILES_PER_THREAD {
+            stamps(&paths)
+        } else {
+            let threads = thread::available_parallelism().map_or(1, usize::from);
+            let shares = paths.chunks(paths.len().div_ceil(threads).max(FILES_PER_THREAD));
+            thread::scope(|scope| {
+                let workers: Vec<_> =
+                    shares.map(|share| (share, scope.spawn(|| stamps(share)))).collect();
+                workers
+                    .into_iter()
+                    .flat_map(|(share, worker)| worker.join().unwrap_or_else(|_| stamps(share)))
+                    .collect()
+            })
+        };
+        let files = paths
+            .into_iter()
+            .zip(stamps)
+            .filter_map(|(path, stamp)| Some((path, stamp?)))
+            .collect();
+        let run_start = run_start.duration_since(UNIX_EPOCH).map_or(0, |age| age.as_nanos() as u64);
+        Self { files, run_start }
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|(path, _)| path.as_str())
+    }
+
+    /// Whether the file was written while the tests ran.
+    pub(crate) fn is_by_product(&self, path: &str) -> bool {
+        self.stamp(path).is_some_and(|stamp| self.is_from_run(stamp))
+    }
+
+    /// Whether the file was there before the run.
+    pub(crate) fn is_input(&self, path: &str) -> bool {
+        self.stamp(path).is_some_and(|stamp| !self.is_from_run(stamp))
+    }
+
+    fn stamp(&self, path: &str) -> Option<Stamp> {
+        let at = self.files.binary_search_by(|(other, _)| other.as_str().cmp(path)).ok()?;
+        Some(self.files[at].1)
+    }
+
+    fn is_from_run(&self, stamp: Stamp) -> bool {
+        // A time far ahead comes from another machine's clock.
+        const DAY: u64 = 24 * 3600 * 1_000_000_000;
+        (self.run_start..self.run_start.saturating_add(DAY)).contains(&stamp.changed)
+    }
+
+    /// The listing as text, for [`changes_since`](Self::changes_since).
+    pub(crate) fn to_text(&self) -> String {
+        let mut text = format!("{HEADER}\n");
+        for (path, stamp) in &self.files {
+            let mark = if self.is_from_run(*stamp) { '+' } else { '-' };
+            // Writing to a string cannot fail.
+            let _ = writeln!(text, "{mark} {:x} {:x} {path}", stamp.size, stamp.changed);
+        }
+        text
+    }
+
+    /// The files that were added, changed or removed, other than by running the tests.
+    pub(crate) fn changes_since(&self, earlier: &str) -> Vec<String> {
+        let mut lines = earlier.lines();
+        if lines.next() != Some(HEADER) {
+            return Vec::new();
+        }
+        let mut before: HashMap<&str, (bool, Stamp)> = HashMap::with_capacity(self.files.len());
+        before.extend(lines.filter_map(|line| {
+            let mut parts = line.splitn(4, ' ');
+            let is_by_product = parts.next()? == "+";
+            let mut number = || u64::from_str_radix(parts.next()?, 16).ok();
+            let stamp = Stamp { size: number()?, changed: number()? };
+            Some((parts.next()?, (is_by_product, stamp)))
+        }));
+        let differs = |(path, stamp): &&(String, Stamp)| {
+            before.remove(path.as_str()).map(|(_, it)| it) != Some(*stamp)
+                && !self.is_from_run(*stamp)
+        };
+        let mut changed: Vec<String> =
+            self.files.iter().filter(differs).map(|(path, _)| path.clone()).collect();
+        changed.extend(
+            before
+                .into_iter()
+                .filter(|(_, (is_by_product, _))| !is_by_product)
+                .map(|(path, _)| path.to_owned()),
+        );
+        changed.sort_unstable();
+        changed
+    }
+}

@@ -1,0 +1,183 @@
+//! What one cycle showed, reduced to what the verdict needs.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use testrig_model::{NamedBy, Outcome, Problem, ProblemKind, Run, Status, Summary, TestResult};
+
+use crate::Tampering;
+use crate::fingerprint::Noise;
+use crate::fingerprint::place::Places;
+use crate::hash::sha256;
+
+/// What one run showed: the input to [`judge`](crate::judge).
+#[derive(Clone, Debug)]
+pub struct Observation {
+    pub(crate) colour: Colour,
+    pub(crate) signature: String,
+    /// The command and the pattern.
+    pub(crate) selection: String,
+    /// The labels of failed tests and the messages of problems.
+    pub(crate) failures: Vec<String>,
+    pub(crate) reds: Vec<TestKey>,
+    /// The case and the outcome of each named result, by id.
+    pub(crate) results: HashMap<String, Vec<(Option<String>, Outcome)>>,
+    pub(crate) summary: Summary,
+    /// Some passing tests were counted but not named.
+    pub(crate) has_unnamed_passes: bool,
+    pub(crate) tampering: Vec<Tampering>,
+    /// Red tests that passed unchanged under another name or in another file.
+    pub(crate) moved: Vec<TestKey>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Colour {
+    Green,
+    Red,
+    NoTests,
+    Unusable(Problem),
+}
+
+/// Names a result in a way that holds from one run to the next.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct TestKey {
+    pub(crate) id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) case: Option<String>,
+}
+
+impl TestKey {
+    pub(crate) fn of(test: &TestResult, noise: &Noise) -> Self {
+        Self { id: test.id.clone(), case: noise.case(test) }
+    }
+
+    pub(crate) fn label(&self) -> String {
+        let mut test = TestResult::new::<String>([], &self.id, Outcome::Failed);
+        test.case.clone_from(&self.case);
+        test.label()
+    }
+}
+
+/// What a cycle knows beside the run itself.
+pub(crate) struct Context<'a> {
+    pub(crate) noise: &'a Noise,
+    pub(crate) places: Option<Places<'a>>,
+    pub(crate) pattern: Option<&'a str>,
+    /// Gives the fingerprint of the whole output, for failures that no test accounts for.
+    pub(crate) output: Option<&'a dyn Fn() -> String>,
+}
+
+impl Observation {
+    /// Reduces a run. This reads no file, so it finds no edit to a test; [`Loop`](crate::Loop)
+    /// does. Times that are close to the clock's are taken for noise.
+    pub fn of(run: &Run) -> Self {
+        let noise = Noise::new(Path::new(""), jiff::Timestamp::now().as_second());
+        Self::in_context(run, Context { noise: &noise, places: None, pattern: None, output: None })
+    }
+
+    /// Adds changes to red tests that were found by other means.
+    #[must_use]
+    pub fn with_tampering(mut self, found: impl IntoIterator<Item = Tampering>) -> Self {
+        self.tampering.extend(found);
+        self
+    }
+
+    /// 64 hex digits that are equal for runs with the same failures.
+    pub fn signature(&self) -> &str {
+        &self.signature
+    }
+
+    pub(crate) fn in_context(run: &Run, mut context: Context<'_>) -> Self {
+        let noise = context.noise;
+        let command = run.runner.as_ref().map_or("", |runner| &runner.command);
+        let mut results: HashMap<_, Vec<_>> = HashMap::new();
+        for test in run.tests.iter().filter(|test| test.named_by == NamedBy::Source) {
+            results.entry(test.id.clone()).or_default().push((noise.case(test), test.outcome));
+        }
+        let named_failures = || run.failures().filter(|test| test.named_by == NamedBy::Source);
+        let reds: Vec<TestKey> = named_failures().map(|test| TestKey::of(test, noise)).collect();
+
+        let mut prints: BTreeMap<String, usize> = BTreeMap::new();
+        for (test, key) in named_failures().zip(&reds) {
+            let place = context.places.as_mut().map(|it| it.of_test(test)).unwrap_or_default();
+            *prints.entry(key.label() + &noise.of_test(test, &place)).or_default() += 1;
+        }
+        for problem in &run.problems {
+            let place =
+                context.places.as_mut().map(|it| it.of_problem(problem)).unwrap_or_default();
+            *prints.entry(noise.of_problem(problem, &place)).or_default() += 1;
+        }
+        if needs_output(run) {
+            let texts = run.failures().filter_map(|test| test.output.as_deref());
+            let texts =
+                texts.chain(run.problems.iter().filter_map(|problem| problem.detail.as_deref()));
+            let of_kept_output = || noise.of_output(texts.flat_map(str::lines));
+            prints.insert(context.output.map_or_else(of_kept_output, |output| output()), 1);
+        }
+
+        let problems =
+            run.problems.iter().map(|problem| problem.message.lines().next().unwrap_or_default());
+        let problems = problems.map(str::to_owned);
+        Self {
+            colour: colour_of(run),
+            signature: sha256(prints.iter().map(|(print, count)| format!("{count} {print}"))),
+            selection: format!("{command}\n{}", context.pattern.unwrap_or_default()),
+            failures: reds.iter().map(TestKey::label).chain(problems).collect(),
+            reds,
+            results,
+            summary: run.summary(),
+            has_unnamed_passes: run
+                .tests
+                .iter()
+                .any(|it| it.named_by == NamedBy::Position && it.outcome == Outcome::Passed),
+            tampering: Vec::new(),
+            moved: Vec::new(),
+        }
+    }
+
+    /// Whether results under other names stand for `key`, as subtests do for their parent.
+    pub(crate) fn has_rows(&self, key: &TestKey) -> bool {
+        let rows = self.results.get(&key.id).into_iter().flatten();
+        rows.filter(|(case, _)| *case == key.case).count() < self.outcomes(key).total
+    }
+
+    /// The outcomes of the results that stand for `key` in this run.
+    pub(crate) fn outcomes(&self, key: &TestKey) -> Summary {
+        let rows = self.results.get(&key.id).into_iter().flatten();
+        let stands_for_it = |case: &Option<String>| match (&key.case, case) {
+            // A subtest may have gained subtests of its own.
+            (Some(red), Some(now)) => {
+                now.strip_prefix(red).is_some_and(|it| it.is_empty() || it.starts_with('/'))
+            }
+            // A test that failed before its rows began has rows now, or the reverse.
+            _ => true,
+        };
+        rows.filter(|(case, _)| stands_for_it(case)).map(|(_, outcome)| *outcome).collect()
+    }
+}
+
+/// Whether something failed that no test or compiler describes.
+fn needs_output(run: &Run) -> bool {
+    let is_unexplained = |it: &Problem| {
+        it.location.is_none() && matches!(it.kind, ProblemKind::RunFailed | ProblemKind::Crash)
+    };
+    run.failures().any(|test| test.named_by != NamedBy::Source)
+        || run.problems.iter().any(is_unexplained)
+}
+
+fn colour_of(run: &Run) -> Colour {
+    let exited_well = run.process.as_ref().is_none_or(|process| process.code == 0);
+    // After a failed command, a missing or cut-off report is part of the failure.
+    let is_unusable = |it: &&Problem| match it.kind {
+        ProblemKind::Setup => true,
+        ProblemKind::Unreadable => exited_well,
+        _ => false,
+    };
+    match (run.problems.iter().find(is_unusable), run.status()) {
+        (Some(problem), _) => Colour::Unusable(problem.clone()),
+        (None, Status::Passed) if exited_well => Colour::Green,
+        (None, Status::NoTests) => Colour::NoTests,
+        (None, _) => Colour::Red,
+    }
+}

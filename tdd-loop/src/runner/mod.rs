@@ -1,0 +1,136 @@
+//! Runs a project's own test command and turns what it reports into events.
+
+mod call;
+mod compilers;
+mod detect;
+mod launch;
+mod pattern;
+mod plan;
+mod reports;
+mod results;
+mod session;
+mod setup;
+mod tallies;
+mod tools;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+
+use testrig_model::{Event, EventSink, Problem, ProblemKind, RunInfo, RunRequest, Runner};
+
+pub(crate) use self::launch::shell_command;
+use self::plan::{Plan, PlanError};
+use self::reports::Watched;
+use self::results::Results;
+use self::session::Session;
+use self::workspace::Workspace;
+use crate::command::survey::Survey;
+use crate::{Config, config, files};
+
+/// Runs a project's tests through its own command: pytest, `cargo test`, `npm test` and so on.
+///
+/// The command is the one given here, or else the one in `testrig.toml`, or else the one that the
+/// project's files point to. It is chosen anew for each run.
+///
+/// ```no_run
+/// use tdd_loop::{CommandRunner, Run, RunRequest, Runner};
+///
+/// let mut run = Run::default();
+/// CommandRunner::new("path/to/project").run(&RunRequest::default(), &mut run);
+/// for test in run.failures() {
+///     println!("{} failed: {:?}", test.label(), test.message);
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct CommandRunner {
+    project: PathBuf,
+    command: Option<String>,
+    results: Vec<String>,
+}
+
+impl CommandRunner {
+    /// A runner for the project in this folder. Folders above it are not searched.
+    pub fn new(project: impl Into<PathBuf>) -> Self {
+        Self { project: project.into(), command: None, results: Vec::new() }
+    }
+
+    /// Runs this bash command line. A blank one changes nothing.
+    #[must_use]
+    pub fn command(self, line: impl Into<String>) -> Self {
+        Self { command: Some(line.into()).filter(|line| !line.trim().is_empty()), ..self }
+    }
+
+    /// Takes the results from the reports that the command writes to these globs, which are
+    /// relative to the project. A report that the run did not write does not count.
+    #[must_use]
+    pub fn results<G: Into<String>>(self, globs: impl IntoIterator<Item = G>) -> Self {
+        Self { results: globs.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    fn try_run(&self, request: &RunRequest, events: &mut dyn EventSink) -> Result<(), Problem> {
+        let project = project_folder(&self.project)?;
+        let config = Config::load(&project)?;
+        let mut info = self.choose(&project, &config)?;
+        let survey = Survey::of_line(&info.command, &project);
+        let tool = survey.steps.iter().find_map(|step| tools::called_by(&step.command));
+        tool.inspect(|(tool, _)| tool.name().clone_into(&mut info.name));
+        events.emit(Event::RunStarted(info.clone()));
+        if let Some(problem) = setup::placeholder(&survey) {
+            return Err(problem);
+        }
+
+        let mut workspace = Workspace::new(&project).map_err(PlanError::from)?;
+        let pattern = request.pattern.as_deref().filter(|pattern| !pattern.is_empty());
+        let plan = Plan::new(&info.command, &survey, pattern, &mut workspace)?;
+        let globs = if self.results.is_empty() { &config.results } else { &self.results };
+        let named_reports =
+            (!globs.is_empty()).then(|| Watched::new(&project, globs)).transpose()?;
+        let mut request = request.clone();
+        request.timeout = request.timeout.or(config.timeout);
+        let (command, workspace) = (&info.command, &workspace);
+        Session { command, plan: &plan, request: &request, workspace, named_reports }
+            .run(&mut Results::new(&project, events))
+    }
+
+    fn choose(&self, project: &Path, config: &Config) -> Result<RunInfo, Problem> {
+        let named = self.command.as_ref().map(|command| (command, "--test-cmd"));
+        if let Some((command, source)) =
+            named.or(config.test_cmd.as_ref().zip(Some(config::FILE_NAME)))
+        {
+            return Ok(RunInfo::new("command", command, source));
+        }
+        let mut found = detect::candidates(project).into_iter();
+        let first = found.next().ok_or_else(|| {
+            Problem::new(
+                ProblemKind::Setup,
+                format!("no test command detected (looked for {})", detect::MARKERS),
+            )
+            .with_hint("name one with --test-cmd, or as test-cmd in testrig.toml")
+        })?;
+        let mut info = RunInfo::new("command", first.command, first.marker);
+        info.also_seen =
+            found.map(|other| format!("{} ({})", other.command, other.marker)).collect();
+        Ok(info)
+    }
+}
+
+impl Runner for CommandRunner {
+    fn run(&self, request: &RunRequest, events: &mut dyn EventSink) {
+        if let Err(problem) = self.try_run(request, events) {
+            events.emit(problem.into());
+        }
+    }
+}
+
+/// The real path of a project's folder.
+pub(crate) fn project_folder(path: &Path) -> Result<PathBuf, Problem> {
+    let (cause, hint) = match files::canonical(path) {
+        Ok(folder) if folder.is_dir() => return Ok(folder),
+        Ok(_) => {
+            ("it is a file".to_owned(), "name the project's folder, and the file with --pattern")
+        }
+        Err(error) => (error.to_string(), "check the path"),
+    };
+    let message = format!("cannot use {} as the project folder: {cause}", path.display());
+    Err(Problem::new(ProblemKind::Setup, message).with_hint(hint))
+}

@@ -1,0 +1,65 @@
+//! The closing counts of runners that gave no report, for example from inside a container.
+
+use testrig_model::Outcome;
+
+/// The counts in one closing line of pytest, jest, vitest, mocha, node:test or bun.
+pub(crate) fn in_line(line: &str) -> Vec<(Outcome, usize)> {
+    let line = line.trim_matches([' ', '=']);
+    let words: Vec<&str> = line.split([' ', ',', '|']).filter(|word| !word.is_empty()).collect();
+    let pairs = match words[..] {
+        ["#" | "ℹ", word @ ("pass" | "fail" | "skipped"), count] => {
+            return counts(&[count, word]);
+        }
+        ["Tests:", .., "total"] | ["Tests", _, _, .., _] if line.ends_with([')', 'l']) => {
+            &words[1..]
+        }
+        [_, "passing", _] | [_, "failing" | "pending" | "pass" | "fail" | "skip"] => &words[..2],
+        [.., "in", time] if time.ends_with('s') && time.contains('.') && is_pytest(&words) => {
+            &words[..]
+        }
+        _ => &[],
+    };
+    counts(pairs)
+}
+
+fn counts(words: &[&str]) -> Vec<(Outcome, usize)> {
+    words
+        .chunks_exact(2)
+        .filter_map(|pair| Some((outcome(pair[1])?, pair[0].parse().ok()?)))
+        .collect()
+}
+
+fn is_pytest(words: &[&str]) -> bool {
+    words.len().is_multiple_of(2)
+        && words[..words.len() - 2].iter().step_by(2).all(|it| it.parse::<u32>().is_ok())
+}
+
+fn outcome(word: &str) -> Option<Outcome> {
+    match word {
+        "passed" | "passing" | "pass" | "xpassed" => Some(Outcome::Passed),
+        "failed" | "failing" | "fail" => Some(Outcome::Failed),
+        "skipped" | "pending" | "skip" | "xfailed" | "todo" => Some(Outcome::Skipped),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Outcome::*;
+
+    #[test]
+    fn reads_closing_lines_and_no_others() {
+        for line in [
+            "===== 1 failed, 2 passed, 3 warnings in 0.05s =====",
+            "Tests:       1 failed, 2 passed, 3 total",
+            "      Tests  1 failed | 2 passed (3)",
+        ] {
+            assert_eq!(in_line(line), [(Failed, 1), (Passed, 2)], "{line}");
+        }
+        assert_eq!(in_line("  2 passing (4ms)"), [(Passed, 2)]);
+        assert_eq!(in_line("# fail 0"), [(Failed, 0)]);
+        assert_eq!(in_line("retried 1 failed upload in 0.5s"), []);
+        assert_eq!(in_line("Test Suites: 1 failed, 1 total"), []);
+    }
+}

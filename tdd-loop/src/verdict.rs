@@ -1,0 +1,248 @@
+//! The rules. Nothing here does any I/O.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use testrig_model::{Problem, ProblemKind};
+
+use crate::history::Red;
+use crate::observation::Colour;
+use crate::{History, Observation};
+
+/// Whether to go on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Verdict {
+    /// Tests ran and passed, and so did every test that was red in this loop.
+    Green,
+    /// Red, with hope.
+    Continue,
+    /// More of the same will not help; the [`StopReason`] says why.
+    Stuck,
+    /// Still red after the most cycles allowed.
+    CapReached,
+    /// The tests could not be run, or there were none.
+    SetupError,
+}
+
+impl Verdict {
+    /// An exit code that tells the verdicts apart: 0, 1, 5, 6 and 3, in the order above.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Green => 0,
+            Self::Continue => 1,
+            Self::SetupError => 3,
+            Self::Stuck => 5,
+            Self::CapReached => 6,
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+/// Why a loop stops short of GREEN.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum StopReason {
+    /// A red test is gone.
+    TestDeleted,
+    /// A red test was skipped.
+    TestSkipped,
+    /// A red test was changed, or something that it uses was.
+    TestEdited,
+    /// A red test is still there, but the command or the settings leave it out.
+    TestDeselected,
+    /// The same failures, several cycles in a row.
+    SameFailures,
+    /// The same failures keep coming back, with nothing new in between.
+    GoingInCircles,
+    /// The most cycles allowed have been used.
+    MaxCycles,
+}
+
+impl fmt::Display for StopReason {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(out)
+    }
+}
+
+/// A change to what judges the code.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tampering {
+    /// One of the reasons whose name starts with `Test`.
+    pub reason: StopReason,
+    /// The red test's id, or the file where tests cannot be told apart.
+    pub test: String,
+    /// What changed.
+    pub detail: String,
+}
+
+impl Tampering {
+    /// A finding about `test`.
+    pub fn new(reason: StopReason, test: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { reason, test: test.into(), detail: detail.into() }
+    }
+}
+
+/// When a loop gives up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The number of red cycles at which it stops: 10 by default.
+    pub max_cycles: u32,
+    /// How many equal failures in a row mean that it is stuck: 3 by default.
+    pub stuck_threshold: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_cycles: 10, stuck_threshold: 3 }
+    }
+}
+
+/// A verdict, and what led to it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Decision {
+    /// Whether to go on.
+    pub verdict: Verdict,
+    /// Why not, for STUCK and CAP_REACHED.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<StopReason>,
+    /// What is wrong, for SETUP_ERROR.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup_error: Option<Problem>,
+    /// This cycle's number, from 1.
+    pub cycle: u32,
+    /// Failures of the cycle before that are gone.
+    pub fixed: Vec<String>,
+    /// Failures that the cycle before did not have.
+    pub new: Vec<String>,
+    /// Failures of both cycles.
+    pub still_failing: Vec<String>,
+    /// Tests that failed in the cycle before and have no result in this one.
+    pub not_run: Vec<String>,
+    /// Changes to red tests. They make a passing run STUCK, and are a warning in a red one.
+    pub tampering: Vec<Tampering>,
+}
+
+/// The verdict on a cycle: a pure function of the history, what the cycle showed, and the limits.
+pub fn judge(history: &History, seen: &Observation, limits: Limits) -> Decision {
+    let mut decision = compare(history, seen);
+    if seen.colour != Colour::Red {
+        let missing = history.reds.iter().filter_map(|red| missing(red, seen));
+        let known: HashSet<&str> = seen.tampering.iter().map(|it| it.test.as_str()).collect();
+        decision.tampering.extend(missing.filter(|it| !known.contains(it.test.as_str())));
+        decision.tampering.dedup_by(|next, first| next.test == first.test);
+    }
+    // Whatever the edit was, a skip is the plainest account of it.
+    for found in &mut decision.tampering {
+        let reds = history.reds.iter().filter(|red| red.key.id == found.test);
+        if found.reason == StopReason::TestEdited
+            && reds.map(|red| seen.outcomes(&red.key).skipped).any(|it| it > 0)
+        {
+            found.reason = StopReason::TestSkipped;
+        }
+    }
+    let tampered = decision.tampering.iter().map(|found| found.reason).min();
+    let stalled = stall(&history.signatures, &seen.signature, limits.stuck_threshold);
+    (decision.verdict, decision.reason) = match &seen.colour {
+        Colour::Red if stalled.is_some() => (Verdict::Stuck, stalled),
+        Colour::Red if decision.cycle >= limits.max_cycles => {
+            (Verdict::CapReached, Some(StopReason::MaxCycles))
+        }
+        Colour::Red => (Verdict::Continue, None),
+        _ if tampered.is_some() => (Verdict::Stuck, tampered),
+        Colour::Green => (Verdict::Green, None),
+        Colour::NoTests | Colour::Unusable(_) => (Verdict::SetupError, None),
+    };
+    if decision.verdict == Verdict::SetupError {
+        decision.setup_error = Some(setup_error(seen));
+    } else if decision.verdict == Verdict::Green {
+        decision.fixed.append(&mut decision.not_run);
+    }
+    decision
+}
+
+/// A decision that says how the failures differ from the last cycle's, and has no verdict yet.
+fn compare(history: &History, seen: &Observation) -> Decision {
+    let before: BTreeSet<&String> = history.failures.iter().collect();
+    let now: BTreeSet<&String> = seen.failures.iter().collect();
+    let is_tampered = |red: &Red| seen.tampering.iter().any(|found| found.test == red.key.id);
+    let unproven = history.reds.iter().filter(|red| !red.passes_in(seen) || is_tampered(red));
+    let unproven: HashSet<String> = unproven.map(|red| red.key.label()).collect();
+    let (not_run, fixed) =
+        before.difference(&now).map(|&it| it.clone()).partition(|it| unproven.contains(it));
+    Decision {
+        verdict: Verdict::Continue,
+        reason: None,
+        setup_error: None,
+        cycle: history.cycles.saturating_add(1),
+        fixed,
+        new: now.difference(&before).map(|&it| it.clone()).collect(),
+        still_failing: now.intersection(&before).map(|&it| it.clone()).collect(),
+        not_run,
+        tampering: seen.tampering.clone(),
+    }
+}
+
+/// The finding for a red test that a run without failures did not show to pass.
+fn missing(red: &Red, seen: &Observation) -> Option<Tampering> {
+    let is_same_selection = red.selection == seen.selection;
+    let is_excused = match seen.colour {
+        Colour::Unusable(_) => true,
+        // Under another pattern, finding no test is a typing error.
+        Colour::NoTests => !is_same_selection,
+        _ => red.passes_in(seen) || (red.has_passed && !is_same_selection),
+    };
+    let (reason, detail) = match seen.outcomes(&red.key).skipped {
+        _ if is_excused => return None,
+        _ if !is_same_selection => {
+            (StopReason::TestDeselected, "this command and pattern leave it out")
+        }
+        0 => (StopReason::TestDeselected, "it no longer runs"),
+        _ => (StopReason::TestSkipped, "it is skipped"),
+    };
+    Some(Tampering::new(reason, &red.key.id, detail))
+}
+
+fn stall(earlier: &[String], now: &str, threshold: u32) -> Option<StopReason> {
+    let threshold = threshold as usize;
+    if 1 + earlier.iter().rev().take_while(|signature| *signature == now).count() >= threshold {
+        return Some(StopReason::SameFailures);
+    }
+    let mut path: Vec<&str> = earlier.iter().map(String::as_str).chain([now]).collect();
+    path.dedup();
+    let visits: Vec<usize> = (0..path.len()).filter(|&at| path[at] == now).collect();
+    // Coming back once is a revert, and so is coming back from something new.
+    let &[.., previous, _] = &visits[..] else { return None };
+    let (known, since) = path.split_at(previous);
+    let is_circle = visits.len() >= threshold.max(3) && since.iter().all(|it| known.contains(it));
+    is_circle.then_some(StopReason::GoingInCircles)
+}
+
+fn setup_error(seen: &Observation) -> Problem {
+    if let Colour::Unusable(problem) = &seen.colour {
+        return problem.clone();
+    }
+    let message = match seen.summary.skipped {
+        0 => "no test ran".to_owned(),
+        skipped => format!("no test ran ({skipped} skipped)"),
+    };
+    let hint = match seen.selection.rsplit('\n').next() {
+        Some("") | None => {
+            "write a test that the command runs, or name another command with --test-cmd"
+        }
+        Some(_) => {
+            "check --pattern: it is a test file, a test's id or part of its name, as literal text"
+        }
+    };
+    Problem::new(ProblemKind::Setup, message).with_hint(hint)
+}

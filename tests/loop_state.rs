@@ -1,0 +1,92 @@
+//! The loop's state on disk.
+
+use std::fs;
+
+use crate::project::{Answer, Project, send, wait_until};
+
+#[test]
+fn the_work_tree_stays_clean_inside_and_outside_git() {
+    for in_git in [true, false] {
+        let project = Project::with_check();
+        project.write(if in_git { ".git/HEAD" } else { "notes" }, "");
+        let log = project.cycle(&[]).is("CONTINUE").key("LOG");
+        assert_eq!(
+            (fs::read_dir(&project.root).unwrap().count(), log.contains("/.git/")),
+            (4, in_git)
+        );
+    }
+}
+
+#[test]
+fn green_removes_the_state_file_and_the_report_outlives_it() {
+    let project = Project::with_check();
+    project.cycle(&["status"]).exits(3).says("no loop has run");
+    project.cycle(&["--state-file", "state"]).is("CONTINUE");
+    assert!(project.read("state").starts_with("{\"version\":1,"));
+    project.write("answer.txt", "42");
+    project.cycle(&["--state-file", "state"]).is("GREEN");
+    assert!(!project.root.join("state").exists());
+    let report = project.cycle(&["status", "--format", "json"]).json();
+    assert_eq!(report["rounds"][1]["changed_files"].to_string(), r#"["answer.txt"]"#);
+}
+
+#[test]
+fn the_shell_drivers_count_and_streak_carry_on() {
+    let project = Project::new(&[(".git/HEAD", "")]);
+    project.shell("s=$(echo 'took  at  in ' | sha256sum | cut -c-64); printf 'CYCLE=4\\nSIG=%s\\nSIG=%s\\n' $s $s > .git/project-test-loop-state");
+    let answer = project.cycle(&["--test-cmd", "echo took 1.5s at 0x1f in /tmp/x; false"]);
+    assert_eq!(answer.is("STUCK same-failures").key("CYCLE"), "5");
+    assert!(!project.root.join(".git/project-test-loop-state").exists());
+}
+
+#[test]
+fn state_that_cannot_be_used_is_never_passed_over_in_silence() {
+    let project = Project::with_check();
+    for path in ["answer.txt/state", "missing/state", "."] {
+        project.cycle(&["--state-file", path]).exits(1).is("SETUP_ERROR").says("--state-file");
+    }
+    project.write("state", b"{\"version\": 1, \xff");
+    project.cycle(&["--state-file", "state"]).is("CONTINUE").says("is corrupt");
+    project.write("state", r#"{"version": 99}"#);
+    project.cycle(&["--state-file", "state"]).is("SETUP_ERROR").says("upgrade testrig");
+    project.cycle(&["--state-file", "state", "--reset"]).is("CONTINUE");
+}
+
+#[test]
+fn state_of_version_1_opens_with_its_count_and_its_guard() {
+    let project = Project::with_check();
+    project.write("state", include_str!("samples/state-1.json"));
+    project.swap("check.sh", "42", "1");
+    assert_eq!(project.cycle(&["--state-file", "state"]).is("STUCK test-edited").key("CYCLE"), "3");
+}
+
+#[test]
+fn calls_at_once_each_get_a_cycle() {
+    let project = Project::with_check();
+    let children: Vec<_> = (0..8).map(|_| project.command(&["loop"]).spawn().unwrap()).collect();
+    let mut cycles: Vec<String> =
+        children.into_iter().map(|child| Answer::of(child).key("CYCLE")).collect();
+    cycles.sort();
+    assert_eq!(cycles.concat(), "12345678");
+}
+
+#[test]
+fn a_kill_loses_no_finished_cycle_and_leaves_no_lock() {
+    let project = Project::with_check();
+    project.cycle(&[]).is("CONTINUE");
+    let mut child =
+        project.command(&["loop", "--test-cmd", "echo > ready; sleep 2"]).spawn().unwrap();
+    wait_until(|| !project.read("ready").is_empty());
+    send("KILL", &child);
+    child.wait().unwrap();
+    assert_eq!(project.cycle(&[]).key("CYCLE"), "2");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_loop_that_calls_itself_does_not_wait_for_ever() {
+    let nested = concat!("'", env!("CARGO_BIN_EXE_testrig"), "' loop");
+    Project::with_check()
+        .cycle(&["--test-cmd", nested])
+        .says("calls `testrig loop` on its own project");
+}

@@ -1,0 +1,13 @@
+//! The `testrig` binary on real projects. Tests that need more than Rust and a shell are ignored
+//! unless asked for: `.ci/run` installs their tools and runs them.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used)]
+
+mod loop_driving;
+mod loop_guard;
+mod loop_output;
+mod loop_state;
+mod project;
+mod run;
+mod runners;
+mod supervision;
