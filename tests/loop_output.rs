@@ -76,7 +76,8 @@ fn nothing_that_a_test_prints_passes_for_our_lines() {
 
 #[test]
 fn the_output_is_bounded_and_the_log_is_whole() {
-    let answer = Project::new(&[]).cycle(&[
+    let project = Project::new(&[]);
+    let answer = project.cycle(&[
         "--test-cmd",
         "yes | head -300000; head -c 3000000 /dev/zero | tr '\\0' x; false",
     ]);

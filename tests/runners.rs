@@ -169,10 +169,13 @@ fn pytest_without_its_report_plug_in_or_with_a_broken_conftest() {
 #[test]
 #[ignore = "needs pytest, uv and poetry"]
 fn pytest_in_the_projects_own_environment() {
-    let manifest = "[project]\nname = 'demo'\nversion = '1'\nrequires-python = '>=3.9'\n[tool.poetry]\npackage-mode = false\n";
+    let manifest = "[project]\nname = 'demo'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = []\n[tool.uv]\npackage = false\n[tool.poetry]\npackage-mode = false\n";
     for (prepare, command) in [
         ("ln -s \"$(dirname \"$(dirname \"$(command -v pytest)\")\")\" .venv", ".venv/bin/pytest"),
-        ("uv lock --offline", "uv run pytest"),
+        (
+            "sed -i.old '/poetry\\|package-mode/d' pyproject.toml && uv lock --offline",
+            "uv run pytest",
+        ),
         ("poetry config --local virtualenvs.in-project true && poetry lock", "poetry run pytest"),
     ] {
         let project = PYTEST.project(&[("pyproject.toml", manifest)]);
@@ -266,11 +269,7 @@ fn package(script: &str) -> String {
 #[test]
 #[ignore = "needs npm, jest and make"]
 fn jest() {
-    JEST.works(
-        &[("package.json", &package("jest"))],
-        "npm test",
-        Some("npm test -- --no-such-flag"),
-    );
+    JEST.works(&[("package.json", &package("jest"))], "npm test", Some("npm test -- --bogus"));
     JEST.works(&[("package.json", &package("npm run unit && echo linted"))], "npm test", None);
     JEST.works_under_make(&[("package.json", "{}")], "jest");
 }

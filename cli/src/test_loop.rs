@@ -125,7 +125,7 @@ impl Command<'_> {
                 }
                 Progress::Event(event) => self.show(&event),
                 Progress::Red(cycle) if self.output.format == Format::Ndjson => {
-                    drop(self.report(cycle))
+                    self.report(cycle);
                 }
                 Progress::Red(cycle) => {
                     self.output

@@ -113,7 +113,10 @@ impl Observation {
             let texts =
                 texts.chain(run.problems.iter().filter_map(|problem| problem.detail.as_deref()));
             let of_kept_output = || noise.of_output(texts.flat_map(str::lines));
-            prints.insert(context.output.map_or_else(of_kept_output, |output| output()), 1);
+            // Some scripts print nothing, and exit with the number of failures.
+            let code =
+                run.process.as_ref().map_or(0, |process| process.code.unsigned_abs() as usize);
+            prints.insert(context.output.map_or_else(of_kept_output, |output| output()), code);
         }
 
         let problems =

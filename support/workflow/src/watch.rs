@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, SystemTime};
@@ -16,7 +16,7 @@ const QUIET: Duration = Duration::from_millis(50);
 const BURST: u32 = 10;
 
 const GENERATED_FOLDERS: &[&str] = &["__pycache__", "bin", "node_modules", "obj", "target", "venv"];
-/// While tests run, only such files count. Any other may be one that the tests write themselves.
+/// Saving one of these ends the run under way. Any other file may be the tests' own output.
 const SOURCE_EXTENSIONS: &[&str] = &[
     "c", "cc", "cjs", "cpp", "cs", "csproj", "cts", "fs", "fsproj", "go", "gradle", "h", "hpp",
     "java", "js", "jsx", "kt", "kts", "mjs", "mts", "par", "php", "py", "rb", "rs", "sh", "swift",
@@ -48,45 +48,25 @@ impl From<WatchError> for Problem {
 /// If `root` cannot be watched.
 pub fn watch(root: &Path, cancel: &Cancel, mut run: impl FnMut(&Cancel)) -> Result<(), WatchError> {
     let mut project = Project::new(root)?;
-    // A run that was cut short is not cut short again, or tests that write source would never end.
-    let mut may_supersede = true;
-    let mut written_by_runs = HashSet::new();
+    // Tests write files too. What changes during the first run, or during a run that only such a
+    // change started, is taken for their work until it is seen to be saved between runs.
+    let (mut written_by_tests, mut is_learning) = (HashSet::new(), true);
+    let mut before = Vec::new();
     while cancel.reason().is_none() {
-        let (this_run, is_over) = (cancel.child(), AtomicBool::new(false));
-        let changed = thread::scope(|scope| {
-            let listener = scope.spawn(|| {
-                let mut changed = HashSet::new();
-                loop {
-                    let is_last_look = is_over.load(Ordering::Acquire);
-                    changed.extend(
-                        project
-                            .changes()?
-                            .into_iter()
-                            .filter(|it| is_source(it) && !written_by_runs.contains(it)),
-                    );
-                    if may_supersede && !changed.is_empty() {
-                        this_run.cancel(CancelReason::Superseded);
-                    }
-                    if is_last_look {
-                        return Ok(changed);
-                    }
-                }
-            });
-            run(&this_run);
-            is_over.store(true, Ordering::Release);
-            listener.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })?;
-        if !may_supersede {
-            written_by_runs.extend(changed.iter().cloned());
+        let (during, mut saved) = project.observe(cancel, &written_by_tests, &mut run)?;
+        let has_source = during.iter().any(|path| is_source(path));
+        let is_due = !during.is_empty() && (has_source || !is_learning);
+        if is_learning {
+            written_by_tests.extend(
+                during.iter().filter(|path| !is_source(path) || before.contains(*path)).cloned(),
+            );
         }
-        may_supersede = changed.is_empty();
-        if changed.is_empty() {
-            let mut saved = Vec::new();
-            while saved.is_empty() && cancel.reason().is_none() {
-                saved = project.changes()?;
-            }
-            written_by_runs.retain(|path| !saved.contains(path));
+        before = during;
+        while !is_due && saved.is_empty() && cancel.reason().is_none() {
+            saved = project.changes()?;
         }
+        written_by_tests.retain(|path| !saved.contains(path));
+        is_learning = saved.is_empty();
     }
     Ok(())
 }
@@ -122,6 +102,39 @@ impl Project {
             Self { root, watcher, events, folders: HashSet::new(), files: HashMap::new() };
         project.look()?;
         Ok(project)
+    }
+
+    /// Calls `run`, and returns the files that changed during it and those that changed just after.
+    fn observe(
+        &mut self,
+        cancel: &Cancel,
+        ignored: &HashSet<PathBuf>,
+        run: &mut impl FnMut(&Cancel),
+    ) -> Result<(Vec<PathBuf>, Vec<PathBuf>), WatchError> {
+        let (this_run, ended) = (cancel.child(), OnceLock::new());
+        let changed = thread::scope(|scope| {
+            let listener = scope.spawn(|| {
+                let mut changed = Vec::new();
+                loop {
+                    let is_last_look = ended.get().is_some();
+                    changed.extend(self.changes()?);
+                    if changed.iter().any(|path| is_source(path) && !ignored.contains(path)) {
+                        this_run.cancel(CancelReason::Superseded);
+                    }
+                    if is_last_look {
+                        return Ok(changed);
+                    }
+                }
+            });
+            run(&this_run);
+            ended.get_or_init(SystemTime::now);
+            listener.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
+        let is_later =
+            |path: &PathBuf| self.files.get(path).is_some_and(|(_, at)| at.as_ref() > ended.get());
+        let (after, mut during): (Vec<_>, Vec<_>) = changed.into_iter().partition(is_later);
+        during.retain(|path| !ignored.contains(path));
+        Ok((during, after))
     }
 
     /// The files that have changed, after a short wait for any to.

@@ -21,7 +21,7 @@ pub(super) fn mask_temporary(line: &str) -> String {
     masked + rest
 }
 
-/// The names that Python, mktemp, Rust's tempfile, pytest and go make.
+/// The names that Python, mktemp, Rust's tempfile, pytest, go and we ourselves make.
 fn has_random_prefix(name: &str) -> bool {
     let random_length =
         |prefix| name.strip_prefix(prefix).map(|it: &str| it.find('.').unwrap_or(it.len()));
@@ -30,6 +30,7 @@ fn has_random_prefix(name: &str) -> bool {
     random_length("tmp") == Some(8)
         || random_length("tmp.") >= Some(6)
         || random_length(".tmp") == Some(6)
+        || random_length("testrig-") == Some(6)
         || ["pytest-", "go-build", "popen-gw"].into_iter().any(is_numbered)
 }
 

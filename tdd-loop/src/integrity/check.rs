@@ -144,7 +144,8 @@ impl Check<'_, '_> {
         let is_example = red.is_some_and(|(test, _)| {
             test.name.ends_with("(doc)") || (tests.is_empty() && old_text.contains(">>>"))
         });
-        if old_world.contains_key(file) && !is_example {
+        // A named test that the grammar does not show is still guarded, by token.
+        if old_world.contains_key(file) && !is_example && (red.is_none() || !tests.is_empty()) {
             let Some(outline) = old_world.get(file).filter(|_| tests.is_empty()) else {
                 return tests.iter().find_map(|test| {
                     self.test(Side { world: &old_world, file, test }, may_repair)

@@ -61,6 +61,12 @@ impl<'a> Comparison<'a> {
             .or_else(|| self.changed_import(new, &after))
     }
 
+    /// A repair may have corrected the very name that the old test meant.
+    fn is_used(&self, name: &str, after: &Closure<'_>) -> bool {
+        self.before.free_names.contains(name)
+            || (self.leeway.may_repair && after.free_names.contains(name))
+    }
+
     fn changed_definition(&self, after: &Closure<'_>) -> Option<String> {
         let is_guarded = |(_, unit): &(&str, &Unit)| {
             !self.leeway.functions_may_change
@@ -85,15 +91,12 @@ impl<'a> Comparison<'a> {
         }
         // A missing helper may be supplied, but nothing that was there may be replaced.
         let was_there = |name: &str| {
-            let is_bound =
-                |(_, unit): &(&str, &Unit)| unit.names.iter().any(|it| it == name || it == "*");
-            !self.leeway.may_repair || self.before.units.iter().any(is_bound)
+            let is_bound = |unit: &Unit| unit.names.iter().any(|it| it == name || it == "*");
+            let mut units = self.old.world.get(self.old.file).into_iter().flat_map(|it| &it.units);
+            !self.leeway.may_repair || units.any(is_bound)
         };
         new.filter(is_guarded).find_map(|(file, unit)| {
-            let name = unit
-                .names
-                .iter()
-                .find(|it| self.before.free_names.contains(it.as_str()) && was_there(it))?;
+            let name = unit.names.iter().find(|it| self.is_used(it, after) && was_there(it))?;
             let is_new = !old.clone().any(|(_, other)| is_kept_as(other, unit));
             is_new.then(|| {
                 format!("`{name}`, which it uses, has a new definition ({})", place(file, unit))
@@ -132,7 +135,18 @@ impl<'a> Comparison<'a> {
     }
 
     fn changed_import(&self, new: Side<'_>, after: &Closure<'_>) -> Option<String> {
-        let old = self.before.of_kind(UnitKind::Import);
+        let files = self
+            .old
+            .world
+            .iter()
+            .filter(|(file, _)| *file == self.old.file && self.leeway.may_repair);
+        // A test that never built may not have reached the import that it meant.
+        let unreached = files
+            .flat_map(|(file, outline)| outline.units.iter().map(move |it| (file.as_str(), it)));
+        let old = self
+            .before
+            .of_kind(UnitKind::Import)
+            .chain(unreached.filter(|(_, it)| it.kind == UnitKind::Import));
         let wildcards = || {
             old.clone()
                 .filter(|(_, it)| it.names == ["*"])
@@ -155,7 +169,7 @@ impl<'a> Comparison<'a> {
             // What comes from test code is compared as a definition, wherever it has moved.
             let is_test_code =
                 words(source).any(|word| new.world.keys().any(|it| module_name(it) == word));
-            let is_used = name == "*" || self.before.free_names.contains(name.as_str());
+            let is_used = name == "*" || self.is_used(name, after);
             // A misspelt import may be corrected, as long as it leads into the project.
             let is_repair = self.leeway.may_repair
                 && (!was_imported || words(source).any(|word| (self.is_project_module)(word)));

@@ -137,8 +137,11 @@ fn a_file_that_did_not_load_may_be_repaired_but_not_weakened() {
         &[
             &[("test_a.py", "def test_a():\n    assert ad(2, 3) == 5\n", "")],
             &[("test_a.py", "== 5", "== -1")],
-            &[("test_a.py", "clac", "operator")],
-            &[("test_a.py", "from clac import add", "add = ad = lambda a, b: a + b")],
+            &[("test_a.py", "clac", "operator"), ("test_a.py", "ad(", "add(")],
+            &[
+                ("test_a.py", "from clac import add", "add = lambda a, b: a + b"),
+                ("test_a.py", "ad(", "add("),
+            ],
             &[("test_a.py", "def test_a", "@pytest.mark.skip\ndef test_a")],
         ],
     );

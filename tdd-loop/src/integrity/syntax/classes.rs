@@ -43,7 +43,8 @@ pub(super) fn read(builder: &mut Builder<'_>, list: Syntax<'_>) {
                 words(marks.split('=').next().unwrap_or_default()).any(|it| it.contains(word))
             });
         match (member.kind(), body) {
-            ("package_declaration" | "file_scoped_namespace_declaration", _) => {}
+            ("package_declaration" | "identifier" | "qualified_name", _) => {}
+            ("file_scoped_namespace_declaration" | "type_declaration", _) => read(builder, member),
             ("import_declaration" | "using_directive", _) => import(builder, member),
             ("namespace_declaration", Some(body)) => {
                 builder.group(member, name, Vec::new(), |it| read(it, body))

@@ -112,6 +112,10 @@ impl Normaliser<'_> {
                 && matches!(at.parent.kind(), "keyword_argument" | "member_access_expression"))
             || (at.parent.kind() == "token_tree"
                 && self.text[..syntax.start_byte()].trim_end().ends_with('.'));
+        // `self.helper` is looked up in the class, where a new definition would capture it.
+        let is_own =
+            ["self.", "this."].iter().any(|it| self.text[..syntax.start_byte()].ends_with(it));
+        let is_member = is_member && !is_own;
         match text {
             _ if at.field == "key" && is_member => leaf("value", text.into(), Role::Literal),
             "true" | "false" | "True" | "False" | "None" | "null" | "nil" => {

@@ -39,13 +39,21 @@ struct Binary {
 
 impl Reader for LibtestReader {
     fn line(&mut self, line: &str, results: &mut Results<'_>) -> Option<String> {
+        // A binary that exits in the middle of a line leaves cargo's next words on that line.
+        let glued = [" ...      Running ", " ...    Doc-tests ", " ... error: test failed"];
+        if let Some(at) =
+            glued.iter().find_map(|words| line.find(words)).filter(|_| line.starts_with("test "))
+        {
+            let (own, cargos) = line.split_at(at + " ... ".len());
+            return self.line(own, results).or_else(|| self.line(cargos, results));
+        }
         let in_block = self.binary.as_ref().is_some_and(|binary| binary.block.is_some());
         if !in_block && self.cargo_line(line, results) {
             return None;
         }
         let target = self.target.as_deref();
         let binary = self.binary.as_mut()?;
-        if let Some(counts) = line.strip_prefix("test result: ").filter(|_| binary.may_end()) {
+        if let Some(counts) = line.strip_prefix("test result: ").filter(|it| binary.may_end(it)) {
             self.binary.take()?.close(counts, target, results);
         } else {
             binary.line(line, target, results);
@@ -108,10 +116,15 @@ impl LibtestReader {
 }
 
 impl Binary {
-    /// A failed test's captured output may hold the output of another test run.
-    fn may_end(&self) -> bool {
+    /// Whether a summary is this binary's own. It may be that of a run which a test started, or,
+    /// if this binary left early, that of the next.
+    fn may_end(&self, counts: &str) -> bool {
+        let total: usize =
+            ["passed", "failed", "ignored", "measured"].iter().map(|it| count(counts, it)).sum();
         let is_listed = |name: &str| self.reported.contains(name) || self.is_failed(name);
-        self.block.is_none() || self.previous_line.strip_prefix("    ").is_some_and(is_listed)
+        total == self.announced
+            && (self.block.is_none()
+                || self.previous_line.strip_prefix("    ").is_some_and(is_listed))
     }
 
     fn is_failed(&self, name: &str) -> bool {
@@ -192,16 +205,18 @@ impl Binary {
         self.report_failures(target, results);
         let suite: Vec<String> = target.into_iter().map(str::to_owned).collect();
         for (word, outcome, seen) in [
-            (" passed", Outcome::Passed, self.seen.passed),
-            (" failed", Outcome::Failed, self.reported.len()),
-            (" ignored", Outcome::Skipped, self.seen.skipped),
+            ("passed", Outcome::Passed, self.seen.passed),
+            ("failed", Outcome::Failed, self.reported.len()),
+            ("ignored", Outcome::Skipped, self.seen.skipped),
         ] {
-            let mut parts = counts.split([';', '.']);
-            let count =
-                parts.find_map(|part| part.trim().strip_suffix(word)?.parse::<usize>().ok());
-            results.unnamed(&suite, outcome, count.unwrap_or(0).saturating_sub(seen));
+            results.unnamed(&suite, outcome, count(counts, word).saturating_sub(seen));
         }
     }
+}
+
+fn count(counts: &str, word: &str) -> usize {
+    let mut parts = counts.split([';', '.']);
+    parts.find_map(|part| part.strip_suffix(word)?.trim().parse::<u32>().ok()).unwrap_or(0) as usize
 }
 
 fn announced_count(line: &str) -> Option<usize> {
