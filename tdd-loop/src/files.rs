@@ -5,12 +5,8 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use ignore::{DirEntry, WalkBuilder};
-
 /// Source and settings files larger than this are not read.
 const MAX_TEXT_BYTES: u64 = 16 << 20;
-/// A listing stops after this many files.
-const MAX_FILES: usize = 500_000;
 
 /// Folders of tools and installed packages, left out even where no ignore file says so.
 pub(crate) const TOOL_FOLDERS: &[&str] = &[
@@ -50,38 +46,9 @@ pub(crate) fn read_text(path: &Path) -> io::Result<String> {
     Ok(encoding.decode(&bytes).0.replace("\r\n", "\n"))
 }
 
-/// The files under `root` that are not ignored, each with its path relative to `root`.
-pub(crate) fn walk(root: &Path) -> impl Iterator<Item = (String, DirEntry)> {
-    let is_source = |entry: &DirEntry| {
-        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        let name = entry.file_name();
-        let is_generated = || {
-            TOOL_FOLDERS.iter().any(|folder| name == *folder)
-                || (name == "target" && entry.path().join("CACHEDIR.TAG").exists())
-                || (name == "venv" && entry.path().join("pyvenv.cfg").exists())
-        };
-        !is_folder || !is_generated()
-    };
-    WalkBuilder::new(root)
-        .hidden(false)
-        .ignore(false)
-        .git_global(false)
-        .require_git(false)
-        // A project may itself lie in an ignored folder.
-        .parents(false)
-        .filter_entry(is_source)
-        .build()
-        .filter_map(Result::ok)
-        .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
-        .take(MAX_FILES)
-        .filter_map(move |entry| Some((slashed(entry.path().strip_prefix(root).ok()?), entry)))
-}
-
-/// The paths that [`walk`] finds, sorted.
+/// The paths of the project's own files under `root`, sorted.
 pub(crate) fn list(root: &Path) -> Vec<String> {
-    let mut paths: Vec<String> = walk(root).map(|(path, _)| path).collect();
-    paths.sort_unstable();
-    paths
+    crate::walk::walk(root).into_iter().map(|(path, _)| path).collect()
 }
 
 /// A file's size and its time of last change, in nanoseconds since 1970.

@@ -45,6 +45,7 @@ mod listing;
 mod observation;
 mod runner;
 mod verdict;
+mod walk;
 
 pub use config::{Config, ConfigError};
 pub use driver::{ClosingReport, Cycle, HookInput, HookReply, Loop, LoopError, Progress, Round};

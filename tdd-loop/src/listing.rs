@@ -3,14 +3,12 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::Path;
-use std::thread;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::files::{self, Stamp};
+use crate::walk::walk;
 
 const HEADER: &str = "testrig-files 1";
-/// Below this many files a second thread costs more than it saves.
-const FILES_PER_THREAD: usize = 1000;
 
 pub(crate) struct Listing {
     /// Sorted by path.
@@ -23,33 +21,8 @@ impl Listing {
     /// Lists the project after a run that began at `run_start`. Our `own` file is left out.
     pub(crate) fn take(project: &Path, run_start: SystemTime, own: &Path) -> Self {
         let own = files::relative(project, own);
-        let mut paths = files::list(project);
-        paths.retain(|path| Some(path) != own.as_ref() && !path.contains('\n'));
-        let stamps = |paths: &[String]| -> Vec<Option<Stamp>> {
-            paths
-                .iter()
-                .map(|it| project.join(it).symlink_metadata().ok().as_ref().map(Stamp::of))
-                .collect()
-        };
-        let stamps = if paths.len() < 2 * FILES_PER_THREAD {
-            stamps(&paths)
-        } else {
-            let threads = thread::available_parallelism().map_or(1, usize::from);
-            let shares = paths.chunks(paths.len().div_ceil(threads).max(FILES_PER_THREAD));
-            thread::scope(|scope| {
-                let workers: Vec<_> =
-                    shares.map(|share| (share, scope.spawn(|| stamps(share)))).collect();
-                workers
-                    .into_iter()
-                    .flat_map(|(share, worker)| worker.join().unwrap_or_else(|_| stamps(share)))
-                    .collect()
-            })
-        };
-        let files = paths
-            .into_iter()
-            .zip(stamps)
-            .filter_map(|(path, stamp)| Some((path, stamp?)))
-            .collect();
+        let mut files = walk(project);
+        files.retain(|(path, _)| Some(path) != own.as_ref() && !path.contains('\n'));
         let run_start = run_start.duration_since(UNIX_EPOCH).map_or(0, |age| age.as_nanos() as u64);
         Self { files, run_start }
     }

@@ -48,8 +48,8 @@ fn source_file(text: &str, folder: &Path) -> Option<String> {
     } else if !SOURCE_EXTENSIONS.contains(&files::extension(text)) {
         return None;
     }
-    let mut found = files::walk(folder).filter(|(path, _)| files::ends_in(path, text));
-    found.next().filter(|_| found.next().is_none()).map(|(path, _)| path)
+    let mut found = files::list(folder).into_iter().filter(|path| files::ends_in(path, text));
+    found.next().filter(|_| found.next().is_none())
 }
 
 /// A path that no program takes for a flag.

@@ -1,0 +1,19 @@
+//! Measures the release binary beside its peers. `docs/benchmarks.md` has the method.
+//!
+//! `cargo bench -p testrig -- NAME` runs one benchmark.
+#![allow(clippy::print_stdout, clippy::unwrap_used)]
+
+mod cycle;
+mod measure;
+
+fn main() {
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let benchmarks: [(&str, fn()); 2] = [("cycle", cycle::cost), ("flood", cycle::flood)];
+    for (name, run) in benchmarks {
+        if wanted.is_empty() || wanted.iter().any(|it| it == name) {
+            println!("\n## {name}\n");
+            run();
+        }
+    }
+}
