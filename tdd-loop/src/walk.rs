@@ -89,7 +89,7 @@ impl Folder {
         }
         for (name, entry) in entries {
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            let path = [&self.path, &name, if is_folder { "/" } else { "" }].concat();
+            let path = [self.path.as_str(), &name, if is_folder { "/" } else { "" }].concat();
             let mut matches = rules
                 .iter()
                 .rev()

@@ -39,6 +39,17 @@ pub enum ErrorKind {
         /// What shows that it is not.
         found: String,
     },
+    /// It is a test report where coverage was wanted, or the reverse.
+    #[error("this is not {expected}: it is a {found} report of another kind")]
+    OtherKind {
+        /// What it was read as, such as `a test report`.
+        expected: &'static str,
+        /// Its format.
+        found: crate::Format,
+    },
+    /// A later release of testrig wrote it, with this schema.
+    #[error("its schema {0} is newer than this reader")]
+    TooNew(u64),
     /// It nests more deeply than [`MAX_DEPTH`].
     #[error("elements nest more than {MAX_DEPTH} deep")]
     TooDeep,
@@ -80,6 +91,10 @@ impl Error {
             ErrorKind::Empty | ErrorKind::Truncated => {
                 "its writer probably crashed or is still running; run the tests again"
             }
+            ErrorKind::OtherKind { .. } => {
+                "`testrig report` reads results, and `testrig coverage` coverage"
+            }
+            ErrorKind::TooNew(_) => "upgrade testrig",
             ErrorKind::WrongFormat { .. } => {
                 "name only reports, or have the tool write this format"
             }

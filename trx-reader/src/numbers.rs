@@ -17,9 +17,52 @@ pub(crate) fn seconds(text: &str) -> Option<Duration> {
     Duration::try_from_secs_f64(number?).ok()
 }
 
+/// .NET's `[days.]hours:minutes:seconds[.fraction]`.
+pub(crate) fn time_span(text: &str) -> Option<Duration> {
+    let Some((hours, rest)) = text.split_once(':') else { return seconds(text) };
+    let (days, hours) = hours.split_once('.').unwrap_or(("0", hours));
+    let (minutes, rest) = rest.split_once(':')?;
+    let (whole, fraction) = rest.split_once(['.', ',']).unwrap_or((rest, "0"));
+    let number = |text: &str| text.parse::<u32>().ok().map(u64::from);
+    let whole =
+        ((number(days)? * 24 + number(hours)?) * 60 + number(minutes)?) * 60 + number(whole)?;
+    let fraction = fraction.get(..9).unwrap_or(fraction);
+    Some(Duration::new(
+        whole,
+        fraction.parse::<u32>().ok()? * 10_u32.pow(9 - fraction.len() as u32),
+    ))
+}
+
+/// A count such as `3`, `3.0` or `1e+20`. One that overflowed into the negative was still hit.
+#[inline]
+pub(crate) fn count(text: &str) -> Option<u64> {
+    text.parse().ok().or_else(|| {
+        let number =
+            text.replace(',', ".").parse::<f64>().ok().filter(|number| !number.is_nan())?;
+        Some(if number < 0.0 { u64::from(number < -1.0) } else { number.ceil() as u64 })
+    })
+}
+
+/// The two counts in `50% (1/2)`.
+pub(crate) fn out_of(text: &str) -> Option<(u32, u32)> {
+    let (covered, valid) = text.rsplit_once('(')?.1.strip_suffix(')')?.split_once('/')?;
+    Some((covered.trim().parse().ok()?, valid.trim().parse().ok()?))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn reads_time_spans_and_counts() {
+        assert_eq!(time_span("00:01:02.5000001"), Some(Duration::new(62, 500_000_100)));
+        assert_eq!(time_span("1.00:00:01,5"), Some(Duration::from_millis(86_401_500)));
+        assert_eq!(
+            ["3", "3,0", "1e+30", "-1", "-2147483648"].map(count),
+            [3, 3, u64::MAX, 0, 1].map(Some)
+        );
+        assert_eq!((count("NaN"), out_of("50,0% (1 / 2)")), (None, Some((1, 2))));
+    }
 
     #[test]
     fn reads_seconds_in_any_locale() {

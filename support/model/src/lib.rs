@@ -15,8 +15,11 @@
 //! ```
 
 mod cancel;
+mod changes;
 mod comparison;
+mod coverage;
 mod event;
+mod gates;
 mod problem;
 mod result;
 mod run;
@@ -26,7 +29,10 @@ pub mod stack;
 pub mod text;
 
 pub use cancel::{Cancel, CancelReason};
+pub use changes::Changes;
+pub use coverage::{Coverage, CoverageSummary, FileCoverage, LineCoverage, MethodCoverage, Ratio};
 pub use event::{Event, EventSink, ProcessExit, RunInfo};
+pub use gates::Gates;
 pub use problem::{Problem, ProblemKind};
 pub use result::{Attempt, Location, NamedBy, Outcome, Reason, TestResult};
 pub use run::{Run, Status, Summary};

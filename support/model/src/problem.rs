@@ -23,14 +23,20 @@ pub enum ProblemKind {
     Cancelled,
     /// The run failed in a way that no test accounts for.
     RunFailed,
+    /// Coverage is below what was asked for.
+    GateMissed,
+    /// A report could not be written.
+    Unwritable,
 }
 
 impl ProblemKind {
     /// What a problem of this kind makes of the run.
     pub fn status(self) -> Status {
         match self {
-            Self::Setup | Self::Build | Self::Unreadable => Status::Broken,
-            Self::Crash | Self::TimedOut | Self::Cancelled | Self::RunFailed => Status::Failed,
+            Self::Setup | Self::Build | Self::Unreadable | Self::Unwritable => Status::Broken,
+            Self::Crash | Self::TimedOut | Self::Cancelled | Self::RunFailed | Self::GateMissed => {
+                Status::Failed
+            }
         }
     }
 }

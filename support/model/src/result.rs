@@ -110,6 +110,9 @@ pub struct TestResult {
     /// What tells this data row or subtest from the others of its test.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub case: Option<String>,
+    /// The target framework that it ran on, such as `net8.0`. Each gives its own result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub framework: Option<String>,
     /// Where the name comes from.
     #[serde(default, skip_serializing_if = "NamedBy::is_source")]
     pub named_by: NamedBy,
@@ -142,6 +145,12 @@ pub struct TestResult {
     /// How long it took.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "seconds")]
     pub duration: Option<Duration>,
+    /// Its categories.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub categories: Vec<String>,
+    /// The paths of the files that it attached.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<String>,
     /// Its other tries, all of which failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
@@ -161,6 +170,7 @@ impl TestResult {
             suite,
             name,
             case: None,
+            framework: None,
             named_by: NamedBy::Source,
             outcome,
             reason: None,
@@ -172,6 +182,8 @@ impl TestResult {
             location: None,
             declared_at: None,
             duration: None,
+            categories: Vec::new(),
+            attachments: Vec::new(),
             attempts: Vec::new(),
         }
     }
@@ -182,12 +194,22 @@ impl TestResult {
         self.suite = suite;
     }
 
-    /// The `id` with the `case`: what tells this result from every other.
+    /// The `id` with the `case` and the `framework`: what tells this result from every other.
     pub fn label(&self) -> String {
+        let label = self.with_case(&self.id);
+        self.framework.as_ref().map(|framework| format!("{label} [{framework}]")).unwrap_or(label)
+    }
+
+    /// The `name` with the `case`.
+    pub fn title(&self) -> String {
+        self.with_case(&self.name)
+    }
+
+    fn with_case(&self, name: &str) -> String {
         match &self.case {
-            None => self.id.clone(),
-            Some(case) if case.starts_with(['[', '(', '/', ' ']) => format!("{}{case}", self.id),
-            Some(case) => format!("{} {case}", self.id),
+            None => name.to_owned(),
+            Some(case) if case.starts_with(['[', '(', '/', ' ']) => format!("{name}{case}"),
+            Some(case) => format!("{name} {case}"),
         }
     }
 

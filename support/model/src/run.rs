@@ -82,6 +82,8 @@ pub struct Run {
     pub runner: Option<RunInfo>,
     /// One entry per leaf result, in the order in which they arrived.
     pub tests: Vec<TestResult>,
+    /// Results that count but were not kept, where only a summary is wanted.
+    pub unlisted: Summary,
     /// What went wrong outside a test.
     pub problems: Vec<Problem>,
     /// Advice that fails nothing, each piece once.
@@ -107,12 +109,22 @@ impl Run {
 
     /// The results, counted.
     pub fn summary(&self) -> Summary {
-        self.tests.iter().map(|test| test.outcome).collect()
+        let mut summary = self.unlisted;
+        self.tests.iter().for_each(|test| summary.count(test.outcome));
+        summary
     }
 
     /// How the run ended.
     pub fn status(&self) -> Status {
         Status::of(self.summary(), &self.problems)
+    }
+
+    /// The `count` results that took longest, the slowest first.
+    pub fn slowest(&self, count: usize) -> Vec<&TestResult> {
+        let mut timed: Vec<_> = self.tests.iter().filter(|test| test.duration.is_some()).collect();
+        timed.sort_by_key(|test| std::cmp::Reverse(test.duration));
+        timed.truncate(count);
+        timed
     }
 
     /// The results that failed.

@@ -1,79 +1,54 @@
 //! Report files, of which only those written during this run count.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
-use ignore::WalkBuilder;
-use testrig_model::{Event, Problem, ProblemKind};
+use testrig_model::Event;
+use trx_reader::files::{GlobError, matching};
 
-use crate::files::{self, Stamp};
+use crate::files::Stamp;
 
 /// Reports that lie where old ones may lie too.
 pub(crate) struct Watched {
-    globs: Vec<(PathBuf, GlobMatcher)>,
-    before: HashMap<PathBuf, Stamp>,
+    project: PathBuf,
+    globs: Vec<String>,
+    before: BTreeMap<PathBuf, Stamp>,
 }
 
 impl Watched {
     /// Notes the files that `globs` match before the run. A folder stands for the reports in it.
-    pub(crate) fn new<G: AsRef<str>>(project: &Path, globs: &[G]) -> Result<Self, Problem> {
-        let globs = globs.iter().map(|glob| compile(project, glob.as_ref()));
-        let mut watched = Self { globs: globs.collect::<Result<_, _>>()?, before: HashMap::new() };
-        watched.before = watched.matches().collect();
+    pub(crate) fn new<G: AsRef<str>>(project: &Path, globs: &[G]) -> Result<Self, GlobError> {
+        let globs = globs.iter().map(|glob| glob.as_ref().to_owned()).collect();
+        let mut watched = Self { project: project.to_owned(), globs, before: BTreeMap::new() };
+        watched.before = watched.matches()?;
         Ok(watched)
     }
 
     /// The files that are new or were written again since, in order.
     pub(crate) fn fresh(&self) -> Vec<PathBuf> {
-        let fresh = self.matches().filter(|(file, stamp)| self.before.get(file) != Some(stamp));
-        let mut fresh: Vec<PathBuf> = fresh.map(|(file, _)| file).collect();
-        fresh.sort();
-        fresh.dedup();
-        fresh
+        let matches = self.matches().unwrap_or_default().into_iter();
+        matches
+            .filter(|(file, stamp)| self.before.get(file) != Some(stamp))
+            .map(|(file, _)| file)
+            .collect()
     }
 
     pub(crate) fn had_old_files(&self) -> bool {
         !self.before.is_empty()
     }
 
-    fn matches(&self) -> impl Iterator<Item = (PathBuf, Stamp)> {
-        self.globs.iter().flat_map(|(base, glob)| {
-            let pattern = glob.glob().glob();
-            WalkBuilder::new(base)
-                .standard_filters(false)
-                .max_depth((!pattern.contains("**")).then(|| pattern.matches('/').count() + 1))
-                .filter_entry(|entry| {
-                    !files::TOOL_FOLDERS.iter().any(|it| entry.file_name() == *it)
-                })
-                .build()
-                .filter_map(Result::ok)
-                .filter(move |entry| {
-                    entry.path().strip_prefix(base).is_ok_and(|it| glob.is_match(it))
-                })
-                .filter_map(|entry| {
-                    let metadata = fs::metadata(entry.path()).ok().filter(|it| it.is_file())?;
-                    Some((entry.into_path(), Stamp::of(&metadata)))
-                })
-        })
+    fn matches(&self) -> Result<BTreeMap<PathBuf, Stamp>, GlobError> {
+        let mut stamps = BTreeMap::new();
+        for glob in &self.globs {
+            let files = matching(&self.project, glob)?.into_iter();
+            stamps.extend(
+                files.filter_map(|file| file.metadata().ok().map(|it| (file, Stamp::of(&it)))),
+            );
+        }
+        Ok(stamps)
     }
-}
-
-/// The folder to search, and the glob for paths within it.
-fn compile(project: &Path, glob: &str) -> Result<(PathBuf, GlobMatcher), Problem> {
-    let is_folder = glob.ends_with('/') || project.join(glob).is_dir();
-    let glob =
-        if is_folder { format!("{}/**/*.xml", glob.trim_end_matches('/')) } else { glob.into() };
-    let fixed = glob.find(['*', '?', '[', '{']).unwrap_or(glob.len());
-    let (base, rest) =
-        glob.split_at(glob[..fixed].rfind(std::path::is_separator).map_or(0, |at| at + 1));
-    let compiled = GlobBuilder::new(rest).literal_separator(true).build().map_err(|error| {
-        Problem::new(ProblemKind::Setup, format!("`{glob}` is not a valid glob: {}", error.kind()))
-            .with_hint("correct --results; `**` stands for any number of folders")
-    })?;
-    Ok((files::tidy(&project.join(base)), compiled.compile_matcher()))
 }
 
 /// One path in the scratch folder that a command may write several reports to, one after another.
@@ -119,4 +94,17 @@ pub(crate) fn junit_events(path: &Path) -> Box<dyn Iterator<Item = Event> + '_> 
         }
         Err(error) => Box::new(std::iter::once(as_event(error.into()))),
     }
+}
+
+/// The events of a report that `--results` matches, in any format. Coverage beside it has none.
+pub(crate) fn named_events(path: &Path) -> Vec<Event> {
+    let source = File::open(path).map(BufReader::new).map_err(trx_reader::Error::from);
+    let events: Vec<_> =
+        source.map_or_else(|error| vec![Err(error)], |it| trx_reader::test_events(it).collect());
+    let is_coverage =
+        |error: &trx_reader::Error| matches!(error.kind(), trx_reader::ErrorKind::OtherKind { .. });
+    let events = events.into_iter().filter(|event| !event.as_ref().is_err_and(is_coverage));
+    events
+        .map(|event| event.unwrap_or_else(|error| Event::Problem(error.in_file(path).into())))
+        .collect()
 }

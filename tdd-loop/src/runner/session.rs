@@ -145,7 +145,7 @@ impl Session<'_> {
         let fresh = watched.fresh();
         for report in &fresh {
             results.heard_runner = true;
-            reports::junit_events(report).for_each(|event| results.event(event));
+            reports::named_events(report).into_iter().for_each(|event| results.event(event));
         }
         if fresh.is_empty() && finished.code == 0 && !results.was_stopped {
             let message = match watched.had_old_files() {

@@ -8,7 +8,8 @@ use testrig_model::{Attempt, Location, NamedBy, Outcome, Reason, TestResult, sta
 use super::Suite;
 use crate::names::split_case;
 use crate::numbers;
-use crate::xml::{self, Element, Value, Xml, filled};
+use crate::properties::{self, Extras};
+use crate::xml::{self, Element, Value, Xml, append, filled};
 
 /// A case whose start tag has been read.
 pub(super) struct Case(TestResult);
@@ -43,8 +44,12 @@ impl Case {
         Ok(Self(test))
     }
 
-    pub(super) fn finish(self, xml: &mut Xml<impl BufRead>) -> xml::Result<TestResult> {
+    pub(super) fn finish(
+        self,
+        xml: &mut Xml<impl BufRead>,
+    ) -> xml::Result<(TestResult, Option<Extras>)> {
         let Self(mut test) = self;
+        let mut extras = None;
         let mut skip_message = None;
         let mut has_assertion_failure = false;
         while let Some(child) = xml.child()? {
@@ -70,16 +75,35 @@ impl Case {
                     test.attempts.push(Fault::start(&child)?.finish_attempt(xml)?);
                 }
                 "system-out" | "system-err" => append(&mut test.output, non_blank(&xml.text()?)),
+                "properties" => extras = read_extras(xml)?,
                 _ => xml.skip()?,
             }
         }
+        let attached = test.output.iter().flat_map(|output| output.lines());
+        let attached = attached
+            .filter_map(|line| line.trim().strip_prefix("[[ATTACHMENT|")?.strip_suffix("]]"));
+        test.attachments = attached.map(str::to_owned).collect();
         match test.outcome {
             Outcome::Failed => test.infer_details(),
             Outcome::Skipped => test.message = skip_message,
             Outcome::Passed => test.reason = test.attempts.first().map(|_| Reason::Flaky),
         }
-        Ok(test)
+        Ok((test, extras))
     }
+}
+
+/// Reads a `properties` element for the one that testrig writes.
+pub(super) fn read_extras(xml: &mut Xml<impl BufRead>) -> xml::Result<Option<Extras>> {
+    let mut extras = None;
+    xml.visit(|property| {
+        if let [Some(name), Some(value)] = property.attributes(["name", "value"])?
+            && name.raw() == properties::NAME
+        {
+            extras = Extras::parse(&value.text());
+        }
+        Ok(())
+    })?;
+    Ok(extras)
 }
 
 fn outcome_of(status: Option<Value<'_>>) -> Outcome {
@@ -92,14 +116,6 @@ fn outcome_of(status: Option<Value<'_>>) -> Outcome {
         Outcome::Skipped
     } else {
         Outcome::Passed
-    }
-}
-
-fn append(text: &mut Option<String>, more: Option<String>) {
-    match (text.as_mut(), more) {
-        (Some(text), Some(more)) => text.extend(["\n", &more]),
-        (None, more) => *text = more,
-        (Some(_), None) => {}
     }
 }
 

@@ -13,6 +13,7 @@ use testrig_model::{Event, NamedBy, Problem, ProblemKind, Run};
 
 use self::case::{Case, Fault};
 use crate::Error;
+use crate::properties::Extras;
 use crate::xml::{self, Xml, filled};
 
 const FORMAT: &str = "a JUnit report";
@@ -40,6 +41,7 @@ pub struct Reader<R> {
 struct Suite {
     name: Option<String>,
     file: Option<String>,
+    extras: Option<Extras>,
 }
 
 #[derive(PartialEq)]
@@ -77,7 +79,15 @@ impl<R: BufRead> Reader<R> {
                 "testcase" => {
                     self.cases += 1;
                     let case = Case::start(&element, &self.suites, self.cases)?;
-                    let result = case.finish(&mut self.xml)?;
+                    let (mut result, own) = case.finish(&mut self.xml)?;
+                    if let Some(kind) = own.as_ref().and_then(|extras| extras.problem) {
+                        let problem = Problem::new(kind, result.message.unwrap_or_default());
+                        return Ok(Some(
+                            problem.with_detail(&result.stack_trace.unwrap_or_default()).into(),
+                        ));
+                    }
+                    let of_suite = self.suites.last().and_then(|suite| suite.extras.as_ref());
+                    of_suite.into_iter().chain(&own).for_each(|extras| extras.apply(&mut result));
                     self.has_nameless_case |= result.named_by == NamedBy::Position;
                     return Ok(Some(result.into()));
                 }
@@ -85,7 +95,14 @@ impl<R: BufRead> Reader<R> {
                     let fault = Fault::start(&element)?.finish(&mut self.xml)?;
                     return Ok(Some(self.suite_problem(fault).into()));
                 }
-                "properties" | "system-out" | "system-err" => self.xml.skip()?,
+                "properties" => {
+                    let extras = case::read_extras(&mut self.xml)?;
+                    self.suites
+                        .last_mut()
+                        .into_iter()
+                        .for_each(|suite| suite.extras.clone_from(&extras));
+                }
+                "system-out" | "system-err" => self.xml.skip()?,
                 // Cases count wherever they are, so an unknown wrapper is a suite with no name.
                 _ => self.suites.push(Suite::default()),
             }
@@ -107,7 +124,7 @@ impl<R: BufRead> Reader<R> {
 impl Suite {
     fn of(element: &xml::Element<'_>) -> xml::Result<Self> {
         let [name, file] = element.attributes(["name", "file"])?;
-        Ok(Self { name: filled(name), file: filled(file) })
+        Ok(Self { name: filled(name), file: filled(file), extras: None })
     }
 }
 

@@ -113,6 +113,13 @@ impl<R: BufRead> Input<R> {
     }
 }
 
+/// All of `source` as UTF-8.
+pub(crate) fn decode(source: impl BufRead) -> io::Result<Vec<u8>> {
+    let mut input = Input::new(source);
+    input.peek(usize::MAX)?;
+    Ok(input.text)
+}
+
 /// The decoding, and the length of the byte-order mark.
 fn sniff(start: &[u8]) -> (Decoding, usize) {
     let (encoding, mark_length) = Encoding::for_bom(start).unwrap_or_else(|| match start {

@@ -13,9 +13,11 @@ use quick_xml::events::{BytesStart, Event};
 
 use self::escapes::unescape;
 use self::input::Input;
+pub(crate) use self::input::decode;
 use crate::limits::{MAX_DEPTH, MAX_TEXT_BYTES};
 use crate::{Error, ErrorKind};
 
+pub(crate) const NOT_XML: &str = "it is not XML";
 const CDATA_START: &[u8] = b"<![CDATA[";
 const CDATA_END: &[u8] = b"]]>";
 
@@ -57,7 +59,7 @@ impl<R: BufRead> Xml<R> {
     /// Enters the root element. `format` says what the caller takes the file for.
     pub(crate) fn root(&mut self, format: &'static str) -> Result<Element<'_>> {
         if self.skip_space()?.is_some_and(|first| first != b'<') {
-            return Err(ErrorKind::WrongFormat { expected: format, found: "it is not XML".into() });
+            return Err(ErrorKind::WrongFormat { expected: format, found: NOT_XML.into() });
         }
         self.child()?.ok_or(ErrorKind::Empty)
     }
@@ -86,6 +88,18 @@ impl<R: BufRead> Xml<R> {
     #[inline]
     pub(crate) fn skip(&mut self) -> Result<()> {
         self.leave(None)
+    }
+
+    /// Leaves the current element, and shows `visit` every element that was left in it.
+    pub(crate) fn visit(
+        &mut self,
+        mut visit: impl FnMut(&Element<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let depth = self.depth;
+        while self.depth >= depth.max(1) {
+            self.child()?.map_or(Ok(()), |element| visit(&element))?;
+        }
+        Ok(())
     }
 
     /// Leaves the current element, and returns all the text that was left in it.
@@ -197,7 +211,7 @@ impl<R: BufRead> Xml<R> {
     }
 
     /// Passes white space, and returns the byte after it.
-    fn skip_space(&mut self) -> Result<Option<u8>> {
+    pub(crate) fn skip_space(&mut self) -> Result<Option<u8>> {
         let input = self.reader.get_mut();
         loop {
             match input.peek(1)?.first() {
@@ -283,4 +297,13 @@ impl Value<'_> {
 /// An attribute's text, unless it is absent or blank.
 pub(crate) fn filled(value: Option<Value<'_>>) -> Option<String> {
     value.filter(|value| !value.raw().is_empty()).map(|value| value.text().into_owned())
+}
+
+/// Adds `more` to `text`, on a line of its own.
+pub(crate) fn append(text: &mut Option<String>, more: Option<String>) {
+    match (text.as_mut(), more) {
+        (Some(text), Some(more)) => text.extend(["\n", &more]),
+        (None, more) => *text = more,
+        (Some(_), None) => {}
+    }
 }

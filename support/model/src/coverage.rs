@@ -1,0 +1,247 @@
+//! Which lines, branches and methods ran.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+/// Coverage by file. The order in which parts are added makes no difference.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    files: BTreeMap<String, FileCoverage>,
+}
+
+/// The coverage of one source file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct FileCoverage {
+    /// The path, with `/` between its parts.
+    pub path: String,
+    /// The lines that can be covered. In a [`Coverage`] they are in order, each once.
+    pub lines: Vec<LineCoverage>,
+    /// Its methods, likewise.
+    #[serde(default)]
+    pub methods: Vec<MethodCoverage>,
+}
+
+/// One line that can be covered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LineCoverage {
+    /// Its number, from 1.
+    pub number: u32,
+    /// How often it ran.
+    pub hits: u64,
+    /// How many branches start in it.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub branches_valid: u32,
+    /// How many of those were taken.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub branches_covered: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
+}
+
+/// One method.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct MethodCoverage {
+    /// Its name, with its class and its signature where the report has them.
+    pub name: String,
+    /// Its first line.
+    pub line: u32,
+    /// How often its busiest line ran.
+    pub hits: u64,
+}
+
+/// How much of something is covered. It displays as a percentage, rounded down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Ratio {
+    /// How many ran.
+    pub covered: u64,
+    /// How many there are.
+    pub valid: u64,
+}
+
+/// Coverage, counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct CoverageSummary {
+    /// Files that have a line to cover.
+    pub files: u64,
+    /// Lines that can be covered.
+    pub lines_valid: u64,
+    /// Lines that ran.
+    pub lines_covered: u64,
+    /// Branches.
+    pub branches_valid: u64,
+    /// Branches that were taken.
+    pub branches_covered: u64,
+    /// Methods.
+    pub methods_valid: u64,
+    /// Methods of which a line ran.
+    pub methods_covered: u64,
+}
+
+impl Coverage {
+    /// Adds a file, or merges it into the one with its path. A file without lines is left out.
+    ///
+    /// Hits add up. Reports say how many of a line's branches were taken but not which, so of two
+    /// counts the higher stands: merged branch coverage may be too low, and is never too high.
+    pub fn add(&mut self, mut file: FileCoverage) {
+        if file.lines.is_empty() {
+            return;
+        }
+        if let Some(known) = self.files.remove(&file.path) {
+            file.lines.extend(known.lines);
+            file.methods.extend(known.methods);
+        }
+        file.lines.sort_by_key(|line| line.number);
+        file.lines.dedup_by(|next, line| {
+            (next.number == line.number).then(|| line.merge(next)).is_some()
+        });
+        file.lines.shrink_to_fit();
+        file.methods.sort_by(|one, other| (one.line, &one.name).cmp(&(other.line, &other.name)));
+        file.methods.dedup_by(|next, method| {
+            let is_same = next.line == method.line && next.name == method.name;
+            is_same.then(|| method.hits = method.hits.saturating_add(next.hits)).is_some()
+        });
+        self.files.insert(file.path.clone(), file);
+    }
+
+    /// The files, in the order of their paths.
+    pub fn files(&self) -> impl Iterator<Item = &FileCoverage> + Clone {
+        self.files.values()
+    }
+
+    /// The totals.
+    pub fn summary(&self) -> CoverageSummary {
+        CoverageSummary::of(self.files())
+    }
+}
+
+impl IntoIterator for Coverage {
+    type Item = FileCoverage;
+    type IntoIter = std::collections::btree_map::IntoValues<String, FileCoverage>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.files.into_values()
+    }
+}
+
+impl Extend<FileCoverage> for Coverage {
+    fn extend<I: IntoIterator<Item = FileCoverage>>(&mut self, files: I) {
+        files.into_iter().for_each(|file| self.add(file));
+    }
+}
+
+impl FromIterator<FileCoverage> for Coverage {
+    fn from_iter<I: IntoIterator<Item = FileCoverage>>(files: I) -> Self {
+        let mut coverage = Self::default();
+        coverage.extend(files);
+        coverage
+    }
+}
+
+impl FileCoverage {
+    /// A file with these lines and no methods.
+    pub fn new(path: impl Into<String>, lines: Vec<LineCoverage>) -> Self {
+        Self { path: path.into(), lines, methods: Vec::new() }
+    }
+
+    /// Its totals.
+    pub fn summary(&self) -> CoverageSummary {
+        CoverageSummary::of([self])
+    }
+
+    /// The stretches of lines that never ran. A line that cannot be covered does not end one.
+    pub fn uncovered(&self) -> impl Iterator<Item = RangeInclusive<u32>> {
+        let stretches = self.lines.chunk_by(|line, next| line.hits == 0 && next.hits == 0);
+        stretches.filter_map(|lines| {
+            Some(lines.first().filter(|it| it.hits == 0)?.number..=lines.last()?.number)
+        })
+    }
+
+    /// The file with only the lines and methods for whose number `keep` is true.
+    #[must_use]
+    pub fn only_lines(mut self, keep: impl Fn(u32) -> bool) -> Self {
+        self.lines.retain(|line| keep(line.number));
+        self.methods.retain(|method| keep(method.line));
+        self
+    }
+}
+
+impl LineCoverage {
+    /// A line without branches.
+    pub fn new(number: u32, hits: u64) -> Self {
+        Self { number, hits, ..Self::default() }
+    }
+
+    /// Adds its branches. No more can be taken than there are.
+    #[must_use]
+    pub fn with_branches(self, covered: u32, valid: u32) -> Self {
+        Self { branches_covered: covered.min(valid), branches_valid: valid, ..self }
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.hits = self.hits.saturating_add(other.hits);
+        self.branches_valid = self.branches_valid.max(other.branches_valid);
+        self.branches_covered = self.branches_covered.max(other.branches_covered);
+    }
+}
+
+impl MethodCoverage {
+    /// A method.
+    pub fn new(name: impl Into<String>, line: u32, hits: u64) -> Self {
+        Self { name: name.into(), line, hits }
+    }
+}
+
+impl CoverageSummary {
+    /// The totals of these files.
+    pub fn of<'a>(files: impl IntoIterator<Item = &'a FileCoverage>) -> Self {
+        let mut sum = Self::default();
+        for file in files {
+            sum.files += 1;
+            sum.lines_valid += file.lines.len() as u64;
+            for line in &file.lines {
+                sum.lines_covered += u64::from(line.hits > 0);
+                sum.branches_valid += u64::from(line.branches_valid);
+                sum.branches_covered += u64::from(line.branches_covered);
+            }
+            sum.methods_valid += file.methods.len() as u64;
+            sum.methods_covered +=
+                file.methods.iter().filter(|method| method.hits > 0).count() as u64;
+        }
+        sum
+    }
+
+    /// The lines.
+    pub fn lines(&self) -> Ratio {
+        Ratio { covered: self.lines_covered, valid: self.lines_valid }
+    }
+
+    /// The branches.
+    pub fn branches(&self) -> Ratio {
+        Ratio { covered: self.branches_covered, valid: self.branches_valid }
+    }
+}
+
+impl Ratio {
+    /// The share that is covered, from 0 to 1; `None` if there is nothing to cover.
+    pub fn rate(self) -> Option<f64> {
+        (self.valid > 0).then(|| self.covered as f64 / self.valid as f64)
+    }
+}
+
+impl fmt::Display for Ratio {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (u128::from(self.covered) * 1000).checked_div(self.valid.into()) {
+            Some(tenths) => write!(out, "{}.{}%", tenths / 10, tenths % 10),
+            None => out.write_str("-"),
+        }
+    }
+}

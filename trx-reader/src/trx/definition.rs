@@ -1,0 +1,165 @@
+//! One entry of `TestDefinitions`.
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::BufRead;
+use std::sync::Arc;
+
+use crate::properties::{self, Extras};
+use crate::xml::{self, Element, Value, Xml, filled};
+
+/// What joins results to definitions: a GUID, or a hash of an id that is something else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TestId([u64; 2]);
+
+impl TestId {
+    /// The id for this text. Letter case does not matter in a GUID.
+    pub fn of(text: &str) -> Self {
+        let guid = text.trim_matches(['{', '}']).as_bytes();
+        let (mut value, mut digits) = (0_u128, 0);
+        for digit in guid.iter().filter_map(|byte| char::from(*byte).to_digit(16)) {
+            (value, digits) = (value << 4 | u128::from(digit), digits + 1);
+        }
+        if digits == 32 && guid.len() == 36 {
+            return Self([(value >> 64) as u64, value as u64]);
+        }
+        Self([0, 1].map(|seed| {
+            let mut hasher = DefaultHasher::new();
+            (seed, text).hash(&mut hasher);
+            hasher.finish()
+        }))
+    }
+}
+
+impl fmt::Display for TestId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let hex = format!("{:016x}{:016x}", self.0[0], self.0[1]);
+        write!(
+            out,
+            "{}-{}-{}-{}-{}",
+            &hex[..8],
+            &hex[8..12],
+            &hex[12..16],
+            &hex[16..20],
+            &hex[20..]
+        )
+    }
+}
+
+/// A test as the file defines it. Texts that it does not give are empty.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Definition {
+    /// Its id.
+    pub id: TestId,
+    /// The path of its assembly.
+    pub assembly: Arc<str>,
+    /// Its class's name as written: with the namespace, and sometimes the assembly after a comma.
+    pub class: Arc<str>,
+    /// Its method's name as written: sometimes with the class before it or arguments after it.
+    pub method: Box<str>,
+    /// Its categories.
+    pub categories: Box<[String]>,
+    pub(super) extras: Option<Box<Extras>>,
+}
+
+/// The last assembly and class, which the next definitions mostly repeat.
+#[derive(Default)]
+pub(super) struct Shared {
+    assembly: Arc<str>,
+    class: Arc<str>,
+    /// The fallbacks in the start tag of the definition being read.
+    name: String,
+    storage: String,
+}
+
+fn shared(last: &mut Arc<str>, text: &str) -> Arc<str> {
+    if **last != *text {
+        *last = text.into();
+    }
+    Arc::clone(last)
+}
+
+fn text<'a>(value: &'a Option<Value<'_>>) -> Option<std::borrow::Cow<'a, str>> {
+    value.as_ref().map(Value::text).filter(|text| !text.is_empty())
+}
+
+/// A definition whose start tag has been read.
+pub(super) struct Started(TestId);
+
+impl Definition {
+    pub(super) fn start(tag: &Element<'_>, last: &mut Shared) -> xml::Result<Started> {
+        let [id, name, storage] = tag.attributes(["id", "name", "storage"])?;
+        text(&name).as_deref().unwrap_or_default().clone_into(&mut last.name);
+        text(&storage).as_deref().unwrap_or_default().clone_into(&mut last.storage);
+        Ok(Started(TestId::of(id.as_ref().map_or("", Value::raw))))
+    }
+}
+
+impl Started {
+    pub(super) fn finish(
+        self,
+        xml: &mut Xml<impl BufRead>,
+        last: &mut Shared,
+    ) -> xml::Result<Definition> {
+        let (mut method, mut categories, mut extras) = (None, Vec::new(), None);
+        while let Some(child) = xml.child()? {
+            match child.name() {
+                "TestMethod" => {
+                    // `storage` names the same file, but in lower case.
+                    let [file, class, name] =
+                        child.attributes(["codeBase", "className", "name"])?;
+                    method = Some((
+                        shared(&mut last.assembly, text(&file).as_deref().unwrap_or(&last.storage)),
+                        shared(&mut last.class, text(&class).as_deref().unwrap_or_default()),
+                        text(&name).as_deref().unwrap_or(&last.name).into(),
+                    ));
+                    xml.skip()?;
+                }
+                "TestCategory" => xml.visit(|item| {
+                    let [category] = item.attributes(["TestCategory"])?;
+                    categories.extend(filled(category));
+                    Ok(())
+                })?,
+                "Properties" => read_properties(xml, &mut categories, &mut extras)?,
+                _ => xml.skip()?,
+            }
+        }
+        let (assembly, class, method) = method.unwrap_or_else(|| {
+            (
+                shared(&mut last.assembly, &last.storage),
+                shared(&mut last.class, ""),
+                last.name.as_str().into(),
+            )
+        });
+        Ok(Definition {
+            id: self.0,
+            assembly,
+            class,
+            method,
+            categories: categories.into(),
+            extras,
+        })
+    }
+}
+
+fn read_properties(
+    xml: &mut Xml<impl BufRead>,
+    categories: &mut Vec<String>,
+    extras: &mut Option<Box<Extras>>,
+) -> xml::Result<()> {
+    while xml.child()?.is_some() {
+        let (mut key, mut value) = (String::new(), String::new());
+        while let Some(part) = xml.child()? {
+            let slot = if part.name() == "Key" { &mut key } else { &mut value };
+            *slot = xml.text()?;
+        }
+        match key.trim() {
+            // xUnit's traits arrive as properties.
+            "Category" if !categories.contains(&value) => categories.push(value),
+            properties::NAME => *extras = Extras::parse(&value).map(Box::new),
+            _ => {}
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,125 @@
+//! Finds assembly, namespace, class, method and row among the names that adapters write.
+
+/// A test's place in the tree. Parts that are not known are empty.
+#[derive(Debug, PartialEq)]
+pub(super) struct Names<'a> {
+    pub(super) namespace: &'a str,
+    pub(super) class: &'a str,
+    pub(super) method: &'a str,
+    /// The fixture's arguments and the row's.
+    pub(super) case: String,
+}
+
+impl<'a> Names<'a> {
+    /// `class` may be empty, and then `method` may be the whole qualified name.
+    pub(super) fn of(class: &'a str, method: &'a str, display: &str) -> Self {
+        let class = &class[..outside_brackets(class, b',').next().unwrap_or(class.len())];
+        let (class, method) = match class {
+            "" if !before_arguments(method).contains(' ') => split_last(method),
+            _ => (class, after_dot(method, class).unwrap_or(method)),
+        };
+        let (namespace, own_class) = split_last(class);
+        let (name, fixture) =
+            (before_arguments(method), &own_class[before_arguments(own_class).len()..]);
+
+        let shown =
+            after_dot(display, class).or_else(|| after_dot(display, own_class)).unwrap_or(display);
+        let row = match shown.strip_prefix(name).map(str::trim_start) {
+            _ if shown.is_empty() => &method[name.len()..],
+            Some(rest) if rest.is_empty() || rest.starts_with(['(', '<', '[']) => rest,
+            // A display name of the user's own is all that tells its rows apart.
+            _ => shown,
+        };
+        let case = [fixture, if row == "()" { "" } else { row }].concat();
+        Self { namespace, class: before_arguments(own_class), method: name, case }
+    }
+}
+
+/// Whether VSTest, which cuts a name at its last dot, cut this class name off inside arguments.
+pub(super) fn is_cut_short(class: &str) -> bool {
+    class.contains('(') && class.matches('(').count() > class.matches(')').count()
+}
+
+fn after_dot<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    text.strip_prefix(prefix)?
+        .strip_prefix('.')
+        .filter(|rest| !rest.is_empty() && !prefix.is_empty())
+}
+
+/// A bracket after a space belongs to a sentence, as F# names are.
+fn before_arguments(name: &str) -> &str {
+    let start =
+        name.match_indices('(').map(|(at, _)| at).find(|&at| at > 0 && !name[..at].ends_with(' '));
+    start.filter(|_| name.ends_with(')')).map_or(name, |at| &name[..at])
+}
+
+fn split_last(name: &str) -> (&str, &str) {
+    let dot = outside_brackets(name, b'.').last().filter(|at| at + 1 < name.len());
+    dot.map_or(("", name), |at| (&name[..at], &name[at + 1..]))
+}
+
+fn outside_brackets(text: &str, wanted: u8) -> impl Iterator<Item = usize> {
+    let (mut depth, mut in_string) = (0_usize, false);
+    text.bytes().enumerate().filter_map(move |(at, byte)| {
+        match byte {
+            b'"' => in_string = !in_string,
+            b'(' | b'[' | b'<' if !in_string => depth += 1,
+            b')' | b']' | b'>' if !in_string => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        (byte == wanted && depth == 0 && !in_string).then_some(at)
+    })
+}
+
+/// `Calc.Tests` for `C:\bin\Calc.Tests.dll`.
+pub(super) fn assembly_name(path: &str) -> &str {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let is_program =
+        |extension: &str| ["dll", "exe"].iter().any(|it| it.eq_ignore_ascii_case(extension));
+    name.rsplit_once('.')
+        .filter(|(_, extension)| is_program(extension))
+        .map_or(name, |(stem, _)| stem)
+}
+
+/// The last target framework in a path, as in `bin/net8.0/A.dll` or `A_net8.0_x64.trx`.
+pub(crate) fn framework_in(path: &str) -> Option<&str> {
+    let parts = path
+        .rsplit(['/', '\\', '_'])
+        .map(|part| part.trim_end_matches(".trx").trim_end_matches(".xml"));
+    parts.into_iter().find(|part| {
+        let version =
+            ["netcoreapp", "netstandard", "net"].iter().find_map(|name| part.strip_prefix(name));
+        let version = version.and_then(|it| it.split('-').next()).unwrap_or_default();
+        version.len() >= 2 && version.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_adapter_gives_the_same_place() {
+        for (class, method, display, case) in [
+            ("A.B.Sums", "Adds", "A.B.Sums.Adds(a: 1.5)", "(a: 1.5)"),
+            ("A.B.Sums", "A.B.Sums.Adds", "A.B.Sums.Adds", ""),
+            ("A.B.Sums, A, Version=1.0.0.0", "Adds", "Adds (1,2)", "(1,2)"),
+            ("A.B.Sums", "Adds(\"a.b\")", "Adds(\"a.b\")", "(\"a.b\")"),
+            ("A.B.Sums(1.5,2)", "Adds()", "Adds()", "(1.5,2)"),
+            ("A.B.Sums", "Adds", "adds two (i: 3)", "adds two (i: 3)"),
+            ("", "A.B.Sums.Adds(1.5)", "A.B.Sums.Adds(1.5)", "(1.5)"),
+        ] {
+            let wanted =
+                Names { namespace: "A.B", class: "Sums", method: "Adds", case: case.into() };
+            assert_eq!(Names::of(class, method, display), wanted);
+        }
+        assert_eq!(Names::of("A+M", "adds 1.5 (twice)", "").method, "adds 1.5 (twice)");
+    }
+
+    #[test]
+    fn frameworks_are_found_in_paths() {
+        assert_eq!(framework_in(r"C:\net\bin\net8.0-windows\A.dll"), Some("net8.0-windows"));
+        assert_eq!(framework_in("out/A_net472_x64.trx"), Some("net472"));
+        assert_eq!(framework_in("network/net2/A.dll"), None);
+    }
+}
