@@ -1,12 +1,14 @@
 //! The command line.
 
+use std::io::IsTerminal;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use tdd_loop::CommandRunner;
 use testrig_model::{Cancel, RunRequest};
+use testrig_render::Destination;
 
 /// Runs a project's tests, reads their reports, and says whether the work is done.
 #[derive(Parser)]
@@ -28,6 +30,54 @@ pub(crate) enum Command {
         after_help = "Verdicts: GREEN, CONTINUE, STUCK, CAP_REACHED (all exit 0) and SETUP_ERROR (exit 1)"
     )]
     Loop(LoopArguments),
+    /// Read and merge TRX, JUnit and testrig JSON reports
+    #[command(visible_alias = "trx", after_help = "Exit codes: 0 passed, 1 failed, 2 bad usage, 3 could not read, 4 no test ran")]
+    Report(ReportArguments),
+    /// Read and merge Cobertura and testrig JSON coverage
+    #[command(visible_alias = "cobertura", after_help = "Exit codes: 0 gates met, 1 a gate was missed, 2 bad usage, 3 could not read")]
+    Coverage(CoverageArguments),
+}
+
+#[derive(Args)]
+pub(crate) struct ReportArguments {
+    /// Files, folders, globs, or - for standard input
+    #[arg(required = std::io::stdin().is_terminal(), default_value = "-", hide_default_value = true)]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Show what changed since these earlier reports; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub(crate) baseline: Vec<PathBuf>,
+    /// List the slowest tests [default: 10]
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "10")]
+    pub(crate) slowest: Option<usize>,
+    /// Add the coverage in these reports; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub(crate) coverage: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) output: OutputArguments,
+}
+
+#[derive(Args)]
+pub(crate) struct CoverageArguments {
+    /// Files, folders, globs, or - for standard input
+    #[arg(required = std::io::stdin().is_terminal(), default_value = "-", hide_default_value = true)]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Count only the source files that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub(crate) include: Vec<String>,
+    /// Leave out the source files that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub(crate) exclude: Vec<String>,
+    /// Fail if less of the lines is covered
+    #[arg(long, alias = "fail-under-lines", value_name = "PERCENT", value_parser = percent)]
+    pub(crate) fail_under: Option<f64>,
+    /// Fail if less of the branches is covered
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub(crate) fail_under_branches: Option<f64>,
+    /// List and gate only the lines changed since the branch left this git commit
+    #[arg(long, value_name = "REF")]
+    pub(crate) diff: Option<String>,
+    #[command(flatten)]
+    pub(crate) output: OutputArguments,
 }
 
 #[derive(Args)]
@@ -65,6 +115,9 @@ pub(crate) struct OutputArguments {
     /// What standard output holds
     #[arg(long, global = true, value_enum, default_value_t)]
     pub(crate) format: Format,
+    /// Also write json, junit, trx, markdown, github, cobertura, lcov or html to a file, or to - for standard output; may be repeated
+    #[arg(long = "report", global = true, value_name = "FORMAT=PATH")]
+    pub(crate) reports: Vec<Destination>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -125,6 +178,36 @@ pub(crate) enum LoopAction {
     Hook,
 }
 
+impl Command {
+    /// Ends the program if a `--report` asks for what the command cannot give.
+    pub(crate) fn check_reports(&self) {
+        let (output, has_tests, has_coverage) = match self {
+            Self::Run(it) => (&it.output, true, false),
+            Self::Loop(it) => (&it.output, true, false),
+            Self::Report(it) => (&it.output, true, !it.coverage.is_empty()),
+            Self::Coverage(it) => (&it.output, false, true),
+        };
+        let is_free = output.format == Format::Human && !matches!(self, Self::Loop(_));
+        if output.reports.len() - output.files().count() > usize::from(is_free) {
+            usage_error("standard output can hold only one format; give --report a file");
+        } else if !has_coverage && output.reports.iter().any(|it| it.format.needs_coverage()) {
+            usage_error("cobertura and lcov hold coverage; use `testrig coverage`, or `testrig report --coverage`");
+        } else if !has_tests && output.reports.iter().any(|it| it.format.needs_tests()) {
+            usage_error("junit and trx hold results; use `testrig report`");
+        }
+    }
+}
+
+pub(crate) fn usage_error(message: impl std::fmt::Display) -> ! {
+    Arguments::command().error(clap::error::ErrorKind::InvalidValue, message).exit()
+}
+
+impl OutputArguments {
+    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.reports.iter().filter_map(|report| report.path.as_ref())
+    }
+}
+
 impl TestArguments {
     pub(crate) fn runner(&self, project: &Path) -> CommandRunner {
         CommandRunner::new(project)
@@ -148,4 +231,9 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 fn count(text: &str) -> Result<NonZeroU32, &'static str> {
     text.parse().map_err(|_| "expected a whole number from 1")
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number.filter(|number| (0.0..=100.0).contains(number)).ok_or("expected a number from 0 to 100")
 }

@@ -1,7 +1,9 @@
 //! The `testrig` command: arguments, wiring and exit codes.
 
 mod arguments;
+mod coverage;
 mod output;
+mod report;
 mod run;
 mod test_loop;
 
@@ -14,9 +16,12 @@ use crate::arguments::{Arguments, Command};
 
 fn main() -> ExitCode {
     let command = Arguments::parse().command;
+    command.check_reports();
     let cancel = Cancel::default();
     let code = match command {
         Command::Run(arguments) => run::run(&arguments, &cancel),
+        Command::Report(arguments) => report::run(&arguments),
+        Command::Coverage(arguments) => coverage::run(&arguments),
         Command::Loop(arguments) => test_loop::run(&arguments, &cancel),
     };
     ExitCode::from(match cancel.reason() {

@@ -1,77 +1,120 @@
-//! Standard output, in the format that was asked for.
+//! Standard output in the format that was asked for, and the files of `--report`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 
 use anstream::AutoStream;
-use testrig_model::{Cancel, CancelReason, Event, EventSink, Run};
-use testrig_render::json::{self, Document, Totals};
+use testrig_model::{Cancel, CancelReason, Event, Problem, Status};
+use testrig_render::json::{self, Document, StreamedDocument};
 use testrig_render::terminal::{self, Progress};
+use testrig_render::{Destination, Report};
 
-use crate::arguments::Format;
-
-/// The exit code when the result could not be delivered.
-const UNWRITABLE: u8 = 3;
+use crate::arguments::{Format, OutputArguments};
 
 pub(crate) struct Output {
     pub(crate) format: Format,
     pub(crate) progress: Progress,
+    reports: Vec<Destination>,
+    stdout: BufWriter<StdoutLock<'static>>,
+    document: StreamedDocument,
     cancel: Cancel,
     has_failed: bool,
 }
 
 impl Output {
-    /// From here on, Ctrl-C and SIGTERM raise `cancel`, and so does a reader that has gone.
-    pub(crate) fn new(format: Format, cancel: &Cancel) -> Self {
-        let progress = Progress::default();
-        if let Err(error) = testrig_process::cancel_on_signals(cancel) {
-            progress.say(&format!("warning: Ctrl-C may leave test processes behind: {error}"));
+    /// A reader that has gone raises `cancel`.
+    pub(crate) fn new(arguments: &OutputArguments, cancel: &Cancel) -> Self {
+        Self {
+            format: arguments.format,
+            progress: Progress::default(),
+            reports: arguments.reports.clone(),
+            stdout: BufWriter::with_capacity(64 << 10, io::stdout().lock()),
+            document: StreamedDocument::default(),
+            cancel: cancel.clone(),
+            has_failed: false,
         }
-        Self { format, progress, cancel: cancel.clone(), has_failed: false }
+    }
+
+    /// Makes Ctrl-C and SIGTERM raise it too, for commands that start processes.
+    pub(crate) fn catch_signals(self) -> Self {
+        if let Err(error) = testrig_process::cancel_on_signals(&self.cancel) {
+            self.progress.say(&format!("warning: Ctrl-C may leave test processes behind: {error}"));
+        }
+        self
     }
 
     /// Writes to standard output and flushes it.
     pub(crate) fn print(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
-        let stdout = io::stdout().lock();
-        let mut out: BufWriter<Box<dyn Write>> = BufWriter::new(match self.format {
-            Format::Human => Box::new(AutoStream::auto(stdout)),
-            Format::Json | Format::Ndjson => Box::new(stdout),
-        });
-        if let Err(error) = write(&mut out).and_then(|()| out.flush()) {
+        let written = write(&mut self.stdout).and_then(|()| self.stdout.flush());
+        self.check(written);
+    }
+
+    fn check(&mut self, written: io::Result<()>) {
+        if let Err(error) = written {
             self.cancel.cancel(CancelReason::Superseded);
-            if error.kind() != io::ErrorKind::BrokenPipe
-                && !std::mem::replace(&mut self.has_failed, true)
-            {
+            if error.kind() != io::ErrorKind::BrokenPipe && !std::mem::replace(&mut self.has_failed, true) {
                 self.progress.say(&format!("error: cannot write to standard output: {error}"));
             }
         }
     }
 
-    /// Prints how a run ended.
-    pub(crate) fn finish(&mut self, run: &Run) {
-        self.progress = Progress::default();
-        match self.format {
-            Format::Human => self.print(|out| terminal::write(run, out)),
-            Format::Json => self.print(|out| json::write_document(&Document::of(run), out)),
-            Format::Ndjson => {
-                self.print(|out| json::write_event("run_finished", &Totals::of(run), out))
-            }
-        }
-    }
-
-    pub(crate) fn exit_code(&self, of_result: u8) -> u8 {
-        if self.has_failed { UNWRITABLE } else { of_result }
-    }
-
+    /// Shows an event of a run at once.
     pub(crate) fn show(&mut self, event: &Event) {
         match self.format {
             Format::Ndjson => self.print(|out| json::write_document(event, out)),
             Format::Human | Format::Json => self.progress.show(event),
         }
     }
-}
 
-impl EventSink for Output {
-    fn emit(&mut self, event: Event) {
-        self.show(&event);
+    /// Writes an event of a report that is being read, so that it need not be kept.
+    pub(crate) fn stream(&mut self, event: &Event) {
+        let written = match (self.format, event) {
+            _ if self.cancel.reason().is_some() => Ok(()),
+            (Format::Ndjson, _) => json::write_document(event, &mut self.stdout),
+            (Format::Json, Event::TestFinished(test)) => self.document.write_test(test, &mut self.stdout),
+            _ => Ok(()),
+        };
+        self.check(written);
+    }
+
+    /// Writes the files of `--report`, and returns what went wrong.
+    pub(crate) fn save(&mut self, report: &Report<'_>) -> Vec<Problem> {
+        let problems: Vec<Problem> = self.reports.iter().filter_map(|it| it.save(report).err()).collect();
+        self.has_failed |= !problems.is_empty();
+        problems
+    }
+
+    /// Writes the reports and prints how it all ended. Returns the exit code.
+    pub(crate) fn finish(&mut self, report: &Report<'_>) -> u8 {
+        self.progress = Progress::default();
+        let problems = self.save(report);
+        problems.iter().for_each(|problem| self.stream(&problem.clone().into()));
+        let amended = (!problems.is_empty()).then(|| {
+            let mut run = report.run.clone();
+            run.problems.extend(problems);
+            run
+        });
+        let mut report = *report;
+        report.run = amended.as_ref().unwrap_or(report.run);
+        let document = std::mem::take(&mut self.document);
+        let in_its_place = self.reports.iter().find(|it| it.path.is_none()).map(|it| it.format);
+        match (in_its_place, self.format) {
+            (Some(format), _) => {
+                self.print(|out| format.write(&report, out));
+                // The text for people is progress now, and may be lost like it.
+                let _ = terminal::write(&report, &mut BufWriter::new(AutoStream::auto(io::stderr().lock())));
+            }
+            (None, Format::Human) => self.print(|_| {
+                let mut out = BufWriter::new(AutoStream::auto(io::stdout().lock()));
+                terminal::write(&report, &mut out).and_then(|()| out.flush())
+            }),
+            (None, Format::Json) => self.print(|out| document.finish(&report, out)),
+            (None, Format::Ndjson) => self.print(|out| json::write_event("run_finished", &Document::without_events(&report), out)),
+        }
+        self.exit_code(report.status().exit_code())
+    }
+
+    /// A result that could not be delivered is an error, whatever it was.
+    pub(crate) fn exit_code(&self, of_result: u8) -> u8 {
+        if self.has_failed { Status::Broken.exit_code() } else { of_result }
     }
 }

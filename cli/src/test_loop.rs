@@ -8,6 +8,7 @@ use serde_json::json;
 use tdd_loop::{ClosingReport, Cycle, HookInput, Loop, Progress, Verdict};
 use testrig_model::text::one_line;
 use testrig_model::{Cancel, Event, Problem, ProblemKind, Run, SCHEMA};
+use testrig_render::Report;
 use testrig_render::json::{self, Document};
 
 use crate::arguments::{Format, LoopAction, LoopArguments};
@@ -21,7 +22,7 @@ pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
     let project = arguments.project_dir.as_deref().unwrap_or(Path::new("."));
     let mut command = match arguments.action {
         Some(LoopAction::Hook) => return hook(arguments, cancel),
-        _ => Command { arguments, project, output: Output::new(arguments.output.format, cancel) },
+        _ => Command { arguments, project, output: Output::new(&arguments.output, cancel).catch_signals() },
     };
     let code = match (&arguments.action, &arguments.fix_cmd) {
         (Some(LoopAction::Status), _) => command.status(),
@@ -32,8 +33,7 @@ pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
     };
     let code = code.unwrap_or_else(|problem| {
         let run = Run::from_iter([Event::Problem(problem)]);
-        command.output.finish(&run);
-        run.status().exit_code()
+        command.output.finish(&Report::of_tests(&run))
     });
     command.output.exit_code(code)
 }
@@ -51,7 +51,7 @@ fn hook(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
     // Only the first value is read, so a caller that keeps the pipe open is no hang.
     let stdin = io::stdin().lock().take(MAX_HOOK_INPUT_BYTES);
     let input = serde_json::Deserializer::from_reader(stdin).into_iter::<HookInput>().next();
-    let mut output = Output::new(Format::Json, cancel);
+    let mut output = Output::new(&arguments.output, cancel).catch_signals();
     let input = match input
         .transpose()
         .map_err(|error| error.to_string())
@@ -153,7 +153,11 @@ impl Command<'_> {
 
     fn report(&mut self, cycle: &Cycle) -> u8 {
         self.output.progress = Default::default();
-        let verdict = cycle.decision.verdict;
+        let (verdict, mut report) = (cycle.decision.verdict, Report::of_tests(&cycle.run));
+        report.root = self.project;
+        for problem in self.output.save(&report) {
+            self.output.progress.say(&format!("error: {}", problem.message));
+        }
         let document = |run| CycleDocument {
             schema: SCHEMA,
             success: verdict == Verdict::Green,
@@ -168,7 +172,7 @@ impl Command<'_> {
             Format::Human => self.output.print(|out| write!(out, "{cycle}")),
             Format::Json => self
                 .output
-                .print(|out| json::write_document(&document(Some(Document::of(&cycle.run))), out)),
+                .print(|out| json::write_document(&document(Some(Document::of(&report))), out)),
             Format::Ndjson => {
                 self.output.print(|out| json::write_event("verdict", &document(None), out))
             }

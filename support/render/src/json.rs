@@ -1,53 +1,149 @@
-//! The JSON document of a run, and its NDJSON events.
+//! The JSON document of a report, and the NDJSON events of a run.
 
 use std::io::{self, Write};
 
 use serde::Serialize;
-use testrig_model::{Problem, ProcessExit, Run, RunInfo, SCHEMA, Status, Summary, TestResult};
+use testrig_model::{
+    Changes, Coverage, CoverageSummary, FileCoverage, LineCoverage, MethodCoverage, Problem, ProcessExit,
+    RunInfo, SCHEMA, Status, Summary, TestResult,
+};
 
-/// A whole run, as `--format json` prints it.
+use crate::Report;
+
+/// A whole report, as `--format json` prints it.
 #[derive(Debug, Serialize)]
 pub struct Document<'a> {
+    schema: u32,
+    success: bool,
+    status: Status,
     #[serde(flatten)]
-    totals: Totals,
+    figures: Figures<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    problems: Option<&'a [Problem]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warnings: Option<&'a [String]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tests: Option<&'a [TestResult]>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+enum Figures<'a> {
+    Tests(Tests<'a>),
+    Coverage(Covered<'a>),
+}
+
+#[derive(Debug, Serialize)]
+struct Tests<'a> {
+    summary: Summary,
     #[serde(skip_serializing_if = "Option::is_none")]
     runner: Option<&'a RunInfo>,
     #[serde(skip_serializing_if = "Option::is_none")]
     process: Option<&'a ProcessExit>,
-    problems: &'a [Problem],
-    warnings: &'a [String],
-    tests: &'a [TestResult],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline: Option<&'a Changes>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    slowest: Vec<&'a TestResult>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<Box<Document<'a>>>,
+}
+
+#[derive(Debug, Serialize)]
+struct Covered<'a> {
+    summary: CoverageSummary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    diff: Option<Box<Covered<'a>>>,
+    files: Vec<File<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+struct File<'a> {
+    path: &'a str,
+    lines_valid: u64,
+    lines_covered: u64,
+    branches_valid: u64,
+    branches_covered: u64,
+    uncovered: String,
+    lines: &'a [LineCoverage],
+    methods: &'a [MethodCoverage],
 }
 
 impl<'a> Document<'a> {
-    /// The document for `run`.
-    pub fn of(run: &'a Run) -> Self {
-        let (runner, process) = (run.runner.as_ref(), run.process.as_ref());
+    /// The document for `report`.
+    pub fn of(report: &Report<'a>) -> Self {
+        let run = report.run;
         Self {
-            totals: Totals::of(run),
-            runner,
-            process,
-            problems: &run.problems,
-            warnings: &run.warnings,
-            tests: &run.tests,
+            problems: Some(&run.problems),
+            warnings: Some(&run.warnings),
+            tests: report.has_tests.then_some(&run.tests),
+            ..Self::without_events(report)
         }
+    }
+
+    /// The document without the tests, problems and warnings: the last event after all of those.
+    pub fn without_events(report: &Report<'a>) -> Self {
+        let figures = match report.coverage.filter(|_| !report.has_tests) {
+            Some(coverage) => Figures::Coverage(Covered {
+                diff: report.changed_coverage.map(|changed| Box::new(Covered::of(changed))),
+                ..Covered::of(coverage)
+            }),
+            None => Figures::Tests(Tests {
+                summary: report.run.summary(),
+                runner: report.run.runner.as_ref(),
+                process: report.run.process.as_ref(),
+                baseline: report.changes,
+                slowest: report.run.slowest(report.slowest),
+                coverage: report.coverage.map(|_| Box::new(Self::of(&Report { has_tests: false, ..*report }))),
+            }),
+        };
+        let status = report.status();
+        Self { schema: SCHEMA, success: status == Status::Passed, status, figures, problems: None, warnings: None, tests: None }
     }
 }
 
-/// How a run ended: the start of its document, and its last event.
-#[derive(Debug, Serialize)]
-pub struct Totals {
-    schema: u32,
-    success: bool,
-    status: Status,
-    summary: Summary,
+impl<'a> Covered<'a> {
+    fn of(coverage: &'a Coverage) -> Self {
+        Self { summary: coverage.summary(), diff: None, files: coverage.files().map(File::of).collect() }
+    }
 }
 
-impl Totals {
-    /// The totals of `run`.
-    pub fn of(run: &Run) -> Self {
-        let status = run.status();
-        Self { schema: SCHEMA, success: status == Status::Passed, status, summary: run.summary() }
+impl<'a> File<'a> {
+    fn of(file: &'a FileCoverage) -> Self {
+        let CoverageSummary { lines_valid, lines_covered, branches_valid, branches_covered, .. } = file.summary();
+        let (path, lines, methods) = (&file.path, &file.lines, &file.methods);
+        let uncovered = crate::report::uncovered_ranges(file, usize::MAX);
+        Self { path, lines_valid, lines_covered, branches_valid, branches_covered, uncovered, lines, methods }
+    }
+}
+
+/// Writes a document's tests as they come, so that none of them needs to be kept.
+#[derive(Debug, Default)]
+pub struct StreamedDocument {
+    has_begun: bool,
+}
+
+impl StreamedDocument {
+    /// Writes one test.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails.
+    pub fn write_test(&mut self, test: &TestResult, out: &mut impl Write) -> io::Result<()> {
+        out.write_all(if std::mem::replace(&mut self.has_begun, true) { b"," } else { b"{\"tests\":[" })?;
+        Ok(serde_json::to_writer(out, test)?)
+    }
+
+    /// Writes the rest of the document.
+    ///
+    /// # Errors
+    ///
+    /// If `out` fails.
+    pub fn finish(self, report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+        if !self.has_begun {
+            return write_document(&Document::of(report), out);
+        }
+        let rest = serde_json::to_vec(&Document { tests: None, ..Document::of(report) })?;
+        [b"],", &rest[1..], b"\n"].iter().try_for_each(|part| out.write_all(part))
     }
 }
 
@@ -57,8 +153,11 @@ impl Totals {
 ///
 /// If `out` fails.
 pub fn write_document(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    out.write_all(b"\n")
+    // serde writes a few bytes at a time, which is slow through a trait object.
+    let mut out = io::BufWriter::new(out);
+    serde_json::to_writer(&mut out, value)?;
+    out.write_all(b"\n")?;
+    out.into_inner().map(drop).map_err(io::Error::from)
 }
 
 /// Writes the fields of `value` as an event called `name`.

@@ -1,4 +1,4 @@
-//! Ways to run tests that work with any runner.
+//! What follows from changed files, for any runner: a rerun, and the coverage of changed lines.
 //!
 //! ```no_run
 //! use testrig_model::Cancel;
@@ -7,6 +7,8 @@
 //! # Ok::<(), testrig_workflow::WatchError>(())
 //! ```
 
+mod changed_lines;
 mod watch;
 
+pub use changed_lines::{ChangedLines, GitError};
 pub use watch::{WatchError, watch};

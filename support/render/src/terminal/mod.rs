@@ -2,28 +2,31 @@
 //!
 //! The text has ANSI styles. Write it through `anstream`, which drops them where they do not belong.
 
+mod coverage;
 mod failure;
 mod progress;
 mod style;
 
 use std::io::{self, Write};
 
-use testrig_model::text::{counted, one_line};
-use testrig_model::{Reason, Run, Status};
+use testrig_model::text::one_line;
+use testrig_model::{Reason, Status};
 
 pub use self::progress::Progress;
-use self::style::{BAD, DIM, GOOD, NOTE};
+use self::style::{BAD, DIM, GOOD, NOTE, STRONG};
+use crate::Report;
 
 /// Further failures get a line each, and past `MAX_NAMED` they are counted.
 const MAX_DETAILED: usize = 50;
 const MAX_NAMED: usize = 1000;
 
-/// Writes the failures, the problems, the warnings and the summary line.
+/// Writes the failures, the coverage table, the problems, any lists and the summary line.
 ///
 /// # Errors
 ///
 /// If `out` fails.
-pub fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let run = report.run;
     let mut failures: Vec<_> = run.failures().collect();
     failures.sort_by_key(|test| &test.suite);
     for (index, test) in failures.iter().enumerate().take(MAX_NAMED) {
@@ -32,39 +35,50 @@ pub fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
             false => failure::write_title(test, out)?,
         }
     }
-    if failures.len() > MAX_NAMED {
-        writeln!(
-            out,
-            "{DIM}… and {} more; --format json lists them all{DIM:#}",
-            failures.len() - MAX_NAMED
-        )?;
-    }
+    write_rest(failures.len(), MAX_NAMED, out)?;
+    report.listed_coverage().map_or(Ok(()), |it| coverage::write(it, out))?;
     run.problems.iter().try_for_each(|problem| failure::write_problem(problem, out))?;
     for test in run.tests.iter().filter(|test| test.reason == Some(Reason::Flaky)).take(MAX_NAMED) {
         writeln!(out, "{NOTE}FLAKY{NOTE:#} {}", one_line(&test.label()))?;
     }
+    write_lists(report, out)?;
     for warning in &run.warnings {
         writeln!(out, "{NOTE}warning:{NOTE:#} {}", one_line(warning))?;
     }
-    write_summary(run, out)
+    write_summary(report, out)
 }
 
-fn write_summary(run: &Run, out: &mut dyn Write) -> io::Result<()> {
-    let summary = run.summary();
-    let (style, word) = match run.status() {
-        Status::Passed => (GOOD, "PASSED"),
-        Status::Failed => (BAD, "FAILED"),
-        Status::Broken => (BAD, "ERROR"),
-        Status::NoTests => (NOTE, "NO TESTS RAN"),
+fn write_lists(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+    for (title, labels) in report.changes.iter().flat_map(|changes| changes.sections()) {
+        writeln!(out, "{STRONG}{title}: {}{STRONG:#}", labels.len())?;
+        labels.iter().take(MAX_DETAILED).try_for_each(|label| writeln!(out, "  {}", one_line(label)))?;
+        write_rest(labels.len(), MAX_DETAILED, out)?;
+    }
+    let slowest = report.run.slowest(report.slowest);
+    if !slowest.is_empty() {
+        writeln!(out, "{STRONG}Slowest:{STRONG:#}")?;
+    }
+    for test in slowest {
+        writeln!(out, "{:>9.3} s  {}", test.duration.unwrap_or_default().as_secs_f64(), one_line(&test.label()))?;
+    }
+    Ok(())
+}
+
+fn write_rest(count: usize, shown: usize, out: &mut dyn Write) -> io::Result<()> {
+    match count.saturating_sub(shown) {
+        0 => Ok(()),
+        more => writeln!(out, "{DIM}… and {more} more; --format json lists them all{DIM:#}"),
+    }
+}
+
+fn write_summary(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let style = match report.status() {
+        Status::Passed => GOOD,
+        Status::Failed | Status::Broken => BAD,
+        Status::NoTests => NOTE,
     };
-    write!(out, "{style}{word}:{style:#} {} passed, {} failed", summary.passed, summary.failed)?;
-    if summary.skipped > 0 {
-        write!(out, ", {} skipped", summary.skipped)?;
-    }
-    if !run.problems.is_empty() {
-        write!(out, ", {}", counted(run.problems.len(), "problem"))?;
-    }
-    if let Some(duration) = run.process.as_ref().and_then(|process| process.duration) {
+    write!(out, "{style}{}:{style:#} {}", report.headline(), report.figures())?;
+    if let Some(duration) = report.run.process.as_ref().and_then(|process| process.duration) {
         write!(out, " {DIM}in {:.2} s{DIM:#}", duration.as_secs_f64())?;
     }
     writeln!(out)
@@ -72,7 +86,7 @@ fn write_summary(run: &Run, out: &mut dyn Write) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use testrig_model::{Event, Location, Outcome, Problem, ProblemKind, TestResult};
+    use testrig_model::{Event, Location, Outcome, Problem, ProblemKind, Run, TestResult};
 
     use super::*;
 
@@ -101,7 +115,7 @@ mod tests {
         ]);
 
         let mut text = Vec::new();
-        write(&run, &mut text).unwrap();
+        write(&Report::of_tests(&run), &mut text).unwrap();
         insta::assert_snapshot!(anstream::adapter::strip_str(str::from_utf8(&text).unwrap()));
     }
 }

@@ -1,0 +1,99 @@
+//! What is to be shown.
+
+use std::path::Path;
+
+use testrig_model::{Changes, Coverage, FileCoverage, Run, Status};
+
+/// Results, coverage or both, and what to say of them.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Report<'a> {
+    /// The results, and the problems and warnings of the whole report.
+    pub run: &'a Run,
+    /// The coverage.
+    pub coverage: Option<&'a Coverage>,
+    /// The part of the coverage that lies on changed lines.
+    pub changed_coverage: Option<&'a Coverage>,
+    /// How the results differ from a baseline.
+    pub changes: Option<&'a Changes>,
+    /// How many of the slowest tests to list.
+    pub slowest: usize,
+    /// The folder that relative paths start at.
+    pub root: &'a Path,
+    pub(crate) has_tests: bool,
+}
+
+impl<'a> Report<'a> {
+    /// A report of results.
+    pub fn of_tests(run: &'a Run) -> Self {
+        Self { run, coverage: None, changed_coverage: None, changes: None, slowest: 0, root: Path::new("."), has_tests: true }
+    }
+
+    /// A report of coverage alone. `run` holds only its problems and warnings.
+    pub fn of_coverage(coverage: &'a Coverage, run: &'a Run) -> Self {
+        Self { coverage: Some(coverage), has_tests: false, ..Self::of_tests(run) }
+    }
+
+    /// How it all ended.
+    pub fn status(&self) -> Status {
+        match self.run.status() {
+            Status::NoTests if !self.has_tests => Status::Passed,
+            status => status,
+        }
+    }
+
+    /// The status in a word or three.
+    pub(crate) fn headline(&self) -> &'static str {
+        match self.status() {
+            Status::Passed if !self.has_tests => "COVERAGE",
+            Status::Passed => "PASSED",
+            Status::Failed => "FAILED",
+            Status::Broken => "ERROR",
+            Status::NoTests => "NO TESTS RAN",
+        }
+    }
+
+    /// The figures, as in `3 passed, 1 failed, 80.0% of 10 lines`.
+    pub(crate) fn figures(&self) -> String {
+        let (tests, mut figures) = (self.run.summary(), Vec::new());
+        if self.has_tests {
+            figures.push(format!("{} passed, {} failed", tests.passed, tests.failed));
+            figures.extend((tests.skipped > 0).then(|| format!("{} skipped", tests.skipped)));
+        }
+        for (coverage, kind) in [(self.changed_coverage, "changed "), (self.coverage, "")] {
+            let Some(summary) = coverage.map(Coverage::summary) else { continue };
+            let (lines, branches) = (summary.lines(), summary.branches());
+            figures.push(match lines.valid {
+                0 => format!("no {kind}lines to cover"),
+                valid => format!("{lines} of {kind}lines ({}/{valid})", lines.covered),
+            });
+            figures.extend(branches.rate().map(|_| format!("{branches} of {kind}branches ({}/{})", branches.covered, branches.valid)));
+        }
+        let problems = self.run.problems.len();
+        figures.extend((problems > 0).then(|| testrig_model::text::counted(problems, "problem")));
+        figures.join(", ")
+    }
+
+    /// The coverage that tables list: that of the changed lines, if they were asked for.
+    pub(crate) fn listed_coverage(&self) -> Option<&'a Coverage> {
+        self.changed_coverage.or(self.coverage)
+    }
+}
+
+/// The first `limit` stretches of lines that never ran, as in `3-5, 9, …`.
+pub(crate) fn uncovered_ranges(file: &FileCoverage, limit: usize) -> String {
+    let ranges = file.uncovered().take(limit.saturating_add(1)).enumerate().map(|(index, range)| match range.into_inner() {
+        _ if index == limit => "…".to_owned(),
+        (first, last) if first == last => first.to_string(),
+        (first, last) => format!("{first}-{last}"),
+    });
+    ranges.collect::<Vec<_>>().join(", ")
+}
+
+/// The folder that all the files are in, with its final slash, if their paths are absolute.
+pub(crate) fn common_folder(coverage: &Coverage) -> &str {
+    let (Some(first), Some(last)) = (coverage.files().next(), coverage.files().last()) else { return "" };
+    let is_absolute = first.path.starts_with('/') || first.path.get(1..3) == Some(":/");
+    let folders = first.path.match_indices('/').map(|(at, _)| &first.path[..=at]);
+    folders.filter(|folder| is_absolute && last.path.starts_with(folder)).last().unwrap_or_default()
+}

@@ -1,0 +1,115 @@
+//! The XML formats, and what keeps their text well-formed.
+
+pub(crate) mod cobertura;
+pub(crate) mod junit;
+pub(crate) mod trx;
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use quick_xml::Writer;
+use quick_xml::events::attributes::Attribute;
+use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event};
+use quick_xml::name::QName;
+use serde::Serialize;
+use testrig_model::{Location, NamedBy, ProblemKind, Reason, TestResult, text};
+
+/// The name of the property that holds [`Extras`].
+const PROPERTY: &str = "testrig";
+
+type Attributes<'a> = &'a [(&'a str, &'a str)];
+
+struct Xml<'a>(Writer<&'a mut dyn Write>);
+
+impl<'a> Xml<'a> {
+    fn document(out: &'a mut dyn Write, root: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
+        let mut xml = Self(Writer::new_with_indent(out, ' ', 2));
+        xml.0.write_event(Event::Decl(BytesDecl::new("1.0", Some("utf-8"), None)))?;
+        root(&mut xml)?;
+        xml.0.get_mut().write_all(b"\n")
+    }
+
+    fn element(&mut self, name: &str, attributes: Attributes<'_>, children: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
+        self.0.write_event(Event::Start(tag(name, attributes)))?;
+        children(self)?;
+        self.0.write_event(Event::End(BytesEnd::new(name)))
+    }
+
+    fn empty(&mut self, name: &str, attributes: Attributes<'_>) -> io::Result<()> {
+        self.0.write_event(Event::Empty(tag(name, attributes)))
+    }
+
+    fn text(&mut self, name: &str, attributes: Attributes<'_>, text: &str) -> io::Result<()> {
+        self.element(name, attributes, |xml| xml.0.write_event(Event::Text(BytesText::new(&legal(text)))))
+    }
+
+    /// Writes nothing for `None`.
+    fn optional(&mut self, name: &str, text: Option<&str>) -> io::Result<()> {
+        text.map_or(Ok(()), |text| self.text(name, &[], text))
+    }
+}
+
+/// An attribute with an empty value is left out, unless the formats require it.
+fn tag<'a>(name: &'a str, attributes: Attributes<'_>) -> BytesStart<'a> {
+    let mut tag = BytesStart::new(name);
+    for (key, value) in attributes.iter().filter(|(key, it)| !it.is_empty() || matches!(*key, "name" | "classname" | "signature")) {
+        // A reader turns a bare line end in an attribute into a space.
+        let escaped = quick_xml::escape::escape(legal(value)).replace('\n', "&#10;").replace('\t', "&#9;");
+        tag.push_attribute(Attribute { key: QName(key), value: escaped.into() });
+    }
+    tag
+}
+
+/// XML has no way at all to write most control characters.
+fn legal(text: &str) -> Cow<'_, str> {
+    let text = text::plain(text);
+    let noncharacters = ['\u{fffe}', '\u{ffff}'];
+    if text.contains(noncharacters) { text.replace(noncharacters, "\u{fffd}").into() } else { text }
+}
+
+/// What JUnit or TRX has no place for. `trx-reader` reads it back, and other readers pass over it.
+#[derive(Default, PartialEq, Serialize)]
+struct Extras<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suite: Option<&'a [String]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    framework: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    case: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    named_by: Option<NamedBy>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<Reason>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    location: Option<&'a Location>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    categories: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    problem: Option<ProblemKind>,
+}
+
+impl<'a> Extras<'a> {
+    /// The test's place in the tree.
+    fn place_of(test: &'a TestResult) -> Self {
+        Self { suite: Some(&test.suite), framework: test.framework.as_deref(), ..Self::default() }
+    }
+
+    fn with_name_of(self, test: &'a TestResult) -> Self {
+        let named_by = Some(test.named_by).filter(|it| *it != NamedBy::Source);
+        Self { name: Some(&test.name), case: test.case.as_deref(), named_by, ..self }
+    }
+
+    /// JSON in ASCII, so that nothing in it is changed on its way into XML.
+    fn json(&self) -> io::Result<String> {
+        let mut ascii = String::new();
+        for unit in serde_json::to_string(self)?.encode_utf16() {
+            match u8::try_from(unit) {
+                Ok(byte @ ..0x7f) => ascii.push(byte.into()),
+                _ => ascii.push_str(&format!("\\u{unit:04x}")),
+            }
+        }
+        Ok(ascii)
+    }
+}

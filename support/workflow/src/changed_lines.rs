@@ -1,0 +1,119 @@
+//! The lines that differ from a git commit, and their coverage.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use testrig_model::{Coverage, Problem, ProblemKind};
+
+/// The added and changed lines of a work tree, by path from the repository's top.
+#[derive(Clone, Debug)]
+pub struct ChangedLines {
+    files: BTreeMap<String, Vec<RangeInclusive<u32>>>,
+    /// The folder that was asked about, from the top, with a final slash unless empty.
+    prefix: String,
+    top: PathBuf,
+}
+
+/// A question that git could not answer.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot compare with `{reference}`: {cause}")]
+pub struct GitError {
+    reference: String,
+    cause: String,
+}
+
+impl From<GitError> for Problem {
+    fn from(error: GitError) -> Self {
+        let hint = "name a commit that this clone has; a shallow clone needs its history fetched";
+        Self::new(ProblemKind::Unreadable, error.to_string()).with_hint(hint)
+    }
+}
+
+impl ChangedLines {
+    /// What the work tree around `folder` has changed since it branched from `reference`:
+    /// commits, edits that are not committed, and files that are not tracked.
+    ///
+    /// # Errors
+    ///
+    /// If git is missing, `folder` is in no repository, or the two have no commit in common.
+    pub fn since(reference: &str, folder: &Path) -> Result<Self, GitError> {
+        let git = |folder: &Path, arguments: &[&str]| {
+            let failed = |cause: String| GitError { reference: reference.to_owned(), cause };
+            let output = Command::new("git").args(["-c", "core.quotePath=false"]).args(arguments).current_dir(folder).stdin(Stdio::null()).output();
+            let output = output.map_err(|error| failed(format!("git could not start: {error}")))?;
+            let complaint = String::from_utf8_lossy(&output.stderr);
+            match output.status.success() {
+                true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+                false => Err(failed(complaint.lines().next().unwrap_or("no commit in common").to_owned())),
+            }
+        };
+        let base = git(folder, &["merge-base", "--end-of-options", reference, "HEAD"])?;
+        let places = git(folder, &["rev-parse", "--show-toplevel", "--show-prefix"])?;
+        let (top, prefix) = places.trim_end_matches('\n').split_once('\n').unwrap_or((places.trim_end(), ""));
+        let top = PathBuf::from(top);
+        // The flags overrule every setting that changes what a diff looks like.
+        let flags = "diff --unified=0 --inter-hunk-context=0 --no-color --no-ext-diff --no-textconv --no-prefix --find-renames";
+        let mut files = parse(&git(&top, &[&flags.split(' ').collect::<Vec<_>>()[..], &[base.trim(), "--"]].concat())?);
+        let untracked = git(&top, &["ls-files", "--others", "--exclude-standard", "-z"])?;
+        files.extend(untracked.split_terminator('\0').map(|file| (file.to_owned(), vec![1..=u32::MAX])));
+        Ok(Self { files, prefix: prefix.to_owned(), top })
+    }
+
+    /// The part of `coverage` that lies on changed lines.
+    pub fn coverage(&self, coverage: &Coverage) -> Coverage {
+        let files = coverage.files().filter_map(|file| {
+            let (_, ranges) = self.entry(&file.path)?;
+            Some(file.clone().only_lines(|line| ranges.iter().any(|range| range.contains(&line))))
+        });
+        files.collect()
+    }
+
+    /// The changed files that `coverage` lacks, though it has others of their language.
+    pub fn unmeasured(&self, coverage: &Coverage) -> Vec<&str> {
+        let extension = |path: &str| Path::new(path).extension().map(ToOwned::to_owned);
+        let languages: std::collections::HashSet<_> = coverage.files().map(|file| extension(&file.path)).collect();
+        let measured: std::collections::HashSet<_> = coverage.files().filter_map(|file| Some(self.entry(&file.path)?.0)).collect();
+        let files = self.files.keys().filter(|path| languages.contains(&extension(path)) && !measured.contains(path));
+        files.map(String::as_str).collect()
+    }
+
+    /// The changed file that a path in a report stands for.
+    fn entry(&self, path: &str) -> Option<(&String, &Vec<RangeInclusive<u32>>)> {
+        if let Ok(real) = self.top.join(&self.prefix).join(path).canonicalize() {
+            let within = real.strip_prefix(self.top.canonicalize().ok()?).ok()?;
+            return self.files.get_key_value(&within.to_string_lossy().replace('\\', "/"));
+        }
+        // The path is from another machine, or relative to a root that is not known.
+        let ends_in = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|it| it.is_empty() || it.ends_with('/'));
+        let matches = self.files.iter().filter(|(file, _)| ends_in(path, file) || ends_in(file, path));
+        matches.max_by_key(|(file, _)| file.len())
+    }
+}
+
+fn parse(diff: &str) -> BTreeMap<String, Vec<RangeInclusive<u32>>> {
+    let (mut files, mut file, mut in_header) = (BTreeMap::<_, Vec<_>>::new(), String::new(), false);
+    for line in diff.split('\n') {
+        // Past the header, `+++ x` is an added line that starts with two pluses.
+        if line.starts_with("diff --git ") {
+            in_header = true;
+        } else if let Some(name) = line.strip_prefix("+++ ").filter(|_| in_header) {
+            let name = name.trim_end_matches('\t');
+            let quoted = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
+            file = quoted.map_or_else(|| name.to_owned(), |name| name.replace("\\\"", "\"").replace("\\t", "\t").replace("\\\\", "\\"));
+            in_header = false;
+        } else if let Some(range) = line.strip_prefix("@@ ").and_then(added_range) {
+            files.entry(file.clone()).or_default().push(range);
+        }
+    }
+    files
+}
+
+/// The lines that `-3,2 +3,4 @@` adds, if any.
+fn added_range(hunk: &str) -> Option<RangeInclusive<u32>> {
+    let added = hunk.split(' ').nth(1)?.strip_prefix('+')?;
+    let (first, count) = added.split_once(',').unwrap_or((added, "1"));
+    let first: u32 = first.parse().ok()?;
+    Some(first..=first.checked_add(count.parse::<u32>().ok()?.checked_sub(1)?)?)
+}
