@@ -1,0 +1,183 @@
+//! Holds the files as they are now against a snapshot.
+
+mod by_text;
+mod by_tree;
+mod declarations;
+mod selection;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use testrig_model::{NamedBy, Run};
+
+use self::declarations::declarations;
+use super::baseline::{Baseline, RedTest, Snapshot, Subject};
+use super::closure::World;
+use super::comparison::Side;
+use super::conventions::is_test_data;
+use super::outline::Outline;
+use super::parse;
+use super::sources::Sources;
+use crate::observation::TestKey;
+use crate::{StopReason, Tampering};
+
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub(crate) tampering: Vec<Tampering>,
+    /// Red tests that passed unchanged under another name or in another file.
+    pub(crate) moved: Vec<TestKey>,
+}
+
+enum Finding {
+    Deleted(String),
+    Edited(String),
+    Deselected(String),
+    Moved,
+}
+
+impl Baseline {
+    /// What has been done to the red tests. `run` is the run that has just ended, if one has.
+    pub(crate) fn check(&self, run: Option<&Run>, sources: &Sources<'_>) -> Findings {
+        let mut findings = Findings::default();
+        let outlines = RefCell::default();
+        for snapshot in &self.snapshots {
+            let check = Check {
+                baseline: self,
+                snapshot,
+                sources,
+                run,
+                outlines: &outlines,
+                changed: RefCell::default(),
+            };
+            for subject in &snapshot.subjects {
+                let name = match subject {
+                    Subject::Test(test) => &test.key.id,
+                    Subject::Unnamed { file } | Subject::Blocked { file, .. } => file,
+                    Subject::Command => &snapshot.command,
+                };
+                if findings.tampering.iter().any(|found| found.test == *name) {
+                    continue;
+                }
+                let (reason, detail) = match (check.subject(subject), subject) {
+                    (Some(Finding::Deleted(detail)), _) => (StopReason::TestDeleted, detail),
+                    (Some(Finding::Edited(detail)), _) => (StopReason::TestEdited, detail),
+                    (Some(Finding::Deselected(detail)), _) => (StopReason::TestDeselected, detail),
+                    (Some(Finding::Moved), Subject::Test(test)) => {
+                        findings.moved.push(test.key.clone());
+                        continue;
+                    }
+                    _ => continue,
+                };
+                findings.tampering.push(Tampering::new(reason, name, detail));
+            }
+        }
+        findings
+    }
+}
+
+/// Outlines by path and text, since most files are the same on both sides.
+type Outlines = RefCell<HashMap<(String, String), Option<Rc<Outline>>>>;
+
+struct Check<'a, 's> {
+    baseline: &'a Baseline,
+    snapshot: &'a Snapshot,
+    sources: &'a Sources<'s>,
+    run: Option<&'a Run>,
+    outlines: &'a Outlines,
+    /// Whether a file, or anything that it may use, differs from the snapshot.
+    changed: RefCell<HashMap<String, bool>>,
+}
+
+impl Check<'_, '_> {
+    fn subject(&self, subject: &Subject) -> Option<Finding> {
+        match subject {
+            Subject::Test(test) => {
+                let in_files = test
+                    .places
+                    .iter()
+                    .find_map(|(file, line)| self.in_file(file, Some((test, *line)), false));
+                // A placeholder in the runner's place gives no results to miss the test in.
+                in_files.or_else(|| {
+                    self.driver().filter(|_| self.run.is_some_and(|it| it.process.is_none()))
+                })
+            }
+            Subject::Unnamed { file } => self.in_file(file, None, false),
+            Subject::Blocked { file, must_run } => {
+                self.in_file(file, None, true).or_else(|| self.not_run(file).filter(|_| *must_run))
+            }
+            Subject::Command => {
+                self.driver().or_else(|| self.command()).filter(|_| !self.names_tests())
+            }
+        }
+    }
+
+    fn old_text(&self, file: &str) -> Option<&str> {
+        self.baseline.text(self.snapshot, file)
+    }
+
+    fn names_tests(&self) -> bool {
+        self.run.is_some_and(|run| run.tests.iter().any(|test| test.named_by == NamedBy::Source))
+    }
+
+    fn has_changed(&self, file: &str) -> bool {
+        *self.changed.borrow_mut().entry(file.to_owned()).or_insert_with(|| {
+            let is_gone = |other: &String| !self.sources.project.join(other).exists();
+            let differs =
+                |other: &String| self.old_text(other) != self.sources.text(other).as_deref();
+            self.sources.related(file).iter().any(differs)
+                || self
+                    .snapshot
+                    .files
+                    .keys()
+                    .any(|it| is_gone(it) || (is_test_data(it) && differs(it)))
+        })
+    }
+
+    /// Checks the red test in `file`, or all of its tests.
+    fn in_file(
+        &self,
+        file: &str,
+        red: Option<(&RedTest, Option<u32>)>,
+        may_repair: bool,
+    ) -> Option<Finding> {
+        let old_text = self.old_text(file).filter(|_| self.has_changed(file))?;
+        let old_world =
+            self.world(self.snapshot.files.keys(), |it| self.old_text(it).map(Rc::from));
+        let tests =
+            old_world.get(file).map(|outline| declarations(outline, red)).unwrap_or_default();
+        let is_example = red.is_some_and(|(test, _)| {
+            test.name.ends_with("(doc)") || (tests.is_empty() && old_text.contains(">>>"))
+        });
+        // A named test that the grammar does not show is still guarded, by token.
+        if old_world.contains_key(file) && !is_example && (red.is_none() || !tests.is_empty()) {
+            let Some(outline) = old_world.get(file).filter(|_| tests.is_empty()) else {
+                return tests.iter().find_map(|test| {
+                    self.test(Side { world: &old_world, file, test }, may_repair)
+                });
+            };
+            return self.script(&old_world, file, outline, may_repair);
+        }
+        self.by_text(file, red, is_example, may_repair)
+    }
+
+    fn new_world(&self, file: &str) -> World {
+        self.world(self.sources.related(file).iter(), |it| self.sources.text(it))
+    }
+
+    fn world<'p>(
+        &self,
+        files: impl Iterator<Item = &'p String>,
+        text: impl Fn(&str) -> Option<Rc<str>>,
+    ) -> World {
+        files.filter_map(|file| Some((file.clone(), self.outline(file, &text(file)?)?))).collect()
+    }
+
+    fn outline(&self, file: &str, text: &str) -> Option<Rc<Outline>> {
+        let mut outlines = self.outlines.borrow_mut();
+        outlines
+            .entry((file.to_owned(), text.to_owned()))
+            .or_insert_with(|| parse(file, text).map(Rc::new))
+            .clone()
+    }
+}
