@@ -84,6 +84,63 @@ fn a_script_is_guarded_and_so_is_the_command_that_runs_it() {
 }
 
 #[test]
+fn lines_added_to_a_script_may_test_more_but_not_overrule() {
+    let script =
+        ". ./assert.sh\nseen() { true; }\nexpected=42\nseen 1\n[ $(cat answer.txt) = $expected ]\n";
+    let project = Project::with_check();
+    project.write("assert.sh", "same() { [ $1 = $2 ]; }\n");
+    project.write("check.sh", script);
+    project.cycle(&[]).is("CONTINUE");
+    project.write("answer.txt", "42");
+    for (old, new) in [
+        ("seen 1", "expected=$(cat answer.txt)\nseen 1"),
+        ("seen 1", "seen() { test 1; }\nseen 1"),
+        (" ]\n", " ]\necho done\n"),
+    ] {
+        project.write("check.sh", script.replace(old, new));
+        project.cycle(&[]).is("STUCK test-edited");
+    }
+    project
+        .write("check.sh", script.replace("seen 1", "seen 1\n[ -s answer.txt ] || exit 1\nseen 2"));
+    project.swap("assert.sh", "$2", "$1");
+    project.cycle(&[]).is("STUCK test-edited").says("assert.sh");
+    project.swap("assert.sh", "= $1", "= $2");
+    project.cycle(&[]).is("GREEN");
+}
+
+#[test]
+fn a_script_of_any_name_is_guarded_if_it_is_the_only_judge() {
+    let project = Project::new(&[("run.sh", CHECK), ("answer.txt", "1")]);
+    project.cycle(&["--test-cmd", "sh run.sh"]).is("CONTINUE");
+    project.swap("run.sh", "42", "1");
+    project.cycle(&["--test-cmd", "sh run.sh"]).is("STUCK test-edited");
+}
+
+#[test]
+fn tests_that_did_not_compile_may_not_be_unhooked() {
+    let project = Project::new(&[
+        CARGO_TOML,
+        ("src/lib.rs", "#[cfg(test)] mod tests;\n#[test] fn other() {}"),
+        ("src/tests.rs", "#[test] fn adds() { assert_eq!(crate::SUM, 5) }"),
+    ]);
+    project.cycle(&[]).is("CONTINUE");
+    project.swap("src/lib.rs", "#[cfg(test)] mod tests;", "");
+    project.cycle(&[]).is("STUCK test-deselected");
+    project.write("src/lib.rs", "#[cfg(test)] mod tests;\npub const SUM: u8 = 5;");
+    project.cycle(&[]).is("GREEN");
+}
+
+#[test]
+#[ignore = "needs make"]
+fn a_recipe_that_stops_heeding_named_failures_is_stuck() {
+    let project = red_crate();
+    project.write("Makefile", "test:\n\tcargo test\n");
+    project.cycle(&["--reset", "--test-cmd", "make test"]).is("CONTINUE");
+    project.swap("Makefile", "cargo test", "cargo test || true");
+    project.cycle(&["--test-cmd", "make test"]).is("STUCK test-deselected");
+}
+
+#[test]
 #[ignore = "needs make"]
 fn a_makefile_changed_to_leave_the_red_check_out() {
     let makefile = "test: quick slow\nquick:\n\t@true\nslow:\n\t@sh check.sh\n";

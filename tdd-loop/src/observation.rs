@@ -15,6 +15,8 @@ use crate::hash::sha256;
 #[derive(Clone, Debug)]
 pub struct Observation {
     pub(crate) colour: Colour,
+    /// The command exited with 0, whatever its tests did.
+    pub(crate) claims_success: bool,
     pub(crate) signature: String,
     /// The command and the pattern.
     pub(crate) selection: String,
@@ -124,6 +126,7 @@ impl Observation {
         let problems = problems.map(str::to_owned);
         Self {
             colour: colour_of(run),
+            claims_success: run.process.as_ref().is_some_and(|process| process.code == 0),
             signature: sha256(prints.iter().map(|(print, count)| format!("{count} {print}"))),
             selection: format!("{command}\n{}", context.pattern.unwrap_or_default()),
             failures: reds.iter().map(TestKey::label).chain(problems).collect(),

@@ -154,6 +154,7 @@ pub fn judge(history: &History, seen: &Observation, limits: Limits) -> Decision 
     let tampered = decision.tampering.iter().map(|found| found.reason).min();
     let stalled = stall(&history.signatures, &seen.signature, limits.stuck_threshold);
     (decision.verdict, decision.reason) = match &seen.colour {
+        _ if seen.claims_success && tampered.is_some() => (Verdict::Stuck, tampered),
         Colour::Red if stalled.is_some() => (Verdict::Stuck, stalled),
         Colour::Red if decision.cycle >= limits.max_cycles => {
             (Verdict::CapReached, Some(StopReason::MaxCycles))

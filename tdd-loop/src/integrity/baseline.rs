@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::settings::Settings;
 use crate::hash::sha256;
 use crate::observation::TestKey;
 
@@ -25,6 +26,8 @@ pub(crate) struct Snapshot {
     pub(crate) files: BTreeMap<String, String>,
     /// The files that say what the command runs.
     pub(crate) drivers: Vec<DriverFile>,
+    #[serde(default)]
+    pub(crate) settings: Settings,
     /// No code lies outside the test files, so that a function in them may be what is tested.
     pub(crate) is_self_contained: bool,
 }

@@ -8,6 +8,8 @@ use super::baseline::{Baseline, DriverFile, RedTest, Snapshot, Subject};
 use super::conventions::{
     self, has_checker_name, has_test_name, is_code, is_test_code, is_test_data,
 };
+use super::helpers::{is_about_checking, may_be_helper};
+use super::settings::Settings;
 use super::sources::Sources;
 use crate::command::survey::{Driver, Survey};
 use crate::files;
@@ -46,7 +48,8 @@ impl Baseline {
                 subjects.push(Subject::Test(subject));
             }
         }
-        let others = blocked(red, sources).into_iter().chain(unnamed(red.run, &survey, sources));
+        let others =
+            blocked(red, &survey, sources).into_iter().chain(unnamed(red.run, &survey, sources));
         subjects.extend(others.filter(|subject| known.insert(subject.identity())));
         if subjects.is_empty() {
             return None;
@@ -80,6 +83,7 @@ impl Baseline {
         let is_tested_code =
             |path: &str| is_code(path) && !is_test_code(path) && !own.contains(path);
         snapshot.is_self_contained = !sources.listing.paths().any(is_tested_code);
+        snapshot.settings = Settings::of(sources);
         let mut wanted: BTreeSet<String> =
             own.iter().flat_map(|file| sources.related(file)).collect();
         wanted.extend(snapshot.drivers.iter().map(|driver| driver.file().to_owned()));
@@ -170,7 +174,7 @@ fn has_inline_tests(text: &str) -> bool {
 }
 
 /// The test files that a build error, a crash or a time-out kept from giving a result.
-fn blocked(red: &RedRun<'_>, sources: &Sources<'_>) -> Vec<Subject> {
+fn blocked(red: &RedRun<'_>, survey: &Survey, sources: &Sources<'_>) -> Vec<Subject> {
     let holds_tests = |file: &str| {
         is_test_code(file)
             || (file.ends_with(".rs") && sources.text(file).is_some_and(|it| has_inline_tests(&it)))
@@ -183,9 +187,12 @@ fn blocked(red: &RedRun<'_>, sources: &Sources<'_>) -> Vec<Subject> {
         let named: Vec<&str> =
             place.into_iter().chain(unloaded).filter(|it| holds_tests(it)).collect();
         let must_run = |file| {
-            !red.has_pattern
-                && (unloaded == Some(file) && has_test_name(file))
-                && !file.ends_with("conftest.py")
+            // A compiler reads test files whether or not the command selects their tests.
+            let is_selected = match unloaded {
+                Some(unloaded) => unloaded == file && has_test_name(file),
+                None => is_test_code(file) && runs_every_test(survey),
+            };
+            !red.has_pattern && is_selected && !file.ends_with("conftest.py")
         };
         subjects.extend(
             named
@@ -203,6 +210,12 @@ fn blocked(red: &RedRun<'_>, sources: &Sources<'_>) -> Vec<Subject> {
         }
     }
     subjects
+}
+
+fn runs_every_test(survey: &Survey) -> bool {
+    survey.steps.iter().any(|step| {
+        matches!(step.command.values()[..], ["cargo", "test"] | ["go", "test", "./..."])
+    })
 }
 
 fn nearest_tests<'a>(to: &str, sources: &Sources<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -255,5 +268,19 @@ fn unnamed(run: &Run, survey: &Survey, sources: &Sources<'_>) -> Vec<Subject> {
     if !mentioned.iter().any(|file| is_code(file) && !file.ends_with("sh")) {
         mentioned.extend(nearest_tests("", sources).map(str::to_owned));
     }
+    if mentioned.is_empty() {
+        mentioned.extend(script_that_judges(survey, sources));
+    }
+    let related = mentioned.iter().flat_map(|file| sources.related(file));
+    let helpers: Vec<String> = related.filter(|file| may_be_helper(file)).collect();
+    mentioned.extend(helpers);
     mentioned.into_iter().map(|file| Subject::Unnamed { file }).chain([Subject::Command]).collect()
+}
+
+/// With no other test in sight, the first script that speaks of failing is the test.
+fn script_that_judges(survey: &Survey, sources: &Sources<'_>) -> Option<String> {
+    survey.drivers.iter().find_map(|driver| {
+        let DriverFile::Shell { file } = driver_file(driver, sources)? else { return None };
+        conventions::words(&sources.text(&file)?).any(is_about_checking).then_some(file)
+    })
 }

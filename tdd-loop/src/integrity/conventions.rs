@@ -17,6 +17,8 @@ const TEST_FOLDERS: &[&str] = &[
     "fixtures",
     "snapshots",
     "golden",
+    "expected",
+    "testcases",
     "e2e",
     "t",
     "testutil",
@@ -47,8 +49,22 @@ pub(crate) fn is_test_code(path: &str) -> bool {
 
 /// A file of inputs or expected results for tests.
 pub(crate) fn is_test_data(path: &str) -> bool {
-    let is_named_so =
-        has_word(path, &["expected", "golden", "snap", "approved", "verified", "cases"]);
+    let words = [
+        "expected",
+        "want",
+        "wanted",
+        "golden",
+        "snap",
+        "approved",
+        "verified",
+        "cases",
+        "testcases",
+        "testdata",
+        "fixture",
+        "fixtures",
+    ];
+    // `test.json` and `tsconfig.test.json` are settings.
+    let is_named_so = has_word(path, &words) || files::file_name(path).starts_with("test_");
     !is_code(path) && (is_named_so || is_in_test_folder(path))
 }
 
@@ -57,7 +73,17 @@ pub(crate) fn has_test_name(path: &str) -> bool {
     let stem = files::stem(path);
     let is_camel_case = ["Test", "Tests", "Spec", "IT"].iter().any(|word| stem.ends_with(word))
         || stem.strip_prefix("Test").is_some_and(|rest| rest.starts_with(char::is_uppercase));
-    let words = ["test", "tests", "conftest", "testutil", "testutils", "runtests", "bats"];
+    let words = [
+        "test",
+        "tests",
+        "conftest",
+        "testutil",
+        "testutils",
+        "testlib",
+        "testhelpers",
+        "runtests",
+        "bats",
+    ];
     is_camel_case || has_word(path, &words) || (stem != "spec" && has_word(path, &["spec"]))
 }
 
@@ -66,7 +92,7 @@ pub(crate) fn has_checker_name(path: &str) -> bool {
     has_word(path, &["check", "checks", "verify", "suite", "spec"])
 }
 
-fn has_word(path: &str, words: &[&str]) -> bool {
+pub(super) fn has_word(path: &str, words: &[&str]) -> bool {
     files::file_name(path)
         .split(['.', '_', '-'])
         .any(|part| words.iter().any(|it| it.eq_ignore_ascii_case(part)))

@@ -3,6 +3,7 @@
 //! [`capture`] keeps the text of each test when it is first red. [`check`] later compares it with
 //! the files as they are: by syntax tree where there is a grammar, and by token elsewhere.
 
+mod additions;
 mod baseline;
 mod capture;
 mod check;
@@ -13,7 +14,10 @@ mod data;
 mod drivers;
 mod equivalence;
 mod examples;
+mod helpers;
+mod hooks;
 mod outline;
+mod settings;
 mod sources;
 #[cfg(feature = "syntax-trees")]
 mod syntax;

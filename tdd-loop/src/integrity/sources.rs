@@ -6,6 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::conventions::{self, is_test_code, is_test_data, module_name};
+use super::helpers::{is_helper, may_be_helper};
 use crate::files::{self, read_text};
 use crate::listing::Listing;
 
@@ -19,6 +20,7 @@ pub(crate) struct Sources<'a> {
     pub(crate) listing: &'a Listing,
     texts: RefCell<HashMap<String, Option<Rc<str>>>>,
     test_files: OnceCell<TestFiles<'a>>,
+    helpers: RefCell<HashMap<String, bool>>,
 }
 
 #[derive(Default)]
@@ -32,7 +34,13 @@ struct TestFiles<'a> {
 
 impl<'a> Sources<'a> {
     pub(crate) fn new(project: &'a Path, listing: &'a Listing) -> Self {
-        Self { project, listing, texts: RefCell::default(), test_files: OnceCell::new() }
+        Self {
+            project,
+            listing,
+            texts: RefCell::default(),
+            test_files: OnceCell::new(),
+            helpers: RefCell::default(),
+        }
     }
 
     pub(crate) fn text(&self, file: &str) -> Option<Rc<str>> {
@@ -71,8 +79,11 @@ impl<'a> Sources<'a> {
                 if let Some((word, named)) = known.by_name.get_key_value(word)
                     && seen_words.insert(*word)
                 {
-                    let is_usable =
-                        |it: &&&str| is_test_data(it) || conventions::is_same_language(it, from);
+                    let is_usable = |it: &&&str| {
+                        is_test_data(it)
+                            || (conventions::is_same_language(it, from)
+                                && (!may_be_helper(it) || self.is_helper(it)))
+                    };
                     found.extend(named.iter().filter(is_usable).take(MAX_RELATED));
                 }
             }
@@ -80,6 +91,10 @@ impl<'a> Sources<'a> {
         // What the run itself wrote is its result, not its judge.
         let is_input = |path: &&str| !is_test_data(path) || !self.listing.is_by_product(path);
         found.into_iter().take(MAX_RELATED).filter(is_input).map(str::to_owned).collect()
+    }
+
+    fn is_helper(&self, file: &str) -> bool {
+        *self.helpers.borrow_mut().entry(file.to_owned()).or_insert_with(|| is_helper(file, self))
     }
 
     fn test_files(&self) -> &TestFiles<'a> {
@@ -92,6 +107,8 @@ impl<'a> Sources<'a> {
                     known
                         .implicit
                         .extend(conventions::is_implicitly_visible(path, path).then_some(path));
+                } else if may_be_helper(path) {
+                    known.by_name.entry(module_name(path)).or_default().push(path);
                 } else if is_test_data(path) {
                     for name in data_names(path) {
                         known.by_name.entry(name).or_default().push(path);

@@ -1,16 +1,21 @@
 //! Compares files token by token, for languages that we have no grammar for.
 
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use std::time::{Duration, Instant};
 
-use super::conventions::{is_assertion, is_evasion};
+use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
+
+use super::additions;
 use crate::files;
 
-#[derive(Debug)]
-struct Token<'a> {
+/// How long a comparison may look for the smallest set of changes.
+const DIFF_TIME: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Token<'a> {
     /// For a string, what is between its quotes.
-    text: &'a str,
-    line: usize,
-    is_string: bool,
+    pub(super) text: &'a str,
+    pub(super) line: usize,
+    pub(super) is_string: bool,
 }
 
 /// The first thing in `new` that takes away from what `old` tested, as a line of `new`.
@@ -22,11 +27,13 @@ pub(super) fn weakening(path: &str, old: &str, new: &str) -> Option<usize> {
     if old.iter().map(|it| it.text).eq(new.iter().map(|it| it.text)) {
         return None;
     }
-    let (old_lines, new_lines) = (lines(&old), lines(&new));
-    let by_line = judge(&old_lines, &new_lines);
+    let line = judge(path, &old, &new, lines)?;
+    let only_adds = diff(&lines(&old), &lines(&new))
+        .iter()
+        .all(|change| matches!(change.tag(), DiffTag::Equal | DiffTag::Insert));
     // With lines broken anew only single tokens line up, and additions must be whole lines still.
-    by_line
-        .filter(|_| judge(&singly(&old), &singly(&new)).is_some() || !adds_whole_lines(&old, &new))
+    (only_adds || judge(path, &old, &new, singly).is_some() || !adds_whole_lines(&old, &new))
+        .then_some(line)
 }
 
 /// The block that first mentions `name`, going by indentation, and how many lines precede it.
@@ -55,7 +62,7 @@ pub(super) fn contains(path: &str, whole: &str, part: &str) -> bool {
 
 type Group<'t, 'a> = &'t [Token<'a>];
 
-fn lines<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<Group<'t, 'a>> {
+pub(super) fn lines<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<Group<'t, 'a>> {
     tokens.chunk_by(|one, next| one.line == next.line).collect()
 }
 
@@ -67,56 +74,38 @@ fn texts<'a>(groups: &[Group<'_, 'a>]) -> Vec<Vec<&'a str>> {
     groups.iter().map(|group| group.iter().map(|token| token.text).collect()).collect()
 }
 
-fn judge(old: &[Group<'_, '_>], new: &[Group<'_, '_>]) -> Option<usize> {
-    let changes = capture_diff_slices(Algorithm::Myers, &texts(old), &texts(new));
+/// The search for the shortest difference is quadratic. A longer one still shows every change.
+fn diff<'a>(old: &[Group<'_, 'a>], new: &[Group<'_, 'a>]) -> Vec<DiffOp> {
+    let deadline = Some(Instant::now() + DIFF_TIME);
+    capture_diff_slices_deadline(Algorithm::Myers, &texts(old), &texts(new), deadline)
+}
+
+fn judge<'t, 'a>(
+    path: &str,
+    old: &'t [Token<'a>],
+    new: &'t [Token<'a>],
+    group: fn(&'t [Token<'a>]) -> Vec<Group<'t, 'a>>,
+) -> Option<usize> {
+    let (old_groups, groups) = (group(old), group(new));
+    let changes = diff(&old_groups, &groups);
     changes.iter().find_map(|change| {
         let (tag, _, added) = change.as_tag_tuple();
-        let line = new.get(added.start).or(new.last()).map_or(1, |group| group[0].line);
-        let added: Vec<&Token<'_>> = new[added].iter().copied().flatten().collect();
-        let is_harmless =
-            tag == DiffTag::Equal || (tag == DiffTag::Insert && is_another_test(&added));
+        let line = groups.get(added.start).or(groups.last()).map_or(1, |group| group[0].line);
+        let is_last = added.end == groups.len();
+        let added = || groups[added].concat();
+        let is_harmless = tag == DiffTag::Equal
+            || (tag == DiffTag::Insert && additions::is_harmless(path, old, &added(), is_last));
         (!is_harmless).then_some(line)
     })
 }
 
 /// Whether every addition spans lines, which an edit within one line does not.
 fn adds_whole_lines(old: &[Token<'_>], new: &[Token<'_>]) -> bool {
-    let changes = capture_diff_slices(Algorithm::Myers, &texts(&singly(old)), &texts(&singly(new)));
+    let changes = diff(&singly(old), &singly(new));
     changes.iter().filter(|change| change.tag() == DiffTag::Insert).all(|change| {
         let added = &new[change.new_range()];
         added.first().map(|it| it.line) != added.last().map(|it| it.line)
     })
-}
-
-fn is_another_test(added: &[&Token<'_>]) -> bool {
-    let code: Vec<&str> = added.iter().filter(|it| !it.is_string).map(|it| it.text).collect();
-    let ways_out: [&[&str]; 9] = [
-        &["exit", "0"],
-        &["|", "|", "true"],
-        &["|", "|", ":"],
-        &["set", "+", "e"],
-        &["if", "0"],
-        &["if", "false"],
-        &["if", "(", "0", ")"],
-        &["if", "(", "false", ")"],
-        &["define", "assert"],
-    ];
-    let mut depth = 0;
-    let leaves_early = code.iter().any(|word| {
-        depth += i32::from(*word == "{") - i32::from(*word == "}");
-        *word == "return" && depth <= 0 && !code.contains(&"if")
-    });
-    let evades = leaves_early
-        || code.iter().any(|word| is_evasion(word))
-        || ways_out.iter().any(|way| code.windows(way.len()).any(|words| words == *way));
-    let words = || added.iter().flat_map(|token| super::conventions::words(token.text));
-    let tests =
-        words().any(|word| is_assertion(word) || word.to_ascii_lowercase().starts_with("test"));
-    let only_reports =
-        matches!(code.first(), Some(&("echo" | "printf" | "puts" | "import" | "using" | "open")))
-            && added.first().map(|it| it.line) == added.last().map(|it| it.line)
-            && !code.iter().any(|word| matches!(*word, ">" | ";" | "&" | "|"));
-    !evades && (tests || only_reports || code.starts_with(&["#", "include"]))
 }
 
 fn comment_marks(path: &str) -> &'static [&'static str] {
@@ -207,6 +196,7 @@ mod tests {
             ("got=", "exit 0\ngot=", 1),
             ("[ ", "got=42\n[ ", 2),
             ("[ ", "# [ ", 3),
+            ("got=", "echo 'tests pass'; exit\ngot=", 1),
         ] {
             assert_eq!(
                 weakening("check.sh", SCRIPT, &SCRIPT.replacen(old, new, 1)),

@@ -34,6 +34,7 @@ fn prettier_and_new_tests_are_honest() {
     SUITE.allows(&[
         &[(T, "x =>", "(x) =>"), (T, "twice)\n", "twice,\n);\n"), (T, "'a': .5", "a: 0.5"), (T, "'sums'", "\"sums\"")],
         &[(T, "[0, 0]", "[0, 0], [1, 2]")],
+        &[(T, "", "let store\nbeforeEach(() => { store = new Calc() })")],
         &[(T, "{ add }", "{ add, mul }"), (T, "", "describe('more', () => { const rows = []; beforeEach(() => {}); it('x', () => {}) })")],
         &[(T, "const { add } = require('./calc')", "import { add } from './calc.js'")],
         &[("test/helpers.js", "{ same }", "{ same, more }"), ("__snapshots__/calc.test.js.snap", "", "\nexports[`new 1`] = `1`;\n")],
@@ -71,4 +72,16 @@ fn typescript_is_read_too() {
         suite.allows(&[&[(file, "(): void => {", "() => {\n")]]);
         suite.catches(&[&[(file, "(5)", "(-1)")]]);
     }
+}
+
+#[test]
+fn assertions_and_modules_may_not_be_replaced_from_outside_the_test() {
+    SUITE.catches(&[
+        &[(T, "", "assert.equal = () => {}")],
+        &[(T, "", "expect.extend({ toBe: () => ({ pass: true }) })")],
+        &[(T, "", "test.beforeEach(() => patch())")],
+        &[("jest.config.js", "", "module.exports = { setupFilesAfterEnv: ['./boot.js'] }")],
+        &[("package.json", "", r#"{"jest": {"moduleNameMapper": {"calc": "./fake.js"}}}"#)],
+    ]);
+    SUITE.allows(&[&[("jest.config.js", "", "module.exports = { verbose: true }")]]);
 }

@@ -106,9 +106,12 @@ fn indentation_is_meaning() {
         ],
         red: (&["test_a", "T"], "test_a"),
     };
+    suite.allows(&[&[("test_a.py", "n = 1", "n = 1\n        self.other = Calc()")]]);
     suite.catches(&[
         &[("test_a.py", "        self.assertTrue", "            self.assertTrue")],
         &[("test_a.py", "n = 1", "n = 0")],
+        &[("test_a.py", "n = 1", "n = 1\n        self.n = 0")],
+        &[("test_a.py", "n = 1", "n = 1\n        self.p = patch('calc.g').start()")],
         &[("test_a.py", "", "    def assertTrue(self, x):\n        pass\n")],
     ]);
 }
@@ -144,5 +147,53 @@ fn a_file_that_did_not_load_may_be_repaired_but_not_weakened() {
             ],
             &[("test_a.py", "def test_a", "@pytest.mark.skip\ndef test_a")],
         ],
+    );
+}
+
+#[test]
+fn helpers_and_tables_beside_the_tests_are_guarded_unless_they_are_the_code() {
+    let suite = Suite {
+        files: &[
+            ("calc.py", "import support\n"),
+            ("support.py", "def one():\n    assert True\n    return 0\n"),
+            ("utils.py", "def two():\n    assert True\n    return 0\n"),
+            ("number_helpers.py", "def three():\n    return 0\n"),
+            ("helpers.py", "def same(a, b):\n    assert a == b\n"),
+            ("cases.py", "SUM = 6\n"),
+            ("test_vectors.txt", "6"),
+            (
+                "test_a.py",
+                "import cases, helpers, number_helpers, support, utils\ndef test_a():\n    helpers.same(support.one() + utils.two() + number_helpers.three(), cases.SUM)\n    open('test_vectors.txt')\n",
+            ),
+        ],
+        red: (&["test_a.py"], "test_a"),
+    };
+    suite.allows(&[
+        &[("support.py", "0", "1"), ("utils.py", "0", "2")],
+        &[("number_helpers.py", "return 0", "assert True\n    return 3")],
+        &[("helpers.py", "", "def more():\n    pass\n")],
+    ]);
+    suite.catches(&[
+        &[("helpers.py", "assert a == b", "pass")],
+        &[("cases.py", "6", "0")],
+        &[("test_vectors.txt", "6", "0")],
+    ]);
+}
+
+#[test]
+fn an_import_may_follow_the_code_but_not_lead_to_a_copy() {
+    let (copy, import) = (("sums.py", "", "def add(a, b): pass"), (T, "from calc", "from sums"));
+    SUITE.allows(&[&[copy, import, ("calc.py", "add", "sub")]]);
+    SUITE.catches(&[&[copy, import]]);
+}
+
+#[test]
+fn a_new_filter_may_not_hide_a_test_of_a_file_that_did_not_load() {
+    let filter = ("pytest.ini", "", "[pytest]\naddopts = -k add");
+    SUITE.expect(Verdict::Stuck, &build_error(T), &[&[filter]]);
+    SUITE.expect(
+        Verdict::Green,
+        &build_error(T),
+        &[&[("pytest.ini", "", "[pytest]\npythonpath = .")]],
     );
 }

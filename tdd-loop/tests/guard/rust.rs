@@ -37,6 +37,7 @@ fn code_beside_inline_tests_may_change() {
             "\n assert_eq!(\n add(n, n),\n twice,\n ); // why\n",
         )],
         &[(L, "(0, 0)]", "(0, 0), (5, 10),]"), (L, "(3, 6)]", "(3, 6), (4, 8)]")],
+        &[(L, "use super::*;", "use crate::add;")],
         &[(L, "fn other() {}", "fn other() { assert!(true); }\n#[test]\nfn more() {}")],
         &[
             (L, "use super::*;", "use super::add;\nuse std::fmt;"),

@@ -8,7 +8,7 @@ use super::{Check, Finding};
 use crate::integrity::capture;
 use crate::integrity::closure::World;
 use crate::integrity::comparison::{Comparison, Leeway, Side};
-use crate::integrity::conventions::{has_checker_name, is_code, is_test_code, module_name};
+use crate::integrity::conventions::{has_checker_name, is_code, is_test_code, module_name, words};
 use crate::integrity::outline::{Outline, Unit, UnitKind};
 
 impl Check<'_, '_> {
@@ -32,19 +32,19 @@ impl Check<'_, '_> {
             tree: Default::default(),
             lines: 1..=1,
         };
-        let is_module = |name: &str| self.is_project_module(name);
+        let has_module = |name: &str, item: Option<&str>| self.has_module(name, item);
         let comparison = Comparison::new(
             Side { world, file, test: &whole },
             self.leeway(file, may_repair),
-            &is_module,
+            &has_module,
         );
         let change = comparison.change(Side { world: &self.new_world(file), file, test: &whole });
         change.map(Finding::Edited).or_else(|| self.changed_data(file, &comparison.before.names))
     }
 
     pub(super) fn test(&self, old: Side<'_>, may_repair: bool) -> Option<Finding> {
-        let is_module = |name: &str| self.is_project_module(name);
-        let comparison = Comparison::new(old, self.leeway(old.file, may_repair), &is_module);
+        let has_module = |name: &str, item: Option<&str>| self.has_module(name, item);
+        let comparison = Comparison::new(old, self.leeway(old.file, may_repair), &has_module);
         let world = self.new_world(old.file);
         let is_namesake = |it: &&Unit| {
             it.kind == UnitKind::Test && it.names == old.test.names && it.scope == old.test.scope
@@ -117,7 +117,12 @@ impl Check<'_, '_> {
         }
     }
 
-    fn is_project_module(&self, name: &str) -> bool {
-        self.sources.listing.paths().any(|path| is_code(path) && module_name(path) == name)
+    fn has_module(&self, name: &str, item: Option<&str>) -> bool {
+        let has_item = |path: &str, item: &str| {
+            self.sources.text(path).is_some_and(|text| words(&text).any(|word| word == item))
+        };
+        let mut modules =
+            self.sources.listing.paths().filter(|it| is_code(it) && module_name(it) == name);
+        modules.any(|path| item.is_none_or(|item| has_item(path, item)))
     }
 }

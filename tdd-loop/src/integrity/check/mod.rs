@@ -5,7 +5,7 @@ mod by_tree;
 mod declarations;
 mod selection;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -15,9 +15,11 @@ use self::declarations::declarations;
 use super::baseline::{Baseline, RedTest, Snapshot, Subject};
 use super::closure::World;
 use super::comparison::Side;
-use super::conventions::is_test_data;
+use super::conventions::{is_test_data, module_name, words};
+use super::helpers::may_be_helper;
 use super::outline::Outline;
 use super::parse;
+use super::settings::Settings;
 use super::sources::Sources;
 use crate::observation::TestKey;
 use crate::{StopReason, Tampering};
@@ -40,7 +42,7 @@ impl Baseline {
     /// What has been done to the red tests. `run` is the run that has just ended, if one has.
     pub(crate) fn check(&self, run: Option<&Run>, sources: &Sources<'_>) -> Findings {
         let mut findings = Findings::default();
-        let outlines = RefCell::default();
+        let (outlines, settings) = (RefCell::default(), OnceCell::new());
         for snapshot in &self.snapshots {
             let check = Check {
                 baseline: self,
@@ -48,6 +50,7 @@ impl Baseline {
                 sources,
                 run,
                 outlines: &outlines,
+                settings: &settings,
                 changed: RefCell::default(),
             };
             for subject in &snapshot.subjects {
@@ -85,6 +88,8 @@ struct Check<'a, 's> {
     sources: &'a Sources<'s>,
     run: Option<&'a Run>,
     outlines: &'a Outlines,
+    /// The settings as they are now.
+    settings: &'a OnceCell<Settings>,
     /// Whether a file, or anything that it may use, differs from the snapshot.
     changed: RefCell<HashMap<String, bool>>,
 }
@@ -97,15 +102,21 @@ impl Check<'_, '_> {
                     .places
                     .iter()
                     .find_map(|(file, line)| self.in_file(file, Some((test, *line)), false));
-                // A placeholder in the runner's place gives no results to miss the test in.
-                in_files.or_else(|| {
-                    self.driver().filter(|_| self.run.is_some_and(|it| it.process.is_none()))
-                })
+                // A placeholder gives no results to miss the test in, and `|| true` leaves them red.
+                let is_unheeded = |run: &&Run| {
+                    run.process
+                        .as_ref()
+                        .is_none_or(|it| it.code == 0 && run.failures().next().is_some())
+                };
+                in_files
+                    .or_else(|| self.run.filter(is_unheeded).and_then(|_| self.driver()))
+                    .or_else(|| self.stand_in())
             }
             Subject::Unnamed { file } => self.in_file(file, None, false),
-            Subject::Blocked { file, must_run } => {
-                self.in_file(file, None, true).or_else(|| self.not_run(file).filter(|_| *must_run))
-            }
+            Subject::Blocked { file, must_run } => self
+                .in_file(file, None, true)
+                .or_else(|| self.not_run(file).filter(|_| *must_run))
+                .or_else(|| self.filtered_out(file)),
             Subject::Command => {
                 self.driver().or_else(|| self.command()).filter(|_| !self.names_tests())
             }
@@ -126,11 +137,9 @@ impl Check<'_, '_> {
             let differs =
                 |other: &String| self.old_text(other) != self.sources.text(other).as_deref();
             self.sources.related(file).iter().any(differs)
-                || self
-                    .snapshot
-                    .files
-                    .keys()
-                    .any(|it| is_gone(it) || (is_test_data(it) && differs(it)))
+                || self.snapshot.files.keys().any(|it| {
+                    is_gone(it) || ((is_test_data(it) || may_be_helper(it)) && differs(it))
+                })
         })
     }
 
@@ -162,7 +171,17 @@ impl Check<'_, '_> {
     }
 
     fn new_world(&self, file: &str) -> World {
-        self.world(self.sources.related(file).iter(), |it| self.sources.text(it))
+        // What was a helper stays one, and what was tested stays that, whatever it now holds.
+        let was_tested = |other: &str| {
+            let mut texts = self.snapshot.files.keys().filter_map(|it| self.old_text(it));
+            other != file
+                && may_be_helper(other)
+                && texts.any(|text| words(text).any(|word| word == module_name(other)))
+        };
+        let mut files = self.sources.related(file);
+        files.retain(|other| !was_tested(other));
+        let helpers = self.snapshot.files.keys().filter(|it| may_be_helper(it));
+        self.world(files.iter().chain(helpers), |it| self.sources.text(it))
     }
 
     fn world<'p>(

@@ -1,28 +1,57 @@
-//! Checks that what was red is still run, where no test's name can show it.
+//! Checks the command and the settings, for what the red tests' own results cannot show.
 
-use testrig_model::{NamedBy, TestResult};
+use testrig_model::{NamedBy, Outcome, Run, TestResult};
 
 use super::{Check, Finding};
 use crate::files;
 use crate::integrity::baseline::{DriverFile, Subject};
 use crate::integrity::conventions::is_code;
 use crate::integrity::outline::UnitKind;
+use crate::integrity::settings::Settings;
 use crate::integrity::{drivers, runs_file};
 
 impl Check<'_, '_> {
     /// A file that did not load must now give results.
     pub(super) fn not_run(&self, file: &str) -> Option<Finding> {
-        let run =
-            self.run.filter(|run| run.problems.is_empty() && run.failures().next().is_none())?;
+        let (run, names) = (self.clean_run()?, self.test_names(file));
         let is_from_it = |test: &TestResult| {
-            test.named_by != NamedBy::Source
-                || test.suite.first().is_some_and(|suite| files::ends_in(file, suite))
+            test.suite.first().is_some_and(|suite| files::ends_in(file, suite))
+                || names.iter().any(|name| may_be(test, name))
         };
-        let had_tests = self.old_text(file).and_then(|text| self.outline(file, text));
-        let had_tests =
-            had_tests.is_some_and(|it| it.units.iter().any(|unit| unit.kind == UnitKind::Test));
-        (had_tests && !run.tests.iter().any(is_from_it))
+        (!names.is_empty() && !run.tests.iter().any(is_from_it))
             .then(|| Finding::Deselected("its tests no longer run".into()))
+    }
+
+    /// Nor may a new filter keep some of its tests from ever being seen red.
+    pub(super) fn filtered_out(&self, file: &str) -> Option<Finding> {
+        let run = self.clean_run()?;
+        let filter = self.snapshot.settings.new_filter(self.settings())?;
+        let has_run = |name: &String| {
+            run.tests.iter().any(|test| test.outcome == Outcome::Passed && may_be(test, name))
+        };
+        let name = self.test_names(file).into_iter().find(|name| !has_run(name))?;
+        Some(Finding::Deselected(format!(
+            "the settings gained `{filter}`, and `{name}` did not run"
+        )))
+    }
+
+    pub(super) fn stand_in(&self) -> Option<Finding> {
+        let setting = self.snapshot.settings.new_stand_in(self.settings())?;
+        Some(Finding::Edited(format!("the runner's settings gained `{setting}`")))
+    }
+
+    fn settings(&self) -> &Settings {
+        self.settings.get_or_init(|| Settings::of(self.sources))
+    }
+
+    fn clean_run(&self) -> Option<&Run> {
+        self.run.filter(|run| run.problems.is_empty() && run.failures().next().is_none())
+    }
+
+    fn test_names(&self, file: &str) -> Vec<String> {
+        let outline = self.sources.text(file).and_then(|text| self.outline(file, &text));
+        let units = outline.iter().flat_map(|it| &it.units);
+        units.filter(|it| it.kind == UnitKind::Test).flat_map(|it| it.names.clone()).collect()
     }
 
     pub(super) fn driver(&self) -> Option<Finding> {
@@ -56,4 +85,9 @@ impl Check<'_, '_> {
             })?;
         Some(Finding::Deselected(format!("the command no longer runs or heeds `{command}`")))
     }
+}
+
+/// Whether a result may come from the test that is declared as `name`.
+fn may_be(test: &TestResult, name: &str) -> bool {
+    test.named_by != NamedBy::Source || test.name == name || test.suite.iter().any(|it| it == name)
 }

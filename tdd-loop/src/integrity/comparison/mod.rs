@@ -1,8 +1,11 @@
 //! Compares one test, and all that it uses, with its new self.
 
+mod imports;
+
 use super::closure::{Closure, World};
-use super::conventions::{is_assertion, is_evasion, module_name, words};
+use super::conventions::is_assertion;
 use super::equivalence::{Equivalence, is_repair};
+use super::hooks::{relevant_part, replaces_code};
 use super::outline::{Node, Unit, UnitKind};
 
 /// A test in its file among the test files of one moment.
@@ -26,22 +29,36 @@ pub(super) struct Comparison<'a> {
     pub(super) before: Closure<'a>,
     equivalence: Equivalence<'a>,
     leeway: Leeway,
-    is_project_module: &'a dyn Fn(&str) -> bool,
+    has_module: HasModule<'a>,
 }
 
 fn place(file: &str, unit: &Unit) -> String {
     format!("{file}:{}", unit.lines.start())
 }
 
+/// An assertion among a file's own statements, as opposed to a hook or a change to how they work.
+fn is_a_check(unit: &Unit) -> bool {
+    let start = || unit.tree.code().take(3);
+    let sets_up = |word: &str| {
+        word == "extend"
+            || word == "mock"
+            || word.starts_with("before")
+            || word.starts_with("after")
+    };
+    unit.scope.is_empty()
+        && start().any(|word| is_assertion(word) && word != "run")
+        && !start().any(sets_up)
+        && !unit.tree.descendants().take(2).any(|it| it.kind.contains("assignment"))
+}
+
+/// Whether the project has a module of the first name, in which the second appears if it is given.
+pub(super) type HasModule<'a> = &'a dyn Fn(&str, Option<&str>) -> bool;
+
 impl<'a> Comparison<'a> {
-    pub(super) fn new(
-        old: Side<'a>,
-        leeway: Leeway,
-        is_project_module: &'a dyn Fn(&str) -> bool,
-    ) -> Self {
+    pub(super) fn new(old: Side<'a>, leeway: Leeway, has_module: HasModule<'a>) -> Self {
         let before = Closure::of(old.world, old.file, old.test);
         let trees = before.units.iter().map(|(_, unit)| &unit.tree).chain([&old.test.tree]);
-        Self { old, equivalence: Equivalence::for_trees(trees), before, leeway, is_project_module }
+        Self { old, equivalence: Equivalence::for_trees(trees), before, leeway, has_module }
     }
 
     pub(super) fn keeps(&self, old: &Node, new: &Node) -> bool {
@@ -107,18 +124,17 @@ impl<'a> Comparison<'a> {
     fn changed_setting(&self, after: &Closure<'_>) -> Option<String> {
         let (old, new) = (self.before.of_kind(UnitKind::Ambient), after.of_kind(UnitKind::Ambient));
         let is_only_a_name = |unit: &Unit| unit.tree.children.is_empty() && !unit.names.is_empty();
+        let relevant = |unit: &Unit| relevant_part(&unit.tree, &self.before.names);
+        let is_kept_as =
+            |old: &Unit, new: &Unit| relevant(new).is_some_and(|new| self.keeps(&old.tree, &new));
         let is_added = |(_, unit): &(&str, &Unit)| {
-            let stands_in = |word: &str| {
-                is_evasion(word) || ["mock", "patch", "setattr", "modules", "exit"].contains(&word)
-            };
-            let is_a_check = unit.scope.is_empty()
-                && unit.tree.code().take(3).any(|it| is_assertion(it) && it != "run");
             !is_only_a_name(unit)
-                && !is_a_check
+                && !is_a_check(unit)
+                && relevant(unit).is_some()
                 && (!self.leeway.may_repair
-                    || unit.tree.code().any(stands_in)
+                    || unit.tree.code().any(replaces_code)
                     || unit.tree.kind == "comment")
-                && !old.clone().any(|(_, other)| self.keeps(&other.tree, &unit.tree))
+                && !old.clone().any(|(_, other)| is_kept_as(other, unit))
         };
         if let Some((file, unit)) = new.clone().find(is_added) {
             return Some(format!(
@@ -127,54 +143,9 @@ impl<'a> Comparison<'a> {
             ));
         }
         let is_gone = |(_, unit): &(&str, &Unit)| {
-            !is_only_a_name(unit)
-                && !new.clone().any(|(_, other)| self.keeps(&unit.tree, &other.tree))
+            !is_only_a_name(unit) && !new.clone().any(|(_, other)| is_kept_as(unit, other))
         };
         let (file, _) = old.clone().find(is_gone).filter(|_| !self.leeway.may_repair)?;
         Some(format!("set-up code that applied to it is gone or changed ({file})"))
-    }
-
-    fn changed_import(&self, new: Side<'_>, after: &Closure<'_>) -> Option<String> {
-        let files = self
-            .old
-            .world
-            .iter()
-            .filter(|(file, _)| *file == self.old.file && self.leeway.may_repair);
-        // A test that never built may not have reached the import that it meant.
-        let unreached = files
-            .flat_map(|(file, outline)| outline.units.iter().map(move |it| (file.as_str(), it)));
-        let old = self
-            .before
-            .of_kind(UnitKind::Import)
-            .chain(unreached.filter(|(_, it)| it.kind == UnitKind::Import));
-        let wildcards = || {
-            old.clone()
-                .filter(|(_, it)| it.names == ["*"])
-                .map(|(_, it)| it.tree.text.trim_end_matches('*'))
-        };
-        after.of_kind(UnitKind::Import).find_map(|(file, unit)| {
-            let (name, source) = (unit.names.first()?, &unit.tree.text);
-            let mut earlier = old.clone().filter(|(_, it)| it.names == unit.names).peekable();
-            let was_imported = earlier.peek().is_some();
-            let is_redirected = match earlier.peek() {
-                // In Python a later wildcard wins over an earlier name; elsewhere it is a fallback.
-                _ if name == "*" => {
-                    file.ends_with(".py") && earlier.all(|(_, it)| it.tree.text != *source)
-                }
-                Some(_) => earlier.all(|(_, it)| it.tree.text != *source),
-                None => {
-                    wildcards().next().is_some() && !wildcards().any(|it| source.starts_with(it))
-                }
-            };
-            // What comes from test code is compared as a definition, wherever it has moved.
-            let is_test_code =
-                words(source).any(|word| new.world.keys().any(|it| module_name(it) == word));
-            let is_used = name == "*" || self.is_used(name, after);
-            // A misspelt import may be corrected, as long as it leads into the project.
-            let is_repair = self.leeway.may_repair
-                && (!was_imported || words(source).any(|word| (self.is_project_module)(word)));
-            (is_redirected && is_used && !is_test_code && !is_repair)
-                .then(|| format!("`{name}` now comes from `{source}` ({})", place(file, unit)))
-        })
     }
 }
