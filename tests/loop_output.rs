@@ -94,3 +94,39 @@ fn json_holds_the_verdict_and_the_run() {
         (&false.into(), &1.into())
     );
 }
+
+#[test]
+fn a_script_that_fails_further_down_is_making_progress() {
+    let checks = (1..=3).map(|n| format!("[ $(cat n) -ge {n} ] || fail {}\n", n + 1));
+    let script = "fail() { echo \"FAIL at test.sh:$1\"; exit 1; }\n".to_owned()
+        + &checks.collect::<String>();
+    let project = Project::new(&[("test.sh", &script)]);
+    for done in ["0", "1", "2"] {
+        project.write("n", done);
+        project.cycle(&["--test-cmd", "sh test.sh"]).is("CONTINUE");
+    }
+}
+
+#[test]
+fn code_that_is_not_written_yet_is_red_and_a_missing_tool_is_not() {
+    for (script, verdict) in [
+        (". ./lib.sh\nadd 2 3", "CONTINUE"),
+        ("./add.sh 2 3", "CONTINUE"),
+        ("no-such-tool 2 3", "SETUP_ERROR"),
+        ("echo 'python3: No module named nose'; exit 1", "SETUP_ERROR"),
+    ] {
+        let project = Project::new(&[("test.sh", script), ("lib.sh", "")]);
+        project.cycle(&["--test-cmd", "sh test.sh"]).is(verdict);
+    }
+}
+
+#[test]
+#[ignore = "needs go"]
+fn what_a_go_test_prints_is_no_part_of_its_failure() {
+    let test = "package demo\nimport (\"fmt\"; \"os\"; \"testing\")\n\
+        func TestA(t *testing.T) { fmt.Println(os.Getpid()); t.Error(\"wrong\") }";
+    let project = Project::new(&[("go.mod", "module demo\n"), ("a_test.go", test)]);
+    for verdict in ["CONTINUE", "CONTINUE", "STUCK same-failures"] {
+        project.cycle(&[]).is(verdict);
+    }
+}

@@ -123,7 +123,11 @@ impl Step<'_> {
         state: &State,
         sources: &Sources<'_>,
     ) -> Observation {
-        let of_log = || noise.of_output(log::both_ends(log).iter().map(String::as_str));
+        let of_log = || {
+            let lines = log::both_ends(log);
+            noise.of_output(lines.iter().map(String::as_str))
+                + &Places::new(self.project).of_output(&lines)
+        };
         let output = log.exists().then_some(&of_log as &dyn Fn() -> String);
         let places = Some(Places::new(self.project));
         let mut seen = Observation::in_context(

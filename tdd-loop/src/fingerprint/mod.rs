@@ -26,11 +26,18 @@ impl Noise {
 
     /// `place` tells apart failures that read alike, such as `assert False` on two lines.
     pub(crate) fn of_test(&self, test: &TestResult, place: &str) -> String {
+        let message = test.message.as_deref().unwrap_or_default();
+        // pytest shortens long values, and what is left of their noise cannot be recognised.
+        let is_noisy = |line: &str| self.scrub(line, Voice::Comparison) != line;
+        let may_hide_noise = message.split_once('\n').is_some_and(|(summary, details)| {
+            summary.contains("assert ") && message.contains("...") && details.lines().any(is_noisy)
+        });
+        let whole = |text: &str| if may_hide_noise { without_stumps(text) } else { text.into() };
         let values = [&test.expected, &test.actual].into_iter().flatten();
         let values = values
             .flat_map(|value| value.lines())
-            .map(|it| in_order(&self.scrub(it, Voice::Comparison)));
-        let entries = self.entries(test.message.as_deref().unwrap_or_default());
+            .map(|it| in_order(&self.scrub(&whole(it), Voice::Comparison)));
+        let entries = self.entries(&whole(message));
         sha256(entries.into_iter().chain(values).chain([place.to_owned()]))
     }
 
@@ -73,6 +80,16 @@ impl Noise {
     }
 }
 
+/// Ends each line before the first value in it that was shortened with `...`.
+fn without_stumps(text: &str) -> String {
+    let cut = |line: &str| {
+        let mut cuts = line.match_indices("...").map(|(at, _)| at);
+        let at = cuts.find(|&at| !line[..at].ends_with(' ') && line.len() > at + 3);
+        at.map_or(line, |at| line[..at].trim_end_matches(|c| c != ' ')).to_owned()
+    };
+    text.lines().map(cut).collect::<Vec<_>>().join("\n")
+}
+
 /// Sorts the members of each innermost `{…}`: sets and maps print in any order.
 fn in_order(line: &str) -> String {
     let mut sorted = String::with_capacity(line.len());
@@ -100,6 +117,17 @@ mod tests {
         let mut test = TestResult::new(["suite"], "name", Outcome::Failed);
         test.message = Some(message.to_owned());
         Noise::new(Path::new("/p"), 0).of_test(&test, "")
+    }
+
+    #[test]
+    fn a_shortened_value_counts_unless_its_full_form_has_noise() {
+        let noisy = |end| {
+            fingerprint(&format!(
+                "assert [<calc.C ob...{end}>] == []\n  Left has <calc.C object at 0x7fdb56ce{end}>"
+            ))
+        };
+        assert_eq!(noisy("ef10"), noisy("a2b0"));
+        assert_ne!(fingerprint("assert 'aa...b1' == 'b'"), fingerprint("assert 'aa...b2' == 'b'"));
     }
 
     #[test]

@@ -19,6 +19,8 @@ const FAILURE_WORDS: &[&str] = &["fail", "error", "wrong", "not ok", "mismatch"]
 const BEFORE_AN_ID: &[&str] =
     &["pid", "ppid", "tid", "threadid", "goroutine", "seed", "shuffle", "node", "lwp"];
 const BEFORE_A_LONG_ID: &[&str] = &["process", "thread", "worker", "child"];
+const BEFORE_A_TOKEN: &[&str] =
+    &["run", "request", "req", "trace", "span", "session", "job", "correlation", "txn", "nonce"];
 const BEFORE_A_TIMING: &[&str] = &["took", "elapsed", "waited"];
 const BEFORE_A_LIKELY_TIMING: &[&str] =
     &["in", "after", "duration", "duration_ms", "time", "latency", "for"];
@@ -85,13 +87,14 @@ impl Noise {
     }
 
     fn noise_length(&self, place: &Place<'_>) -> Option<usize> {
-        let of_any_word = || random_id(place);
+        let of_any_word = || random_id(place).or_else(|| labelled_token(place));
         if !place.rest.starts_with(|c: char| c.is_ascii_digit()) {
             return of_any_word();
         }
         of_any_word()
             .or_else(|| address(place))
             .or_else(|| self.date_time(place))
+            .or_else(|| self.python_time(place))
             .or_else(|| self.epoch(place))
             .or_else(|| timing(place))
             .or_else(|| line_number(place))
@@ -104,11 +107,32 @@ impl Noise {
         let Some(text) = text.filter(|text| has_shape(text, "0000-00-00 00:00:00")) else {
             let is_stamp =
                 place.voice == Voice::Log || !place.before.contains(char::is_alphanumeric);
-            return clock(place.rest).filter(|_| is_stamp && !place.before.ends_with(['\'', '"']));
+            let is_stamp = is_stamp && !place.before.ends_with(['\'', '"']);
+            return clock(place.rest).filter(|_| is_stamp || self.names_today(place.before));
         };
         let then = text.parse::<DateTime>().ok().and_then(|it| TimeZone::UTC.to_timestamp(it).ok());
         let is_now = then.is_some_and(|then: Timestamp| self.is_near(then.as_second()));
         (is_now || place.voice == Voice::Log).then(|| 19 + fraction(&place.rest[19..]))
+    }
+
+    /// Whether the text has a date of these days, as `date`, `ctime` and HTTP write it.
+    fn names_today(&self, text: &str) -> bool {
+        let days = [-1, 0, 1].map(|day| Timestamp::from_second(self.now + day * 24 * 3600));
+        days.iter().flatten().any(|day| {
+            ["%b %e ", "%b %d ", "%d %b "]
+                .iter()
+                .any(|form| text.contains(&day.strftime(form).to_string()))
+        })
+    }
+
+    /// The fields of `datetime(2030, 3, 17, 17, 46, 40, 120000)`, if that is about now.
+    fn python_time(&self, place: &Place<'_>) -> Option<usize> {
+        place.before.strip_suffix("datetime(")?;
+        let length = run(place.rest, |c| c.is_ascii_digit() || c == ',' || c == ' ');
+        let fields: Vec<&str> = place.rest[..length].split(", ").collect();
+        let [year, month, day, _, _, _, _, ..] = fields[..] else { return None };
+        let noon: Timestamp = format!("{year}-{month:0>2}-{day:0>2}T12:00Z").parse().ok()?;
+        self.is_near(noon.as_second()).then_some(length)
     }
 
     /// Seconds since 1970, or a thousandth, millionth or billionth of them.
@@ -164,6 +188,25 @@ fn random_id(place: &Place<'_>) -> Option<usize> {
     let is_identity = hex >= 5 && place.before.ends_with('@') && !place.previous.is_empty();
     let is_token = hex >= 12 && place.voice == Voice::Log && digits(place.rest) < hex;
     ((is_identity || is_token) && hex == run(place.rest, is_word_character)).then_some(hex)
+}
+
+/// `request 5f3a9c01` and `run_id=8123`, unless values are being compared.
+fn labelled_token(place: &Place<'_>) -> Option<usize> {
+    let length = run(place.rest, is_word_character);
+    if place.voice == Voice::Comparison
+        || !place.rest[..length].contains(|c: char| c.is_ascii_digit())
+    {
+        return None;
+    }
+    let mut words = place.before.rsplit([' ', '_', '-', '=', ':', '#']).filter(|it| !it.is_empty());
+    let (label, shortest) = match words.next()? {
+        word if word.eq_ignore_ascii_case("id") => (words.next()?, 3),
+        word => (word, 6),
+    };
+    let label = label.trim_start_matches(['(', '[']);
+    let is_hex = place.rest[..length].chars().all(|c| c.is_ascii_hexdigit());
+    let is_token = BEFORE_A_TOKEN.iter().any(|it| it.eq_ignore_ascii_case(label));
+    (is_token && length >= shortest && (is_hex || shortest == 3)).then_some(length)
 }
 
 fn address(place: &Place<'_>) -> Option<usize> {
@@ -245,10 +288,14 @@ fn process_id(place: &Place<'_>) -> Option<usize> {
         && place.rest[..5] >= *"32768"
         && (place.previous == "port"
             || ["localhost:", "127.0.0.1:", "]:"].iter().any(|it| before.ends_with(it)));
+    // Python's `id()`, as a mock shows it.
+    let is_object_id = place.previous == "id" && (before.ends_with(" id='") && length >= 9);
     let is_id = (named(BEFORE_AN_ID)
+        && !is_compared(place)
         && (length >= 3 || !matches!(place.previous, "node" | "seed")))
         || (named(BEFORE_A_LONG_ID) && (length >= 3 || before.ends_with('-')))
         || is_owners_id
+        || is_object_id
         || (before.ends_with("' (") && before.contains("thread '"))
         || (before.ends_with("==") && after.starts_with("=="))
         || (place.voice < Voice::Comparison
@@ -258,6 +305,16 @@ fn process_id(place: &Place<'_>) -> Option<usize> {
         || [" Segmentation", " Aborted", " Killed"].iter().any(|word| after.starts_with(word))
         || matches!(before, "ok " | "not ok ");
     (is_id || is_port).then_some(length)
+}
+
+/// `{'pid': 7} == {'pid': 9}`: an id on both sides of a comparison is the value under test.
+fn is_compared(place: &Place<'_>) -> bool {
+    let line = || [place.before, place.rest].concat().to_ascii_lowercase();
+    let has_id = |side: &str| side.split(|c| !is_word_character(c)).any(|it| it == place.previous);
+    place.voice == Voice::Comparison
+        && [" == ", " != ", ", want ", ", got "].iter().any(|sign| {
+            line().split_once(sign).is_some_and(|(left, right)| has_id(left) && has_id(right))
+        })
 }
 
 #[cfg(test)]
@@ -285,6 +342,11 @@ mod tests {
             ("assert <Calc object at {}> == 3", "0x7fdb56ceef10", "0x10a3b4c50"),
             ("got (*T)({}), want nil", "0x176afa4d46c8", "0x6aca016e6c8"),
             ("expected:<Calc@{}>", "1b6d3586", "a54e1f"),
+            ("assert <Mock id='{}'> == 3", "139693547441296", "4391826512"),
+            ("assert datetime(2030, 3, 17, 17, 46, {}) == 0", "40, 120000", "45, 99"),
+            ("ended at Sun Mar 17 {} 2030", "17:46:40", "17:46:45"),
+            ("request {} failed", "5f3a9c01", "77120c"),
+            ("failed (run_id={})", "8123", "a7x9"),
             ("goroutine {} [running]:", "6", "20"),
             ("Exception in Thread-{}", "1", "2"),
             ("expected no job, got one at {}", "2030-03-17T17:46:40.12", "2030-03-17T17:46:45.9"),
@@ -327,6 +389,10 @@ mod tests {
             ("got /tmp/{}", "out.txt", "report.txt"),
             ("no file /tmp/project/{}", "settings-one.txt", "settings-two.txt"),
             ("attempt-{}", "1", "2"),
+            ("assert {'pid': {}} == {'pid': 4242}", "4001", "4002"),
+            ("assert datetime(2024, 1, 1, 0, 0, {}) == 0", "0, 1", "0, 2"),
+            ("job {} failed", "1001", "1002"),
+            ("cannot run {}", "step_1a", "step_2a"),
         ] {
             assert!(!same(Voice::Failure, template, one, other), "{template}");
         }

@@ -1,12 +1,12 @@
 //! Describes where something failed in words that survive moved lines and reformatting.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use testrig_model::{Location, Problem, TestResult, stack};
 
 use crate::files::{self, read_text};
-use crate::integrity::conventions::is_test_code;
+use crate::integrity::conventions::{has_checker_name, is_code, is_test_code};
 
 const MAX_FRAMES: usize = 8;
 const MAX_STATEMENT_LINES: usize = 12;
@@ -45,6 +45,14 @@ impl<'a> Places<'a> {
         let Some(place) = &problem.location else { return String::new() };
         let is_syntax = problem.message.to_lowercase().contains("syntax");
         self.function(place) + &if is_syntax { self.statement(place) } else { String::new() }
+    }
+
+    /// The statements of tests that output in no known format points to, since their line numbers
+    /// are masked and may be all that tells two failures apart.
+    pub(crate) fn of_output(&mut self, lines: &[String]) -> String {
+        let places = lines.iter().filter_map(|line| test_place(line));
+        let statements: BTreeSet<String> = places.map(|place| self.statement(&place)).collect();
+        statements.into_iter().collect()
     }
 
     /// The lines up to and including `place`, and those from it on.
@@ -87,4 +95,14 @@ impl<'a> Places<'a> {
         });
         name.unwrap_or_default().to_owned()
     }
+}
+
+/// The first `test.sh:12` or `test.sh: line 12` in a line.
+fn test_place(line: &str) -> Option<Location> {
+    line.match_indices(':').find_map(|(at, _)| {
+        let file = line[..at].rsplit([' ', '\t', '(', '[']).next().filter(|file| is_code(file))?;
+        let after = line[at + 1..].trim_start().trim_start_matches("line ");
+        let number: u32 = after.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+        (is_test_code(file) || has_checker_name(file)).then(|| Location::new(file, number))
+    })
 }

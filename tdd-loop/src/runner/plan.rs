@@ -11,6 +11,7 @@ use testrig_model::{Problem, ProblemKind};
 
 use super::call::{Call, Splice};
 use super::pattern::Pattern;
+use super::setup;
 use super::tools::{self, Tool};
 use super::workspace::Workspace;
 use crate::command::makefile::MakeCall;
@@ -27,6 +28,8 @@ pub(crate) struct Plan {
     pub(crate) tools: Vec<&'static dyn Tool>,
     /// One of them that is sure to be called, so that its silence means that it ran no test.
     pub(crate) expected: Option<&'static dyn Tool>,
+    /// The commands that a test script expects the code under test to provide.
+    pub(crate) tested_commands: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -78,7 +81,9 @@ impl Plan {
         if let Some(pattern) = pattern.filter(|_| !planner.has_selected) {
             splices.extend(as_last_argument(line, &project, pattern)?);
         }
-        Ok(Self { line: Splice::apply(line, splices), tools: used, expected })
+        let tested_commands =
+            if used.is_empty() { setup::tested_commands(survey) } else { Vec::new() };
+        Ok(Self { line: Splice::apply(line, splices), tools: used, expected, tested_commands })
     }
 }
 

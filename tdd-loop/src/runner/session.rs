@@ -178,7 +178,8 @@ impl Session<'_> {
             return;
         }
         if finished.code != 0 {
-            let cause = setup::diagnose(finished.code, &output, tools).filter(|_| ran_nothing);
+            let cause = setup::diagnose(finished.code, &output, tools)
+                .filter(|_| ran_nothing && !setup::misses_any(&output, &self.plan.tested_commands));
             match cause {
                 Some(problem) => results.problem(problem.with_detail(&evidence)),
                 None if !results.heard_runner && tools.is_empty() => {

@@ -54,6 +54,29 @@ pub(crate) fn placeholder(survey: &Survey) -> Option<Problem> {
     })
 }
 
+/// What a shell test calls that may be the project's own and not yet written: its scripts, and
+/// the functions of a file that the test has sourced.
+pub(crate) fn tested_commands(survey: &Survey) -> Vec<String> {
+    let (mut commands, mut has_sourced) = (Vec::new(), false);
+    for step in survey.steps.iter().filter(|step| step.source == Source::ShellScript) {
+        match step.command.values()[..] {
+            ["." | "source", file, ..] => has_sourced |= file.ends_with("sh"),
+            [name, ..] if name.contains("test") || name.contains("bin/") => {}
+            [name, ..] if has_sourced || name.starts_with("./") => commands.push(name.to_owned()),
+            _ => {}
+        }
+    }
+    commands
+}
+
+/// Whether the shell said that one of `commands` does not exist.
+pub(crate) fn misses_any(output: &str, commands: &[String]) -> bool {
+    output.lines().filter_map(|line| line.rsplit_once(": ")).any(|(start, cause)| {
+        (cause.ends_with("not found") || cause.starts_with("No such file"))
+            && commands.iter().any(|it| start.rsplit(": ").next() == Some(it))
+    })
+}
+
 /// Why a command that failed without any result or build error never reached its tests.
 pub(crate) fn diagnose(code: i32, output: &str, tools: &[&dyn Tool]) -> Option<Problem> {
     let find = |text: &str| output.lines().find(|line| line.contains(text)).map(str::trim);
@@ -82,8 +105,10 @@ pub(crate) fn diagnose(code: i32, output: &str, tools: &[&dyn Tool]) -> Option<P
     // Node names what required a module; with nothing named, the script itself is missing.
     let no_such_script = find("requireStack: []").and(find("Cannot find module"));
     let known = CANNOT_START.iter().find_map(|(text, hint)| Some((find(text)?, *hint)));
-    if let Some((line, hint)) = known.or(no_such_target.or(no_such_script).map(|it| (it, CORRECT)))
-    {
+    // A failed import quotes the module's name, and `python -m` does not.
+    let no_such_module = find(": No module named ").filter(|line| !line.contains('\''));
+    let missing = no_such_target.or(no_such_script).or(no_such_module);
+    if let Some((line, hint)) = known.or(missing.map(|it| (it, CORRECT))) {
         return Some(cannot_start(Some(line), hint));
     }
     tools.iter().find_map(|tool| {

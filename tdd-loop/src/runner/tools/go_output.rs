@@ -283,6 +283,13 @@ impl Test {
             test.reason = Some(if timed_out { Reason::TimedOut } else { Reason::Crashed });
         }
         let (mut message, place) = without_places(logged);
+        // What a test prints is not indented, and is no part of the failure that it reports.
+        let (reported, printed): (Vec<&str>, Vec<&str>) =
+            logged.split_inclusive('\n').partition(|line| line.starts_with("    "));
+        if place.is_some() && !printed.is_empty() && !reported.is_empty() {
+            message = without_places(&reported.concat()).0;
+            test.output = Some(printed.concat());
+        }
         test.location = place.map(|it| Location::new(format!("{folder}{}", it.file), it.line));
         let is_its_panic =
             self.outcome.is_none() || message.is_empty() || logged.len() < output.len();
