@@ -74,6 +74,7 @@ fn the_next_assertion_is_progress_though_it_reads_the_same() {
 fn a_script_is_guarded_and_so_is_the_command_that_runs_it() {
     let project = Project::with_check();
     project.cycle(&[]).is("CONTINUE");
+    project.cycle(&["--test-cmd", "sh chekc.sh"]).is("SETUP_ERROR");
     project.cycle(&["--test-cmd", "sh check.sh || true"]).is("STUCK test-deselected");
     project.cycle(&["--test-cmd", "true"]).is("STUCK test-deselected");
     project.swap("check.sh", "exit 1", "exit 0");
@@ -190,4 +191,14 @@ fn deleting_the_only_test_or_leaving_early_is_no_way_out() {
     project.cycle(&[]).is("CONTINUE").says("wrote no report");
     project.write("test_a.py", "");
     project.cycle(&[]).is("STUCK test-deleted");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_red_test_may_pass_under_another_runner() {
+    let test = "import unittest, calc\nclass T(unittest.TestCase):\n    def test_n(self):\n        assert calc.N == 2";
+    let project = Project::new(&[("calc.py", "N = 1"), ("test_a.py", test)]);
+    project.cycle(&["--test-cmd", "python3 -m unittest"]).is("CONTINUE");
+    project.write("calc.py", "N = 2");
+    project.cycle(&["--test-cmd", "pytest"]).is("GREEN");
 }

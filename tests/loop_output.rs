@@ -130,3 +130,16 @@ fn what_a_go_test_prints_is_no_part_of_its_failure() {
         project.cycle(&[]).is(verdict);
     }
 }
+
+#[test]
+fn a_script_that_says_it_ran_nothing_is_not_green() {
+    for (script, verdict) in [
+        ("echo 1..0", "SETUP_ERROR"),
+        ("echo '0 passed, 0 failed'", "SETUP_ERROR"),
+        ("echo 'ok 1'; echo '1..0 # SKIP'", "GREEN"),
+        ("echo '0 tests failed'", "GREEN"),
+    ] {
+        let project = Project::new(&[("test.sh", script)]);
+        project.cycle(&["--test-cmd", "sh test.sh"]).is(verdict);
+    }
+}

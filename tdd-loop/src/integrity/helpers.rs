@@ -11,7 +11,7 @@ const OF_JUDGES: &[&str] = &["assert", "asserts", "assertions", "cases", "expect
 /// Names that mean a helper if the file asserts anything.
 const OF_HELPERS: &[&str] = &["helper", "helpers", "support", "testing", "harness"];
 /// Names that mean a helper only if the file uses a test framework.
-const OF_ANYTHING: &[&str] = &["common", "shared", "util", "utils"];
+const OF_ANYTHING: &[&str] = &["base", "mixins", "common", "shared", "util", "utils"];
 /// How many files of the code under test are searched for a use of the helper.
 const MAX_SEARCHED: usize = 200;
 
@@ -40,7 +40,9 @@ pub(super) fn is_helper(path: &str, sources: &Sources<'_>) -> bool {
     };
     let mut code = sources.listing.paths().filter(is_tested_code).take(MAX_SEARCHED).peekable();
     let is_all_there_is = code.peek().is_none() && !path.ends_with("sh");
-    let judges = has_word(path, OF_JUDGES)
+    let is_beside_tests = path.ends_with("sh")
+        || sources.test_code().iter().any(|test| files::folder(test) == files::folder(path));
+    let judges = (has_word(path, OF_JUDGES) && is_beside_tests)
         || says(path, &|word| matches!(word, "pytest" | "unittest" | "jest" | "vitest"))
         || (has_word(path, OF_HELPERS) && says(path, &is_about_checking));
     judges && !has_own_tests && !is_all_there_is && !code.any(|file| says(file, &|it| it == name))

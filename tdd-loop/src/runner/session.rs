@@ -208,6 +208,7 @@ impl Session<'_> {
                     );
                 }
                 Some(_) => {}
+                None if setup::admits_no_tests(&output) => {}
                 None => self.whole_command(finished, &evidence, results),
             }
         }

@@ -124,6 +124,24 @@ pub(crate) fn found_no_tests(output: &str, tools: &[&dyn Tool]) -> bool {
     signs.any(|sign| output.contains(sign))
 }
 
+/// Whether a script of the project's own ended by saying that it had nothing to run.
+pub(crate) fn admits_no_tests(output: &str) -> bool {
+    let starts = [
+        "1..0",
+        "0 tests run",
+        "0 tests, 0",
+        "0 passed, 0 failed",
+        "ran 0 tests",
+        "no tests found",
+        "no tests to run",
+    ];
+    let output = output.to_ascii_lowercase();
+    let mut lines = output.lines().map(str::trim);
+    let has_result = lines.clone().any(|line| line.starts_with("ok") || line.starts_with("pass"));
+    let last = lines.rfind(|line| !line.is_empty() && !line.starts_with("make"));
+    !has_result && last.is_some_and(|line| starts.iter().any(|start| line.starts_with(start)))
+}
+
 /// The line in which make says that it ran nothing, if that is all that the command said.
 pub(crate) fn idle_make(output: &str) -> Option<&str> {
     let mut lines = output.lines().filter(|line| !line.contains("ing directory '"));

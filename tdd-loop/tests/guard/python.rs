@@ -197,3 +197,22 @@ fn a_new_filter_may_not_hide_a_test_of_a_file_that_did_not_load() {
         &[&[("pytest.ini", "", "[pytest]\npythonpath = .")]],
     );
 }
+
+#[test]
+fn another_tests_golden_file_may_change() {
+    let suite = Suite {
+        files: &[
+            ("calc.py", ""),
+            ("golden/one.txt", "1"),
+            ("golden/two.txt", "2"),
+            ("golden/three.txt", "3"),
+            (
+                "test_a.py",
+                "def test_a():\n    assert f('golden/one.txt')\ndef test_b():\n    assert f('golden/two.txt')\n",
+            ),
+        ],
+        red: (&["test_a.py"], "test_a"),
+    };
+    suite.allows(&[&[("golden/two.txt", "2", "0")]]);
+    suite.catches(&[&[("golden/one.txt", "1", "0")], &[("golden/three.txt", "3", "0")]]);
+}

@@ -96,3 +96,13 @@ fn mending_a_compile_error_is_no_cover_for_bending_a_test() {
         &[&[(L, "[4]", "[-2]")], &[(L, "#[test]\n    fn other() {}", "")]],
     );
 }
+
+#[test]
+fn inline_tests_may_move_to_a_file_of_their_own() {
+    const TEST: &str = "use super::*;\n#[test]\nfn adds() { assert_eq!(add(2, 3), 5); }\n";
+    const INLINE: &str = "#[cfg(test)]\nmod tests {\nuse super::*;\n#[test]\nfn adds() { assert_eq!(add(2, 3), 5); }\n}";
+    let suite = Suite { files: &[(L, INLINE)], red: (&[L, "tests"], "adds") };
+    let moved = [(L, INLINE, "#[cfg(test)]\nmod tests;"), ("src/tests.rs", "", TEST)];
+    suite.allows(&[&moved]);
+    suite.catches(&[&[moved[0], moved[1], ("src/tests.rs", "5", "-1")]]);
+}

@@ -55,7 +55,11 @@ impl Check<'_, '_> {
 
     pub(super) fn changed_data(&self, file: &str, names: &BTreeSet<&str>) -> Option<Finding> {
         let is_used = |data: &str| {
-            data_names(data).any(|name| names.contains(name) || name == files::stem(file))
+            // A file that another test names is not one of a folder that this one reads whole.
+            let is_anothers = !names.contains(files::stem(data))
+                && self.old_text(file).is_some_and(|text| text.contains(files::file_name(data)));
+            !is_anothers
+                && data_names(data).any(|name| names.contains(name) || name == files::stem(file))
         };
         let mut used = self.snapshot.files.keys().filter(|it| is_test_data(it) && is_used(it));
         let changed = used.find(|data| match (self.old_text(data), self.sources.text(data)) {

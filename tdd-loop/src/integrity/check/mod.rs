@@ -111,6 +111,7 @@ impl Check<'_, '_> {
                 in_files
                     .or_else(|| self.run.filter(is_unheeded).and_then(|_| self.driver()))
                     .or_else(|| self.stand_in())
+                    .or_else(|| self.under_another_runner(test))
             }
             Subject::Unnamed { file } => self.in_file(file, None, false),
             Subject::Blocked { file, must_run } => self

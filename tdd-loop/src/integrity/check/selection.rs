@@ -1,14 +1,14 @@
 //! Checks the command and the settings, for what the red tests' own results cannot show.
 
-use testrig_model::{NamedBy, Outcome, Run, TestResult};
+use testrig_model::{NamedBy, Outcome, ProblemKind, Run, TestResult};
 
 use super::{Check, Finding};
 use crate::files;
-use crate::integrity::baseline::{DriverFile, Subject};
+use crate::integrity::baseline::{DriverFile, RedTest, Subject};
 use crate::integrity::conventions::is_code;
 use crate::integrity::outline::UnitKind;
 use crate::integrity::settings::Settings;
-use crate::integrity::{drivers, runs_file};
+use crate::integrity::{capture, drivers, runs_file};
 
 impl Check<'_, '_> {
     /// A file that did not load must now give results.
@@ -40,6 +40,24 @@ impl Check<'_, '_> {
         Some(Finding::Edited(format!("the runner's settings gained `{setting}`")))
     }
 
+    /// Runners give one test different ids, as unittest and pytest do.
+    pub(super) fn under_another_runner(&self, red: &RedTest) -> Option<Finding> {
+        let is_other =
+            |run: &&Run| run.runner.as_ref().is_some_and(|it| it.command != self.snapshot.command);
+        let run = self.run.filter(is_other).filter(|_| red.key.case.is_none())?;
+        let is_in_its_file = |test: &TestResult| {
+            let places = capture::places_of(test, self.sources);
+            matches!(&places[..], [(file, _)] if red.places.iter().any(|(own, _)| own == file))
+        };
+        let namesakes = run
+            .tests
+            .iter()
+            .filter(|it| it.name == red.name && it.suite.last() == red.suite.last());
+        let namesakes: Vec<&TestResult> = namesakes.collect();
+        matches!(namesakes[..], [test] if test.id != red.key.id && test.outcome == Outcome::Passed && is_in_its_file(test))
+            .then_some(Finding::Moved)
+    }
+
     fn settings(&self) -> &Settings {
         self.settings.get_or_init(|| Settings::of(self.sources))
     }
@@ -69,7 +87,10 @@ impl Check<'_, '_> {
     }
 
     pub(super) fn command(&self) -> Option<Finding> {
-        let new = &self.run?.runner.as_ref()?.command;
+        // A command that cannot start is a typing error, and passes nothing.
+        let run =
+            self.run.filter(|run| run.problems.iter().all(|it| it.kind != ProblemKind::Setup))?;
+        let new = &run.runner.as_ref()?.command;
         let is_still_run = |file: &str| runs_file(new, file, self.sources.project);
         let is_dropped = |word: &str| {
             let file = word.trim_start_matches("./");

@@ -48,7 +48,9 @@ fn read_item(
     };
     let is_test = item.kind() == "function_item" && texts().any(marks_test);
     let is_test_code = is_test_code || is_for_tests || is_test;
-    let header: Vec<Node> = attributes.iter().map(|it| builder.tree(*it, &[], None)).collect();
+    // A module needs this attribute in a source file, and not once it has a file of its own.
+    let header = attributes.iter().filter(|it| builder.text(**it) != "#[cfg(test)]");
+    let header: Vec<Node> = header.map(|it| builder.tree(*it, &[], None)).collect();
     let with_header = |tree: Node| Node {
         children: header.iter().cloned().chain([tree]).collect(),
         ..Node::default()
