@@ -4,10 +4,12 @@ use testrig_model::text;
 
 /// What is kept of one line.
 const MAX_LINE_BYTES: usize = 64 * 1024;
+/// How much of that is its end, where a result follows endless dots or redrawn progress bars.
+const END_BYTES: usize = 1024;
 
 /// Turns chunks of output into lines of [plain](text::plain) text, in bounded memory.
 ///
-/// Bytes that are not UTF-8 are replaced, and a line is cut off after 64 KiB.
+/// Bytes that are not UTF-8 are replaced, and a line over 64 KiB loses its middle.
 #[derive(Debug, Default)]
 pub struct Lines {
     partial: Vec<u8>,
@@ -37,8 +39,10 @@ impl Lines {
     }
 
     fn keep(&mut self, bytes: &[u8]) {
-        let room = MAX_LINE_BYTES - self.partial.len();
-        self.partial.extend_from_slice(&bytes[..bytes.len().min(room)]);
+        self.partial.extend_from_slice(bytes);
+        if self.partial.len() > MAX_LINE_BYTES {
+            self.partial.drain(MAX_LINE_BYTES - END_BYTES..self.partial.len() - END_BYTES);
+        }
     }
 }
 
@@ -75,8 +79,9 @@ mod tests {
     }
 
     #[test]
-    fn an_endless_line_is_cut_off() {
-        let bytes = [&[b'x'; 3 * MAX_LINE_BYTES][..], b"\nnext"].concat();
+    fn an_endless_line_keeps_both_ends() {
+        let bytes = [&[b'x'; 3 * MAX_LINE_BYTES][..], b"FAIL\nnext"].concat();
+        assert!(lines_of(&bytes, 1000)[0].ends_with("xFAIL"));
         let lengths: Vec<_> = lines_of(&bytes, 1000).iter().map(String::len).collect();
         assert_eq!(lengths, [MAX_LINE_BYTES, 4]);
     }

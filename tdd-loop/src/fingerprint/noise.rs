@@ -11,6 +11,9 @@ const MASK: &str = "#";
 /// A time this close to the present came from the clock. It allows for any time zone.
 const NEAR_SECONDS: i64 = 36 * 3600;
 
+/// How much of a line on each side of a word decides about it, so that long lines stay cheap.
+const CONTEXT_BYTES: usize = 400;
+
 const COMPARISON_WORDS: &[&str] = &[
     "expect", "want", "got", "actual", "receiv", "assert ", "left:", "right:", "==", "!=",
     "should", "but was",
@@ -69,7 +72,8 @@ impl Noise {
         let (mut scrubbed, mut at, mut previous) = (String::with_capacity(line.len()), 0, 0..0);
         while let Some(start) = line[at..].find(is_word_character).map(|offset| at + offset) {
             scrubbed.push_str(&line[at..start]);
-            let (before, rest) = line.split_at(start);
+            let before = &line[line.ceil_char_boundary(start.saturating_sub(CONTEXT_BYTES))..start];
+            let rest = &line[start..line.floor_char_boundary(start + CONTEXT_BYTES)];
             let is_near = start - previous.end <= 3;
             let place = Place {
                 before,
@@ -78,7 +82,7 @@ impl Noise {
                 voice,
             };
             let noise = self.noise_length(&place);
-            at = start + noise.unwrap_or_else(|| run(rest, is_word_character));
+            at = start + noise.unwrap_or_else(|| run(&line[start..], is_word_character));
             scrubbed.push_str(if noise.is_some() { MASK } else { &line[start..at] });
             previous = start..at;
         }
@@ -397,6 +401,12 @@ mod tests {
             assert!(!same(Voice::Failure, template, one, other), "{template}");
         }
         assert!(!same(Voice::Log, "FAIL delay is {}", "1.5s", "2.5s"));
+    }
+
+    #[test]
+    fn noise_is_found_at_the_end_of_a_very_long_line() {
+        let template = "1, é ".repeat(10_000) + "took {}";
+        assert!(same(Voice::Failure, &template, "5ms", "17ms"));
     }
 
     proptest::proptest! {

@@ -52,6 +52,8 @@ impl Baseline {
                 outlines: &outlines,
                 settings: &settings,
                 changed: RefCell::default(),
+                old_world: OnceCell::new(),
+                new_worlds: RefCell::default(),
             };
             for subject in &snapshot.subjects {
                 let name = match subject {
@@ -92,6 +94,9 @@ struct Check<'a, 's> {
     settings: &'a OnceCell<Settings>,
     /// Whether a file, or anything that it may use, differs from the snapshot.
     changed: RefCell<HashMap<String, bool>>,
+    old_world: OnceCell<World>,
+    /// By test file, which may hold thousands of red tests.
+    new_worlds: RefCell<HashMap<String, World>>,
 }
 
 impl Check<'_, '_> {
@@ -152,8 +157,9 @@ impl Check<'_, '_> {
         may_repair: bool,
     ) -> Option<Finding> {
         let old_text = self.old_text(file).filter(|_| self.has_changed(file))?;
-        let old_world =
-            self.world(self.snapshot.files.keys(), |it| self.old_text(it).map(Rc::from));
+        let old_world = self.old_world.get_or_init(|| {
+            self.world(self.snapshot.files.keys(), |it| self.old_text(it).map(Rc::from))
+        });
         let tests =
             old_world.get(file).map(|outline| declarations(outline, red)).unwrap_or_default();
         let is_example = red.is_some_and(|(test, _)| {
@@ -162,16 +168,21 @@ impl Check<'_, '_> {
         // A named test that the grammar does not show is still guarded, by token.
         if old_world.contains_key(file) && !is_example && (red.is_none() || !tests.is_empty()) {
             let Some(outline) = old_world.get(file).filter(|_| tests.is_empty()) else {
-                return tests.iter().find_map(|test| {
-                    self.test(Side { world: &old_world, file, test }, may_repair)
-                });
+                return tests
+                    .iter()
+                    .find_map(|test| self.test(Side { world: old_world, file, test }, may_repair));
             };
-            return self.script(&old_world, file, outline, may_repair);
+            return self.script(old_world, file, outline, may_repair);
         }
         self.by_text(file, red, is_example, may_repair)
     }
 
     fn new_world(&self, file: &str) -> World {
+        let mut worlds = self.new_worlds.borrow_mut();
+        worlds.entry(file.to_owned()).or_insert_with(|| self.read_world(file)).clone()
+    }
+
+    fn read_world(&self, file: &str) -> World {
         // What was a helper stays one, and what was tested stays that, whatever it now holds.
         let was_tested = |other: &str| {
             let mut texts = self.snapshot.files.keys().filter_map(|it| self.old_text(it));
