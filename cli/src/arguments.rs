@@ -31,10 +31,16 @@ pub(crate) enum Command {
     )]
     Loop(LoopArguments),
     /// Read and merge TRX, JUnit and testrig JSON reports
-    #[command(visible_alias = "trx", after_help = "Exit codes: 0 passed, 1 failed, 2 bad usage, 3 could not read, 4 no test ran")]
+    #[command(
+        visible_alias = "trx",
+        after_help = "Exit codes: 0 passed, 1 failed, 2 bad usage, 3 could not read, 4 no test ran"
+    )]
     Report(ReportArguments),
     /// Read and merge Cobertura and testrig JSON coverage
-    #[command(visible_alias = "cobertura", after_help = "Exit codes: 0 gates met, 1 a gate was missed, 2 bad usage, 3 could not read")]
+    #[command(
+        visible_alias = "cobertura",
+        after_help = "Exit codes: 0 gates met, 1 a gate was missed, 2 bad usage, 3 could not read"
+    )]
     Coverage(CoverageArguments),
 }
 
@@ -191,7 +197,9 @@ impl Command {
         if output.reports.len() - output.files().count() > usize::from(is_free) {
             usage_error("standard output can hold only one format; give --report a file");
         } else if !has_coverage && output.reports.iter().any(|it| it.format.needs_coverage()) {
-            usage_error("cobertura and lcov hold coverage; use `testrig coverage`, or `testrig report --coverage`");
+            usage_error(
+                "cobertura and lcov hold coverage; use `testrig coverage`, or `testrig report --coverage`",
+            );
         } else if !has_tests && output.reports.iter().any(|it| it.format.needs_tests()) {
             usage_error("junit and trx hold results; use `testrig report`");
         }

@@ -51,7 +51,9 @@ impl Output {
     fn check(&mut self, written: io::Result<()>) {
         if let Err(error) = written {
             self.cancel.cancel(CancelReason::Superseded);
-            if error.kind() != io::ErrorKind::BrokenPipe && !std::mem::replace(&mut self.has_failed, true) {
+            if error.kind() != io::ErrorKind::BrokenPipe
+                && !std::mem::replace(&mut self.has_failed, true)
+            {
                 self.progress.say(&format!("error: cannot write to standard output: {error}"));
             }
         }
@@ -70,7 +72,9 @@ impl Output {
         let written = match (self.format, event) {
             _ if self.cancel.reason().is_some() => Ok(()),
             (Format::Ndjson, _) => json::write_document(event, &mut self.stdout),
-            (Format::Json, Event::TestFinished(test)) => self.document.write_test(test, &mut self.stdout),
+            (Format::Json, Event::TestFinished(test)) => {
+                self.document.write_test(test, &mut self.stdout)
+            }
             _ => Ok(()),
         };
         self.check(written);
@@ -78,7 +82,8 @@ impl Output {
 
     /// Writes the files of `--report`, and returns what went wrong.
     pub(crate) fn save(&mut self, report: &Report<'_>) -> Vec<Problem> {
-        let problems: Vec<Problem> = self.reports.iter().filter_map(|it| it.save(report).err()).collect();
+        let problems: Vec<Problem> =
+            self.reports.iter().filter_map(|it| it.save(report).err()).collect();
         self.has_failed |= !problems.is_empty();
         problems
     }
@@ -101,14 +106,19 @@ impl Output {
             (Some(format), _) => {
                 self.print(|out| format.write(&report, out));
                 // The text for people is progress now, and may be lost like it.
-                let _ = terminal::write(&report, &mut BufWriter::new(AutoStream::auto(io::stderr().lock())));
+                let _ = terminal::write(
+                    &report,
+                    &mut BufWriter::new(AutoStream::auto(io::stderr().lock())),
+                );
             }
             (None, Format::Human) => self.print(|_| {
                 let mut out = BufWriter::new(AutoStream::auto(io::stdout().lock()));
                 terminal::write(&report, &mut out).and_then(|()| out.flush())
             }),
             (None, Format::Json) => self.print(|out| document.finish(&report, out)),
-            (None, Format::Ndjson) => self.print(|out| json::write_event("run_finished", &Document::without_events(&report), out)),
+            (None, Format::Ndjson) => self.print(|out| {
+                json::write_event("run_finished", &Document::without_events(&report), out)
+            }),
         }
         self.exit_code(report.status().exit_code())
     }

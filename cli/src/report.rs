@@ -19,21 +19,30 @@ pub(crate) fn run(arguments: &ReportArguments) -> u8 {
     });
 
     // A summary needs only the results that it shows, which keeps memory small for any report.
-    let keeps_all = !arguments.output.reports.is_empty() || baseline.is_some() || arguments.slowest.is_some();
+    let keeps_all =
+        !arguments.output.reports.is_empty() || baseline.is_some() || arguments.slowest.is_some();
     let mut run = Run::default();
     let mut record = |event: Event| {
         output.stream(&event);
         match event {
-            Event::TestFinished(test) if !keeps_all && test.outcome != Outcome::Failed && test.reason != Some(Reason::Flaky) => {
+            Event::TestFinished(test)
+                if !keeps_all
+                    && test.outcome != Outcome::Failed
+                    && test.reason != Some(Reason::Flaky) =>
+            {
                 run.unlisted.count(test.outcome);
             }
             event => run.record(event),
         }
     };
     find(&arguments.paths).read_tests(&mut record);
-    let coverage = (!arguments.coverage.is_empty()).then(|| find(&arguments.coverage).read_coverage(Path::new("."), &mut record));
+    let coverage = (!arguments.coverage.is_empty())
+        .then(|| find(&arguments.coverage).read_coverage(Path::new("."), &mut record));
     // That the earlier run failed is no failure of this one; that it cannot be read is.
-    let unreadable = baseline.iter().flat_map(|it| &it.problems).filter(|it| it.kind.status() == testrig_model::Status::Broken);
+    let unreadable = baseline
+        .iter()
+        .flat_map(|it| &it.problems)
+        .filter(|it| it.kind.status() == testrig_model::Status::Broken);
     unreadable.for_each(|problem| record(problem.clone().into()));
 
     let changes = baseline.map(|baseline| Changes::between(&baseline, &run));

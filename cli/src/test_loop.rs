@@ -22,7 +22,11 @@ pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
     let project = arguments.project_dir.as_deref().unwrap_or(Path::new("."));
     let mut command = match arguments.action {
         Some(LoopAction::Hook) => return hook(arguments, cancel),
-        _ => Command { arguments, project, output: Output::new(&arguments.output, cancel).catch_signals() },
+        _ => Command {
+            arguments,
+            project,
+            output: Output::new(&arguments.output, cancel).catch_signals(),
+        },
     };
     let code = match (&arguments.action, &arguments.fix_cmd) {
         (Some(LoopAction::Status), _) => command.status(),

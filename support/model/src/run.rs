@@ -121,7 +121,8 @@ impl Run {
 
     /// The `count` results that took longest, the slowest first.
     pub fn slowest(&self, count: usize) -> Vec<&TestResult> {
-        let mut timed: Vec<_> = self.tests.iter().filter(|test| count > 0 && test.duration.is_some()).collect();
+        let mut timed: Vec<_> =
+            self.tests.iter().filter(|test| count > 0 && test.duration.is_some()).collect();
         timed.sort_by_key(|test| std::cmp::Reverse(test.duration));
         timed.truncate(count);
         timed

@@ -62,7 +62,8 @@ impl Format {
     ///
     /// If `out` fails, or the format needs coverage and the report has none.
     pub fn write(self, report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
-        let coverage = || report.coverage.ok_or_else(|| io::Error::other("no coverage was collected"));
+        let coverage =
+            || report.coverage.ok_or_else(|| io::Error::other("no coverage was collected"));
         match self {
             Self::Json => json::write_document(&json::Document::of(report), out),
             Self::Junit => xml::junit::write(report.run, out),
@@ -88,7 +89,9 @@ pub struct Destination {
 
 /// Text that is not `FORMAT=PATH`.
 #[derive(Debug, thiserror::Error)]
-#[error("expected FORMAT=PATH, where FORMAT is json, junit, trx, markdown, github, cobertura, lcov or html")]
+#[error(
+    "expected FORMAT=PATH, where FORMAT is json, junit, trx, markdown, github, cobertura, lcov or html"
+)]
 #[non_exhaustive]
 pub struct DestinationError;
 
@@ -96,9 +99,16 @@ impl FromStr for Destination {
     type Err = DestinationError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (name, path) = text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or(DestinationError)?;
-        let (_, format) = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).ok_or(DestinationError)?;
-        Ok(Self { format: *format, path: (!matches!(path, "-" | "/dev/stdout")).then(|| path.into()) })
+        let (name, path) =
+            text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or(DestinationError)?;
+        let (_, format) = NAMES
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .ok_or(DestinationError)?;
+        Ok(Self {
+            format: *format,
+            path: (!matches!(path, "-" | "/dev/stdout")).then(|| path.into()),
+        })
     }
 }
 
@@ -112,8 +122,11 @@ impl Destination {
     pub fn save(&self, report: &Report<'_>) -> Result<(), Problem> {
         let Some(path) = &self.path else { return Ok(()) };
         self.save_to(path, report).map_err(|error| {
-            Problem::new(ProblemKind::Unwritable, format!("cannot write {}: {error}", path.display()))
-                .with_hint("give --report a path that can be written")
+            Problem::new(
+                ProblemKind::Unwritable,
+                format!("cannot write {}: {error}", path.display()),
+            )
+            .with_hint("give --report a path that can be written")
         })
     }
 

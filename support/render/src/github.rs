@@ -19,25 +19,46 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
             write!(out, "file={},", property(&in_repository(&place.file, report.root)))?;
             place.line.map_or(Ok(()), |line| write!(out, "line={line},"))?;
         }
-        writeln!(out, "title={}::{}", property(&clip(title, 200)), data(&clip(message, MAX_MESSAGE_BYTES)))
+        writeln!(
+            out,
+            "title={}::{}",
+            property(&clip(title, 200)),
+            data(&clip(message, MAX_MESSAGE_BYTES))
+        )
     };
     let run = report.run;
     for problem in run.problems.iter().take(MAX_PER_KIND) {
         annotate("error", problem.location.as_ref(), "testrig", &problem.message)?;
     }
     for test in run.failures().take(MAX_PER_KIND) {
-        annotate("error", test.location.as_ref(), &test.label(), test.message.as_deref().unwrap_or("failed"))?;
+        annotate(
+            "error",
+            test.location.as_ref(),
+            &test.label(),
+            test.message.as_deref().unwrap_or("failed"),
+        )?;
     }
-    for test in run.tests.iter().filter(|test| test.reason == Some(Reason::Flaky)).take(MAX_PER_KIND) {
+    for test in
+        run.tests.iter().filter(|test| test.reason == Some(Reason::Flaky)).take(MAX_PER_KIND)
+    {
         annotate("warning", test.location.as_ref(), &test.label(), "passed only on a retry")?;
     }
     let changed = report.changed_coverage.into_iter().flat_map(|coverage| coverage.files());
-    for (file, lines) in changed.flat_map(|file| file.uncovered().map(move |lines| (file, lines))).take(MAX_PER_KIND) {
+    for (file, lines) in
+        changed.flat_map(|file| file.uncovered().map(move |lines| (file, lines))).take(MAX_PER_KIND)
+    {
         let message = match lines.into_inner() {
-            (first, last) if first == last => (first, format!("No test runs changed line {first}.")),
+            (first, last) if first == last => {
+                (first, format!("No test runs changed line {first}."))
+            }
             (first, last) => (first, format!("No test runs changed lines {first} to {last}.")),
         };
-        annotate("warning", Some(&Location::new(&file.path, message.0)), "Not covered", &message.1)?;
+        annotate(
+            "warning",
+            Some(&Location::new(&file.path, message.0)),
+            "Not covered",
+            &message.1,
+        )?;
     }
     let level = if report.status() == testrig_model::Status::Passed { "notice" } else { "error" };
     annotate(level, None, "testrig", &format!("{}: {}", report.headline(), report.figures()))
@@ -46,7 +67,8 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
 /// GitHub wants a path from the top of the repository. A report may give one on another machine.
 fn in_repository(file: &str, root: &Path) -> String {
     let file = file.replace('\\', "/");
-    let mut ends = std::iter::once(&*file).chain(file.match_indices('/').map(|(at, _)| &file[at + 1..]));
+    let mut ends =
+        std::iter::once(&*file).chain(file.match_indices('/').map(|(at, _)| &file[at + 1..]));
     let found = ends.find(|end| Path::new(end).is_relative() && root.join(end).is_file());
     let within = found.and_then(|end| {
         let path = root.join(end).canonicalize().ok()?;

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use testrig_model::{
-    Changes, Coverage, CoverageSummary, FileCoverage, LineCoverage, MethodCoverage, Problem, ProcessExit,
-    RunInfo, SCHEMA, Status, Summary, TestResult,
+    Changes, Coverage, CoverageSummary, FileCoverage, LineCoverage, MethodCoverage, Problem,
+    ProcessExit, RunInfo, SCHEMA, Status, Summary, TestResult,
 };
 
 use crate::Report;
@@ -93,26 +93,51 @@ impl<'a> Document<'a> {
                 process: report.run.process.as_ref(),
                 baseline: report.changes,
                 slowest: report.run.slowest(report.slowest),
-                coverage: report.coverage.map(|_| Box::new(Self::of(&Report { has_tests: false, ..*report }))),
+                coverage: report
+                    .coverage
+                    .map(|_| Box::new(Self::of(&Report { has_tests: false, ..*report }))),
             }),
         };
         let status = report.status();
-        Self { schema: SCHEMA, success: status == Status::Passed, status, figures, problems: None, warnings: None, tests: None }
+        Self {
+            schema: SCHEMA,
+            success: status == Status::Passed,
+            status,
+            figures,
+            problems: None,
+            warnings: None,
+            tests: None,
+        }
     }
 }
 
 impl<'a> Covered<'a> {
     fn of(coverage: &'a Coverage) -> Self {
-        Self { summary: coverage.summary(), diff: None, files: coverage.files().map(File::of).collect() }
+        Self {
+            summary: coverage.summary(),
+            diff: None,
+            files: coverage.files().map(File::of).collect(),
+        }
     }
 }
 
 impl<'a> File<'a> {
     fn of(file: &'a FileCoverage) -> Self {
-        let CoverageSummary { lines_valid, lines_covered, branches_valid, branches_covered, .. } = file.summary();
+        let CoverageSummary {
+            lines_valid, lines_covered, branches_valid, branches_covered, ..
+        } = file.summary();
         let (path, lines, methods) = (&file.path, &file.lines, &file.methods);
         let uncovered = crate::report::uncovered_ranges(file, usize::MAX);
-        Self { path, lines_valid, lines_covered, branches_valid, branches_covered, uncovered, lines, methods }
+        Self {
+            path,
+            lines_valid,
+            lines_covered,
+            branches_valid,
+            branches_covered,
+            uncovered,
+            lines,
+            methods,
+        }
     }
 }
 
@@ -129,7 +154,11 @@ impl StreamedDocument {
     ///
     /// If `out` fails.
     pub fn write_test(&mut self, test: &TestResult, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(if std::mem::replace(&mut self.has_begun, true) { b"," } else { b"{\"tests\":[" })?;
+        out.write_all(if std::mem::replace(&mut self.has_begun, true) {
+            b","
+        } else {
+            b"{\"tests\":["
+        })?;
         Ok(serde_json::to_writer(out, test)?)
     }
 

@@ -21,7 +21,12 @@ pub(crate) fn write(coverage: &Coverage, out: &mut dyn Write) -> io::Result<()> 
         for line in &file.lines {
             for branch in 0..line.branches_valid.min(MAX_BRANCHES_PER_LINE) {
                 let not_taken = if line.hits == 0 { "-" } else { "0" };
-                writeln!(out, "BRDA:{},0,{branch},{}", line.number, if branch < line.branches_covered { "1" } else { not_taken })?;
+                writeln!(
+                    out,
+                    "BRDA:{},0,{branch},{}",
+                    line.number,
+                    if branch < line.branches_covered { "1" } else { not_taken }
+                )?;
             }
         }
         writeln!(out, "BRF:{}\nBRH:{}", sum.branches_valid, sum.branches_covered)?;

@@ -28,7 +28,13 @@ impl Page {
     }
 
     /// A heading and up to `limit` of its entries; nothing, if there are none.
-    fn section(&mut self, title: &str, head: &str, limit: usize, mut entries: impl Iterator<Item = String>) {
+    fn section(
+        &mut self,
+        title: &str,
+        head: &str,
+        limit: usize,
+        mut entries: impl Iterator<Item = String>,
+    ) {
         for (index, entry) in entries.by_ref().take(limit).enumerate() {
             self.add(&if index == 0 { format!("\n### {title}\n\n{head}{entry}") } else { entry });
         }
@@ -47,12 +53,23 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
         Status::Failed | Status::Broken => "❌",
     };
     page.add(&format!("## {sign} {}: {}\n", report.headline(), report.figures()));
-    let problems = run.problems.iter().map(|it| block(&[Some(&it.message), it.detail.as_ref(), it.hint.as_ref()]));
+    let problems = run
+        .problems
+        .iter()
+        .map(|it| block(&[Some(&it.message), it.detail.as_ref(), it.hint.as_ref()]));
     page.section("Problems", "", MAX_DETAILED, problems);
     let failures = run.failures().map(|test| {
-        let place = test.location.as_ref().map(|place| format!(" at {}", code(&place.to_string()))).unwrap_or_default();
-        let texts = block(&[test.message.as_ref(), test.stack_trace.as_ref(), test.output.as_ref()]);
-        format!("<details><summary>{}{place}</summary>\n\n{texts}\n</details>\n", code(&test.label()))
+        let place = test
+            .location
+            .as_ref()
+            .map(|place| format!(" at {}", code(&place.to_string())))
+            .unwrap_or_default();
+        let texts =
+            block(&[test.message.as_ref(), test.stack_trace.as_ref(), test.output.as_ref()]);
+        format!(
+            "<details><summary>{}{place}</summary>\n\n{texts}\n</details>\n",
+            code(&test.label())
+        )
     });
     page.section("Failed tests", "", MAX_DETAILED, failures);
     let item = |name: &str| format!("- {}\n", code(name));
@@ -62,15 +79,32 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
         page.section(title, "", MAX_LISTED, labels.iter().map(|label| item(label)));
     }
     let slowest = run.slowest(report.slowest).into_iter();
-    let rows = slowest.map(|test| format!("| {:.3} s | {} |\n", test.duration.unwrap_or_default().as_secs_f64(), code(&test.label())));
+    let rows = slowest.map(|test| {
+        format!(
+            "| {:.3} s | {} |\n",
+            test.duration.unwrap_or_default().as_secs_f64(),
+            code(&test.label())
+        )
+    });
     page.section("Slowest tests", "| Time | Test |\n|--:|---|\n", MAX_LISTED, rows);
     if let Some(coverage) = report.listed_coverage() {
-        let title = if report.changed_coverage.is_some() { "Changed lines, least covered first" } else { "Coverage, least covered first" };
-        page.section(title, "| File | Lines | Branches | Not covered |\n|---|--:|--:|---|\n", MAX_LISTED, coverage_rows(coverage));
+        let title = if report.changed_coverage.is_some() {
+            "Changed lines, least covered first"
+        } else {
+            "Coverage, least covered first"
+        };
+        page.section(
+            title,
+            "| File | Lines | Branches | Not covered |\n|---|--:|--:|---|\n",
+            MAX_LISTED,
+            coverage_rows(coverage),
+        );
     }
     page.section("Warnings", "", MAX_LISTED, run.warnings.iter().map(|warning| item(warning)));
     out.write_all(page.text.as_bytes())?;
-    out.write_all(if page.is_cut { "\n… the rest does not fit in a job summary.\n" } else { "" }.as_bytes())
+    out.write_all(
+        if page.is_cut { "\n… the rest does not fit in a job summary.\n" } else { "" }.as_bytes(),
+    )
 }
 
 fn coverage_rows(coverage: &Coverage) -> impl Iterator<Item = String> {
@@ -78,7 +112,13 @@ fn coverage_rows(coverage: &Coverage) -> impl Iterator<Item = String> {
     files.sort_by_key(|(_, sum)| std::cmp::Reverse(sum.lines_valid - sum.lines_covered));
     let start = common_folder(coverage).len();
     files.into_iter().map(move |(file, sum)| {
-        format!("| {} | {} | {} | {} |\n", code(&file.path[start..]), sum.lines(), sum.branches(), uncovered_ranges(file, 10))
+        format!(
+            "| {} | {} | {} | {} |\n",
+            code(&file.path[start..]),
+            sum.lines(),
+            sum.branches(),
+            uncovered_ranges(file, 10)
+        )
     })
 }
 
@@ -100,7 +140,11 @@ fn code(name: &str) -> String {
 
 /// Texts in a fence that is longer than any run of backticks in them.
 fn block(texts: &[Option<&String>]) -> String {
-    let texts: Vec<String> = texts.iter().flatten().map(|text| clip(&plain(text), MAX_TEXT_BYTES).into_owned()).collect();
+    let texts: Vec<String> = texts
+        .iter()
+        .flatten()
+        .map(|text| clip(&plain(text), MAX_TEXT_BYTES).into_owned())
+        .collect();
     let text = texts.join("\n\n");
     let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
     format!("{fence}text\n{text}\n{fence}\n")

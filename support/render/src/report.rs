@@ -26,7 +26,15 @@ pub struct Report<'a> {
 impl<'a> Report<'a> {
     /// A report of results.
     pub fn of_tests(run: &'a Run) -> Self {
-        Self { run, coverage: None, changed_coverage: None, changes: None, slowest: 0, root: Path::new("."), has_tests: true }
+        Self {
+            run,
+            coverage: None,
+            changed_coverage: None,
+            changes: None,
+            slowest: 0,
+            root: Path::new("."),
+            has_tests: true,
+        }
     }
 
     /// A report of coverage alone. `run` holds only its problems and warnings.
@@ -67,7 +75,9 @@ impl<'a> Report<'a> {
                 0 => format!("no {kind}lines to cover"),
                 valid => format!("{lines} of {kind}lines ({}/{valid})", lines.covered),
             });
-            figures.extend(branches.rate().map(|_| format!("{branches} of {kind}branches ({}/{})", branches.covered, branches.valid)));
+            figures.extend(branches.rate().map(|_| {
+                format!("{branches} of {kind}branches ({}/{})", branches.covered, branches.valid)
+            }));
         }
         let problems = self.run.problems.len();
         figures.extend((problems > 0).then(|| testrig_model::text::counted(problems, "problem")));
@@ -82,17 +92,21 @@ impl<'a> Report<'a> {
 
 /// The first `limit` stretches of lines that never ran, as in `3-5, 9, …`.
 pub(crate) fn uncovered_ranges(file: &FileCoverage, limit: usize) -> String {
-    let ranges = file.uncovered().take(limit.saturating_add(1)).enumerate().map(|(index, range)| match range.into_inner() {
-        _ if index == limit => "…".to_owned(),
-        (first, last) if first == last => first.to_string(),
-        (first, last) => format!("{first}-{last}"),
-    });
+    let ranges = file.uncovered().take(limit.saturating_add(1)).enumerate().map(
+        |(index, range)| match range.into_inner() {
+            _ if index == limit => "…".to_owned(),
+            (first, last) if first == last => first.to_string(),
+            (first, last) => format!("{first}-{last}"),
+        },
+    );
     ranges.collect::<Vec<_>>().join(", ")
 }
 
 /// The folder that all the files are in, with its final slash, if their paths are absolute.
 pub(crate) fn common_folder(coverage: &Coverage) -> &str {
-    let (Some(first), Some(last)) = (coverage.files().next(), coverage.files().last()) else { return "" };
+    let (Some(first), Some(last)) = (coverage.files().next(), coverage.files().last()) else {
+        return "";
+    };
     let is_absolute = first.path.starts_with('/') || first.path.get(1..3) == Some(":/");
     let folders = first.path.match_indices('/').map(|(at, _)| &first.path[..=at]);
     folders.filter(|folder| is_absolute && last.path.starts_with(folder)).last().unwrap_or_default()

@@ -41,23 +41,36 @@ impl ChangedLines {
     pub fn since(reference: &str, folder: &Path) -> Result<Self, GitError> {
         let git = |folder: &Path, arguments: &[&str]| {
             let failed = |cause: String| GitError { reference: reference.to_owned(), cause };
-            let output = Command::new("git").args(["-c", "core.quotePath=false"]).args(arguments).current_dir(folder).stdin(Stdio::null()).output();
+            let output = Command::new("git")
+                .args(["-c", "core.quotePath=false"])
+                .args(arguments)
+                .current_dir(folder)
+                .stdin(Stdio::null())
+                .output();
             let output = output.map_err(|error| failed(format!("git could not start: {error}")))?;
             let complaint = String::from_utf8_lossy(&output.stderr);
             match output.status.success() {
                 true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-                false => Err(failed(complaint.lines().next().unwrap_or("no commit in common").to_owned())),
+                false => Err(failed(
+                    complaint.lines().next().unwrap_or("no commit in common").to_owned(),
+                )),
             }
         };
         let base = git(folder, &["merge-base", "--end-of-options", reference, "HEAD"])?;
         let places = git(folder, &["rev-parse", "--show-toplevel", "--show-prefix"])?;
-        let (top, prefix) = places.trim_end_matches('\n').split_once('\n').unwrap_or((places.trim_end(), ""));
+        let (top, prefix) =
+            places.trim_end_matches('\n').split_once('\n').unwrap_or((places.trim_end(), ""));
         let top = PathBuf::from(top);
         // The flags overrule every setting that changes what a diff looks like.
         let flags = "diff --unified=0 --inter-hunk-context=0 --no-color --no-ext-diff --no-textconv --no-prefix --find-renames";
-        let mut files = parse(&git(&top, &[&flags.split(' ').collect::<Vec<_>>()[..], &[base.trim(), "--"]].concat())?);
+        let mut files = parse(&git(
+            &top,
+            &[&flags.split(' ').collect::<Vec<_>>()[..], &[base.trim(), "--"]].concat(),
+        )?);
         let untracked = git(&top, &["ls-files", "--others", "--exclude-standard", "-z"])?;
-        files.extend(untracked.split_terminator('\0').map(|file| (file.to_owned(), vec![1..=u32::MAX])));
+        files.extend(
+            untracked.split_terminator('\0').map(|file| (file.to_owned(), vec![1..=u32::MAX])),
+        );
         Ok(Self { files, prefix: prefix.to_owned(), top })
     }
 
@@ -73,9 +86,14 @@ impl ChangedLines {
     /// The changed files that `coverage` lacks, though it has others of their language.
     pub fn unmeasured(&self, coverage: &Coverage) -> Vec<&str> {
         let extension = |path: &str| Path::new(path).extension().map(ToOwned::to_owned);
-        let languages: std::collections::HashSet<_> = coverage.files().map(|file| extension(&file.path)).collect();
-        let measured: std::collections::HashSet<_> = coverage.files().filter_map(|file| Some(self.entry(&file.path)?.0)).collect();
-        let files = self.files.keys().filter(|path| languages.contains(&extension(path)) && !measured.contains(path));
+        let languages: std::collections::HashSet<_> =
+            coverage.files().map(|file| extension(&file.path)).collect();
+        let measured: std::collections::HashSet<_> =
+            coverage.files().filter_map(|file| Some(self.entry(&file.path)?.0)).collect();
+        let files = self
+            .files
+            .keys()
+            .filter(|path| languages.contains(&extension(path)) && !measured.contains(path));
         files.map(String::as_str).collect()
     }
 
@@ -86,8 +104,11 @@ impl ChangedLines {
             return self.files.get_key_value(&within.to_string_lossy().replace('\\', "/"));
         }
         // The path is from another machine, or relative to a root that is not known.
-        let ends_in = |long: &str, short: &str| long.strip_suffix(short).is_some_and(|it| it.is_empty() || it.ends_with('/'));
-        let matches = self.files.iter().filter(|(file, _)| ends_in(path, file) || ends_in(file, path));
+        let ends_in = |long: &str, short: &str| {
+            long.strip_suffix(short).is_some_and(|it| it.is_empty() || it.ends_with('/'))
+        };
+        let matches =
+            self.files.iter().filter(|(file, _)| ends_in(path, file) || ends_in(file, path));
         matches.max_by_key(|(file, _)| file.len())
     }
 }
@@ -101,7 +122,10 @@ fn parse(diff: &str) -> BTreeMap<String, Vec<RangeInclusive<u32>>> {
         } else if let Some(name) = line.strip_prefix("+++ ").filter(|_| in_header) {
             let name = name.trim_end_matches('\t');
             let quoted = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
-            file = quoted.map_or_else(|| name.to_owned(), |name| name.replace("\\\"", "\"").replace("\\t", "\t").replace("\\\\", "\\"));
+            file = quoted.map_or_else(
+                || name.to_owned(),
+                |name| name.replace("\\\"", "\"").replace("\\t", "\t").replace("\\\\", "\\"),
+            );
             in_header = false;
         } else if let Some(range) = line.strip_prefix("@@ ").and_then(added_range) {
             files.entry(file.clone()).or_default().push(range);

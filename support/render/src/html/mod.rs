@@ -46,7 +46,11 @@ struct File<'a> {
 
 pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let json = serde_json::to_string(&data(report))?;
-    let parts = [("/*STYLE*/", include_str!("page.css")), ("/*DATA*/", &json.replace('<', "\\u003c")), ("/*SCRIPT*/", include_str!("page.js"))];
+    let parts = [
+        ("/*STYLE*/", include_str!("page.css")),
+        ("/*DATA*/", &json.replace('<', "\\u003c")),
+        ("/*SCRIPT*/", include_str!("page.js")),
+    ];
     let mut rest = PAGE;
     for (mark, part) in parts {
         let before;
@@ -64,14 +68,25 @@ fn data<'a>(report: &Report<'a>) -> Data<'a> {
         for test in suite {
             let seconds = test.duration.map(|it| it.as_micros() as f64 / 1e6);
             let case = test.case.as_deref().unwrap_or_default();
-            tests.push((suites.len(), &*test.name, case, test.outcome, seconds, texts(test, &mut spent)));
+            tests.push((
+                suites.len(),
+                &*test.name,
+                case,
+                test.outcome,
+                seconds,
+                texts(test, &mut spent),
+            ));
         }
         suites.push(suite[0].suite.iter().map(String::as_str).collect());
     }
     let mut sources = sources::Sources::new(report.root);
     let file = |file: &'a FileCoverage| File {
         path: &file.path,
-        lines: file.lines.iter().map(|it| (it.number, it.hits, it.branches_covered, it.branches_valid)).collect(),
+        lines: file
+            .lines
+            .iter()
+            .map(|it| (it.number, it.hits, it.branches_covered, it.branches_valid))
+            .collect(),
         source: sources.read(&file.path),
     };
     let coverage = report.listed_coverage();
@@ -91,8 +106,14 @@ fn data<'a>(report: &Report<'a>) -> Data<'a> {
 
 fn texts(test: &TestResult, spent: &mut usize) -> Vec<(&'static str, String)> {
     let joined = |items: &[String]| Some(items.join("\n")).filter(|text| !text.is_empty());
-    let attempts: Vec<String> = test.attempts.iter().map(|it| it.message.clone().unwrap_or_else(|| "failed".into())).collect();
-    let reason = test.reason.and_then(|it| serde_json::to_value(it).ok()?.as_str().map(|it| it.replace('_', " ")));
+    let attempts: Vec<String> = test
+        .attempts
+        .iter()
+        .map(|it| it.message.clone().unwrap_or_else(|| "failed".into()))
+        .collect();
+    let reason = test
+        .reason
+        .and_then(|it| serde_json::to_value(it).ok()?.as_str().map(|it| it.replace('_', " ")));
     let texts = [
         ("Framework", test.framework.clone()),
         ("Reason", reason),
@@ -107,8 +128,10 @@ fn texts(test: &TestResult, spent: &mut usize) -> Vec<(&'static str, String)> {
         ("Attachments", joined(&test.attachments)),
     ];
     let kept = texts.into_iter().filter_map(|(label, text)| {
-        let is_affordable = *spent < BUDGET_BYTES || (test.outcome == Outcome::Failed && *spent < 2 * BUDGET_BYTES);
-        let text = plain(&clip(&text?, if is_affordable { TEXT_BYTES } else { SHORT_TEXT_BYTES })).into_owned();
+        let is_affordable =
+            *spent < BUDGET_BYTES || (test.outcome == Outcome::Failed && *spent < 2 * BUDGET_BYTES);
+        let text = plain(&clip(&text?, if is_affordable { TEXT_BYTES } else { SHORT_TEXT_BYTES }))
+            .into_owned();
         *spent += text.len();
         Some((label, text))
     });

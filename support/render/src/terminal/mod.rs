@@ -51,7 +51,10 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
 fn write_lists(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     for (title, labels) in report.changes.iter().flat_map(|changes| changes.sections()) {
         writeln!(out, "{STRONG}{title}: {}{STRONG:#}", labels.len())?;
-        labels.iter().take(MAX_DETAILED).try_for_each(|label| writeln!(out, "  {}", one_line(label)))?;
+        labels
+            .iter()
+            .take(MAX_DETAILED)
+            .try_for_each(|label| writeln!(out, "  {}", one_line(label)))?;
         write_rest(labels.len(), MAX_DETAILED, out)?;
     }
     let slowest = report.run.slowest(report.slowest);
@@ -59,7 +62,12 @@ fn write_lists(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{STRONG}Slowest:{STRONG:#}")?;
     }
     for test in slowest {
-        writeln!(out, "{:>9.3} s  {}", test.duration.unwrap_or_default().as_secs_f64(), one_line(&test.label()))?;
+        writeln!(
+            out,
+            "{:>9.3} s  {}",
+            test.duration.unwrap_or_default().as_secs_f64(),
+            one_line(&test.label())
+        )?;
     }
     Ok(())
 }

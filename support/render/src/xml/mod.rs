@@ -22,14 +22,22 @@ type Attributes<'a> = &'a [(&'a str, &'a str)];
 struct Xml<'a>(Writer<&'a mut dyn Write>);
 
 impl<'a> Xml<'a> {
-    fn document(out: &'a mut dyn Write, root: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
+    fn document(
+        out: &'a mut dyn Write,
+        root: impl FnOnce(&mut Self) -> io::Result<()>,
+    ) -> io::Result<()> {
         let mut xml = Self(Writer::new_with_indent(out, ' ', 2));
         xml.0.write_event(Event::Decl(BytesDecl::new("1.0", Some("utf-8"), None)))?;
         root(&mut xml)?;
         xml.0.get_mut().write_all(b"\n")
     }
 
-    fn element(&mut self, name: &str, attributes: Attributes<'_>, children: impl FnOnce(&mut Self) -> io::Result<()>) -> io::Result<()> {
+    fn element(
+        &mut self,
+        name: &str,
+        attributes: Attributes<'_>,
+        children: impl FnOnce(&mut Self) -> io::Result<()>,
+    ) -> io::Result<()> {
         self.0.write_event(Event::Start(tag(name, attributes)))?;
         children(self)?;
         self.0.write_event(Event::End(BytesEnd::new(name)))
@@ -40,7 +48,9 @@ impl<'a> Xml<'a> {
     }
 
     fn text(&mut self, name: &str, attributes: Attributes<'_>, text: &str) -> io::Result<()> {
-        self.element(name, attributes, |xml| xml.0.write_event(Event::Text(BytesText::new(&legal(text)))))
+        self.element(name, attributes, |xml| {
+            xml.0.write_event(Event::Text(BytesText::new(&legal(text))))
+        })
     }
 
     /// Writes nothing for `None`.
@@ -52,9 +62,13 @@ impl<'a> Xml<'a> {
 /// An attribute with an empty value is left out, unless the formats require it.
 fn tag<'a>(name: &'a str, attributes: Attributes<'_>) -> BytesStart<'a> {
     let mut tag = BytesStart::new(name);
-    for (key, value) in attributes.iter().filter(|(key, it)| !it.is_empty() || matches!(*key, "name" | "classname" | "signature")) {
+    for (key, value) in attributes
+        .iter()
+        .filter(|(key, it)| !it.is_empty() || matches!(*key, "name" | "classname" | "signature"))
+    {
         // A reader turns a bare line end in an attribute into a space.
-        let escaped = quick_xml::escape::escape(legal(value)).replace('\n', "&#10;").replace('\t', "&#9;");
+        let escaped =
+            quick_xml::escape::escape(legal(value)).replace('\n', "&#10;").replace('\t', "&#9;");
         tag.push_attribute(Attribute { key: QName(key), value: escaped.into() });
     }
     tag

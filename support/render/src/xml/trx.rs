@@ -28,18 +28,42 @@ pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     // The model has no clock times, and consumers require some.
     let now = &jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.0000000+00:00").to_string();
     Xml::document(out, |xml| {
-        xml.element("TestRun", &[("id", &guid((now, entries.first().map(|it| &it.test_id)))), ("name", "testrig"), ("xmlns", NAMESPACE)], |xml| {
-            xml.empty("Times", &[("creation", now), ("queuing", now), ("start", now), ("finish", now)])?;
-            xml.element("Results", &[], |xml| entries.iter().try_for_each(|entry| entry.write_result(xml, now)))?;
-            xml.element("TestDefinitions", &[], |xml| entries.iter().try_for_each(|entry| entry.write_definition(xml)))?;
-            xml.element("TestEntries", &[], |xml| {
-                entries.iter().try_for_each(|it| {
-                    xml.empty("TestEntry", &[("testId", &it.test_id), ("executionId", &it.execution_id), ("testListId", LIST)])
-                })
-            })?;
-            xml.element("TestLists", &[], |xml| xml.empty("TestList", &[("name", "Results Not in a List"), ("id", LIST)]))?;
-            write_summary(xml, run, now)
-        })
+        xml.element(
+            "TestRun",
+            &[
+                ("id", &guid((now, entries.first().map(|it| &it.test_id)))),
+                ("name", "testrig"),
+                ("xmlns", NAMESPACE),
+            ],
+            |xml| {
+                xml.empty(
+                    "Times",
+                    &[("creation", now), ("queuing", now), ("start", now), ("finish", now)],
+                )?;
+                xml.element("Results", &[], |xml| {
+                    entries.iter().try_for_each(|entry| entry.write_result(xml, now))
+                })?;
+                xml.element("TestDefinitions", &[], |xml| {
+                    entries.iter().try_for_each(|entry| entry.write_definition(xml))
+                })?;
+                xml.element("TestEntries", &[], |xml| {
+                    entries.iter().try_for_each(|it| {
+                        xml.empty(
+                            "TestEntry",
+                            &[
+                                ("testId", &it.test_id),
+                                ("executionId", &it.execution_id),
+                                ("testListId", LIST),
+                            ],
+                        )
+                    })
+                })?;
+                xml.element("TestLists", &[], |xml| {
+                    xml.empty("TestList", &[("name", "Results Not in a List"), ("id", LIST)])
+                })?;
+                write_summary(xml, run, now)
+            },
+        )
     })
 }
 
@@ -91,37 +115,73 @@ impl Entry<'_> {
             [] => ("tests", "Tests".to_owned()),
             suite => ("tests", suite.join(".")),
         };
-        let file = format!("{}{assembly}.dll", test.framework.as_ref().map(|it| format!("{it}/")).unwrap_or_default());
-        let reason = test.reason.filter(|it| *it != Reason::Error || test.outcome == Outcome::Failed);
-        let extras = Extras { reason, location: test.location.as_ref(), ..Extras::place_of(test) }.with_name_of(test);
-        xml.element("UnitTest", &[("name", &test.title()), ("storage", &file), ("id", &self.test_id)], |xml| {
-            list(xml, ["TestCategory", "TestCategoryItem", "TestCategory"], &test.categories)?;
-            xml.empty("Execution", &[("id", &self.execution_id)])?;
-            xml.element("Properties", &[], |xml| {
-                xml.element("Property", &[], |xml| {
-                    xml.text("Key", &[], PROPERTY)?;
-                    xml.text("Value", &[], &extras.json()?)
-                })
-            })?;
-            let adapter = ("adapterTypeName", "executor://testrig");
-            xml.empty("TestMethod", &[("codeBase", &file), adapter, ("className", &class), ("name", &test.name)])
-        })
+        let file = format!(
+            "{}{assembly}.dll",
+            test.framework.as_ref().map(|it| format!("{it}/")).unwrap_or_default()
+        );
+        let reason =
+            test.reason.filter(|it| *it != Reason::Error || test.outcome == Outcome::Failed);
+        let extras = Extras { reason, location: test.location.as_ref(), ..Extras::place_of(test) }
+            .with_name_of(test);
+        xml.element(
+            "UnitTest",
+            &[("name", &test.title()), ("storage", &file), ("id", &self.test_id)],
+            |xml| {
+                list(xml, ["TestCategory", "TestCategoryItem", "TestCategory"], &test.categories)?;
+                xml.empty("Execution", &[("id", &self.execution_id)])?;
+                xml.element("Properties", &[], |xml| {
+                    xml.element("Property", &[], |xml| {
+                        xml.text("Key", &[], PROPERTY)?;
+                        xml.text("Value", &[], &extras.json()?)
+                    })
+                })?;
+                let adapter = ("adapterTypeName", "executor://testrig");
+                xml.empty(
+                    "TestMethod",
+                    &[("codeBase", &file), adapter, ("className", &class), ("name", &test.name)],
+                )
+            },
+        )
     }
 }
 
-fn list(xml: &mut Xml<'_>, [list, item, attribute]: [&str; 3], values: &[String]) -> io::Result<()> {
+fn list(
+    xml: &mut Xml<'_>,
+    [list, item, attribute]: [&str; 3],
+    values: &[String],
+) -> io::Result<()> {
     if values.is_empty() {
         return Ok(());
     }
-    xml.element(list, &[], |xml| values.iter().try_for_each(|value| xml.empty(item, &[(attribute, value)])))
+    xml.element(list, &[], |xml| {
+        values.iter().try_for_each(|value| xml.empty(item, &[(attribute, value)]))
+    })
 }
 
 fn write_summary(xml: &mut Xml<'_>, run: &Run, now: &str) -> io::Result<()> {
     let tests = run.summary();
-    let counts = [tests.total, tests.total - tests.skipped, tests.passed, tests.failed, tests.skipped].map(|it| it.to_string());
+    let counts =
+        [tests.total, tests.total - tests.skipped, tests.passed, tests.failed, tests.skipped]
+            .map(|it| it.to_string());
     let names = ["total", "executed", "passed", "failed", "notExecuted"];
-    let zeros = ["error", "timeout", "aborted", "inconclusive", "passedButRunAborted", "notRunnable", "disconnected", "warning", "completed", "inProgress", "pending"];
-    let counters: Vec<(&str, &str)> = names.into_iter().zip(counts.iter().map(String::as_str)).chain(zeros.map(|it| (it, "0"))).collect();
+    let zeros = [
+        "error",
+        "timeout",
+        "aborted",
+        "inconclusive",
+        "passedButRunAborted",
+        "notRunnable",
+        "disconnected",
+        "warning",
+        "completed",
+        "inProgress",
+        "pending",
+    ];
+    let counters: Vec<(&str, &str)> = names
+        .into_iter()
+        .zip(counts.iter().map(String::as_str))
+        .chain(zeros.map(|it| (it, "0")))
+        .collect();
     let outcome = if run.status() >= Status::Failed { "Failed" } else { "Completed" };
     xml.element("ResultSummary", &[("outcome", outcome)], |xml| {
         xml.empty("Counters", &counters)?;
@@ -130,15 +190,26 @@ fn write_summary(xml: &mut Xml<'_>, run: &Run, now: &str) -> io::Result<()> {
         }
         let info = [("computerName", "testrig"), ("outcome", "Error"), ("timestamp", now)];
         xml.element("RunInfos", &[], |xml| {
-            run.problems.iter().try_for_each(|problem| xml.element("RunInfo", &info, |xml| xml.text("Text", &[], &problem.message)))
+            run.problems.iter().try_for_each(|problem| {
+                xml.element("RunInfo", &info, |xml| xml.text("Text", &[], &problem.message))
+            })
         })
     })
 }
 
 fn time_span(duration: Duration) -> String {
     let seconds = duration.as_secs();
-    let days = Some(seconds / 86_400).filter(|&days| days > 0).map(|days| format!("{days}.")).unwrap_or_default();
-    format!("{days}{:02}:{:02}:{:02}.{:07}", seconds / 3600 % 24, seconds / 60 % 60, seconds % 60, duration.subsec_nanos() / 100)
+    let days = Some(seconds / 86_400)
+        .filter(|&days| days > 0)
+        .map(|days| format!("{days}."))
+        .unwrap_or_default();
+    format!(
+        "{days}{:02}:{:02}:{:02}.{:07}",
+        seconds / 3600 % 24,
+        seconds / 60 % 60,
+        seconds % 60,
+        duration.subsec_nanos() / 100
+    )
 }
 
 /// Ids need only be distinct within a file.
@@ -148,5 +219,12 @@ fn guid(key: impl Hash) -> String {
         (seed, &key).hash(&mut hasher);
         hasher.finish()
     });
-    format!("{:08x}-{:04x}-{:04x}-{:04x}-{:012x}", high >> 32, high >> 16 & 0xffff, high & 0xffff, low >> 48, low & 0xffff_ffff_ffff)
+    format!(
+        "{:08x}-{:04x}-{:04x}-{:04x}-{:012x}",
+        high >> 32,
+        high >> 16 & 0xffff,
+        high & 0xffff,
+        low >> 48,
+        low & 0xffff_ffff_ffff
+    )
 }
