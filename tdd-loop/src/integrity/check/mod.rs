@@ -52,6 +52,7 @@ impl Baseline {
                 outlines: &outlines,
                 settings: &settings,
                 changed: RefCell::default(),
+shared_change: OnceCell::new(),
                 old_world: OnceCell::new(),
                 new_worlds: RefCell::default(),
             };
@@ -94,6 +95,7 @@ struct Check<'a, 's> {
     settings: &'a OnceCell<Settings>,
     /// Whether a file, or anything that it may use, differs from the snapshot.
     changed: RefCell<HashMap<String, bool>>,
+    shared_change: OnceCell<bool>,
     old_world: OnceCell<World>,
     /// By test file, which may hold thousands of red tests.
     new_worlds: RefCell<HashMap<String, World>>,
@@ -139,14 +141,22 @@ impl Check<'_, '_> {
 
     fn has_changed(&self, file: &str) -> bool {
         *self.changed.borrow_mut().entry(file.to_owned()).or_insert_with(|| {
-            let is_gone = |other: &String| !self.sources.project.join(other).exists();
-            let differs =
-                |other: &String| self.old_text(other) != self.sources.text(other).as_deref();
-            self.sources.related(file).iter().any(differs)
-                || self.snapshot.files.keys().any(|it| {
-                    is_gone(it) || ((is_test_data(it) || may_be_helper(it)) && differs(it))
-                })
+            self.has_shared_change() || self.sources.related(file).iter().any(|it| self.differs(it))
         })
+    }
+
+    /// Whether something changed that any of the tests may have used without naming it now.
+    fn has_shared_change(&self) -> bool {
+        *self.shared_change.get_or_init(|| {
+            self.snapshot.files.keys().any(|it| {
+                self.sources.text(it).is_none()
+                    || ((is_test_data(it) || may_be_helper(it)) && self.differs(it))
+            })
+        })
+    }
+
+    fn differs(&self, file: &str) -> bool {
+        self.old_text(file) != self.sources.text(file).as_deref()
     }
 
     /// Checks the red test in `file`, or all of its tests.
