@@ -96,19 +96,25 @@ pub(crate) fn canonical(path: &Path) -> io::Result<PathBuf> {
     Ok(plain.filter(|text| !text.starts_with("UNC")).map(PathBuf::from).unwrap_or(real))
 }
 
+/// `rsplit_once` for an ASCII mark. On names this short it is several times faster, and every
+/// path of a project comes through here.
+fn cut_at_last(text: &str, mark: u8) -> Option<(&str, &str)> {
+    text.bytes().rposition(|byte| byte == mark).map(|at| (&text[..at], &text[at + 1..]))
+}
+
 /// The last part of a slashed path.
 pub(crate) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    cut_at_last(path, b'/').map_or(path, |(_, name)| name)
 }
 
 /// All but the last part of a slashed path; empty at the top.
 pub(crate) fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    cut_at_last(path, b'/').map_or("", |(folder, _)| folder)
 }
 
 /// What follows the last dot of the file's name.
 pub(crate) fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+    cut_at_last(file_name(path), b'.').map_or("", |(_, extension)| extension)
 }
 
 /// What precedes the first dot of the file's name.

@@ -1,6 +1,5 @@
 //! Every file of a project with its size and time, to tell which changed between two cycles.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -69,27 +68,27 @@ impl Listing {
         if lines.next() != Some(HEADER) {
             return Vec::new();
         }
-        let mut before: HashMap<&str, (bool, Stamp)> = HashMap::with_capacity(self.files.len());
-        before.extend(lines.filter_map(|line| {
+        let before = lines.filter_map(|line| {
             let mut parts = line.splitn(4, ' ');
             let is_by_product = parts.next()? == "+";
             let mut number = || u64::from_str_radix(parts.next()?, 16).ok();
             let stamp = Stamp { size: number()?, changed: number()? };
-            Some((parts.next()?, (is_by_product, stamp)))
-        }));
-        let differs = |(path, stamp): &&(String, Stamp)| {
-            before.remove(path.as_str()).map(|(_, it)| it) != Some(*stamp)
-                && !self.is_from_run(*stamp)
-        };
-        let mut changed: Vec<String> =
-            self.files.iter().filter(differs).map(|(path, _)| path.clone()).collect();
-        changed.extend(
-            before
-                .into_iter()
-                .filter(|(_, (is_by_product, _))| !is_by_product)
-                .map(|(path, _)| path.to_owned()),
-        );
-        changed.sort_unstable();
+            Some((parts.next()?, is_by_product, stamp))
+        });
+        // Both lists are sorted, so one pass pairs them.
+        let (mut now, mut changed) = (self.files.iter().peekable(), Vec::new());
+        let is_edit = |(_, stamp): &&(String, Stamp)| !self.is_from_run(*stamp);
+        for (path, was_by_product, stamp) in before {
+            while let Some(added) = now.next_if(|(other, _)| other.as_str() < path) {
+                changed.extend(is_edit(&added).then(|| added.0.clone()));
+            }
+            let has_changed = match now.next_if(|(other, _)| other == path) {
+                Some(file) => file.1 != stamp && is_edit(&file),
+                None => !was_by_product,
+            };
+            changed.extend(has_changed.then(|| path.to_owned()));
+        }
+        changed.extend(now.filter(is_edit).map(|(path, _)| path.clone()));
         changed
     }
 }

@@ -109,7 +109,8 @@ impl Home {
                 }
             }
         }
-        writeln!(file, "{:<10}", std::process::id()).map_err(LoopError::file("write", &path))?;
+        file.write_all(format!("{:<10}\n", std::process::id()).as_bytes())
+            .map_err(LoopError::file("write", &path))?;
         Ok(file)
     }
 
@@ -157,8 +158,20 @@ pub(super) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let mut aside = path.as_os_str().to_owned();
     aside.push(".new");
     fs::write(&aside, content)
-        .and_then(|()| fs::rename(&aside, path))
+        .and_then(|()| move_over(aside.as_ref(), path))
         .inspect_err(|_| drop(fs::remove_file(&aside)))
+}
+
+fn move_over(new: &Path, old: &Path) -> io::Result<()> {
+    // ext4 flushes a file that is renamed over another, but not one that is exchanged with it.
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if old.is_file() && renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE).is_ok() {
+            return fs::remove_file(new);
+        }
+    }
+    fs::rename(new, old)
 }
 
 pub(super) fn remove(path: &Path) -> Result<(), LoopError> {

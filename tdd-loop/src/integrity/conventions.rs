@@ -36,7 +36,8 @@ const CODE_EXTENSIONS: &[&str] = &[
 ];
 
 pub(crate) fn is_code(path: &str) -> bool {
-    CODE_EXTENSIONS.iter().any(|it| it.eq_ignore_ascii_case(files::extension(path)))
+    let extension = files::extension(path);
+    CODE_EXTENSIONS.iter().any(|it| it.eq_ignore_ascii_case(extension))
 }
 
 /// A source file of tests or of their helpers.
@@ -64,8 +65,8 @@ pub(crate) fn is_test_data(path: &str) -> bool {
         "fixtures",
     ];
     // `test.json` and `tsconfig.test.json` are settings.
-    let is_named_so = has_word(path, &words) || files::file_name(path).starts_with("test_");
-    !is_code(path) && (is_named_so || is_in_test_folder(path))
+    let is_named_so = || has_word(path, &words) || files::file_name(path).starts_with("test_");
+    !is_code(path) && (is_named_so() || is_in_test_folder(path))
 }
 
 /// `test_calc.py`, `calc.spec.ts`, `CalcTests.cs` and the like.

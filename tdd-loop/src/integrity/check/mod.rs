@@ -52,7 +52,7 @@ impl Baseline {
                 outlines: &outlines,
                 settings: &settings,
                 changed: RefCell::default(),
-shared_change: OnceCell::new(),
+                shared_change: OnceCell::new(),
                 old_world: OnceCell::new(),
                 new_worlds: RefCell::default(),
             };
