@@ -108,6 +108,6 @@ pub(crate) fn common_folder(coverage: &Coverage) -> &str {
         return "";
     };
     let is_absolute = first.path.starts_with('/') || first.path.get(1..3) == Some(":/");
-    let folders = first.path.match_indices('/').map(|(at, _)| &first.path[..=at]);
-    folders.filter(|folder| is_absolute && last.path.starts_with(folder)).last().unwrap_or_default()
+    let mut folders = first.path.match_indices('/').map(|(at, _)| &first.path[..=at]);
+    folders.rfind(|folder| is_absolute && last.path.starts_with(folder)).unwrap_or_default()
 }
