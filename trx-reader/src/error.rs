@@ -40,7 +40,7 @@ pub enum ErrorKind {
         found: String,
     },
     /// It is a test report where coverage was wanted, or the reverse.
-    #[error("this is not {expected}: it is a {found} report of another kind")]
+    #[error("this is not {expected}: {}", other_content(*found))]
     OtherKind {
         /// What it was read as, such as `a test report`.
         expected: &'static str,
@@ -56,6 +56,14 @@ pub enum ErrorKind {
     /// One tag is longer than [`MAX_TAG_BYTES`].
     #[error("one tag is longer than {} MiB", MAX_TAG_BYTES >> 20)]
     TooLong,
+}
+
+fn other_content(found: crate::Format) -> String {
+    match found {
+        crate::Format::Cobertura => "it holds coverage, as Cobertura".into(),
+        crate::Format::Json => "it is a testrig JSON report of the other kind".into(),
+        results => format!("it holds test results, as {results}"),
+    }
 }
 
 impl Error {

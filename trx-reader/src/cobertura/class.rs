@@ -72,20 +72,35 @@ impl Class {
 
 fn read_lines(xml: &mut Xml<impl BufRead>, lines: &mut Vec<LineCoverage>) -> xml::Result<()> {
     while let Some(tag) = xml.child()? {
-        if tag.name() == "line" {
-            let [number, hits, branches] =
-                tag.attributes(["number", "hits", "condition-coverage"])?;
-            let number =
-                count("number", number)?.try_into().map_err(|_| bad("number", "too large"))?;
-            let (covered, valid) =
-                branches.and_then(|it| numbers::out_of(it.raw())).unwrap_or_default();
-            lines.push(
-                LineCoverage::new(number, count("hits", hits)?).with_branches(covered, valid),
-            );
+        if tag.name() != "line" {
+            xml.skip()?;
+            continue;
         }
-        xml.skip()?;
+        let [number, hits, branches] = tag.attributes(["number", "hits", "condition-coverage"])?;
+        let number = count("number", number)?.try_into().map_err(|_| bad("number", "too large"))?;
+        let line = LineCoverage::new(number, count("hits", hits)?);
+        let (covered, valid) = match branches.and_then(|it| numbers::out_of(it.raw())) {
+            Some(counts) => xml.skip().map(|()| counts)?,
+            None => read_conditions(xml)?,
+        };
+        lines.push(line.with_branches(covered, valid));
     }
     Ok(())
+}
+
+/// grcov gives no counts, but one `condition` for each branch, covered 0 or 1.
+#[inline]
+fn read_conditions(xml: &mut Xml<impl BufRead>) -> xml::Result<(u32, u32)> {
+    let (mut covered, mut valid) = (0_u32, 0_u32);
+    xml.visit(|tag| {
+        let [coverage] = tag.attributes(["coverage"])?;
+        if let Some(taken @ ("0" | "1")) = coverage.as_ref().map(Value::raw) {
+            covered = covered.saturating_add((taken == "1").into());
+            valid = valid.saturating_add(1);
+        }
+        Ok(())
+    })?;
+    Ok((covered, valid))
 }
 
 #[inline]

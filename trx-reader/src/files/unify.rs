@@ -109,10 +109,12 @@ impl Merger {
         let fits = [path, other]
             .iter()
             .all(|it| is_absolute(it) || shared(other) == it.split('/').count());
+        // Many projects have a `Program.cs`, so two full paths must share a folder too.
+        let is_namesake = is_absolute(path) && is_absolute(other) && shared(other) < 2;
         let mut rivals = namesakes
             .iter()
             .filter(|it| style(it) == style(other) && !it.eq_ignore_ascii_case(other));
-        fits && rivals.all(|rival| shared(rival) < shared(other))
+        fits && !is_namesake && rivals.all(|rival| shared(rival) < shared(other))
     }
 }
 

@@ -1,0 +1,121 @@
+//! Merging files.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tempfile::TempDir;
+use trx_reader::files::{PathFilter, Reports};
+use trx_reader::{Coverage, Run};
+
+fn folder(texts: &[String]) -> (TempDir, Vec<PathBuf>) {
+    let folder = tempfile::tempdir().unwrap();
+    let paths: Vec<_> = (0..texts.len()).map(|n| folder.path().join(format!("{n}.xml"))).collect();
+    paths.iter().zip(texts).for_each(|(path, text)| fs::write(path, text).unwrap());
+    (folder, paths)
+}
+
+fn cobertura(files: &[(&str, u32, u32)]) -> String {
+    let class = |(path, number, hits): &(&str, u32, u32)| {
+        format!(
+            r#"<class filename="{path}"><lines><line number="{number}" hits="{hits}"
+            condition-coverage="({hits}/3)"/></lines></class>"#
+        )
+    };
+    format!(
+        "<coverage><packages>{}</packages></coverage>",
+        String::from_iter(files.iter().map(class))
+    )
+}
+
+fn merged(texts: &[String], root: &Path) -> Coverage {
+    let mut run = Run::default();
+    let coverage = Reports::find([folder(texts).0.path()]).read_coverage(root, &mut run);
+    assert_eq!(run.problems, []);
+    coverage
+}
+
+fn paths(coverage: &Coverage) -> Vec<&str> {
+    coverage.files().map(|file| &*file.path).collect()
+}
+
+#[test]
+fn a_source_file_has_one_path_across_systems() {
+    let root = tempfile::tempdir().unwrap();
+    let reports = [
+        cobertura(&[("/ci/src/A.cs", 1, 1), ("/ci/lib/A.cs", 1, 0)]),
+        cobertura(&[(r"D:\a\src\A.cs", 2, 1), (r"D:\a\lib\A.cs", 1, 1)]),
+    ];
+    assert_eq!(paths(&merged(&reports, root.path())), ["/ci/lib/A.cs", "/ci/src/A.cs"]);
+    for folder in ["src", "lib"].map(|it| root.path().join(it)) {
+        fs::create_dir(&folder).and_then(|()| fs::write(folder.join("A.cs"), "")).unwrap();
+    }
+    let coverage = merged(&reports, root.path());
+    assert_eq!(paths(&coverage), ["lib/A.cs", "src/A.cs"]);
+    assert_eq!(coverage.summary().lines_covered, 3);
+}
+
+#[test]
+fn namesakes_in_different_projects_stay_apart() {
+    let root = tempfile::tempdir().unwrap();
+    for pair in [["/ci/a/lib.rs", "/ci/b/lib.rs"], ["/ci/Api/Program.cs", "D:/a/Web/Program.cs"]] {
+        let reports = pair.map(|path| cobertura(&[(path, 1, 1)]));
+        assert_eq!(paths(&merged(&reports, root.path())), pair);
+    }
+}
+
+#[test]
+fn globs_match_at_any_depth_and_take_whole_folders() {
+    let filter = PathFilter::new(&["src"], &["*.g.cs", "obj/"]).unwrap();
+    let paths = ["/ci/src/a/A.cs", "src/A.g.cs", "src/obj/A.cs", "mysrc/A.cs"];
+    assert_eq!(paths.map(|path| filter.keeps(path)), [true, false, false, false]);
+    assert!(PathFilter::new(&["["], &[]).unwrap_err().to_string().contains("`[`"));
+}
+
+fn shuffled(texts: impl Strategy<Value = String>) -> impl Strategy<Value = [Vec<String>; 2]> {
+    prop::collection::vec(texts, 1..5)
+        .prop_flat_map(|texts| (Just(texts.clone()), Just(texts).prop_shuffle()))
+        .prop_map(Into::into)
+}
+
+fn any_coverage() -> impl Strategy<Value = String> {
+    let path = prop::sample::select(&["/ci/a/x.c", "/ci/b/x.c", "C:/a/x.c", "c:/A/x.c", "a/x.c"]);
+    prop::collection::vec((path, 1..4_u32, 0..3_u32), 0..5).prop_map(|files| cobertura(&files))
+}
+
+fn any_results() -> impl Strategy<Value = String> {
+    let case = ("[ab]", "|<failure/>|<skipped/>")
+        .prop_map(|(name, body)| format!("<testcase name='{name}'>{body}</testcase>"));
+    prop::collection::vec(case, 0..4)
+        .prop_map(|it| format!("<testsuite>{}</testsuite>", it.concat()))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 100,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn coverage_merges_alike_in_any_order([one, other] in shuffled(any_coverage())) {
+        let root = tempfile::tempdir().unwrap();
+        prop_assert_eq!(merged(&one, root.path()), merged(&other, root.path()));
+    }
+
+    #[test]
+    fn results_merge_alike_in_any_order(orders in shuffled(any_results())) {
+        let distinct: std::collections::BTreeSet<_> = orders[0].iter().collect();
+        let cases: usize = distinct.iter().map(|text| text.matches("<testcase").count()).sum();
+        let [one, other] = orders.map(|texts| {
+            let ((_folder, paths), mut run) = (folder(&texts), Run::default());
+            Reports::find(paths).read_tests(&mut run);
+            run.tests.sort_by_key(|test| (test.label(), test.outcome));
+            run.tests
+        });
+        prop_assert_eq!(one.len(), cases);
+        prop_assert_eq!(one, other);
+    }
+}
