@@ -20,10 +20,10 @@ pub(crate) fn run(arguments: &CoverageArguments) -> u8 {
         output.stream(&event);
         run.record(event);
     };
-    let all = Reports::find(&arguments.paths)
+    let mut coverage = Reports::find(&arguments.paths)
         .without(arguments.output.files())
         .read_coverage(root, &mut record);
-    let coverage: Coverage = all.into_iter().filter(|file| filter.keeps(&file.path)).collect();
+    coverage.retain(|path| filter.keeps(path));
 
     let changes = arguments.diff.as_deref().map(|reference| ChangedLines::since(reference, root));
     let changes = changes

@@ -6,7 +6,7 @@ use testrig_model::{Cancel, Changes, Event, Outcome, Reason, Run};
 use testrig_render::Report;
 use trx_reader::files::Reports;
 
-use crate::arguments::ReportArguments;
+use crate::arguments::{Format, ReportArguments};
 use crate::output::Output;
 
 pub(crate) fn run(arguments: &ReportArguments) -> u8 {
@@ -35,7 +35,11 @@ pub(crate) fn run(arguments: &ReportArguments) -> u8 {
             event => run.record(event),
         }
     };
-    find(&arguments.paths).read_tests(&mut record);
+    let mut unlisted = None;
+    match keeps_all || arguments.output.format != Format::Human {
+        true => find(&arguments.paths).read_tests(&mut record),
+        false => unlisted = Some(find(&arguments.paths).read_failures(&mut record)),
+    }
     let coverage = (!arguments.coverage.is_empty())
         .then(|| find(&arguments.coverage).read_coverage(Path::new("."), &mut record));
     // That the earlier run failed is no failure of this one; that it cannot be read is.
@@ -44,6 +48,7 @@ pub(crate) fn run(arguments: &ReportArguments) -> u8 {
         .flat_map(|it| &it.problems)
         .filter(|it| it.kind.status() == testrig_model::Status::Broken);
     unreadable.for_each(|problem| record(problem.clone().into()));
+    run.unlisted = unlisted.unwrap_or(run.unlisted);
 
     let changes = baseline.map(|baseline| Changes::between(&baseline, &run));
     let mut report = Report::of_tests(&run);

@@ -5,6 +5,7 @@ use std::{fmt, iter};
 
 use testrig_model::{Coverage, Event, Run};
 
+use crate::entry::{self, Entry, Wanted};
 use crate::xml::{self, Xml};
 use crate::{Error, ErrorKind, cobertura, json, junit, trx};
 
@@ -90,12 +91,24 @@ fn format_of(xml: &mut Xml<&[u8]>) -> xml::Result<Format> {
 pub fn test_events<'a>(
     source: impl BufRead + 'a,
 ) -> impl Iterator<Item = Result<Event, Error>> + 'a {
+    test_entries(source, Wanted::All).filter_map(entry::event)
+}
+
+pub(crate) fn test_entries<'a>(
+    source: impl BufRead + 'a,
+    wanted: Wanted,
+) -> impl Iterator<Item = Result<Entry, Error>> + 'a {
     let events: Result<Box<dyn Iterator<Item = _>>, Error> =
         detect(source).and_then(|(format, source)| {
             Ok(match format {
-                Format::Trx => Box::new(trx::events(source)) as Box<dyn Iterator<Item = _>>,
-                Format::Junit => Box::new(junit::Reader::new(source)),
-                Format::Json => Box::new(json::test_events(source)?.map(Ok)),
+                Format::Trx => {
+                    Box::new(trx::entries(source, wanted)) as Box<dyn Iterator<Item = _>>
+                }
+                Format::Junit => {
+                    let mut reader = junit::Reader::new(source);
+                    Box::new(iter::from_fn(move || reader.next_entry(wanted)))
+                }
+                Format::Json => Box::new(json::test_events(source)?.map(|event| Ok(event.into()))),
                 Format::Cobertura => return Err(other_kind("a test report", format)),
             })
         });

@@ -24,6 +24,7 @@
 //! never an empty success. The [`limits`] are far above real use.
 
 pub mod cobertura;
+mod entry;
 mod error;
 #[cfg(feature = "files")]
 pub mod files;

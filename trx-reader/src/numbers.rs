@@ -19,6 +19,14 @@ pub(crate) fn seconds(text: &str) -> Option<Duration> {
 
 /// .NET's `[days.]hours:minutes:seconds[.fraction]`.
 pub(crate) fn time_span(text: &str) -> Option<Duration> {
+    // Nearly always `hh:mm:ss.fffffff`, which needs no search for its parts.
+    if let [h, hh, b':', m, mm, b':', s, ss, b'.', fraction @ ..] = text.as_bytes()
+        && let [Some(hours), Some(minutes), Some(whole), Some(ticks)] =
+            [&[*h, *hh], &[*m, *mm], &[*s, *ss], fraction].map(digits)
+        && fraction.len() == 7
+    {
+        return Some(Duration::new((hours * 60 + minutes) * 60 + whole, ticks as u32 * 100));
+    }
     let Some((hours, rest)) = text.split_once(':') else { return seconds(text) };
     let (days, hours) = hours.split_once('.').unwrap_or(("0", hours));
     let (minutes, rest) = rest.split_once(':')?;
@@ -36,6 +44,11 @@ pub(crate) fn time_span(text: &str) -> Option<Duration> {
 /// A count such as `3`, `3.0` or `1e+20`. One that overflowed into the negative was still hit.
 #[inline]
 pub(crate) fn count(text: &str) -> Option<u64> {
+    digits(text.as_bytes()).or_else(|| unusual_count(text))
+}
+
+#[cold]
+fn unusual_count(text: &str) -> Option<u64> {
     text.parse().ok().or_else(|| {
         let number =
             text.replace(',', ".").parse::<f64>().ok().filter(|number| !number.is_nan())?;
@@ -43,10 +56,19 @@ pub(crate) fn count(text: &str) -> Option<u64> {
     })
 }
 
+/// Plain digits, too few to overflow.
+#[inline]
+fn digits(text: &[u8]) -> Option<u64> {
+    let add = |sum, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
+    (1..20).contains(&text.len()).then(|| text.iter().try_fold(0, add))?
+}
+
 /// The two counts in `50% (1/2)`.
 pub(crate) fn out_of(text: &str) -> Option<(u32, u32)> {
-    let (covered, valid) = text.rsplit_once('(')?.1.strip_suffix(')')?.split_once('/')?;
-    Some((covered.trim().parse().ok()?, valid.trim().parse().ok()?))
+    let mut parts = text.as_bytes().strip_suffix(b")")?.rsplit(|byte| matches!(byte, b'(' | b'/'));
+    let mut next = || digits(parts.next()?.trim_ascii())?.try_into().ok();
+    let valid = next()?;
+    Some((next()?, valid))
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Which lines, branches and methods ran.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -110,6 +111,34 @@ impl Coverage {
             is_same.then(|| method.hits = method.hits.saturating_add(next.hits)).is_some()
         });
         self.files.insert(file.path.clone(), file);
+    }
+
+    /// Gives files the paths that `new_path` has for them, and merges those that then share one.
+    #[must_use]
+    pub fn renamed(mut self, new_path: impl Fn(&str) -> Option<String>) -> Self {
+        for mut file in std::mem::take(&mut self.files).into_values() {
+            file.path = new_path(&file.path).unwrap_or(file.path);
+            self.add_ordered(file);
+        }
+        self
+    }
+
+    /// Adds all of `other`.
+    pub fn merge(&mut self, other: Self) {
+        other.into_iter().for_each(|file| self.add_ordered(file));
+    }
+
+    /// Leaves out the files for whose path `keep` is false.
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.files.retain(|path, _| keep(path));
+    }
+
+    /// A file that comes from a `Coverage` needs no pass over its lines, unless it is merged.
+    fn add_ordered(&mut self, file: FileCoverage) {
+        match self.files.entry(file.path.clone()) {
+            Entry::Vacant(entry) => _ = entry.insert(file),
+            Entry::Occupied(_) => self.add(file),
+        }
     }
 
     /// The files, in the order of their paths.

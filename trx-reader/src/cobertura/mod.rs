@@ -54,6 +54,9 @@ fn combine(path: String, classes: Coverage) -> FileCoverage {
     let mut classes = classes.into_iter();
     let mut file = classes.next().unwrap_or_default();
     file.path = path;
+    if classes.len() == 0 {
+        return file;
+    }
     for class in classes {
         file.lines.extend(class.lines);
         file.methods.extend(class.methods);

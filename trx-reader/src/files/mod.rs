@@ -23,11 +23,12 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use testrig_model::text::counted;
-use testrig_model::{Coverage, Event, EventSink, Problem, ProblemKind};
+use testrig_model::{Coverage, Event, EventSink, Outcome, Problem, ProblemKind, Reason, Summary};
 
 pub use self::filter::PathFilter;
 use self::find::{Found, Origin};
 pub use self::find::{GlobError, matching};
+use crate::entry::{Entry, Wanted};
 use crate::{Error, ErrorKind, format, trx};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -87,26 +88,47 @@ impl Reports {
 
     /// Gives the events of every test report. A file that cannot be read ends with a problem.
     pub fn read_tests(self, events: &mut dyn EventSink) {
-        let read = |found: &Found, send: &mut dyn FnMut(Event)| {
+        self.read_results(Wanted::All, events);
+    }
+
+    /// Like [`read_tests`](Self::read_tests), but faster: it gives only the results that failed or
+    /// were flaky, and returns the counts of the others.
+    pub fn read_failures(self, events: &mut dyn EventSink) -> Summary {
+        self.read_results(Wanted::Failures, events)
+    }
+
+    fn read_results(self, wanted: Wanted, events: &mut dyn EventSink) -> Summary {
+        let read = |found: &Found, send: &mut dyn FnMut(Entry)| {
             let name = found.path.to_string_lossy();
             let framework = trx::framework_in(&name);
-            format::test_events(open(&found.path)?).try_for_each(|event| {
-                send(match event? {
-                    Event::TestFinished(mut test) if test.framework.is_none() => {
-                        test.framework = framework.map(str::to_owned);
-                        Event::TestFinished(test)
+            format::test_entries(open(&found.path)?, wanted).try_for_each(|entry| {
+                send(match entry? {
+                    Entry::Event(Event::TestFinished(test))
+                        if wanted == Wanted::Failures
+                            && test.outcome != Outcome::Failed
+                            && test.reason != Some(Reason::Flaky) =>
+                    {
+                        Entry::Counted(test.outcome)
                     }
-                    Event::Problem(problem) if problem.location.is_none() => {
+                    Entry::Event(Event::TestFinished(mut test)) if test.framework.is_none() => {
+                        test.framework = framework.map(str::to_owned);
+                        Event::TestFinished(test).into()
+                    }
+                    Entry::Event(Event::Problem(problem)) if problem.location.is_none() => {
                         problem.at(crate::Location::new(&*name, None)).into()
                     }
-                    event => event,
+                    entry => entry,
                 });
                 Ok(())
             })
         };
-        self.read_each("test", read, |event| events.emit(event))
-            .into_iter()
-            .for_each(|event| events.emit(event));
+        let mut unlisted = Summary::default();
+        let of_files = self.read_each("test", read, |entry| match entry {
+            Entry::Event(event) => events.emit(event),
+            Entry::Counted(outcome) => unlisted.count(outcome),
+        });
+        of_files.into_iter().for_each(|event| events.emit(event));
+        unlisted
     }
 
     /// The merged coverage of every coverage report. Problems and warnings go to `events`.

@@ -37,18 +37,10 @@ pub(super) fn localise(coverage: Coverage, root: &Path) -> Coverage {
         .filter(is_majority)
         .max_by_key(|(_, count)| *count)
         .map(|(prefix, _)| prefix.to_owned());
-    renamed(coverage, |path| {
+    coverage.renamed(|path| {
         let mut prefixes = foreign.iter().chain(Some(&own).filter(|it| it.len() > 1));
         prefixes.find_map(|prefix| path.strip_prefix(prefix)).map(str::to_owned)
     })
-}
-
-fn renamed(coverage: Coverage, new_path: impl Fn(&str) -> Option<String>) -> Coverage {
-    let files = coverage.into_iter().map(|mut file| {
-        file.path = new_path(&file.path).unwrap_or(file.path);
-        file
-    });
-    files.collect()
 }
 
 #[derive(Default)]
@@ -62,10 +54,10 @@ pub(super) struct Merger {
 impl Merger {
     pub(super) fn add(&mut self, coverage: Coverage) {
         self.reports += 1;
-        for file in coverage {
+        for file in coverage.files() {
             self.origins.entry(file.path.clone()).or_default().insert(self.reports);
-            self.coverage.add(file);
         }
+        self.coverage.merge(coverage);
     }
 
     /// Joins the paths that different reports have for one file.
@@ -89,7 +81,7 @@ impl Merger {
                 }
             }
         }
-        renamed(self.coverage, |path| new_paths.get(path).map(|&it| it.to_owned()))
+        self.coverage.renamed(|path| new_paths.get(path).map(|&it| it.to_owned()))
     }
 
     /// Whether `other` is what `path` is called in the reports of its own style of path.

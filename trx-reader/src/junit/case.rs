@@ -92,6 +92,16 @@ impl Case {
     }
 }
 
+/// The outcome of a case that has a name and no children, and so nothing else to tell.
+pub(super) fn plain_outcome(tag: &Element<'_>) -> xml::Result<Option<Outcome>> {
+    if !tag.is_plainly_empty() {
+        return Ok(None);
+    }
+    let [name, status, result] = tag.attributes(["name", "status", "result"])?;
+    let is_named = name.is_some_and(|name| !name.text().trim().is_empty());
+    Ok(is_named.then(|| outcome_of(status).max(outcome_of(result))))
+}
+
 /// Reads a `properties` element for the one that testrig writes.
 pub(super) fn read_extras(xml: &mut Xml<impl BufRead>) -> xml::Result<Option<Extras>> {
     let mut extras = None;

@@ -13,6 +13,7 @@ use testrig_model::{Event, NamedBy, Problem, ProblemKind, Run};
 
 use self::case::{Case, Fault};
 use crate::Error;
+use crate::entry::{self, Entry, Wanted};
 use crate::properties::Extras;
 use crate::xml::{self, Xml, filled};
 
@@ -58,7 +59,18 @@ impl<R: BufRead> Reader<R> {
         Self { xml, suites: Vec::new(), state: State::Unread, cases: 0, has_nameless_case: false }
     }
 
-    fn advance(&mut self) -> xml::Result<Option<Event>> {
+    pub(crate) fn next_entry(&mut self, wanted: Wanted) -> Option<Result<Entry, Error>> {
+        if self.state == State::Done {
+            return None;
+        }
+        let entry = self.advance(wanted).map_err(|cause| {
+            self.state = State::Done;
+            self.xml.locate(cause)
+        });
+        entry.transpose()
+    }
+
+    fn advance(&mut self, wanted: Wanted) -> xml::Result<Option<Entry>> {
         if self.state == State::Unread {
             self.state = State::Reading;
             let root = self.xml.root(FORMAT)?;
@@ -78,6 +90,11 @@ impl<R: BufRead> Reader<R> {
                 "testsuite" => self.suites.push(Suite::of(&element)?),
                 "testcase" => {
                     self.cases += 1;
+                    if wanted == Wanted::Failures
+                        && let Some(outcome) = case::plain_outcome(&element)?
+                    {
+                        return self.xml.skip().map(|()| Some(Entry::Counted(outcome)));
+                    }
                     let case = Case::start(&element, &self.suites, self.cases)?;
                     let (mut result, own) = case.finish(&mut self.xml)?;
                     if let Some(kind) = own.as_ref().and_then(|extras| extras.problem) {
@@ -110,7 +127,7 @@ impl<R: BufRead> Reader<R> {
         self.xml.finish()?;
         self.state = State::Done;
         let warning = "some tests in a JUnit report have no name, so their positions stand in";
-        Ok(self.has_nameless_case.then(|| Event::warning(warning)))
+        Ok(self.has_nameless_case.then(|| Event::warning(warning).into()))
     }
 
     fn suite_problem(&self, fault: Fault) -> Problem {
@@ -132,13 +149,6 @@ impl<R: BufRead> Iterator for Reader<R> {
     type Item = Result<Event, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if self.state == State::Done {
-            return None;
-        }
-        let event = self.advance().map_err(|cause| {
-            self.state = State::Done;
-            self.xml.locate(cause)
-        });
-        event.transpose()
+        self.next_entry(Wanted::All).and_then(entry::event)
     }
 }

@@ -12,16 +12,36 @@ use crate::xml::{self, Element, Value, Xml, filled};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TestId([u64; 2]);
 
+/// Each byte's value as a digit, or 16. Testing for ranges mispredicts at every other digit.
+const HEX_DIGITS: [u8; 256] = {
+    let (mut table, mut byte) = ([16; 256], 0);
+    while byte < 128 {
+        if let Some(digit) = (byte as u8 as char).to_digit(16) {
+            table[byte] = digit as u8;
+        }
+        byte += 1;
+    }
+    table
+};
+
 impl TestId {
     /// The id for this text. Letter case does not matter in a GUID.
     pub fn of(text: &str) -> Self {
-        let guid = text.trim_matches(['{', '}']).as_bytes();
-        let (mut value, mut digits) = (0_u128, 0);
-        for digit in guid.iter().filter_map(|byte| char::from(*byte).to_digit(16)) {
-            (value, digits) = (value << 4 | u128::from(digit), digits + 1);
-        }
-        if digits == 32 && guid.len() == 36 {
-            return Self([(value >> 64) as u64, value as u64]);
+        let guid = text.strip_prefix('{').and_then(|it| it.strip_suffix('}')).unwrap_or(text);
+        if let Ok(guid) = <&[u8; 36]>::try_from(guid.as_bytes()) {
+            let (mut halves, mut flaws) = ([0_u64; 2], 0);
+            for (half, parts) in
+                halves.iter_mut().zip([[0..8, 9..13, 14..18], [19..23, 24..30, 30..36]])
+            {
+                for part in parts {
+                    for digit in guid[part].iter().map(|byte| HEX_DIGITS[usize::from(*byte)]) {
+                        (*half, flaws) = (*half << 4 | u64::from(digit), flaws | digit);
+                    }
+                }
+            }
+            if flaws < 16 && [8, 13, 18, 23].iter().all(|&at| guid[at] == b'-') {
+                return Self(halves);
+            }
         }
         Self([0, 1].map(|seed| {
             let mut hasher = DefaultHasher::new();

@@ -7,10 +7,12 @@ use testrig_model::{Event, NamedBy, Outcome, TestResult};
 use super::naming::{Names, assembly_name, framework_in, is_cut_short};
 use super::{Definition, Execution, Item, TestId};
 use crate::Error;
+use crate::entry::{Entry, Wanted};
 
 pub(super) fn joined(
     items: impl Iterator<Item = Result<Item, Error>>,
-) -> impl Iterator<Item = Result<Event, Error>> {
+    wanted: Wanted,
+) -> impl Iterator<Item = Result<Entry, Error>> {
     let (mut executions, mut definitions, mut last) = (Vec::new(), Vec::new(), Vec::new());
     for item in items {
         match item {
@@ -27,12 +29,22 @@ pub(super) fn joined(
     if positions.contains(&None) && last.iter().all(Result::is_ok) {
         last.push(Ok(Event::warning(
             "some results in a TRX report have no definition, so their display names stand in",
-        )));
+        )
+        .into()));
     }
     let mut assembly = Assembly::default();
     let results =
         executions.into_iter().zip(positions).zip(1..).map(move |((execution, at), number)| {
-            Ok(result(execution, at.map(|at| &definitions[at]), &mut assembly, number).into())
+            let definition = at.map(|at| &definitions[at]);
+            // Only testrig's own extras can say that a pass was flaky.
+            let is_plain = || {
+                execution.outcome != Outcome::Failed
+                    && definition.is_none_or(|it| it.extras.is_none())
+            };
+            Ok(match wanted == Wanted::Failures && is_plain() {
+                true => Entry::Counted(execution.outcome),
+                false => result(execution, definition, &mut assembly, number).into(),
+            })
         });
     results.chain(last)
 }

@@ -19,12 +19,14 @@ mod summary;
 use std::collections::VecDeque;
 use std::io::BufRead;
 
-use testrig_model::{Event, Outcome, Problem, Run};
+use testrig_model::{Outcome, Problem, Run};
 
 pub use self::definition::{Definition, TestId};
 pub use self::execution::{Details, Execution};
+#[cfg(feature = "files")]
 pub(crate) use self::naming::framework_in;
 use self::summary::RunFacts;
+use crate::entry::{self, Entry, Wanted};
 use crate::xml::{self, Element, Xml};
 use crate::{Error, ErrorKind};
 
@@ -49,13 +51,16 @@ const SECTIONS: &[&str] = &[
 ///
 /// If the report is empty, cut off, malformed or of another format.
 pub fn read(source: impl BufRead) -> Result<Run, Error> {
-    events(source).collect()
+    entries(source, Wanted::All).filter_map(entry::event).collect()
 }
 
 /// The joined results, one at a time. Definitions may come last, so the results wait in a compact
 /// form until the end of the file. An error comes after the results that precede it.
-pub(crate) fn events(source: impl BufRead) -> impl Iterator<Item = Result<Event, Error>> {
-    join::joined(Reader::new(source))
+pub(crate) fn entries(
+    source: impl BufRead,
+    wanted: Wanted,
+) -> impl Iterator<Item = Result<Entry, Error>> {
+    join::joined(Reader::new(source), wanted)
 }
 
 /// One thing in a report.

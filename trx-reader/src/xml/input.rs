@@ -58,6 +58,21 @@ impl<R: BufRead> Input<R> {
         Ok(&self.text[self.position..])
     }
 
+    /// What comes next, as far as it has been read.
+    #[inline]
+    pub(crate) fn ahead(&self) -> &[u8] {
+        &self.text[self.position..]
+    }
+
+    /// The usual step: passes indentation, and says whether a start or end tag is next.
+    #[inline]
+    pub(crate) fn pass_to_near_tag(&mut self) -> bool {
+        while self.text.get(self.position).is_some_and(|byte| *byte <= b' ') {
+            self.position += 1;
+        }
+        matches!(self.ahead(), [b'<', next, ..] if !matches!(next, b'!' | b'?'))
+    }
+
     pub(crate) fn start_tag(&mut self) {
         self.allowance = MAX_TAG_BYTES;
     }
@@ -70,6 +85,7 @@ impl<R: BufRead> Input<R> {
         memchr::memchr_iter(b'\n', &self.text[..self.position]).count()
     }
 
+    #[inline(never)]
     fn refill(&mut self) -> io::Result<()> {
         self.lines_before += self.lines_passed();
         self.text.drain(..self.position);
@@ -80,7 +96,15 @@ impl<R: BufRead> Input<R> {
             chunk => chunk?,
         };
         let length = chunk.len().min(CHUNK_BYTES);
-        self.raw.extend_from_slice(&chunk[..length]);
+        // Valid UTF-8 needs no decoding, and so no second copy.
+        let valid = match self.decoding {
+            Decoding::Utf8Or(_) if self.raw.is_empty() => {
+                Encoding::utf8_valid_up_to(&chunk[..length])
+            }
+            _ => 0,
+        };
+        self.text.extend_from_slice(&chunk[..valid]);
+        self.raw.extend_from_slice(&chunk[valid..length]);
         self.source.consume(length);
         self.ended = length == 0;
         self.decode();

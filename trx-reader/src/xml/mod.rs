@@ -2,6 +2,7 @@
 //!
 //! quick-xml reads the markup. Text is read here, so that text of any length takes bounded memory.
 
+mod attributes;
 mod escapes;
 mod input;
 
@@ -34,10 +35,14 @@ pub(crate) struct Xml<R> {
 }
 
 /// A start tag.
-pub(crate) struct Element<'a>(BytesStart<'a>);
+pub(crate) struct Element<'a> {
+    tag: BytesStart<'a>,
+    /// As much of its content as has been read ahead; `None` for `<a/>`.
+    ahead: Option<&'a [u8]>,
+}
 
 /// An attribute's value, as written.
-pub(crate) struct Value<'a>(Cow<'a, str>);
+pub(crate) struct Value<'a>(&'a str);
 
 enum Markup<'a> {
     Open(Element<'a>),
@@ -127,7 +132,9 @@ impl<R: BufRead> Xml<R> {
             self.depth -= 1;
             return Ok(Markup::Close);
         }
-        self.pass_all_but_tags(text)?;
+        if text.is_some() || !self.reader.get_mut().pass_to_near_tag() {
+            self.pass_all_but_tags(text)?;
+        }
         self.markup.clear();
         self.reader.get_mut().start_tag();
         let event = self.reader.read_event_into(&mut self.markup);
@@ -137,7 +144,8 @@ impl<R: BufRead> Xml<R> {
             Event::Start(_) | Event::Empty(_) if self.depth == MAX_DEPTH => Err(ErrorKind::TooDeep),
             Event::Start(tag) | Event::Empty(tag) => {
                 self.depth += 1;
-                Ok(Markup::Open(Element(tag)))
+                let ahead = (!self.in_empty).then(|| self.reader.get_ref().ahead());
+                Ok(Markup::Open(Element { tag, ahead }))
             }
             Event::End(_) => {
                 self.depth = self.depth.saturating_sub(1);
@@ -149,7 +157,7 @@ impl<R: BufRead> Xml<R> {
     }
 
     /// Passes text, CDATA, comments, declarations and a DOCTYPE.
-    #[inline]
+    #[inline(never)]
     fn pass_all_but_tags(&mut self, mut text: Option<&mut Text>) -> Result<()> {
         loop {
             self.pass_text(b"<", text.as_deref_mut())?;
@@ -184,8 +192,7 @@ impl<R: BufRead> Xml<R> {
         loop {
             let ahead = input.peek(end.len())?;
             let found = match end {
-                // Between tags there is rarely more than indentation, too short for memchr.
-                [byte] if room == 0 => ahead.iter().position(|it| it == byte),
+                [byte] => memchr::memchr(*byte, ahead),
                 _ => memchr::memmem::find(ahead, end),
             };
             let is_last = found.is_some() || ahead.len() < end.len();
@@ -254,25 +261,33 @@ impl Element<'_> {
     /// The name without its namespace prefix.
     #[inline]
     pub(crate) fn name(&self) -> &str {
-        self.0.local_name().into_inner()
+        let name = self.tag.name().into_inner();
+        name.bytes().position(|byte| byte == b':').map_or(name, |colon| &name[colon + 1..])
+    }
+
+    /// Whether it can be seen, without reading on, to have no content.
+    pub(crate) fn is_plainly_empty(&self) -> bool {
+        self.ahead.is_none_or(|ahead| ahead.trim_ascii_start().starts_with(b"</"))
     }
 
     /// The values of the attributes called `names`, found in one pass.
-    #[inline]
+    // Only inlined are the names constants, which compare without a call.
+    #[inline(always)]
     pub(crate) fn attributes<const N: usize>(
         &self,
         names: [&str; N],
     ) -> Result<[Option<Value<'_>>; N]> {
         let mut values = [const { None }; N];
-        for attribute in self.0.attributes().with_checks(false) {
-            let attribute = attribute.map_err(|error| {
-                malformed(format_args!("an attribute of <{}> is broken ({error})", self.name()))
-            })?;
-            if let Some(at) = names.iter().position(|name| *name == attribute.key.into_inner()) {
-                values[at] = Some(Value(attribute.value));
+        let split = attributes::split(self.tag.attributes_raw(), |key, value| {
+            for (name, slot) in names.iter().zip(&mut values) {
+                if name.as_bytes() == key {
+                    *slot = Some(Value(value));
+                }
             }
-        }
-        Ok(values)
+        });
+        split.map(|()| values).ok_or_else(|| {
+            malformed(format_args!("an attribute of <{}> is not name=\"value\"", self.name()))
+        })
     }
 
     /// The error for a root element that `format` does not have.
@@ -290,7 +305,7 @@ impl Value<'_> {
     }
 
     pub(crate) fn text(&self) -> Cow<'_, str> {
-        unescape(&self.0)
+        unescape(self.0)
     }
 }
 

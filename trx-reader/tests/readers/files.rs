@@ -85,10 +85,11 @@ fn any_coverage() -> impl Strategy<Value = String> {
 }
 
 fn any_results() -> impl Strategy<Value = String> {
-    let case = ("[ab]", "|<failure/>|<skipped/>")
-        .prop_map(|(name, body)| format!("<testcase name='{name}'>{body}</testcase>"));
-    prop::collection::vec(case, 0..4)
-        .prop_map(|it| format!("<testsuite>{}</testsuite>", it.concat()))
+    let junit = "<testsuite>(<testcase name='[ab]?'( status='notrun')?\
+        (/>|> ?(<failure/>|<skipped/>|<!---->)?</testcase>)){0,4}</testsuite>";
+    let trx = "<TestRun><Results>(<UnitTestResult testName='[ab]' \
+        outcome='(Passed|Failed|Pending)'/>){0,4}</Results></TestRun>";
+    prop_oneof![junit, trx]
 }
 
 proptest! {
@@ -106,9 +107,18 @@ proptest! {
     }
 
     #[test]
+    fn reading_only_failures_changes_no_figure(texts in prop::collection::vec(any_results(), 1..4)) {
+        let ((_folder, paths), mut all, mut brief) = (folder(&texts), Run::default(), Run::default());
+        Reports::find(&paths).read_tests(&mut all);
+        brief.unlisted = Reports::find(&paths).read_failures(&mut brief);
+        prop_assert_eq!((brief.summary(), &brief.warnings), (all.summary(), &all.warnings));
+        prop_assert!(brief.tests.iter().eq(all.failures()));
+    }
+
+    #[test]
     fn results_merge_alike_in_any_order(orders in shuffled(any_results())) {
         let distinct: std::collections::BTreeSet<_> = orders[0].iter().collect();
-        let cases: usize = distinct.iter().map(|text| text.matches("<testcase").count()).sum();
+        let cases: usize = distinct.iter().map(|text| text.matches("ame=").count()).sum();
         let [one, other] = orders.map(|texts| {
             let ((_folder, paths), mut run) = (folder(&texts), Run::default());
             Reports::find(paths).read_tests(&mut run);
