@@ -9,7 +9,6 @@ use crate::Error;
 pub(crate) enum Wanted {
     All,
     /// Those that failed, if only on one try.
-    #[cfg_attr(not(feature = "files"), expect(dead_code))]
     Failures,
 }
 

@@ -18,6 +18,22 @@
 //! | Read one format, whole or as a stream | `read` and `Reader` in [`trx`], [`junit`] and [`cobertura`] |
 //! | Find, read and merge many | `files::Reports`, with the default feature `files` |
 //!
+//! A [`Run`] holds one [`TestResult`] for each test or data row, and a [`Problem`] for each failure
+//! outside a test. Its [`status`](Run::status) weighs both. A [`Coverage`] holds each source file's
+//! lines, branches and methods:
+//!
+//! ```
+//! let xml = r#"<coverage><sources><source>C:\src</source></sources><packages>
+//!   <class name="Sums" filename="Calc\Sums.cs">
+//!     <lines><line number="3" hits="2"/><line number="4" hits="0"/></lines>
+//!   </class>
+//! </packages></coverage>"#;
+//! let coverage = trx_reader::read_coverage(xml.as_bytes())?;
+//! assert_eq!(coverage.summary().lines().to_string(), "50.0%");
+//! assert!(coverage.files().map(|file| &file.path).eq(["C:/src/Calc/Sums.cs"]));
+//! # Ok::<(), trx_reader::Error>(())
+//! ```
+//!
 //! Every reader takes any [`BufRead`](std::io::BufRead) in UTF-8, UTF-16 or a declared legacy
 //! encoding. Figures come from a report's body, never its header. A DOCTYPE is skipped, so nothing
 //! is fetched or expanded. A report that is empty, cut off or of another format is an [`Error`],

@@ -114,7 +114,9 @@ impl Reports {
                         test.framework = framework.map(str::to_owned);
                         Event::TestFinished(test).into()
                     }
-                    Entry::Event(Event::Problem(problem)) if problem.location.is_none() => {
+                    Entry::Event(Event::Problem(problem))
+                        if problem.location.is_none() && name != find::STDIN =>
+                    {
                         problem.at(crate::Location::new(&*name, None)).into()
                     }
                     entry => entry,

@@ -84,12 +84,20 @@ impl Case {
             .filter_map(|line| line.trim().strip_prefix("[[ATTACHMENT|")?.strip_suffix("]]"));
         test.attachments = attached.map(str::to_owned).collect();
         match test.outcome {
-            Outcome::Failed => test.infer_details(),
+            Outcome::Failed => {
+                test.infer_details();
+                test.location = test.location.or_else(|| panic_site(test.message.as_deref()?));
+            }
             Outcome::Skipped => test.message = skip_message,
             Outcome::Passed => test.reason = test.attempts.first().map(|_| Reason::Flaky),
         }
         Ok((test, extras))
     }
+}
+
+/// Rust prints no trace unless asked to, but says where it panicked.
+fn panic_site(message: &str) -> Option<Location> {
+    stack::frame(message.split_once(" panicked at ")?.1.lines().next()?)
 }
 
 /// The outcome of a case that has a name and no children, and so nothing else to tell.

@@ -37,6 +37,15 @@ fn reruns_are_attempts_and_not_tests() {
 }
 
 #[test]
+fn a_panic_gives_its_place() {
+    let run = read(
+        "<testsuite><testcase name='a'><failure>thread 'a' panicked at src/a.rs:19:5:\nno</failure>
+        </testcase></testsuite>",
+    );
+    assert_eq!(run.tests[0].location.as_ref().unwrap().to_string(), "src/a.rs:19");
+}
+
+#[test]
 fn a_failure_outweighs_a_skip_in_any_order() {
     let run = read(
         r#"<testsuite><testcase name="a"><skipped/><error/></testcase>

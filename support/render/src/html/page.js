@@ -58,6 +58,9 @@ function time(seconds) {
 const title = (test) => test[1] + (/^[[(/ ]|^$/.test(test[2]) ? "" : " ") + test[2];
 /** @param {Test} test */
 const label = (test) => [...data.suites[test[0]], title(test)].join(" › ");
+/** @param {Test} test */
+const frameworkOf = (test) => test[5].find(([name]) => name === "Framework")?.[1] ?? "";
+const hasFrameworks = new Set(data.tests.map(frameworkOf).filter(Boolean)).size > 1;
 
 /**
  * A list that draws only the rows in view, so that its length costs nothing.
@@ -133,7 +136,7 @@ function grow(tests) {
   const root = sprout("", -1);
   tests.forEach((test, at) => {
     const hasRows = [tests[at - 1], tests[at + 1]].some((it) => it?.[0] === test[0] && it[1] === test[1]);
-    const framework = test[5].find(([name]) => name === "Framework")?.[1] ?? "";
+    const framework = hasFrameworks ? frameworkOf(test) : "";
     const own = hasRows ? [test[1], `${test[2]} ${framework}`.trim() || test[1]] : [title(test)];
     const path = [...data.suites[test[0]], ...own];
     let branch = root;
