@@ -3,11 +3,15 @@
 #![cfg(unix)]
 #![allow(clippy::unwrap_used)]
 
+mod coverage;
 mod loop_driving;
 mod loop_guard;
 mod loop_output;
 mod loop_state;
 mod project;
+mod report;
+mod report_formats;
+mod report_page;
 mod run;
 mod runners;
 mod supervision;

@@ -1,0 +1,127 @@
+//! `testrig report`: finding, merging and comparing results.
+
+use serde_json::json;
+
+use crate::project::Project;
+
+/// A TRX report of these methods of `A.Sums`, each with its outcome and seconds.
+pub(crate) fn trx(framework: &str, tests: &[(&str, &str, u8)]) -> String {
+    let (mut results, mut definitions) = (String::new(), String::new());
+    for (name, outcome, seconds) in tests {
+        results += &format!(
+            r#"<UnitTestResult testId="{name}" testName="{name}" outcome="{outcome}" duration="00:00:{seconds:02}"/>"#
+        );
+        definitions += &format!(
+            r#"<UnitTest id="{name}"><TestMethod codeBase="bin/{framework}/T.dll" className="A.Sums" name="{name}"/></UnitTest>"#
+        );
+    }
+    format!(
+        "<TestRun><Results>{results}</Results><TestDefinitions>{definitions}</TestDefinitions></TestRun>"
+    )
+}
+
+fn passing(name: &str) -> String {
+    format!(r#"<testsuite name="s"><testcase name="{name}"/></testsuite>"#)
+}
+
+#[test]
+fn standard_input_is_read_and_named() {
+    let project = Project::new(&[]);
+    project.with_input(&["report", "-"], &passing("a")).exits(0).says("PASSED: 1 passed");
+    project.with_input(&["trx"], &trx("net8.0", &[("A", "Failed", 1)])).exits(1);
+    project.with_input(&["report"], "<testsuite/>").exits(4).says("NO TESTS RAN");
+    project.with_input(&["report"], "").exits(3).says("standard input:1: the report is empty");
+}
+
+#[test]
+fn folders_and_globs_give_each_report_once() {
+    let project = Project::new(&[
+        ("out/a.xml", &passing("a")),
+        ("out/deep/b.xml", &passing("b")),
+        ("out/node_modules/c.xml", &passing("c")),
+        ("out/coverage.xml", "<coverage><packages/></coverage>"),
+        ("out/pom.xml", "<project/>"),
+        ("out/package.json", "{}"),
+    ]);
+    project.testrig(&["report", "out"]).exits(0).says("2 passed").says("passed over 1 XML file");
+    project.testrig(&["report", "**/[ab].xml", "./out/a.xml", "out"]).exits(0).says("2 passed");
+    project.testrig(&["report", "out/*/b.xml"]).exits(0).says("1 passed");
+    project.testrig(&["report", "out", "*.trx"]).exits(3).says("*.trx: no test report is there");
+    project.testrig(&["report", "out/pom.xml"]).exits(3).says("its root element is <project>");
+}
+
+#[test]
+fn shards_and_frameworks_lose_and_double_nothing() {
+    let first = trx("net8.0", &[("Adds", "Passed", 1)]);
+    let project = Project::new(&[
+        ("r/1.trx", &first),
+        ("r/copy.trx", &first),
+        ("r/2.trx", &trx("net8.0", &[("Halves", "Passed", 1)])),
+        ("r/3.trx", &trx("net472", &[("Adds", "Failed", 1)])),
+    ]);
+    let answer = project.testrig(&["report", "r", "--format", "json"]);
+    answer.exits(1).says("r/copy.trx is a copy of r/1.trx");
+    assert_eq!(
+        answer.json()["summary"],
+        json!({"total": 3, "passed": 2, "failed": 1, "skipped": 0})
+    );
+    assert_eq!(answer.tests("failed")[0]["id"], answer.tests("passed")[0]["id"]);
+    assert_eq!(answer.tests("failed")[0]["framework"], "net472");
+}
+
+#[test]
+fn a_bad_file_is_an_error_and_the_others_are_still_reported() {
+    let project = Project::new(&[
+        ("r/a.xml", &passing("a")),
+        ("r/b.trx", "<TestRun>\n<Results>\n<UnitTest"),
+        ("r/c.xml", &passing("c")),
+    ]);
+    let document = project.testrig(&["report", "r", "--format", "json"]).exits(3).json();
+    assert_eq!((&document["success"], &document["summary"]["passed"]), (&json!(false), &json!(2)));
+    assert_eq!(document["problems"][0]["location"], json!({"file": "r/b.trx", "line": 3}));
+}
+
+#[test]
+fn a_baseline_shows_what_changed() {
+    let old = [("Breaks", "Passed", 1), ("Mends", "Failed", 1), ("Goes", "Passed", 1)];
+    let new = [("Breaks", "Failed", 1), ("Mends", "Passed", 1), ("Comes", "Passed", 1)];
+    let project = Project::new(&[("old.trx", &trx("", &old)), ("new.trx", &trx("", &new))]);
+    let answer = project.testrig(&["report", "new.trx", "--baseline", "old.trx"]);
+    for (title, name) in [
+        ("Newly failing", "Breaks"),
+        ("Fixed", "Mends"),
+        ("Added", "Comes"),
+        ("Disappeared", "Goes"),
+    ] {
+        answer.exits(1).says(&format!("{title}: 1\n  T::A::Sums::{name}\n"));
+    }
+    project.testrig(&["report", "new.trx", "--baseline", "lost.trx"]).exits(3).says("lost.trx");
+}
+
+#[test]
+fn the_slowest_come_on_request() {
+    let tests = [("Quick", "Passed", 1), ("Slow", "Passed", 9), ("Middling", "Passed", 5)];
+    let project = Project::new(&[("a.trx", &trx("", &tests))]);
+    assert_eq!(
+        project.testrig(&["report", "a.trx", "--slowest", "2"]).stdout,
+        "Slowest:\n    9.000 s  T::A::Sums::Slow\n    5.000 s  T::A::Sums::Middling\n\
+         PASSED: 3 passed, 0 failed\n"
+    );
+}
+
+#[test]
+fn reports_saved_as_version_1_still_open() {
+    let project = Project::new(&[
+        ("results.json", include_str!("samples/report-1.json")),
+        ("coverage.json", include_str!("samples/report-coverage-1.json")),
+    ]);
+    let answer = project.testrig(&["report", "results.json"]);
+    answer.exits(1).says("FAIL Calc::adds[1]").says("at src/calc.js:3").says("FLAKY Calc::retries");
+    answer.says("1 passed, 1 failed, 1 skipped, 1 problem");
+    for file in ["coverage.json", "results.json"] {
+        project
+            .testrig(&["coverage", file])
+            .exits(0)
+            .says("50.0% of lines (1/2), 50.0% of branches");
+    }
+}
