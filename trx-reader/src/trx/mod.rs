@@ -2,7 +2,7 @@
 //!
 //! Each leaf under `Results` counts once, whatever its element's name: a result with inner results
 //! counts through those alone. The counters in the summary are ignored. A run that failed outside
-//! its tests, as when its host crashed, has a [`Problem`](crate::Problem).
+//! its tests, as when its host crashed, has a [`Problem`].
 //!
 //! | Outcome in the file | Counts as |
 //! |---|---|
