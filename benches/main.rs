@@ -5,11 +5,13 @@
 
 mod cycle;
 mod measure;
+mod reports;
 
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let benchmarks: [(&str, fn()); 2] = [("cycle", cycle::cost), ("flood", cycle::flood)];
+    let benchmarks: [(&str, fn()); 3] =
+        [("cycle", cycle::cost), ("flood", cycle::flood), ("reports", reports::summaries)];
     for (name, run) in benchmarks {
         if wanted.is_empty() || wanted.iter().any(|it| it == name) {
             println!("\n## {name}\n");
