@@ -21,6 +21,7 @@ mod unify;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use testrig_model::text::counted;
 use testrig_model::{Coverage, Event, EventSink, Outcome, Problem, ProblemKind, Reason, Summary};
@@ -98,39 +99,44 @@ impl Reports {
     }
 
     fn read_results(self, wanted: Wanted, events: &mut dyn EventSink) -> Summary {
-        let read = |found: &Found, send: &mut dyn FnMut(Entry)| {
+        let unlisted = Mutex::new(Summary::default());
+        let read = |found: &Found, send: &mut dyn FnMut(Event)| {
             let name = found.path.to_string_lossy();
             let framework = trx::framework_in(&name);
-            format::test_entries(open(&found.path)?, wanted).try_for_each(|entry| {
-                send(match entry? {
+            // Counts have no order. Sent on, they would make this file wait for those before it.
+            let mut counted = Summary::default();
+            let ending = format::test_entries(open(&found.path)?, wanted).try_for_each(|entry| {
+                match entry? {
+                    Entry::Counted(outcome) => counted.count(outcome),
                     Entry::Event(Event::TestFinished(test))
                         if wanted == Wanted::Failures
                             && test.outcome != Outcome::Failed
                             && test.reason != Some(Reason::Flaky) =>
                     {
-                        Entry::Counted(test.outcome)
+                        counted.count(test.outcome);
                     }
                     Entry::Event(Event::TestFinished(mut test)) if test.framework.is_none() => {
                         test.framework = framework.map(str::to_owned);
-                        Event::TestFinished(test).into()
+                        send(Event::TestFinished(test));
                     }
                     Entry::Event(Event::Problem(problem))
                         if problem.location.is_none() && name != find::STDIN =>
                     {
-                        problem.at(crate::Location::new(&*name, None)).into()
+                        send(problem.at(crate::Location::new(&*name, None)).into());
                     }
-                    entry => entry,
-                });
+                    Entry::Event(event) => send(event),
+                }
                 Ok(())
-            })
+            });
+            let mut sum = unlisted.lock().unwrap_or_else(PoisonError::into_inner);
+            sum.total += counted.total;
+            sum.passed += counted.passed;
+            sum.skipped += counted.skipped;
+            ending
         };
-        let mut unlisted = Summary::default();
-        let of_files = self.read_each("test", read, |entry| match entry {
-            Entry::Event(event) => events.emit(event),
-            Entry::Counted(outcome) => unlisted.count(outcome),
-        });
+        let of_files = self.read_each("test", read, |event| events.emit(event));
         of_files.into_iter().for_each(|event| events.emit(event));
-        unlisted
+        unlisted.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The merged coverage of every coverage report. Problems and warnings go to `events`.
