@@ -10,6 +10,8 @@ use tdd_loop::CommandRunner;
 use testrig_model::{Cancel, RunRequest};
 use testrig_render::Destination;
 
+use crate::dotnet::DotnetCommand;
+
 /// Runs a project's tests, reads their reports, and says whether the work is done.
 #[derive(Parser)]
 #[command(name = "testrig", version, args_override_self = true)]
@@ -30,6 +32,9 @@ pub(crate) enum Command {
         after_help = "Verdicts: GREEN, CONTINUE, STUCK, CAP_REACHED (all exit 0) and SETUP_ERROR (exit 1)"
     )]
     Loop(LoopArguments),
+    /// List, run, debug and cover .NET tests
+    #[command(subcommand, visible_alias = "mtp")]
+    Dotnet(DotnetCommand),
     /// Read and merge TRX, JUnit and testrig JSON reports
     #[command(
         visible_alias = "trx",
@@ -190,6 +195,12 @@ impl Command {
         let (output, has_tests, has_coverage) = match self {
             Self::Run(it) => (&it.output, true, false),
             Self::Loop(it) => (&it.output, true, false),
+            Self::Dotnet(DotnetCommand::Run { shared, suite }) => {
+                (&shared.output, true, suite.coverage)
+            }
+            Self::Dotnet(it) => {
+                (&it.shared().output, matches!(it, DotnetCommand::Debug { .. }), false)
+            }
             Self::Report(it) => (&it.output, true, !it.coverage.is_empty()),
             Self::Coverage(it) => (&it.output, false, true),
         };
@@ -198,7 +209,7 @@ impl Command {
             usage_error("standard output can hold only one format; give --report a file");
         } else if !has_coverage && output.reports.iter().any(|it| it.format.needs_coverage()) {
             usage_error(
-                "cobertura and lcov hold coverage; use `testrig coverage`, or `testrig report --coverage`",
+                "cobertura and lcov hold coverage; add --coverage, or use `testrig coverage`",
             );
         } else if !has_tests && output.reports.iter().any(|it| it.format.needs_tests()) {
             usage_error("junit and trx hold results; use `testrig report`");
@@ -218,9 +229,15 @@ impl OutputArguments {
 
 impl TestArguments {
     pub(crate) fn runner(&self, project: &Path) -> CommandRunner {
-        CommandRunner::new(project)
-            .command(self.test_cmd.as_deref().unwrap_or_default())
-            .results(&self.results)
+        let command = self.test_cmd.as_deref().unwrap_or_default();
+        let mut runner = CommandRunner::new(project).command(command).results(&self.results);
+        if let Some(marker) = command.is_empty().then(|| mtp_client::marker(project)).flatten() {
+            let mut options = mtp_client::Options::default();
+            options.base_folder = Some(project.into());
+            let marker = marker.strip_prefix(project).unwrap_or(&marker).display().to_string();
+            runner = runner.or_else(marker, mtp_client::Client::new([project]).options(options));
+        }
+        runner
     }
 
     pub(crate) fn request(&self, cancel: &Cancel) -> RunRequest {
@@ -232,7 +249,7 @@ impl TestArguments {
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {
     let limit = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     limit.filter(|limit| !limit.is_zero()).ok_or("expected a number of seconds above 0")
 }

@@ -2,9 +2,11 @@
 
 mod arguments;
 mod coverage;
+mod dotnet;
 mod output;
 mod report;
 mod run;
+mod suite;
 mod test_loop;
 
 use std::process::ExitCode;
@@ -20,6 +22,7 @@ fn main() -> ExitCode {
     let cancel = Cancel::default();
     let code = match command {
         Command::Run(arguments) => run::run(&arguments, &cancel),
+        Command::Dotnet(command) => dotnet::run(&command, &cancel),
         Command::Report(arguments) => report::run(&arguments),
         Command::Coverage(arguments) => coverage::run(&arguments),
         Command::Loop(arguments) => test_loop::run(&arguments, &cancel),

@@ -48,6 +48,12 @@ impl Output {
         self.check(written);
     }
 
+    /// [`print`](Self::print), with styles where they belong.
+    pub(crate) fn print_styled(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
+        let mut out = BufWriter::new(AutoStream::auto(io::stdout().lock()));
+        self.check(write(&mut out).and_then(|()| out.flush()));
+    }
+
     fn check(&mut self, written: io::Result<()>) {
         if let Err(error) = written {
             self.cancel.cancel(CancelReason::Superseded);
@@ -111,10 +117,7 @@ impl Output {
                     &mut BufWriter::new(AutoStream::auto(io::stderr().lock())),
                 );
             }
-            (None, Format::Human) => self.print(|_| {
-                let mut out = BufWriter::new(AutoStream::auto(io::stdout().lock()));
-                terminal::write(&report, &mut out).and_then(|()| out.flush())
-            }),
+            (None, Format::Human) => self.print_styled(|out| terminal::write(&report, out)),
             (None, Format::Json) => self.print(|out| document.finish(&report, out)),
             (None, Format::Ndjson) => self.print(|out| {
                 json::write_event("run_finished", &Document::without_events(&report), out)

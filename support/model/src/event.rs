@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Problem, TestResult, seconds};
+use crate::{DebugTarget, FileCoverage, ListedTest, Problem, TestResult, seconds};
 
 /// One thing that happened during a run. As JSON, the `event` field names the variant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,6 +18,17 @@ pub enum Event {
         /// One line of text.
         message: String,
     },
+    /// A listing has a test, or one data row of it.
+    TestListed(Box<ListedTest>),
+    /// A test is under way. Not every runner says so, nor of every test.
+    TestStarted {
+        /// The test's id.
+        id: String,
+    },
+    /// A test process waits for a debugger.
+    WaitingForDebugger(DebugTarget),
+    /// The coverage of one file, which adds to any that came before.
+    FileCovered(FileCoverage),
     /// A test, or one data row of it, has its result.
     TestFinished(Box<TestResult>),
     /// Something went wrong outside a test.

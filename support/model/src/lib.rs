@@ -18,25 +18,35 @@ mod cancel;
 mod changes;
 mod comparison;
 mod coverage;
+mod debug;
 mod event;
+#[doc(hidden)]
+pub mod files;
 mod gates;
+mod listing;
 mod problem;
 mod result;
 mod run;
 mod runner;
 mod seconds;
+mod selection;
+mod shard;
 pub mod stack;
 pub mod text;
 
 pub use cancel::{Cancel, CancelReason};
 pub use changes::Changes;
 pub use coverage::{Coverage, CoverageSummary, FileCoverage, LineCoverage, MethodCoverage, Ratio};
+pub use debug::{AttachConfiguration, DebugTarget};
 pub use event::{Event, EventSink, ProcessExit, RunInfo};
 pub use gates::Gates;
+pub use listing::ListedTest;
 pub use problem::{Problem, ProblemKind};
 pub use result::{Attempt, Location, NamedBy, Outcome, Reason, TestResult};
 pub use run::{Run, Status, Summary};
 pub use runner::{RunRequest, Runner};
+pub use selection::Selection;
+pub use shard::Shard;
 
 /// The version of the JSON and NDJSON formats. Fields and variants may be added within a version.
 pub const SCHEMA: u32 = 1;

@@ -48,12 +48,14 @@ pub enum NamedBy {
     Source,
     /// The source counted the test without naming it, so its position stands in.
     Position,
+    /// The framework gave no class or method, so `id` holds its own id for the test.
+    Uid,
     /// The result stands for a whole command whose tests could not be told apart.
     Command,
 }
 
 impl NamedBy {
-    fn is_source(&self) -> bool {
+    pub(crate) fn is_source(&self) -> bool {
         *self == Self::Source
     }
 }
@@ -73,6 +75,14 @@ impl Location {
     /// A line of a file, or the whole file.
     pub fn new(file: impl Into<String>, line: impl Into<Option<u32>>) -> Self {
         Self { file: file.into(), line: line.into() }
+    }
+
+    /// Reads `FILE:LINE`, or `FILE` alone.
+    pub fn parse(text: &str) -> Self {
+        let with_line =
+            text.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
+        with_line
+            .map_or_else(|| Self::new(text, None), |(file, line): (_, u32)| Self::new(file, line))
     }
 }
 
@@ -196,21 +206,13 @@ impl TestResult {
 
     /// The `id` with the `case` and the `framework`: what tells this result from every other.
     pub fn label(&self) -> String {
-        let label = self.with_case(&self.id);
+        let label = with_case(&self.id, self.case.as_deref());
         self.framework.as_ref().map(|framework| format!("{label} [{framework}]")).unwrap_or(label)
     }
 
     /// The `name` with the `case`.
     pub fn title(&self) -> String {
-        self.with_case(&self.name)
-    }
-
-    fn with_case(&self, name: &str) -> String {
-        match &self.case {
-            None => name.to_owned(),
-            Some(case) if case.starts_with(['[', '(', '/', ' ']) => format!("{name}{case}"),
-            Some(case) => format!("{name} {case}"),
-        }
+        with_case(&self.name, self.case.as_deref())
     }
 
     /// Records where the test failed, and keeps where it is declared.
@@ -239,7 +241,15 @@ impl TestResult {
     }
 }
 
-fn id_of(suite: &[String], name: &str) -> String {
+pub(crate) fn with_case(name: &str, case: Option<&str>) -> String {
+    match case {
+        None => name.to_owned(),
+        Some(case) if case.starts_with(['[', '(', '/', ' ']) => format!("{name}{case}"),
+        Some(case) => format!("{name} {case}"),
+    }
+}
+
+pub(crate) fn id_of(suite: &[String], name: &str) -> String {
     let length = suite.iter().map(|part| part.len() + 2).sum::<usize>() + name.len();
     let mut id = String::with_capacity(length);
     for part in suite {

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, EventSink, Outcome, Problem, ProcessExit, RunInfo, TestResult};
+use crate::{
+    Coverage, Event, EventSink, ListedTest, Outcome, Problem, ProcessExit, RunInfo, TestResult,
+};
 
 /// How a run ended. The order is from best to worst, so the worst of several is their maximum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -82,6 +84,10 @@ pub struct Run {
     pub runner: Option<RunInfo>,
     /// One entry per leaf result, in the order in which they arrived.
     pub tests: Vec<TestResult>,
+    /// The tests of a listing.
+    pub listed: Vec<ListedTest>,
+    /// The coverage, if any was collected.
+    pub coverage: Option<Coverage>,
     /// Results that count but were not kept, where only a summary is wanted.
     pub unlisted: Summary,
     /// What went wrong outside a test.
@@ -103,8 +109,28 @@ impl Run {
                 self.warnings.push(message);
             }
             Event::ProcessExited(exit) => self.process = Some(exit),
-            Event::Warning { .. } | Event::Progress { .. } => {}
+            Event::TestListed(test) => self.listed.push(*test),
+            Event::FileCovered(file) => self.coverage.get_or_insert_default().add(file),
+            Event::Warning { .. }
+            | Event::Progress { .. }
+            | Event::TestStarted { .. }
+            | Event::WaitingForDebugger(_) => {}
         }
+    }
+
+    /// Puts the tests in the order of the tree, whichever order they arrived in.
+    pub fn sort(&mut self) {
+        self.tests.sort_by(|a, b| {
+            (&a.suite, &a.name, &a.framework, &a.case).cmp(&(
+                &b.suite,
+                &b.name,
+                &b.framework,
+                &b.case,
+            ))
+        });
+        self.listed.sort_by(|a, b| {
+            (&a.suite, &a.name, &a.framework).cmp(&(&b.suite, &b.name, &b.framework))
+        });
     }
 
     /// The results, counted.

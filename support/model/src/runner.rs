@@ -1,9 +1,11 @@
 //! The one way to start tests.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::{Cancel, EventSink};
+use crate::{Cancel, EventSink, Location, Selection};
 
 /// Runs a project's tests.
 pub trait Runner {
@@ -11,6 +13,15 @@ pub trait Runner {
     ///
     /// A run does not fail: whatever goes wrong is an [`Event::Problem`](crate::Event::Problem).
     fn run(&self, request: &RunRequest, events: &mut dyn EventSink);
+
+    /// Whether it can list its tests, and so heeds [`RunRequest::selection`].
+    fn can_select(&self) -> bool {
+        false
+    }
+
+    /// Gives an [`Event::TestListed`](crate::Event::TestListed) for each selected test, if it
+    /// [can](Self::can_select).
+    fn list(&self, _request: &RunRequest, _events: &mut dyn EventSink) {}
 }
 
 /// What to run, and within which limits.
@@ -19,10 +30,35 @@ pub trait Runner {
 pub struct RunRequest {
     /// A test file, a test's id or part of its name, as literal text. `None` runs everything.
     pub pattern: Option<String>,
+    /// The tests to run, for a runner that [can select](Runner::can_select).
+    pub selection: Selection,
+    /// Absolute paths. A runner that knows which tests they can affect leaves out the others.
+    pub changed: Option<Vec<PathBuf>>,
+    /// The ids of tests to start early, where the runner has a say in the order.
+    pub first: BTreeSet<String>,
+    /// Whether to collect coverage, for a runner that can.
+    pub coverage: bool,
+    /// How many modules or tests may run at once. The default is the number of processors.
+    pub jobs: Option<NonZeroUsize>,
     /// The time limit for each test process.
     pub timeout: Option<Duration>,
     /// A file to write all output to.
     pub log: Option<PathBuf>,
     /// Stops the run when raised.
     pub cancel: Cancel,
+}
+
+impl RunRequest {
+    /// The selection with the pattern in it: as a place if it names a file under `base`, or else as
+    /// the filter.
+    pub fn whole_selection(&self, base: &Path) -> Selection {
+        let mut selection = self.selection.clone();
+        if let Some(pattern) = self.pattern.as_ref().filter(|pattern| !pattern.is_empty()) {
+            match Location::parse(pattern) {
+                place if base.join(&place.file).is_file() => selection.places.push(place),
+                _ => selection.filter = Some(pattern.clone()),
+            }
+        }
+        selection
+    }
 }

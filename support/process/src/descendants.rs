@@ -61,6 +61,8 @@ impl Descendants {
     pub(crate) fn running(&mut self, scope: Scope) -> Option<Vec<i32>> {
         let mut others: Vec<Process> = self.candidates()?.filter_map(Process::read).collect();
         if scope == Scope::Leftovers {
+            // MSBuild's nodes and the C# compiler's server stay in the session that started them.
+            others.retain(|process| process.session != self.leader || !process.is_build_server());
             let spared: Vec<i32> = others
                 .iter()
                 .filter(|process| process.session != self.leader && process.is_build_server())

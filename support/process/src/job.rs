@@ -2,6 +2,7 @@
 
 use std::io;
 use std::process::{Command, ExitStatus};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use testrig_model::{Cancel, CancelReason};
@@ -54,13 +55,19 @@ pub struct Job {
     timeout: Option<Duration>,
     cancel: Cancel,
     polite: Signal,
+    process_id: Arc<OnceLock<u32>>,
 }
 
 impl Job {
     /// A job with no time limit. The command's own standard streams are replaced.
     pub fn new(command: Command) -> Self {
-        let polite = Signal::Terminate;
-        Self { command, input: None, timeout: None, cancel: Cancel::default(), polite }
+        let (input, timeout, cancel, process_id) = Default::default();
+        Self { command, input, timeout, cancel, polite: Signal::Terminate, process_id }
+    }
+
+    /// A cell that holds the command's process id once it has started.
+    pub fn process_id(&self) -> Arc<OnceLock<u32>> {
+        Arc::clone(&self.process_id)
     }
 
     /// Gives the command these bytes as its whole standard input.
@@ -105,6 +112,7 @@ impl Job {
         let output = pipes::connect(&mut self.command, self.input)?;
         let started = Instant::now();
         let tree = Tree::spawn(self.command)?;
+        self.process_id.get_or_init(|| tree.id());
         let mut running = Running { tree, output, on_output, cancel: self.cancel, status: None };
 
         let deadline = self.timeout.and_then(|limit| started.checked_add(limit));

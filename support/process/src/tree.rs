@@ -51,6 +51,10 @@ impl Tree {
         })
     }
 
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id().unwrap_or_default()
+    }
+
     /// Waits for the command itself. The wrapper's `wait` would wait for its descendants too.
     pub(crate) async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.child.inner_mut().wait().await

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use testrig_model::{
-    Changes, Coverage, CoverageSummary, FileCoverage, LineCoverage, MethodCoverage, Problem,
-    ProcessExit, RunInfo, SCHEMA, Status, Summary, TestResult,
+    Changes, Coverage, CoverageSummary, FileCoverage, LineCoverage, ListedTest, MethodCoverage,
+    Problem, ProcessExit, RunInfo, SCHEMA, Status, Summary, TestResult,
 };
 
 use crate::Report;
@@ -23,7 +23,14 @@ pub struct Document<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     warnings: Option<&'a [String]>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    tests: Option<&'a [TestResult]>,
+    tests: Option<Entries<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+enum Entries<'a> {
+    Results(&'a [TestResult]),
+    Listed(&'a [ListedTest]),
 }
 
 #[derive(Debug, Serialize)]
@@ -75,7 +82,10 @@ impl<'a> Document<'a> {
         Self {
             problems: Some(&run.problems),
             warnings: Some(&run.warnings),
-            tests: report.has_tests.then_some(&run.tests),
+            tests: report.has_tests.then_some(match report.is_listing {
+                true => Entries::Listed(&run.listed),
+                false => Entries::Results(&run.tests),
+            }),
             ..Self::without_events(report)
         }
     }
@@ -88,7 +98,11 @@ impl<'a> Document<'a> {
                 ..Covered::of(coverage)
             }),
             None => Figures::Tests(Tests {
-                summary: report.run.summary(),
+                summary: {
+                    let mut summary = report.run.summary();
+                    summary.total += report.run.listed.len();
+                    summary
+                },
                 runner: report.run.runner.as_ref(),
                 process: report.run.process.as_ref(),
                 baseline: report.changes,

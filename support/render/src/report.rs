@@ -21,6 +21,7 @@ pub struct Report<'a> {
     /// The folder that relative paths start at.
     pub root: &'a Path,
     pub(crate) has_tests: bool,
+    pub(crate) is_listing: bool,
 }
 
 impl<'a> Report<'a> {
@@ -28,13 +29,19 @@ impl<'a> Report<'a> {
     pub fn of_tests(run: &'a Run) -> Self {
         Self {
             run,
-            coverage: None,
+            coverage: run.coverage.as_ref(),
             changed_coverage: None,
             changes: None,
             slowest: 0,
             root: Path::new("."),
             has_tests: true,
+            is_listing: false,
         }
+    }
+
+    /// A report of the tests that `run` lists.
+    pub fn of_listing(run: &'a Run) -> Self {
+        Self { is_listing: true, ..Self::of_tests(run) }
     }
 
     /// A report of coverage alone. `run` holds only its problems and warnings.
@@ -45,7 +52,7 @@ impl<'a> Report<'a> {
     /// How it all ended.
     pub fn status(&self) -> Status {
         match self.run.status() {
-            Status::NoTests if !self.has_tests => Status::Passed,
+            Status::NoTests if !self.has_tests || !self.run.listed.is_empty() => Status::Passed,
             status => status,
         }
     }
@@ -54,6 +61,8 @@ impl<'a> Report<'a> {
     pub(crate) fn headline(&self) -> &'static str {
         match self.status() {
             Status::Passed if !self.has_tests => "COVERAGE",
+            Status::Passed if self.is_listing => "LISTED",
+            Status::NoTests if self.is_listing => "NO TESTS",
             Status::Passed => "PASSED",
             Status::Failed => "FAILED",
             Status::Broken => "ERROR",
@@ -64,7 +73,15 @@ impl<'a> Report<'a> {
     /// The figures, as in `3 passed, 1 failed, 80.0% of 10 lines`.
     pub(crate) fn figures(&self) -> String {
         let (tests, mut figures) = (self.run.summary(), Vec::new());
-        if self.has_tests {
+        if self.is_listing {
+            let ids: std::collections::HashSet<_> =
+                self.run.listed.iter().map(|it| &it.id).collect();
+            figures.push(testrig_model::text::counted(ids.len(), "test"));
+            figures.extend(
+                (ids.len() < self.run.listed.len())
+                    .then(|| format!("{} rows", self.run.listed.len())),
+            );
+        } else if self.has_tests {
             figures.push(format!("{} passed, {} failed", tests.passed, tests.failed));
             figures.extend((tests.skipped > 0).then(|| format!("{} skipped", tests.skipped)));
         }

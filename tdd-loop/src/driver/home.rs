@@ -8,7 +8,7 @@ use std::time::Duration;
 use testrig_model::{Cancel, Event, EventSink};
 
 use super::LoopError;
-use crate::files::{self, folder_name_for, read_text, slashed};
+use crate::files::{self, folder_name_for, git_folder, read_text, slashed};
 
 /// How many cycles' logs are kept.
 const KEPT_LOGS: u32 = 3;
@@ -37,18 +37,6 @@ pub(super) fn loops_folder(project: &Path) -> PathBuf {
         .filter(is_usable)
         .or_else(|| Some(for_user()).filter(is_usable))
         .unwrap_or_else(|| std::env::temp_dir().join(format!("testrig-{name}")))
-}
-
-/// The top of the work tree that holds `project`, and git's folder for that work tree.
-fn git_folder(project: &Path) -> Option<(&Path, PathBuf)> {
-    project.ancestors().find_map(|top| {
-        let git = top.join(".git");
-        if git.join("HEAD").exists() {
-            return Some((top, git));
-        }
-        let linked = top.join(read_text(&git).ok()?.strip_prefix("gitdir:")?.trim());
-        linked.is_dir().then_some((top, linked))
-    })
 }
 
 impl Home {

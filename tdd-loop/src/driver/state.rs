@@ -80,7 +80,7 @@ impl State {
 pub(super) fn read(path: &Path) -> Result<String, LoopError> {
     let is_too_large = path.metadata().is_ok_and(|it| it.len() > MAX_BYTES);
     let bytes = if is_too_large { Err(io::ErrorKind::FileTooLarge.into()) } else { fs::read(path) };
-    Ok(encoding_rs::UTF_8.decode(&bytes.map_err(LoopError::file("read", path))?).0.into_owned())
+    Ok(crate::files::decode(&bytes.map_err(LoopError::file("read", path))?))
 }
 
 /// The inner error means that the text is corrupt; the outer, that it is from a later release.

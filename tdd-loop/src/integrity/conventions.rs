@@ -35,6 +35,34 @@ const CODE_EXTENSIONS: &[&str] = &[
     "sh", "swift", "t", "tcl", "ts", "tsx", "vb", "zig",
 ];
 
+/// The attributes that make a method a test, in .NET and Java.
+pub(super) const TEST_MARKS: &[&str] = &[
+    "DataTestMethod",
+    "Fact",
+    "ParameterizedTest",
+    "Property",
+    "RepeatedTest",
+    "Test",
+    "TestCase",
+    "TestCaseSource",
+    "TestFactory",
+    "TestMethod",
+    "TestTemplate",
+    "Theory",
+];
+/// Parts of those that make it run around every test.
+pub(super) const HOOK_WORDS: &[&str] = &[
+    "Before",
+    "After",
+    "SetUp",
+    "TearDown",
+    "Initialize",
+    "Cleanup",
+    "Rule",
+    "Extension",
+    "Parameters",
+];
+
 pub(crate) fn is_code(path: &str) -> bool {
     let extension = files::extension(path);
     CODE_EXTENSIONS.iter().any(|it| it.eq_ignore_ascii_case(extension))

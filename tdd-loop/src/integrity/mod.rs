@@ -14,6 +14,7 @@ mod data;
 mod drivers;
 mod equivalence;
 mod examples;
+mod fsharp;
 mod helpers;
 mod hooks;
 mod outline;
@@ -28,13 +29,16 @@ use std::path::Path;
 pub(crate) use self::baseline::Baseline;
 pub(crate) use self::capture::RedRun;
 pub(crate) use self::sources::Sources;
-#[cfg(feature = "syntax-trees")]
-use self::syntax::parse;
 use crate::command::survey::{Driver, Survey};
 
-#[cfg(not(feature = "syntax-trees"))]
-fn parse(_path: &str, _text: &str) -> Option<outline::Outline> {
-    None
+fn parse(path: &str, text: &str) -> Option<outline::Outline> {
+    match crate::files::extension(path) {
+        "fs" | "fsx" => Some(fsharp::parse(path, text)),
+        #[cfg(feature = "syntax-trees")]
+        _ => syntax::parse(path, text),
+        #[cfg(not(feature = "syntax-trees"))]
+        _ => None,
+    }
 }
 
 /// Whether `command` runs `file`, or hands it to something that it runs.

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
 
 use super::additions;
+use super::outline::{Node, Role};
 use crate::files;
 
 /// How long a comparison may look for the smallest set of changes.
@@ -15,6 +16,7 @@ pub(super) struct Token<'a> {
     /// For a string, what is between its quotes.
     pub(super) text: &'a str,
     pub(super) line: usize,
+    pub(super) column: usize,
     pub(super) is_string: bool,
 }
 
@@ -113,6 +115,7 @@ fn comment_marks(path: &str) -> &'static [&'static str] {
         "" | "sh" | "bash" | "bats" | "py" | "rb" | "pl" | "pm" | "t" | "r" | "ex" | "exs"
         | "jl" | "nim" | "ps1" | "tcl" => &["#"],
         "lua" | "hs" => &["--"],
+        "fs" | "fsx" => &["//", "(*"],
         "clj" => &[";"],
         "erl" => &["%"],
         "txt" | "json" => &[],
@@ -120,19 +123,50 @@ fn comment_marks(path: &str) -> &'static [&'static str] {
     }
 }
 
-fn tokens<'a>(path: &str, text: &'a str) -> Vec<Token<'a>> {
+/// A tree with one leaf for each token.
+pub(super) fn leaves(tokens: &[Token<'_>]) -> Node {
+    let leaf = |(index, token): (usize, &Token<'_>)| {
+        let role = match token.text.chars().next() {
+            Some(first) if token.is_string || first.is_ascii_digit() => Role::Literal,
+            Some(first) if !first.is_alphabetic() && first != '_' => Role::Plain,
+            _ if index > 0 && tokens[index - 1].text == "." => Role::Member,
+            _ => Role::Free,
+        };
+        let kind = if token.is_string { "string" } else { "token" }.into();
+        Node { kind, text: token.text.into(), role, children: Vec::new() }
+    };
+    Node {
+        kind: "tokens".into(),
+        children: tokens.iter().enumerate().map(leaf).collect(),
+        ..Node::default()
+    }
+}
+
+pub(super) fn tokens<'a>(path: &str, text: &'a str) -> Vec<Token<'a>> {
     let marks = comment_marks(path);
     let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let (mut tokens, mut rest, mut line) = (Vec::<Token<'_>>::new(), text, 1);
+    let (mut tokens, mut rest, mut line, mut column) = (Vec::<Token<'_>>::new(), text, 1, 0);
     while let Some(first) = rest.chars().next() {
         // In a shell, `$#` and `${#a}` start no comment.
         let follows_space =
             text[..text.len() - rest.len()].chars().next_back().is_none_or(char::is_whitespace);
         let mark =
             marks.iter().find(|mark| rest.starts_with(**mark) && (follows_space || mark.len() > 1));
-        let mut push = |text, is_string| tokens.push(Token { text, line, is_string });
+        let mut push = |text, is_string| tokens.push(Token { text, line, column, is_string });
         let length = match (mark, first) {
             (Some(&"/*"), _) => rest[2..].find("*/").map_or(rest.len(), |end| end + 4),
+            (Some(&"(*"), _) if rest.starts_with("(*)") => {
+                push("(*)", false);
+                3
+            }
+            (Some(&"(*"), _) => rest[2..].find("*)").map_or(rest.len(), |end| end + 4),
+            (None, '`')
+                if let Some((name, _)) =
+                    rest.strip_prefix("``").and_then(|it| it.lines().next()?.split_once("``")) =>
+            {
+                push(name, false);
+                name.len() + 4
+            }
             (Some(_), _) => rest.find('\n').unwrap_or(rest.len()),
             (None, '"' | '\'') if string_length(rest).is_some() => {
                 let length = string_length(rest).unwrap_or(2);
@@ -150,6 +184,7 @@ fn tokens<'a>(path: &str, text: &'a str) -> Vec<Token<'a>> {
             }
         };
         line += rest[..length].matches('\n').count();
+        column = rest[..length].rfind('\n').map_or(column + length, |at| length - at - 1);
         rest = &rest[length..];
     }
     tokens

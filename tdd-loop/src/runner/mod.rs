@@ -14,7 +14,9 @@ mod tallies;
 mod tools;
 mod workspace;
 
+use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use testrig_model::{Event, EventSink, Problem, ProblemKind, RunInfo, RunRequest, Runner};
 
@@ -41,17 +43,29 @@ use crate::{Config, config, files};
 ///     println!("{} failed: {:?}", test.label(), test.message);
 /// }
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct CommandRunner {
     project: PathBuf,
     command: Option<String>,
     results: Vec<String>,
+    /// Runners for further kinds of project, each with the file that points to it.
+    others: Vec<(String, Arc<dyn Runner + Send + Sync>)>,
+}
+
+impl fmt::Debug for CommandRunner {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = out.debug_struct("CommandRunner");
+        fields
+            .field("project", &self.project)
+            .field("command", &self.command)
+            .finish_non_exhaustive()
+    }
 }
 
 impl CommandRunner {
     /// A runner for the project in this folder. Folders above it are not searched.
     pub fn new(project: impl Into<PathBuf>) -> Self {
-        Self { project: project.into(), command: None, results: Vec::new() }
+        Self { project: project.into(), command: None, results: Vec::new(), others: Vec::new() }
     }
 
     /// Runs this bash command line. A blank one changes nothing.
@@ -67,9 +81,34 @@ impl CommandRunner {
         Self { results: globs.into_iter().map(Into::into).collect(), ..self }
     }
 
+    /// Adds a runner for a kind of project that has no command here. `marker` is the file that shows
+    /// this project to be one. It is used if no command is named or detected.
+    #[must_use]
+    pub fn or_else(
+        mut self,
+        marker: impl Into<String>,
+        runner: impl Runner + Send + Sync + 'static,
+    ) -> Self {
+        self.others.push((marker.into(), Arc::new(runner)));
+        self
+    }
+
+    /// The runner that takes the place of a command, if one does.
+    fn other(&self) -> Option<&dyn Runner> {
+        let (_, runner) = self.others.first().filter(|_| self.command.is_none())?;
+        let has_no_command = Config::load(&self.project).is_ok_and(|it| it.test_cmd.is_none());
+        (has_no_command && detect::candidates(&self.project).is_empty()).then_some(&**runner as _)
+    }
+
     fn try_run(&self, request: &RunRequest, events: &mut dyn EventSink) -> Result<(), Problem> {
         let project = project_folder(&self.project)?;
         let config = Config::load(&project)?;
+        let mut request = request.clone();
+        request.timeout = request.timeout.or(config.timeout);
+        if let Some(other) = self.other() {
+            other.run(&request, events);
+            return Ok(());
+        }
         let mut info = self.choose(&project, &config)?;
         let survey = Survey::of_line(&info.command, &project);
         let tool = survey.steps.iter().find_map(|step| tools::called_by(&step.command));
@@ -85,8 +124,6 @@ impl CommandRunner {
         let globs = if self.results.is_empty() { &config.results } else { &self.results };
         let named_reports =
             (!globs.is_empty()).then(|| Watched::new(&project, globs)).transpose()?;
-        let mut request = request.clone();
-        request.timeout = request.timeout.or(config.timeout);
         let (command, workspace) = (&info.command, &workspace);
         Session { command, plan: &plan, request: &request, workspace, named_reports }
             .run(&mut Results::new(&project, events))
@@ -110,6 +147,7 @@ impl CommandRunner {
         let mut info = RunInfo::new("command", first.command, first.marker);
         info.also_seen =
             found.map(|other| format!("{} ({})", other.command, other.marker)).collect();
+        info.also_seen.extend(self.others.iter().map(|(marker, _)| marker.clone()));
         Ok(info)
     }
 }
@@ -119,6 +157,14 @@ impl Runner for CommandRunner {
         if let Err(problem) = self.try_run(request, events) {
             events.emit(problem.into());
         }
+    }
+
+    fn can_select(&self) -> bool {
+        self.other().is_some_and(Runner::can_select)
+    }
+
+    fn list(&self, request: &RunRequest, events: &mut dyn EventSink) {
+        self.other().inspect(|other| other.list(request, events));
     }
 }
 

@@ -5,6 +5,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod classes;
+mod fsharp;
 mod go;
 mod javascript;
 mod other;

@@ -2,30 +2,38 @@
 
 /// A test's place in the tree. Parts that are not known are empty.
 #[derive(Debug, PartialEq)]
-pub(super) struct Names<'a> {
-    pub(super) namespace: &'a str,
-    pub(super) class: &'a str,
-    pub(super) method: &'a str,
+#[non_exhaustive]
+pub struct Names<'a> {
+    /// The namespace.
+    pub namespace: &'a str,
+    /// The class, with those that it is nested in.
+    pub class: &'a str,
+    /// The method.
+    pub method: &'a str,
     /// The fixture's arguments and the row's.
-    pub(super) case: String,
+    pub case: String,
 }
 
 impl<'a> Names<'a> {
     /// `class` may be empty, and then `method` may be the whole qualified name.
-    pub(super) fn of(class: &'a str, method: &'a str, display: &str) -> Self {
+    pub fn of(class: &'a str, method: &'a str, display: &str) -> Self {
         let class = &class[..outside_brackets(class, b',').next().unwrap_or(class.len())];
         let (class, method) = match class {
             "" if !before_arguments(method).contains(' ') => split_last(method),
             _ => (class, after_dot(method, class).unwrap_or(method)),
         };
+        let name = before_arguments(method);
+        Self::exact(class, name, if display.is_empty() { method } else { display })
+    }
+
+    /// For a source that gives the class with its namespace, and the method's bare name.
+    pub fn exact(class: &'a str, name: &'a str, display: &str) -> Self {
         let (namespace, own_class) = split_last(class);
-        let (name, fixture) =
-            (before_arguments(method), &own_class[before_arguments(own_class).len()..]);
+        let fixture = &own_class[before_arguments(own_class).len()..];
 
         let shown =
             after_dot(display, class).or_else(|| after_dot(display, own_class)).unwrap_or(display);
         let row = match shown.strip_prefix(name).map(str::trim_start) {
-            _ if shown.is_empty() => &method[name.len()..],
             Some(rest) if rest.is_empty() || rest.starts_with(['(', '<', '[']) => rest,
             // A display name of the user's own is all that tells its rows apart.
             _ => shown,

@@ -6,11 +6,12 @@ mod coverage;
 mod failure;
 mod progress;
 mod style;
+mod tree;
 
 use std::io::{self, Write};
 
 use testrig_model::text::one_line;
-use testrig_model::{Reason, Status};
+use testrig_model::{Reason, Run, Status};
 
 pub use self::progress::Progress;
 use self::style::{BAD, DIM, GOOD, NOTE, STRONG};
@@ -27,6 +28,7 @@ const MAX_NAMED: usize = 1000;
 /// If `out` fails.
 pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let run = report.run;
+    tree::write(&run.listed, out)?;
     let mut failures: Vec<_> = run.failures().collect();
     failures.sort_by_key(|test| &test.suite);
     for (index, test) in failures.iter().enumerate().take(MAX_NAMED) {
@@ -42,10 +44,22 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{NOTE}FLAKY{NOTE:#} {}", one_line(&test.label()))?;
     }
     write_lists(report, out)?;
-    for warning in &run.warnings {
-        writeln!(out, "{NOTE}warning:{NOTE:#} {}", one_line(warning))?;
-    }
+    write_warnings(run, out)?;
     write_summary(report, out)
+}
+
+/// Writes the problems and warnings alone.
+///
+/// # Errors
+///
+/// If `out` fails.
+pub fn write_problems(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    run.problems.iter().try_for_each(|problem| failure::write_problem(problem, out))?;
+    write_warnings(run, out)
+}
+
+fn write_warnings(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    run.warnings.iter().try_for_each(|it| writeln!(out, "{NOTE}warning:{NOTE:#} {}", one_line(it)))
 }
 
 fn write_lists(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {

@@ -12,6 +12,8 @@ use testrig_model::{Event, Summary};
 pub struct Progress {
     bar: Option<ProgressBar>,
     summary: Summary,
+    /// A debugger has the terminal.
+    is_quiet: bool,
 }
 
 impl Progress {
@@ -26,6 +28,14 @@ impl Progress {
                     "Running {} (from {}{others})",
                     runner.command, runner.chosen_by
                 ));
+            }
+            Event::WaitingForDebugger(target) => {
+                *self = Self { is_quiet: true, ..Self::default() };
+                self.say(&format!(
+                    "{} waits for a debugger. Process id: {}",
+                    target.module, target.pid
+                ));
+                self.say(&format!("For launch.json: {}", serde_json::json!(target.attach)));
             }
             Event::Progress { message } => {
                 self.bar().into_iter().for_each(|bar| bar.set_message(one_line(message)))
@@ -53,7 +63,7 @@ impl Progress {
     }
 
     fn bar(&mut self) -> Option<&ProgressBar> {
-        if self.bar.is_none() && io::stderr().is_terminal() {
+        if self.bar.is_none() && !self.is_quiet && io::stderr().is_terminal() {
             let style =
                 ProgressStyle::with_template("{spinner} {elapsed} {prefix}{wide_msg:.dim}").ok()?;
             let bar = ProgressBar::new_spinner()

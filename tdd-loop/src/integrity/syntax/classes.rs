@@ -2,34 +2,8 @@
 
 use tree_sitter::Node as Syntax;
 
-use super::super::conventions::words;
+use super::super::conventions::{HOOK_WORDS, TEST_MARKS, words};
 use super::{Builder, children};
-
-const TEST_MARKS: &[&str] = &[
-    "DataTestMethod",
-    "Fact",
-    "ParameterizedTest",
-    "Property",
-    "RepeatedTest",
-    "Test",
-    "TestCase",
-    "TestCaseSource",
-    "TestFactory",
-    "TestMethod",
-    "TestTemplate",
-    "Theory",
-];
-const HOOK_WORDS: &[&str] = &[
-    "Before",
-    "After",
-    "SetUp",
-    "TearDown",
-    "Initialize",
-    "Cleanup",
-    "Rule",
-    "Extension",
-    "Parameters",
-];
 
 pub(super) fn read(builder: &mut Builder<'_>, list: Syntax<'_>) {
     for member in children(list) {

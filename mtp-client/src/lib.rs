@@ -1,0 +1,61 @@
+//! Lists, runs, debugs and covers .NET tests, on Microsoft.Testing.Platform and on VSTest.
+//!
+//! ```no_run
+//! use mtp_client::{Client, Event, RunRequest};
+//!
+//! # async fn example() {
+//! let mut request = RunRequest::default();
+//! request.selection.filter = Some("Calc.Sums".into());
+//! let mut show = |event| match event {
+//!     Event::TestFinished(test) => println!("{:?} {}", test.outcome, test.label()),
+//!     Event::Problem(problem) => println!("error: {}", problem.message),
+//!     _ => {}
+//! };
+//! Client::new(["Calc.slnx"]).run_tests(&request, &mut show).await;
+//! # }
+//! ```
+//!
+//! - A [`Client`] builds solutions and projects, asks MSBuild which platform each uses, and talks
+//!   to their modules. [`Options`] says how.
+//! - A [`RunRequest`] says what to run. Its [`Selection`] names tests by ids that are made from
+//!   assembly, namespace, class and method, so they outlive a build.
+//! - [`Event`]s carry the results as they happen. A [`Run`] collects them and gives the [`Status`].
+//! - A [`Debugger`] drives a DAP adapter from a terminal; an editor attaches its own to the
+//!   [`DebugTarget`].
+//!
+//! It needs the .NET SDK, and no .NET code of its own. It is tested on Linux with SDK 10, and with
+//! xUnit, MSTest, NUnit and TUnit in C# and F#.
+
+mod build;
+mod client;
+mod coverage;
+mod debug;
+mod documents;
+mod ending;
+mod events;
+mod explain;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub mod fuzzing;
+mod ledger;
+mod module;
+mod names;
+mod options;
+mod protocol;
+mod roots;
+mod route;
+mod sdk;
+mod session;
+mod solution;
+
+pub use client::Client;
+pub use debug::{Debugger, DebuggerError};
+pub use explain::Explanation;
+pub use module::Platform;
+pub use options::{Options, Route};
+pub use roots::{marker, roots_and_places};
+pub use testrig_model::{
+    Cancel, CancelReason, Coverage, DebugTarget, Event, EventSink, FileCoverage, ListedTest,
+    Location, Outcome, Problem, ProblemKind, Reason, Run, RunRequest, Runner, Selection, Status,
+    Summary, TestResult,
+};

@@ -1,0 +1,94 @@
+//! The packages that a built module holds.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use testrig_model::files::read_text;
+
+use crate::solution::folder_of;
+
+pub(crate) const PLATFORM: &str = "Microsoft.Testing.Platform";
+pub(crate) const TRX: &str = "Microsoft.Testing.Extensions.TrxReport";
+
+#[derive(Debug, Default)]
+pub(crate) struct Packages {
+    /// Each as `Name/1.2.3`.
+    libraries: Vec<String>,
+    /// .NET Framework has no list, so its files tell.
+    folder: Option<PathBuf>,
+    /// The runtime that it was built for, as in `.NETCoreApp,Version=v10.0`.
+    runtime: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Dependencies {
+    runtime_target: Named,
+    libraries: BTreeMap<String, IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+}
+
+impl Packages {
+    pub(crate) fn of(module: &Path) -> Self {
+        let text = read_text(&module.with_extension("deps.json")).unwrap_or_default();
+        match serde_json::from_str::<Dependencies>(&text) {
+            Ok(it) => Self {
+                libraries: it.libraries.into_keys().collect(),
+                folder: None,
+                runtime: it.runtime_target.name,
+            },
+            Err(_) => Self { folder: Some(folder_of(module).into()), ..Self::default() },
+        }
+    }
+
+    pub(crate) fn version(&self, package: &str) -> Option<&str> {
+        let mut all = self.libraries.iter().filter_map(|it| it.split_once('/'));
+        all.find(|(name, _)| name.eq_ignore_ascii_case(package)).map(|(_, version)| version)
+    }
+
+    pub(crate) fn has(&self, package: &str) -> bool {
+        let has_file = |folder: &PathBuf| folder.join(format!("{package}.dll")).exists();
+        self.version(package).is_some() || self.folder.as_ref().is_some_and(has_file)
+    }
+
+    /// False if the version is not known.
+    pub(crate) fn is_before(&self, package: &str, major: u32, minor: u32) -> bool {
+        self.version(package).is_some_and(|version| {
+            version.split(['.', '-']).take(2).map(|it| it.parse().unwrap_or(0)).lt([major, minor])
+        })
+    }
+
+    pub(crate) fn is_xunit(&self) -> bool {
+        self.has("xunit.v3.common")
+    }
+
+    /// Whether it takes VSTest's settings and filters on the testing platform.
+    pub(crate) fn is_bridged(&self) -> bool {
+        self.has("Microsoft.Testing.Extensions.VSTestBridge") || self.has("MSTest.TestAdapter")
+    }
+
+    /// The package that decides the platform's version.
+    pub(crate) fn framework_package(&self) -> &'static str {
+        let known = [
+            ("xunit.v3.common", "xunit.v3 to 4.0 or later"),
+            ("MSTest.TestAdapter", "MSTest (MSTest.TestAdapter) to 4.3 or later"),
+            ("NUnit3TestAdapter", "NUnit3TestAdapter to 6.3 or later"),
+            ("TUnit.Engine", "TUnit"),
+        ];
+        known.iter().find(|(package, _)| self.has(package)).map_or(PLATFORM, |(_, name)| name)
+    }
+
+    pub(crate) fn target_framework(&self) -> Option<String> {
+        let version = self.runtime.strip_prefix(".NETCoreApp,Version=v")?.split('/').next()?;
+        Some(format!(
+            "{}{version}",
+            if version.starts_with(['2', '3']) { "netcoreapp" } else { "net" }
+        ))
+    }
+}

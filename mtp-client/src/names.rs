@@ -1,0 +1,168 @@
+//! Gives a test the same place in the tree, whichever framework and platform describe it.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::value::RawValue;
+use testrig_model::{ListedTest, Location, NamedBy, files};
+use trx_reader::trx::Names;
+
+/// A test, in a framework's words.
+#[derive(Debug, Default)]
+pub(crate) struct Described {
+    /// Empty where the source has none.
+    pub(crate) uid: String,
+    pub(crate) display: String,
+    /// With its namespace, and perhaps a fixture's arguments.
+    pub(crate) class: Option<String>,
+    /// The bare name.
+    pub(crate) method: Option<String>,
+    pub(crate) qualified: Option<String>,
+    pub(crate) file: Option<String>,
+    pub(crate) line: Option<i64>,
+    pub(crate) categories: Vec<String>,
+    pub(crate) test_case: Option<Box<RawValue>>,
+}
+
+/// Names the tests of one module.
+#[derive(Clone, Debug)]
+pub(crate) struct Namer {
+    pub(crate) assembly: String,
+    pub(crate) framework: Option<String>,
+    /// Paths within this folder become relative.
+    pub(crate) base: PathBuf,
+}
+
+impl Namer {
+    pub(crate) fn name(&self, test: &Described) -> ListedTest {
+        let mut listed = match names_of(test) {
+            Some(names) => {
+                let suite = [&self.assembly, names.namespace, names.class];
+                let mut listed =
+                    ListedTest::new(suite.into_iter().filter(|it| !it.is_empty()), names.method);
+                listed.case = Some(names.case).filter(|case| !case.is_empty());
+                listed
+            }
+            None => {
+                let own = if test.uid.is_empty() { &test.display } else { &test.uid };
+                let mut listed = ListedTest::new([&self.assembly], own);
+                listed.named_by = NamedBy::Uid;
+                listed.name =
+                    Some(test.display.clone()).filter(|it| !it.is_empty()).unwrap_or(listed.name);
+                listed
+            }
+        };
+        listed.framework.clone_from(&self.framework);
+        let line = test.line.and_then(|line| u32::try_from(line).ok()).filter(|line| *line > 0);
+        let file = test.file.as_deref().filter(|file| !file.is_empty());
+        listed.location = file.map(|file| Location::new(shown(file.as_ref(), &self.base), line));
+        listed.categories.clone_from(&test.categories);
+        listed.categories.sort();
+        listed.categories.dedup();
+        listed
+    }
+
+    /// The module, as messages name it.
+    pub(crate) fn label(&self) -> String {
+        let framework = self.framework.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+        format!("{}{framework}", self.assembly)
+    }
+}
+
+/// A path relative to `base` if it lies within it.
+pub(crate) fn shown(path: &Path, base: &Path) -> String {
+    files::slashed(path.strip_prefix(base).unwrap_or(path))
+}
+
+fn names_of(test: &Described) -> Option<Names<'_>> {
+    let display = test.display.as_str();
+    let filled = |text| Option::as_deref(text).filter(|it: &&str| !it.is_empty());
+    if let Some((class, method)) = filled(&test.class).zip(filled(&test.method)) {
+        return Some(Names::exact(class, method, display));
+    }
+    // NUnit's uid is the qualified name.
+    let of_uid = Some(test.uid.as_str()).filter(|it| it.ends_with(&format!(".{display}")));
+    let qualified = filled(&test.qualified).or(of_uid)?;
+    let before_display = qualified.strip_suffix(display).and_then(|it| it.strip_suffix('.'));
+    let before_words = qualified.split([' ', '(']).next().and_then(|it| it.rsplit_once('.'));
+    let class = before_display.or(before_words.map(|(class, _)| class)).unwrap_or_default();
+    Some(Names::of(class, qualified, display))
+}
+
+/// A trait as a category: `Category=Fast` and a bare `Fast` are both `Fast`.
+pub(crate) fn category(key: String, value: Option<String>) -> String {
+    match value.filter(|value| !value.is_empty()) {
+        None => key,
+        Some(value)
+            if ["Category", "TestCategory"].iter().any(|it| it.eq_ignore_ascii_case(&key)) =>
+        {
+            value
+        }
+        Some(value) => format!("{key}={value}"),
+    }
+}
+
+/// `Adds` for `Adds(System.Int32)`. An F# name may itself end in brackets, and then the display
+/// name ends the same way.
+pub(crate) fn without_parameters<'a>(method: &'a str, display: &str) -> &'a str {
+    let start = method.rfind('(').filter(|&at| at > 0 && method.ends_with(')'));
+    let is_own = |at: usize| {
+        method[..at].ends_with(' ') || (display.ends_with(method) && !method[at..].contains('.'))
+    };
+    start.filter(|&at| !is_own(at)).map_or(method, |at| &method[..at])
+}
+
+/// The bare name in VSTest's form of a method, such as ``'adds (two)'`1(System.Int32)``.
+pub(crate) fn managed_method(managed: &str) -> String {
+    match managed.starts_with('\'') {
+        true => unquoted(&managed[..=managed.rfind('\'').unwrap_or_default()]),
+        false => managed.split(['(', '`']).next().unwrap_or_default().to_owned(),
+    }
+}
+
+/// Undoes the quotes that VSTest puts round each name that is no identifier.
+pub(crate) fn unquoted(managed: &str) -> String {
+    let (mut name, mut rest) = (String::new(), managed.chars());
+    while let Some(c) = rest.next() {
+        match c {
+            '\\' => name.extend(rest.next()),
+            '\'' => {}
+            _ => name.push(c),
+        }
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn label(test: Described) -> String {
+        Namer { assembly: "T".into(), framework: None, base: "/".into() }.name(&test).label()
+    }
+
+    #[test]
+    fn a_qualified_name_alone_gives_the_same_id() {
+        for (qualified, display, wanted) in [
+            ("A.B.Signs(1.5).Adds(\"a.b\")", "Adds(\"a.b\")", "T::A.B::Signs::Adds(1.5)(\"a.b\")"),
+            ("A.M.is 1.5 whole?", "A.M.is 1.5 whole?", "T::A::M::is 1.5 whole?"),
+            ("A.Sums.Adds", "Adds (1,2)", "T::A::Sums::Adds(1,2)"),
+            ("Sums.Adds", "a title", "T::Sums::Adds a title"),
+        ] {
+            let (qualified, display) = (Some(qualified.into()), display.into());
+            assert_eq!(label(Described { qualified, display, ..Described::default() }), wanted);
+        }
+        let (uid, display) = ("07".into(), "Adds".into());
+        assert_eq!(label(Described { uid, display, ..Described::default() }), "T::07");
+    }
+
+    #[test]
+    fn brackets_in_a_name_are_not_parameters() {
+        assert_eq!(without_parameters("Opens(Box)", "Opens(box: 1)"), "Opens");
+        assert_eq!(without_parameters("f(x) holds(System.Int32)", "f(x) holds(1)"), "f(x) holds");
+        assert_eq!(without_parameters("holds for f(x)", "M.holds for f(x)"), "holds for f(x)");
+        assert_eq!(without_parameters("sums (wrongly)", "a title"), "sums (wrongly)");
+        assert_eq!(managed_method(r"'it\'s (odd)'`1(System.Int32)"), "it's (odd)");
+        assert_eq!(managed_method("Adds`1(!!0)"), "Adds");
+        assert_eq!(unquoted("Zoo.'Sign rules'+Inner"), "Zoo.Sign rules+Inner");
+    }
+}

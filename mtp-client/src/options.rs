@@ -1,0 +1,42 @@
+//! How to build and start tests.
+
+use std::path::PathBuf;
+
+/// How to talk to a module that runs on Microsoft.Testing.Platform.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Route {
+    /// JSON-RPC, which gives live results. A module that turns it off gets the command line.
+    #[default]
+    Server,
+    /// A JSON listing and a TRX report. It needs version 2.3 and the package for TRX.
+    CommandLine,
+}
+
+/// How a [`Client`](crate::Client) builds and starts tests.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The build configuration, such as `Release`.
+    pub configuration: Option<String>,
+    /// The one target framework to use, such as `net10.0`.
+    pub framework: Option<String>,
+    /// MSBuild properties, each as `NAME=VALUE`.
+    pub properties: Vec<String>,
+    /// Runs what was built before, however old.
+    pub no_build: bool,
+    /// Asks MSBuild and the modules, whatever is remembered of their earlier answers.
+    pub no_cache: bool,
+    /// Where to remember them, in place of the user's cache folder.
+    pub cache_folder: Option<PathBuf>,
+    /// How to talk to modules.
+    pub route: Route,
+    /// A `.runsettings` file, in place of each project's own.
+    pub settings: Option<PathBuf>,
+    /// A profile of `launchSettings.json`, in place of the first. An empty name means none.
+    pub launch_profile: Option<String>,
+    /// Arguments for each module. VSTest takes them as run settings, such as `NUnit.Workers=1`.
+    pub arguments: Vec<String>,
+    /// Paths within this folder are reported relative to it. The default is the current folder.
+    pub base_folder: Option<PathBuf>,
+}

@@ -1,0 +1,278 @@
+//! Microsoft.Testing.Platform's server mode.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+use testrig_model::{Outcome, Reason};
+
+use super::frames::Framing;
+use super::{Dialect, Ended, Said, Shortfall, Ticket, joined};
+use crate::names::{Described, category, without_parameters};
+
+const INITIALIZE: u32 = 1;
+const CANCELLED: i64 = -32800;
+
+#[derive(Default)]
+pub(crate) struct JsonRpc {
+    /// The id of the latest request. There is never more than one under way.
+    request: u32,
+}
+
+#[derive(Deserialize)]
+struct Message<'a> {
+    id: Option<Value>,
+    method: Option<String>,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+    #[serde(default, deserialize_with = "present")]
+    result: Option<Value>,
+    error: Option<Failure>,
+}
+
+/// Tells `null` from a missing field.
+fn present<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(from).map(Some)
+}
+
+#[derive(Deserialize)]
+struct Failure {
+    code: i64,
+    message: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Updates<'a> {
+    #[serde(borrow)]
+    changes: Option<Vec<Change<'a>>>,
+}
+
+/// A batch may hold a whole module's tests, so each node is parsed in its turn.
+#[derive(Deserialize)]
+struct Change<'a> {
+    #[serde(borrow)]
+    node: &'a RawValue,
+}
+
+#[derive(Deserialize)]
+struct Log {
+    level: Value,
+    message: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Node {
+    uid: String,
+    #[serde(rename = "display-name")]
+    display: Option<String>,
+    #[serde(rename = "execution-state")]
+    state: Option<String>,
+    #[serde(rename = "location.namespace")]
+    namespace: Option<String>,
+    #[serde(rename = "location.type")]
+    class: Option<String>,
+    #[serde(rename = "location.method")]
+    method: Option<String>,
+    #[serde(rename = "location.file")]
+    file: Option<String>,
+    #[serde(rename = "location.line-start")]
+    line: Option<i64>,
+    #[serde(rename = "vstest.TestCase.FullyQualifiedName")]
+    qualified: Option<String>,
+    traits: Option<Vec<BTreeMap<String, Option<String>>>>,
+    #[serde(rename = "error.message")]
+    message: Option<String>,
+    #[serde(rename = "error.stacktrace")]
+    stack_trace: Option<String>,
+    #[serde(rename = "assert.expected")]
+    expected: Option<String>,
+    #[serde(rename = "assert.actual")]
+    actual: Option<String>,
+    #[serde(rename = "time.duration-ms")]
+    milliseconds: Option<f64>,
+    #[serde(rename = "standardOutput")]
+    stdout: Option<String>,
+    #[serde(rename = "standardError")]
+    stderr: Option<String>,
+    #[serde(rename = "retry.is-superseded")]
+    is_superseded: Option<bool>,
+    #[serde(flatten)]
+    others: BTreeMap<String, Value>,
+}
+
+#[derive(Serialize)]
+struct Selected<'a> {
+    uid: &'a str,
+    #[serde(rename = "display-name")]
+    display: &'a str,
+}
+
+#[derive(Serialize)]
+struct Request<'a> {
+    #[serde(rename = "runId")]
+    run_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tests: Option<Vec<Selected<'a>>>,
+}
+
+impl JsonRpc {
+    fn request(&mut self, method: &str, params: &impl Serialize) -> String {
+        self.request += 1;
+        let (id, params) = (self.request, serde_json::to_string(params).unwrap_or_default());
+        ascii(&format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#))
+    }
+
+    fn about_tests(&mut self, method: &str, tickets: Option<&[&Ticket]>) -> String {
+        let run_id = format!("00000000-0000-4000-8000-{:012x}", self.request);
+        let tests = tickets.map(|all| {
+            all.iter().map(|it| Selected { uid: &it.uid, display: &it.display }).collect()
+        });
+        self.request(method, &Request { run_id, tests })
+    }
+
+    fn reply(&self, message: Message<'_>) -> serde_json::Result<Said> {
+        Ok(match (message.error, message.result) {
+            (Some(error), _) if error.code == CANCELLED => Said::Done(Err(Shortfall::Cancelled)),
+            (Some(error), _) => {
+                Said::Done(Err(Shortfall::Refused(error.message.unwrap_or_default())))
+            }
+            (None, None) => return Err(serde::de::Error::missing_field("result")),
+            (None, Some(_)) if self.request != INITIALIZE => Said::Done(Ok(())),
+            (None, Some(result)) => {
+                let is_parent =
+                    result["capabilities"]["testing"]["multipleConnectionProvider"] == true;
+                if is_parent { Said::Watching } else { Said::Ready }
+            }
+        })
+    }
+}
+
+impl Dialect for JsonRpc {
+    fn framing(&self) -> Framing {
+        Framing::Headers
+    }
+
+    fn greet(&mut self) -> Option<String> {
+        self.request = 0;
+        let params = json!({
+            "processId": std::process::id(),
+            "clientInfo": { "name": "testrig", "version": env!("CARGO_PKG_VERSION") },
+            "capabilities": { "testing": { "debuggerProvider": false } },
+        });
+        Some(self.request("initialize", &params))
+    }
+
+    fn list(&mut self) -> String {
+        self.about_tests("testing/discoverTests", None)
+    }
+
+    fn run(&mut self, tickets: Option<&[&Ticket]>) -> String {
+        self.about_tests("testing/runTests", tickets)
+    }
+
+    fn cancel(&mut self) -> String {
+        json!({ "jsonrpc": "2.0", "method": "$/cancelRequest", "params": { "id": self.request } })
+            .to_string()
+    }
+
+    fn part(&mut self) -> String {
+        r#"{"jsonrpc":"2.0","method":"exit","params":{}}"#.into()
+    }
+
+    fn hear(
+        &mut self,
+        message: &str,
+        on_said: &mut dyn FnMut(Said),
+    ) -> serde_json::Result<Option<String>> {
+        let message: Message<'_> = serde_json::from_str(message)?;
+        let params = message.params.map_or("null", RawValue::get);
+        match (message.method.as_deref(), &message.id) {
+            (None, Some(id)) if *id == self.request => on_said(self.reply(message)?),
+            (None, _) => return Err(serde::de::Error::custom("it answers no request")),
+            (Some(_), Some(id)) => {
+                let error = json!({ "code": -32601, "message": "testrig takes no requests" });
+                return Ok(Some(json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string()));
+            }
+            (Some("testing/testUpdates/tests"), None) => {
+                for change in
+                    serde_json::from_str::<Updates<'_>>(params)?.changes.unwrap_or_default()
+                {
+                    serde_json::from_str::<Node>(change.node.get())?.said().map(&mut *on_said);
+                }
+            }
+            (Some("client/log"), None) => {
+                let Log { level, message } = serde_json::from_str(params)?;
+                match level.as_str() {
+                    Some("Error" | "Critical") => on_said(Said::Error(message.unwrap_or_default())),
+                    Some("Warning") => on_said(Said::Note(message.unwrap_or_default())),
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        Ok(None)
+    }
+}
+
+impl Node {
+    /// Nothing for a node that only groups others.
+    fn said(self) -> Option<Said> {
+        let display = self.display.unwrap_or_default();
+        let class = self.class.map(|class| match self.namespace.filter(|it| !it.is_empty()) {
+            Some(above) if !class.starts_with(&format!("{above}.")) => format!("{above}.{class}"),
+            _ => class,
+        });
+        let traits = self.traits.into_iter().flatten().flatten();
+        let test = Described {
+            uid: self.uid,
+            class,
+            method: self.method.map(|method| without_parameters(&method, &display).to_owned()),
+            qualified: self.qualified,
+            display,
+            file: self.file,
+            line: self.line,
+            categories: traits.map(|(key, value)| category(key, value)).collect(),
+            test_case: None,
+        };
+        let (outcome, reason) = match self.state?.as_str() {
+            "discovered" => return Some(Said::Listed(test)),
+            "in-progress" => return Some(Said::Started(test)),
+            "passed" => (Outcome::Passed, None),
+            "skipped" => (Outcome::Skipped, None),
+            "failed" => (Outcome::Failed, None),
+            "timed-out" => (Outcome::Failed, Some(Reason::TimedOut)),
+            "canceled" | "cancelled" => (Outcome::Failed, Some(Reason::Cancelled)),
+            _ => (Outcome::Failed, Some(Reason::Error)),
+        };
+        let is_attachment = |key: &str| key.starts_with("attachments.") && key.ends_with(".uri");
+        let attachments = self.others.iter().filter(|(key, _)| is_attachment(key));
+        let ended = Ended {
+            message: self.message,
+            stack_trace: self.stack_trace,
+            expected: self.expected,
+            actual: self.actual,
+            output: joined(self.stdout.into_iter().chain(self.stderr)),
+            duration: self.milliseconds.and_then(|it| Duration::try_from_secs_f64(it / 1e3).ok()),
+            attachments: attachments.filter_map(|(_, it)| Some(it.as_str()?.into())).collect(),
+            is_superseded: self.is_superseded == Some(true),
+            ..Ended::new(outcome, reason)
+        };
+        Some(Said::Ended(test, ended))
+    }
+}
+
+/// Before 2.4 the platform takes `Content-Length` for a count of characters.
+fn ascii(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => escaped.push(byte.into()),
+            // Writing to a string cannot fail.
+            _ => write!(escaped, "\\u{unit:04x}").unwrap_or_default(),
+        }
+    }
+    escaped
+}
