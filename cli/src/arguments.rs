@@ -11,6 +11,8 @@ use testrig_model::{Cancel, RunRequest};
 use testrig_render::Destination;
 
 use crate::dotnet::DotnetCommand;
+use crate::explore::ExploreArguments;
+use crate::suite::SuiteArguments;
 
 /// Runs a project's tests, reads their reports, and says whether the work is done.
 #[derive(Parser)]
@@ -47,6 +49,8 @@ pub(crate) enum Command {
         after_help = "Exit codes: 0 gates met, 1 a gate was missed, 2 bad usage, 3 could not read"
     )]
     Coverage(CoverageArguments),
+    /// Browse and run tests in the terminal
+    Explore(ExploreArguments),
 }
 
 #[derive(Args)]
@@ -98,14 +102,13 @@ pub(crate) struct RunArguments {
     pub(crate) path: PathBuf,
     #[command(flatten)]
     pub(crate) tests: TestArguments,
-    /// Run again whenever a file changes
-    #[arg(long)]
-    pub(crate) watch: bool,
     #[command(flatten)]
     pub(crate) output: OutputArguments,
+    #[command(flatten)]
+    pub(crate) suite: SuiteArguments,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct TestArguments {
     /// A test file, a test's id or part of its name, as literal text
     #[arg(long, global = true, value_name = "TEXT", allow_hyphen_values = true)]
@@ -121,7 +124,7 @@ pub(crate) struct TestArguments {
     timeout: Option<Duration>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct OutputArguments {
     /// What standard output holds
     #[arg(long, global = true, value_enum, default_value_t)]
@@ -193,7 +196,8 @@ impl Command {
     /// Ends the program if a `--report` asks for what the command cannot give.
     pub(crate) fn check_reports(&self) {
         let (output, has_tests, has_coverage) = match self {
-            Self::Run(it) => (&it.output, true, false),
+            Self::Explore(_) => return,
+            Self::Run(it) => (&it.output, true, it.suite.coverage),
             Self::Loop(it) => (&it.output, true, false),
             Self::Dotnet(DotnetCommand::Run { shared, suite }) => {
                 (&shared.output, true, suite.coverage)

@@ -30,10 +30,10 @@ pub(crate) enum DotnetCommand {
         #[command(flatten)]
         shared: Shared,
         /// Attach this DAP adapter, and take commands from standard input [default: netcoredbg]
-        #[arg(long, value_name = "CMD", num_args = 0..=1, default_missing_value = "netcoredbg")]
+        #[arg(long, help_heading = "Debugging", value_name = "CMD", num_args = 0..=1, default_missing_value = "netcoredbg")]
         debugger: Option<String>,
         /// Stop here, and not at the start of each test; may be repeated
-        #[arg(long = "break", value_name = "FILE:LINE", requires = "debugger", value_parser = source_line)]
+        #[arg(long = "break", help_heading = "Debugging", value_name = "FILE:LINE", requires = "debugger", value_parser = source_line)]
         breakpoints: Vec<Location>,
     },
     /// Say what each project is and why, what it lacks, and how it is run
@@ -47,16 +47,16 @@ pub(crate) struct Shared {
     #[command(flatten)]
     selection: SelectionArguments,
     #[command(flatten)]
-    build: BuildArguments,
-    #[command(flatten)]
     pub(crate) output: OutputArguments,
     /// Arguments for each module
     #[arg(last = true)]
     arguments: Vec<String>,
+    #[command(flatten)]
+    build: BuildArguments,
 }
 
 #[derive(Args, Default)]
-#[command(next_help_heading = ".NET")]
+#[command(next_help_heading = "Building and starting")]
 pub(crate) struct BuildArguments {
     /// The build configuration, such as Release
     #[arg(short, long, value_name = "NAME")]

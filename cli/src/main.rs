@@ -3,6 +3,7 @@
 mod arguments;
 mod coverage;
 mod dotnet;
+mod explore;
 mod output;
 mod report;
 mod run;
@@ -23,6 +24,7 @@ fn main() -> ExitCode {
     let code = match command {
         Command::Run(arguments) => run::run(&arguments, &cancel),
         Command::Dotnet(command) => dotnet::run(&command, &cancel),
+        Command::Explore(arguments) => explore::run(&arguments, &cancel),
         Command::Report(arguments) => report::run(&arguments),
         Command::Coverage(arguments) => coverage::run(&arguments),
         Command::Loop(arguments) => test_loop::run(&arguments, &cancel),

@@ -1,9 +1,10 @@
 //! Standard output in the format that was asked for, and the files of `--report`.
 
 use std::io::{self, BufWriter, StdoutLock, Write};
+use std::path::PathBuf;
 
 use anstream::AutoStream;
-use testrig_model::{Cancel, CancelReason, Event, Problem, Status};
+use testrig_model::{Cancel, CancelReason, Event, Problem, Run, Status};
 use testrig_render::json::{self, Document, StreamedDocument};
 use testrig_render::terminal::{self, Progress};
 use testrig_render::{Destination, Report};
@@ -13,6 +14,8 @@ use crate::arguments::{Format, OutputArguments};
 pub(crate) struct Output {
     pub(crate) format: Format,
     pub(crate) progress: Progress,
+    /// Where relative paths start, if that is not the current folder.
+    pub(crate) root: Option<PathBuf>,
     reports: Vec<Destination>,
     stdout: BufWriter<StdoutLock<'static>>,
     document: StreamedDocument,
@@ -26,6 +29,7 @@ impl Output {
         Self {
             format: arguments.format,
             progress: Progress::default(),
+            root: None,
             reports: arguments.reports.clone(),
             stdout: BufWriter::with_capacity(64 << 10, io::stdout().lock()),
             document: StreamedDocument::default(),
@@ -97,14 +101,15 @@ impl Output {
     /// Writes the reports and prints how it all ended. Returns the exit code.
     pub(crate) fn finish(&mut self, report: &Report<'_>) -> u8 {
         self.progress = Progress::default();
-        let problems = self.save(report);
+        let (root, mut report) = (self.root.clone(), *report);
+        report.root = root.as_deref().unwrap_or(report.root);
+        let problems = self.save(&report);
         problems.iter().for_each(|problem| self.stream(&problem.clone().into()));
         let amended = (!problems.is_empty()).then(|| {
             let mut run = report.run.clone();
             run.problems.extend(problems);
             run
         });
-        let mut report = *report;
         report.run = amended.as_ref().unwrap_or(report.run);
         let document = std::mem::take(&mut self.document);
         let in_its_place = self.reports.iter().find(|it| it.path.is_none()).map(|it| it.format);
@@ -124,6 +129,13 @@ impl Output {
             }),
         }
         self.exit_code(report.status().exit_code())
+    }
+
+    /// Ends with a problem that kept the work from starting. Returns the exit code.
+    pub(crate) fn fail(&mut self, problem: Problem) -> u8 {
+        let event = Event::Problem(problem);
+        self.show(&event);
+        self.finish(&Report::of_tests(&Run::from_iter([event])))
     }
 
     /// A result that could not be delivered is an error, whatever it was.

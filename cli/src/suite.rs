@@ -5,36 +5,72 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use testrig_model::{Cancel, Event, Run, RunRequest, Runner};
+use testrig_model::{Cancel, CancelReason, Event, Problem, Run, RunRequest, Runner, Shard, Status};
 use testrig_render::Report;
+use testrig_workflow::{Policy, Suite};
+use trx_reader::files::Reports;
 
-use crate::arguments::seconds;
+use crate::arguments::{seconds, usage_error};
 use crate::output::Output;
+
+pub(crate) const WAITING: &str = "Waiting for changes. Ctrl-C ends the watch.";
 
 #[derive(Args)]
 pub(crate) struct SelectionArguments {
-    /// Only the tests with this text in their full name
+    /// Only the tests with this text in their name
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    filter: Option<String>,
+    pub(crate) filter: Option<String>,
     /// Only the test with this id; may be repeated
     #[arg(long = "id", value_name = "ID", allow_hyphen_values = true)]
     ids: Vec<String>,
     /// Only the tests with this category; may be repeated
     #[arg(long = "category", value_name = "NAME")]
     categories: Vec<String>,
-    /// Stop each test process after this long
+    /// Stop each test process (in Par, each test) after this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// How many run at once [default: the number of processors]
+    /// How many modules or tests run at once [default: the number of processors]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "Workflow")]
 pub(crate) struct SuiteArguments {
-    /// Collect coverage
+    /// Run again whenever a file changes
+    #[arg(long)]
+    watch: bool,
+    /// Only what the changes since the branch left this git commit can affect [default: HEAD]
+    #[arg(long, value_name = "REF", num_args = 0..=1, default_missing_value = "HEAD")]
+    changed: Option<String>,
+    /// Stop at the first failure
+    #[arg(long, conflicts_with = "retries")]
+    fail_fast: bool,
+    /// Warn of each test that takes longer
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
+    slow_after: Duration,
+    /// Collect coverage (.NET and Par)
     #[arg(long)]
     pub(crate) coverage: bool,
+    /// Only the tests that failed in the last run (.NET and Par)
+    #[arg(long)]
+    failed: bool,
+    /// Run a failed test again up to this often; one that then passes is flaky (.NET and Par)
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100))]
+    retries: Option<u32>,
+    /// Only the Kth of N parts of the tests (.NET and Par)
+    #[arg(long, value_name = "K/N", value_parser = shard)]
+    partition: Option<Shard>,
+    /// Make the parts take equally long, going by these earlier reports; may be repeated
+    #[arg(long, value_name = "PATH", requires = "partition")]
+    balance_by: Vec<PathBuf>,
+}
+
+fn shard(text: &str) -> Result<Shard, String> {
+    let parse = |(index, count): (&str, &str)| Shard::new(index.parse().ok()?, count.parse().ok()?);
+    text.split_once('/')
+        .and_then(parse)
+        .ok_or(format!("expected K/N, with K from 1 to N and N at most {}", Shard::MAX_COUNT))
 }
 
 impl SelectionArguments {
@@ -45,6 +81,19 @@ impl SelectionArguments {
         request.selection.categories.clone_from(&self.categories);
         (request.timeout, request.jobs, request.cancel) = (self.timeout, self.jobs, cancel.clone());
         request
+    }
+}
+
+impl SuiteArguments {
+    fn shard(&self) -> Result<Option<Shard>, Problem> {
+        let Some(shard) = self.partition.clone().filter(|_| !self.balance_by.is_empty()) else {
+            return Ok(self.partition.clone());
+        };
+        let mut earlier = Run::default();
+        Reports::find(&self.balance_by).read_tests(&mut earlier);
+        // Shards that were balanced in different ways would lose tests.
+        let unreadable = earlier.problems.into_iter().find(|it| it.kind.status() == Status::Broken);
+        unreadable.map_or_else(|| Ok(Some(shard.balanced_by(&earlier.tests))), Err)
     }
 }
 
@@ -62,17 +111,46 @@ pub(crate) fn list(runner: &dyn Runner, request: &RunRequest, output: &mut Outpu
 
 pub(crate) fn run(
     runner: &dyn Runner,
-    _roots: &[PathBuf],
+    roots: &[PathBuf],
     mut request: RunRequest,
-    suite: &SuiteArguments,
+    flags: &SuiteArguments,
     output: &mut Output,
 ) -> u8 {
-    request.coverage = suite.coverage;
-    let mut run = Run::default();
-    runner.run(&request, &mut |event: Event| {
-        output.show(&event);
-        run.record(event);
-    });
-    run.sort();
-    output.finish(&Report::of_tests(&run))
+    let selects =
+        flags.coverage || flags.failed || flags.retries.is_some() || flags.partition.is_some();
+    if selects && !runner.can_select() {
+        usage_error("--coverage, --failed, --retries and --partition need a .NET or Par project");
+    }
+    request.coverage = flags.coverage;
+    request.selection.shard = match flags.shard() {
+        Ok(shard) => shard,
+        Err(problem) => return output.fail(problem),
+    };
+    let mut policy = Policy::default();
+    (policy.retries, policy.fail_fast) = (flags.retries.unwrap_or(0), flags.fail_fast);
+    policy.slow_after = Some(flags.slow_after);
+    let mut suite = Suite::new(runner, roots, policy)
+        .only_failed(flags.failed)
+        .changed_since(flags.changed.clone());
+
+    let (mut code, outer) = (0, request.cancel.clone());
+    let mut once = |cancel: &Cancel, changed: &[PathBuf]| {
+        request.cancel = cancel.clone();
+        let run = suite.run(&request, changed, &mut |event| output.show(&event));
+        code = run.status().exit_code();
+        if cancel.reason() != Some(CancelReason::Superseded) {
+            output.finish(&Report::of_tests(&run));
+        }
+        if flags.watch && cancel.reason().is_none() {
+            output.progress.say(WAITING);
+        }
+    };
+    if !flags.watch {
+        once(&outer, &[]);
+    } else if let Err(error) =
+        testrig_workflow::watch(&|| [roots, &runner.inputs()].concat(), &outer, once)
+    {
+        code = output.fail(error.into());
+    }
+    output.exit_code(code)
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 use tdd_loop::{ClosingReport, Cycle, HookInput, Loop, Progress, Verdict};
 use testrig_model::text::one_line;
-use testrig_model::{Cancel, Event, Problem, ProblemKind, Run, SCHEMA};
+use testrig_model::{Cancel, Event, Problem, ProblemKind, SCHEMA};
 use testrig_render::Report;
 use testrig_render::json::{self, Document};
 
@@ -35,10 +35,7 @@ pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
         (None, None) if arguments.watch => command.watch(cancel),
         (None, None) => Ok(command.cycle(arguments.reset, cancel)),
     };
-    let code = code.unwrap_or_else(|problem| {
-        let run = Run::from_iter([Event::Problem(problem)]);
-        command.output.finish(&Report::of_tests(&run))
-    });
+    let code = code.unwrap_or_else(|problem| command.output.fail(problem));
     command.output.exit_code(code)
 }
 
@@ -107,11 +104,11 @@ impl Command<'_> {
     }
 
     fn watch(&mut self, cancel: &Cancel) -> Result<u8, Problem> {
-        let (mut reset, mut code) = (self.arguments.reset, 0);
-        testrig_workflow::watch(self.project, cancel, |cancel| {
+        let (mut reset, mut code, project) = (self.arguments.reset, 0, self.project);
+        testrig_workflow::watch(&|| vec![project.into()], cancel, |cancel, _| {
             code = self.cycle(std::mem::take(&mut reset), cancel);
             if cancel.reason().is_none() {
-                self.output.progress.say(crate::run::WAITING);
+                self.output.progress.say(crate::suite::WAITING);
             }
         })?;
         Ok(code)

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use futures_util::{StreamExt, stream};
@@ -31,6 +32,8 @@ use crate::{Options, debug, roots, sdk};
 pub struct Client {
     paths: Vec<PathBuf>,
     options: Options,
+    /// What the last build read.
+    inputs: Arc<Mutex<Vec<PathBuf>>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +47,11 @@ enum Task {
 impl Client {
     /// Each path is a folder, a project, a `.sln`, `.slnx` or `.slnf`, or a built module.
     pub fn new<P: Into<PathBuf>>(paths: impl IntoIterator<Item = P>) -> Self {
-        Self { paths: paths.into_iter().map(Into::into).collect(), options: Options::default() }
+        Self {
+            paths: paths.into_iter().map(Into::into).collect(),
+            options: Options::default(),
+            inputs: Arc::default(),
+        }
     }
 
     /// Sets how to build and start the tests.
@@ -135,7 +142,7 @@ impl Client {
             let more = if roots.len() > names.len() { ", …" } else { "" };
             events.emit(Event::RunStarted(RunInfo::new(
                 "dotnet",
-                "testrig dotnet run",
+                "the .NET tests",
                 names.join(", ") + more,
             )));
         }
@@ -152,6 +159,7 @@ impl Client {
                 return Err(Problem::new(ProblemKind::Cancelled, "the build was cancelled"));
             }
         }
+        *self.inputs.lock().unwrap_or_else(PoisonError::into_inner) = built.inputs();
         is_whole &= built.unbuilt.is_empty();
         let selection = &request.whole_selection(base);
         let context = Context { dotnet, base, options, request, selection, cache, events };
@@ -224,6 +232,10 @@ impl Runner for Client {
         self.block_on(Task::List, request, events);
     }
 
+    fn inputs(&self) -> Vec<PathBuf> {
+        self.inputs.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     fn can_select(&self) -> bool {
         true
     }
@@ -246,9 +258,14 @@ fn runnable<'a>(built: &'a Built, context: Context<'_>, is_whole: bool) -> Vec<&
     if let Some(framework) = options.framework.as_ref().filter(|_| modules.is_empty() && is_whole) {
         events.warn(format!("no test project targets {framework}"));
     }
+    let has_failed = |module: &Module| {
+        let prefix = format!("{}::", module.description.get("AssemblyName"));
+        request.first.iter().any(|id| id.starts_with(&prefix))
+    };
     if let Some(changed) = &request.changed {
-        let unaffected: Vec<_> =
-            modules.extract_if(.., |it| !built.is_affected(it, changed)).collect();
+        let unaffected: Vec<_> = modules
+            .extract_if(.., |it| !has_failed(it) && !built.is_affected(it, changed))
+            .collect();
         let names: Vec<String> =
             unaffected.iter().take(10).map(|it| it.namer(base).label()).collect();
         if !names.is_empty() {
@@ -257,10 +274,6 @@ fn runnable<'a>(built: &'a Built, context: Context<'_>, is_whole: bool) -> Vec<&
         }
     }
     modules.retain(|module| selection.may_hold_suite(module.description.get("AssemblyName")));
-    let has_failed = |module: &Module| {
-        let prefix = format!("{}::", module.description.get("AssemblyName"));
-        request.first.iter().any(|id| id.starts_with(&prefix))
-    };
     // The slowest start first, so that the last to end is a quick one.
     modules
         .sort_by_cached_key(|it| std::cmp::Reverse((has_failed(it), context.cache.duration(it))));

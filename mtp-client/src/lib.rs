@@ -34,9 +34,6 @@ mod documents;
 mod ending;
 mod events;
 mod explain;
-#[cfg(fuzzing)]
-#[doc(hidden)]
-pub mod fuzzing;
 mod ledger;
 mod module;
 mod names;
@@ -53,6 +50,9 @@ pub use debug::{Debugger, DebuggerError};
 pub use explain::Explanation;
 pub use module::Platform;
 pub use options::{Options, Route};
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub use protocol::replay::fuzz;
 pub use roots::{marker, roots_and_places};
 pub use testrig_model::{
     Cancel, CancelReason, Coverage, DebugTarget, Event, EventSink, FileCoverage, ListedTest,

@@ -17,6 +17,7 @@ pub(crate) struct Extras {
     reason: Option<Reason>,
     location: Option<Location>,
     categories: Vec<String>,
+    attempts: Vec<testrig_model::Attempt>,
     /// The entry is no test: it stands for a problem, where other readers will notice it.
     pub(crate) problem: Option<ProblemKind>,
 }
@@ -36,6 +37,7 @@ impl Extras {
         test.framework = self.framework.clone().or(test.framework.take());
         test.reason = self.reason.or(test.reason);
         test.location = self.location.clone().or(test.location.take());
+        test.attempts.extend_from_slice(&self.attempts);
         test.categories.extend_from_slice(&self.categories);
     }
 }

@@ -26,7 +26,7 @@ use crate::events::Events;
 use crate::module::Module;
 use crate::names::shown;
 use crate::roots::Root;
-use crate::solution::has_extension;
+use crate::solution::{folder_of, has_extension};
 
 /// A change to any other file may call for a restore.
 const SOURCE_EXTENSIONS: &[&str] =
@@ -285,6 +285,27 @@ impl Built {
     /// Whether this call built the project, and why.
     pub(crate) fn reason(&self, project: &Path) -> String {
         self.reasons.get(project).cloned().unwrap_or_else(|| "none: it is up to date".into())
+    }
+
+    /// The folders of the projects, and the files outside them that people write and the builds read.
+    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
+        let mut inputs =
+            BTreeSet::from_iter(self.unbuilt.iter().map(|it| folder_of(it).to_owned()));
+        for memory in &self.memories {
+            let is_generated = memory.generated();
+            for Record { description, stamps, .. } in &memory.records {
+                inputs.extend(stamps.trees.iter().cloned());
+                let own = description.folder().to_string_lossy();
+                let outside = stamps
+                    .files
+                    .iter()
+                    .filter(|(file, stamp)| stamp.is_some() && !file.starts_with(&*own));
+                inputs.extend(
+                    outside.map(|(file, _)| PathBuf::from(file)).filter(|it| !is_generated(it)),
+                );
+            }
+        }
+        inputs.into_iter().collect()
     }
 
     /// Whether a change to these files can reach the module, by the project graph.

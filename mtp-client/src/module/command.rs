@@ -122,7 +122,6 @@ impl Start {
         Ok(())
     }
 
-
     /// Removes an option, which the platform would refuse to get twice, and returns its values.
     pub(crate) fn take(&mut self, option: &str) -> Option<Vec<String>> {
         let at = self.arguments.iter().position(|it| name_of(it) == option)?;

@@ -2,6 +2,7 @@
 
 use super::frames::Frames;
 use super::{Dialect, Said, Shortfall};
+use crate::ending::Stop;
 use crate::ledger::{Goal, Ledger};
 
 /// How far an exchange has come.
@@ -22,7 +23,7 @@ pub(crate) struct Conversation {
     pub(crate) outgoing: Vec<u8>,
     pub(crate) phase: Phase,
     /// The phase that fell short, and how.
-    pub(crate) shortfall: Option<(Phase, Shortfall)>,
+    shortfall: Option<(Phase, Shortfall)>,
     /// The peer is a parent process, and the one to talk to connects next.
     pub(crate) has_wrong_peer: bool,
 }
@@ -74,6 +75,15 @@ impl Conversation {
         if matches!(self.phase, Phase::Listing | Phase::Running) {
             let message = self.dialect.cancel();
             self.send(Some(message));
+        }
+    }
+
+    /// What fell short, now that the process has ended in these words.
+    pub(crate) fn end(self, exit: String, has_ended_well: bool) -> Option<(Phase, Stop)> {
+        match self.shortfall {
+            Some((phase, shortfall)) => Some((phase, Stop::Short(shortfall))),
+            None if self.phase == Phase::Over && has_ended_well => None,
+            None => Some((self.phase, Stop::Exited(exit))),
         }
     }
 

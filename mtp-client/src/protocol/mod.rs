@@ -4,8 +4,8 @@ mod conversation;
 mod design_mode;
 pub(crate) mod frames;
 mod json_rpc;
-#[cfg(test)]
-mod replay;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod replay;
 
 use std::time::Duration;
 

@@ -98,17 +98,23 @@ pub(super) async fn go(
     };
     line.drain();
 
-    let Conversation { phase, shortfall, .. } = line.conversation;
-    let (phase, stop) = match (line.stop, shortfall) {
-        (Some((stop, phase, _)), _) => (phase, stop),
-        (None, Some((phase, shortfall))) => (phase, Stop::Short(shortfall)),
-        (None, None) if phase == Phase::Over && kill.reason().is_some() => {
-            let name = line.ledger.namer.label();
-            launch.events.warn(format!("{name} did not end after its tests, and was stopped"));
-            return Ok(());
-        }
-        (None, None) if phase == Phase::Over && finished.code == 0 => return Ok(()),
-        (None, None) => (phase, Stop::Exited(exit_words(&finished))),
+    let was_stopped = kill.reason().is_some();
+    // VSTest's own exit code says nothing about its host, and is now and then 1 for no reason.
+    let has_ended_well =
+        finished.code == 0 || was_stopped || module.platform == Some(Platform::VsTest);
+    let (phase, stop) = match line.stop {
+        Some((stop, phase, _)) => (phase, stop),
+        None => match line.conversation.end(exit_words(&finished), has_ended_well) {
+            Some(shortfall) => shortfall,
+            None if was_stopped => {
+                launch.events.warn(format!(
+                    "{} did not end after its tests, and was stopped",
+                    line.ledger.namer.label()
+                ));
+                return Ok(());
+            }
+            None => return Ok(()),
+        },
     };
     Err(Fault { phase, stop, output })
 }

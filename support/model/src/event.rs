@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DebugTarget, FileCoverage, ListedTest, Problem, TestResult, seconds};
+use crate::{DebugTarget, FileCoverage, ListedTest, Problem, Shard, TestResult, seconds};
 
 /// One thing that happened during a run. As JSON, the `event` field names the variant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,6 +13,8 @@ use crate::{DebugTarget, FileCoverage, ListedTest, Problem, TestResult, seconds}
 pub enum Event {
     /// A runner was chosen and is about to start.
     RunStarted(RunInfo),
+    /// The run is one part of a suite.
+    Shard(Shard),
     /// A sign of life, such as the latest line of output. Each replaces the one before.
     Progress {
         /// One line of text.

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Coverage, Event, EventSink, ListedTest, Outcome, Problem, ProcessExit, RunInfo, TestResult,
+    Coverage, Event, EventSink, ListedTest, Outcome, Problem, ProcessExit, RunInfo, Shard,
+    TestResult,
 };
 
 /// How a run ended. The order is from best to worst, so the worst of several is their maximum.
@@ -84,6 +85,8 @@ pub struct Run {
     pub runner: Option<RunInfo>,
     /// One entry per leaf result, in the order in which they arrived.
     pub tests: Vec<TestResult>,
+    /// Which part of a suite it is, if it is not the whole.
+    pub shard: Option<Shard>,
     /// The tests of a listing.
     pub listed: Vec<ListedTest>,
     /// The coverage, if any was collected.
@@ -109,6 +112,7 @@ impl Run {
                 self.warnings.push(message);
             }
             Event::ProcessExited(exit) => self.process = Some(exit),
+            Event::Shard(shard) => self.shard = Some(shard),
             Event::TestListed(test) => self.listed.push(*test),
             Event::FileCovered(file) => self.coverage.get_or_insert_default().add(file),
             Event::Warning { .. }

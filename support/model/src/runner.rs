@@ -22,6 +22,11 @@ pub trait Runner {
     /// Gives an [`Event::TestListed`](crate::Event::TestListed) for each selected test, if it
     /// [can](Self::can_select).
     fn list(&self, _request: &RunRequest, _events: &mut dyn EventSink) {}
+
+    /// The files and folders that its last run was built from, where it knows. A watch adds them.
+    fn inputs(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
 }
 
 /// What to run, and within which limits.

@@ -89,7 +89,11 @@ fn python_frame(line: &str) -> Option<Location> {
 fn dotnet_frame(line: &str) -> Option<Location> {
     let (head, number) = line.trim_end_matches('.').rsplit_once(' ')?;
     let (head, word) = head.rsplit_once(':')?;
-    let (_in, file) = head.split_once(") ")?.1.split_once(' ')?;
+    // An F# name may hold brackets and words of its own.
+    let mut files =
+        head.match_indices(") ").filter_map(|(at, _)| Some(head[at + 2..].split_once(' ')?.1));
+    let is_rooted = |file: &&str| file.starts_with(['/', '\\']) || file.get(1..3) == Some(":\\");
+    let file = files.clone().find(is_rooted).or(files.next())?;
     let number = number.parse::<u32>().ok().filter(|_| word.chars().all(char::is_alphabetic))?;
     Some(Location::new(file, number))
 }
@@ -131,6 +135,7 @@ mod tests {
                 "   at Xunit.Assert.Equal() in /_/Assert.cs:line 9\n   at A.B(Int32 a) in C:\\My Src\\B.cs:line 12",
                 "C:\\My Src\\B.cs:12",
             ),
+            ("   at A.zero (0) is odd() in /a (b) c/B.fs:line 7", "/a (b) c/B.fs:7"),
             ("   bei A.B() in /src/B.fs:Zeile 7.", "/src/B.fs:7"),
             (
                 "\tat org.junit.Assert.fail(Assert.java:89)\n\tat a.CalcTest.adds(CalcTest.java:8)",

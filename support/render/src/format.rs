@@ -70,7 +70,7 @@ impl Format {
             Self::Trx => xml::trx::write(report.run, out),
             Self::Markdown => markdown::write(report, out),
             Self::Github => github::write(report, out),
-            Self::Cobertura => xml::cobertura::write(coverage()?, report.root, out),
+            Self::Cobertura => xml::cobertura::write(coverage()?, report, out),
             Self::Lcov => lcov::write(coverage()?, out),
             Self::Html => html::write(report, out),
         }

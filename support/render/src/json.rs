@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use testrig_model::{
     Changes, Coverage, CoverageSummary, FileCoverage, LineCoverage, ListedTest, MethodCoverage,
-    Problem, ProcessExit, RunInfo, SCHEMA, Status, Summary, TestResult,
+    Problem, ProcessExit, RunInfo, SCHEMA, Shard, Status, Summary, TestResult,
 };
 
 use crate::Report;
@@ -14,6 +14,9 @@ use crate::Report;
 #[derive(Debug, Serialize)]
 pub struct Document<'a> {
     schema: u32,
+    /// Near the start, where a merge looks for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<&'a Shard>,
     success: bool,
     status: Status,
     #[serde(flatten)]
@@ -115,6 +118,7 @@ impl<'a> Document<'a> {
         let status = report.status();
         Self {
             schema: SCHEMA,
+            shard: report.run.shard.as_ref(),
             success: status == Status::Passed,
             status,
             figures,

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use testrig_model::{Coverage, Problem, ProblemKind};
+use testrig_model::Coverage;
+
+use crate::git::{Branch, GitError};
 
 /// The added and changed lines of a work tree, by path from the repository's top.
 #[derive(Clone, Debug)]
@@ -16,21 +17,6 @@ pub struct ChangedLines {
     top: PathBuf,
 }
 
-/// A question that git could not answer.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot compare with `{reference}`: {cause}")]
-pub struct GitError {
-    reference: String,
-    cause: String,
-}
-
-impl From<GitError> for Problem {
-    fn from(error: GitError) -> Self {
-        let hint = "name a commit that this clone has; a shallow clone needs its history fetched";
-        Self::new(ProblemKind::Unreadable, error.to_string()).with_hint(hint)
-    }
-}
-
 impl ChangedLines {
     /// What the work tree around `folder` has changed since it branched from `reference`:
     /// commits, edits that are not committed, and files that are not tracked.
@@ -39,39 +25,17 @@ impl ChangedLines {
     ///
     /// If git is missing, `folder` is in no repository, or the two have no commit in common.
     pub fn since(reference: &str, folder: &Path) -> Result<Self, GitError> {
-        let git = |folder: &Path, arguments: &[&str]| {
-            let failed = |cause: String| GitError { reference: reference.to_owned(), cause };
-            let output = Command::new("git")
-                .args(["-c", "core.quotePath=false"])
-                .args(arguments)
-                .current_dir(folder)
-                .stdin(Stdio::null())
-                .output();
-            let output = output.map_err(|error| failed(format!("git could not start: {error}")))?;
-            let complaint = String::from_utf8_lossy(&output.stderr);
-            match output.status.success() {
-                true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-                false => Err(failed(
-                    complaint.lines().next().unwrap_or("no commit in common").to_owned(),
-                )),
-            }
-        };
-        let base = git(folder, &["merge-base", "--end-of-options", reference, "HEAD"])?;
-        let places = git(folder, &["rev-parse", "--show-toplevel", "--show-prefix"])?;
-        let (top, prefix) =
-            places.trim_end_matches('\n').split_once('\n').unwrap_or((places.trim_end(), ""));
-        let top = PathBuf::from(top);
+        let branch = Branch::from(reference, folder)?;
         // The flags overrule every setting that changes what a diff looks like.
-        let flags = "diff --unified=0 --inter-hunk-context=0 --no-color --no-ext-diff --no-textconv --no-prefix --find-renames";
-        let mut files = parse(&git(
-            &top,
-            &[&flags.split(' ').collect::<Vec<_>>()[..], &[base.trim(), "--"]].concat(),
-        )?);
-        let untracked = git(&top, &["ls-files", "--others", "--exclude-standard", "-z"])?;
+        let flags = "--unified=0 --inter-hunk-context=0 --no-color --no-ext-diff --no-textconv --no-prefix --find-renames";
+        let mut files = parse(&branch.diff(flags)?);
         files.extend(
-            untracked.split_terminator('\0').map(|file| (file.to_owned(), vec![1..=u32::MAX])),
+            branch
+                .untracked()?
+                .split_terminator('\0')
+                .map(|file| (file.to_owned(), vec![1..=u32::MAX])),
         );
-        Ok(Self { files, prefix: prefix.to_owned(), top })
+        Ok(Self { files, prefix: branch.prefix, top: branch.top })
     }
 
     /// The part of `coverage` that lies on changed lines.

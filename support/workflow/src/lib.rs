@@ -1,14 +1,35 @@
-//! What follows from changed files, for any runner: a rerun, and the coverage of changed lines.
+//! Ways to run tests that work for any runner: on each save, with retries, after a git diff.
 //!
 //! ```no_run
-//! use testrig_model::Cancel;
+//! use testrig_model::{Cancel, RunRequest, Runner};
+//! use testrig_workflow::{Policy, Suite, watch};
 //!
-//! testrig_workflow::watch(".".as_ref(), &Cancel::default(), |_cancel| println!("run the tests"))?;
-//! # Ok::<(), testrig_workflow::WatchError>(())
+//! fn on_each_save(runner: &dyn Runner) -> Result<(), testrig_workflow::WatchError> {
+//!     let (roots, mut policy) = ([".".into()], Policy::default());
+//!     policy.retries = 2;
+//!     let mut suite = Suite::new(runner, &roots, policy);
+//!     watch(&|| roots.to_vec(), &Cancel::default(), |cancel, changed| {
+//!         let mut request = RunRequest::default();
+//!         request.cancel = cancel.clone();
+//!         println!("{:?}", suite.run(&request, changed, &mut |_event| ()).status());
+//!     })
+//! }
 //! ```
+//!
+//! A [`Suite`] remembers what failed and what changed between runs, and applies a [`Policy`].
+//! [`watch`] says when to run. [`ChangedLines`] gives the coverage of a diff.
 
 mod changed_lines;
+mod failures;
+mod git;
+mod policy;
+mod suite;
 mod watch;
 
-pub use changed_lines::{ChangedLines, GitError};
-pub use watch::{WatchError, watch};
+pub use changed_lines::ChangedLines;
+use failures::LastFailures;
+pub use git::GitError;
+use git::changed_files;
+pub use policy::Policy;
+pub use suite::Suite;
+pub use watch::{WatchError, is_source, watch};

@@ -9,18 +9,18 @@ use std::time::{Duration, SystemTime};
 
 use ignore::WalkBuilder;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
-use testrig_model::{Cancel, CancelReason, Problem, ProblemKind};
+use testrig_model::{Cancel, CancelReason, Problem, ProblemKind, files};
 
 /// One save is a burst of events, which ends after this much quiet, or at the latest after `BURST`.
-const QUIET: Duration = Duration::from_millis(50);
-const BURST: u32 = 10;
+const QUIET: Duration = Duration::from_millis(20);
+const BURST: u32 = 25;
 
 const GENERATED_FOLDERS: &[&str] = &["__pycache__", "bin", "node_modules", "obj", "target", "venv"];
 /// Saving one of these ends the run under way. Any other file may be the tests' own output.
 const SOURCE_EXTENSIONS: &[&str] = &[
     "c", "cc", "cjs", "cpp", "cs", "csproj", "cts", "fs", "fsproj", "go", "gradle", "h", "hpp",
-    "java", "js", "jsx", "kt", "kts", "mjs", "mts", "par", "php", "py", "rb", "rs", "sh", "swift",
-    "toml", "ts", "tsx",
+    "java", "props", "targets", "vb", "vbproj", "js", "jsx", "kt", "kts", "mjs", "mts", "par",
+    "php", "py", "rb", "rs", "sh", "swift", "toml", "ts", "tsx",
 ];
 
 /// A folder that cannot be watched.
@@ -38,22 +38,29 @@ impl From<WatchError> for Problem {
     }
 }
 
-/// Calls `run` now and after every change under `root`, until `cancel` is raised.
+/// Calls `run` now, and after every change with the files that changed, until `cancel` is raised.
 ///
+/// `roots` gives the files and folders to watch, and is asked again after each run.
 /// Hidden and git-ignored files do not count. Saving a source file raises the flag that the run
 /// under way was given, and another run follows.
 ///
 /// # Errors
 ///
-/// If `root` cannot be watched.
-pub fn watch(root: &Path, cancel: &Cancel, mut run: impl FnMut(&Cancel)) -> Result<(), WatchError> {
-    let mut project = Project::new(root)?;
+/// If one of them cannot be watched.
+pub fn watch(
+    roots: &dyn Fn() -> Vec<PathBuf>,
+    cancel: &Cancel,
+    mut run: impl FnMut(&Cancel, &[PathBuf]),
+) -> Result<(), WatchError> {
+    let mut project = Project::new(&roots())?;
     // Tests write files too. What changes during the first run, or during a run that only such a
     // change started, is taken for their work until it is seen to be saved between runs.
     let (mut written_by_tests, mut is_learning) = (HashSet::new(), true);
-    let mut before = Vec::new();
+    let (mut before, mut changed) = (Vec::new(), Vec::new());
     while cancel.reason().is_none() {
-        let (during, mut saved) = project.observe(cancel, &written_by_tests, &mut run)?;
+        let (during, mut saved) =
+            project.observe(cancel, &written_by_tests, &mut |cancel| run(cancel, &changed))?;
+        saved.extend(project.add_roots(&roots())?);
         let has_source = during.iter().any(|path| is_source(path));
         let is_due = !during.is_empty() && (has_source || !is_learning);
         if is_learning {
@@ -67,18 +74,20 @@ pub fn watch(root: &Path, cancel: &Cancel, mut run: impl FnMut(&Cancel)) -> Resu
         }
         written_by_tests.retain(|path| !saved.contains(path));
         is_learning = saved.is_empty();
+        changed = [&before[..], &saved].concat();
     }
     Ok(())
 }
 
-fn is_source(path: &Path) -> bool {
+/// Whether a file is source code by its extension, and so hardly something that tests write.
+pub fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|it| SOURCE_EXTENSIONS.iter().any(|known| it == *known))
 }
 
 /// Events only say when to look: comparing listings is what tells a change, so that ignored files
 /// and an editor's temporary ones need no rules of their own.
 struct Project {
-    root: PathBuf,
+    roots: Vec<PathBuf>,
     watcher: RecommendedWatcher,
     events: Receiver<()>,
     folders: HashSet<PathBuf>,
@@ -86,10 +95,14 @@ struct Project {
 }
 
 impl Project {
-    fn new(root: &Path) -> Result<Self, WatchError> {
-        let failed =
-            |cause: &dyn ToString| WatchError { folder: root.to_owned(), cause: cause.to_string() };
-        root.read_dir().map_err(|error| failed(&error))?;
+    fn new(roots: &[PathBuf]) -> Result<Self, WatchError> {
+        let failed = |root: &Path, cause: &dyn ToString| WatchError {
+            folder: root.into(),
+            cause: cause.to_string(),
+        };
+        roots
+            .iter()
+            .try_for_each(|root| root.metadata().map(drop).map_err(|error| failed(root, &error)))?;
         let (sender, events) = mpsc::sync_channel(1);
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             if !event.is_ok_and(|event| event.kind.is_access()) {
@@ -97,11 +110,25 @@ impl Project {
                 let _ = sender.try_send(());
             }
         });
-        let (watcher, root) = (watcher.map_err(|error| failed(&error))?, root.to_owned());
-        let mut project =
-            Self { root, watcher, events, folders: HashSet::new(), files: HashMap::new() };
-        project.look()?;
+        let watcher = watcher.map_err(|error| failed(".".as_ref(), &error))?;
+        let (known, folders, files) = Default::default();
+        let mut project = Self { roots: known, watcher, events, folders, files };
+        project.add_roots(roots)?;
         Ok(project)
+    }
+
+    /// Returns the files under the earlier roots that have changed meanwhile.
+    fn add_roots(&mut self, roots: &[PathBuf]) -> Result<Vec<PathBuf>, WatchError> {
+        let earlier = self.roots.clone();
+        for root in roots.iter().filter_map(|root| files::canonical(root).ok()) {
+            if !self.roots.iter().any(|known| root.starts_with(known)) {
+                self.roots.retain(|known| !known.starts_with(&root));
+                self.roots.push(root);
+            }
+        }
+        let mut changed = if self.roots == earlier { Vec::new() } else { self.look()? };
+        changed.retain(|file| earlier.iter().any(|root| file.starts_with(root)));
+        Ok(changed)
     }
 
     /// Calls `run`, and returns the files that changed during it and those that changed just after.
@@ -152,7 +179,11 @@ impl Project {
                 || GENERATED_FOLDERS.contains(&&*name) && !entry.path().ends_with("src/bin");
             !(name.ends_with('~') || name.starts_with('#') || is_generated())
         };
-        let walk = WalkBuilder::new(&self.root)
+        let Some((first, others)) = self.roots.split_first() else { return Ok(Vec::new()) };
+        let mut walk = WalkBuilder::new(first);
+        let walk = others
+            .iter()
+            .fold(&mut walk, |walk, root| walk.add(root))
             .require_git(false)
             .parents(false)
             .filter_entry(is_wanted)
@@ -160,14 +191,17 @@ impl Project {
         let (mut before, known) =
             (std::mem::take(&mut self.files), std::mem::take(&mut self.folders));
         let mut changed = Vec::new();
-        for (metadata, path) in
+        for (metadata, mut path) in
             walk.filter_map(Result::ok).filter_map(|it| Some((it.metadata().ok()?, it.into_path())))
         {
             if !metadata.is_dir() {
                 let stamp = (metadata.len(), metadata.modified().ok());
                 changed.extend((before.remove(&path) != Some(stamp)).then(|| path.clone()));
-                self.files.insert(path, stamp);
-                continue;
+                self.files.insert(path.clone(), stamp);
+                // Editors replace a file, so a watch must be on its folder.
+                if !self.roots.contains(&path) || !path.pop() {
+                    continue;
+                }
             }
             // Watching folders one by one keeps build output from using up the system's watches.
             if !known.contains(&path)

@@ -163,6 +163,10 @@ impl Runner for CommandRunner {
         self.other().is_some_and(Runner::can_select)
     }
 
+    fn inputs(&self) -> Vec<PathBuf> {
+        self.other().map(Runner::inputs).unwrap_or_default()
+    }
+
     fn list(&self, request: &RunRequest, events: &mut dyn EventSink) {
         self.other().inspect(|other| other.list(request, events));
     }

@@ -16,6 +16,7 @@ mod copies;
 mod filter;
 mod find;
 mod parallel;
+mod shards;
 mod unify;
 
 use std::fs::File;
@@ -100,12 +101,12 @@ impl Reports {
 
     fn read_results(self, wanted: Wanted, events: &mut dyn EventSink) -> Summary {
         let unlisted = Mutex::new(Summary::default());
-        let read = |found: &Found, send: &mut dyn FnMut(Event)| {
+        let read = |found: &Found, source, send: &mut dyn FnMut(Event)| {
             let name = found.path.to_string_lossy();
             let framework = trx::framework_in(&name);
             // Counts have no order. Sent on, they would make this file wait for those before it.
             let mut counted = Summary::default();
-            let ending = format::test_entries(open(&found.path)?, wanted).try_for_each(|entry| {
+            let ending = format::test_entries(source, wanted).try_for_each(|entry| {
                 match entry? {
                     Entry::Counted(outcome) => counted.count(outcome),
                     Entry::Event(Event::TestFinished(test))
@@ -144,9 +145,8 @@ impl Reports {
     /// Paths are relative to `root` where the file is found under it, also if the report was made
     /// on another machine.
     pub fn read_coverage(self, root: &Path, events: &mut dyn EventSink) -> Coverage {
-        let read = |found: &Found, send: &mut dyn FnMut(Coverage)| {
-            let coverage =
-                format::read_coverage_with(open(&found.path)?, &|path| root.join(path).is_file())?;
+        let read = |_: &Found, source, send: &mut dyn FnMut(Coverage)| {
+            let coverage = format::read_coverage_with(source, &|path| root.join(path).is_file())?;
             send(unify::localise(coverage, root));
             Ok(())
         };
@@ -161,27 +161,35 @@ impl Reports {
     fn read_each<T: Send>(
         self,
         kind: &str,
-        read: impl Fn(&Found, &mut dyn FnMut(T)) -> Result<(), Error> + Sync,
+        read: impl Fn(&Found, Box<dyn BufRead>, &mut dyn FnMut(T)) -> Result<(), Error> + Sync,
         take: impl FnMut(T),
     ) -> Vec<Event> {
         let groups = copies::group(self.found);
-        let attempt =
-            |group: &Vec<Found>, send: &mut dyn FnMut(T)| group[0].ending(read(&group[0], send));
+        let attempt = |group: &Vec<Found>, send: &mut dyn FnMut(T)| {
+            let (found, mut shard) = (&group[0], None);
+            let ended = open(&found.path).map_err(Error::from).and_then(|mut source| {
+                shard = source.fill_buf().ok().and_then(shards::marked_in);
+                read(found, source, send)
+            });
+            (found.ending(ended), shard)
+        };
         let endings = parallel::in_order(&groups, attempt, take);
 
         let mut events: Vec<Event> = self.problems.into_iter().map(Event::from).collect();
-        let (mut fruitless, mut foreign) = (self.inputs, Vec::new());
-        for (group, ending) in groups.iter().zip(endings) {
+        let (mut fruitless, mut foreign, mut parts) = (self.inputs, Vec::new(), Vec::new());
+        for (group, (ending, shard)) in groups.iter().zip(endings) {
             if let Ending::Skipped(is_known) = ending {
                 foreign.extend((!is_known).then(|| group[0].path.display()));
                 continue;
             }
+            parts.extend(shard.map(|shard| (shard, &*group[0].path)));
             fruitless.retain(|input| group.iter().all(|found| found.input != *input));
             events.extend(copies::warning(group).map(Event::warning));
             if let Ending::Failed(problem) = ending {
                 events.push((*problem).into());
             }
         }
+        events.extend(shards::check(&parts).into_iter().map(Event::from));
         if let Some(first) = foreign.first() {
             events.push(Event::warning(format!(
                 "passed over {} of an unknown format, such as {first}",

@@ -42,7 +42,9 @@ pub(super) fn write_test(test: &TestResult, out: &mut dyn Write) -> io::Result<(
     };
     let message =
         test.message.as_deref().unwrap_or_default().lines().filter(|line| !repeats_a_value(line));
-    block(message.collect::<Vec<_>>().join("\n").trim_end(), PLAIN, out)?;
+    let mut message: Vec<&str> = message.collect();
+    message.dedup_by(|next, line| next.is_empty() && line.is_empty());
+    block(message.join("\n").trim_end(), PLAIN, out)?;
     if let Some((expected, actual)) = values {
         write_values(&plain(expected), &plain(actual), out)?;
     }
@@ -105,6 +107,11 @@ fn write_values(expected: &str, actual: &str, out: &mut dyn Write) -> io::Result
 fn folded(trace: &str) -> String {
     let is_frame =
         |line: &&str| stack::frame(line).is_some() || line.trim_start().starts_with("at ");
+    // NUnit repeats the trace for each failed assertion, with its number.
+    let trace = trace
+        .split_once("\n1) ")
+        .filter(|(_, rest)| !rest.contains("\n2) "))
+        .map_or(trace, |(first, _)| first);
     let frames: Vec<&str> = trace.lines().filter(is_frame).collect();
     let mut own =
         frames.iter().filter(|line| !stack::is_library_frame(line)).map(|line| stack::frame(line));

@@ -11,7 +11,7 @@ mod tree;
 use std::io::{self, Write};
 
 use testrig_model::text::one_line;
-use testrig_model::{Reason, Run, Status};
+use testrig_model::{Reason, Run, Status, TestResult};
 
 pub use self::progress::Progress;
 use self::style::{BAD, DIM, GOOD, NOTE, STRONG};
@@ -46,6 +46,15 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     write_lists(report, out)?;
     write_warnings(run, out)?;
     write_summary(report, out)
+}
+
+/// Writes one failed test.
+///
+/// # Errors
+///
+/// If `out` fails.
+pub fn write_failure(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
+    failure::write_test(test, out)
 }
 
 /// Writes the problems and warnings alone.
@@ -108,7 +117,7 @@ fn write_summary(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use testrig_model::{Event, Location, Outcome, Problem, ProblemKind, Run, TestResult};
+    use testrig_model::{Event, Location, Outcome, Problem, ProblemKind};
 
     use super::*;
 

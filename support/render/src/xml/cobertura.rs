@@ -7,7 +7,12 @@ use testrig_model::{Coverage, CoverageSummary, FileCoverage, LineCoverage, Ratio
 
 use super::{Attributes, Xml};
 
-pub(crate) fn write(coverage: &Coverage, root: &Path, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(
+    coverage: &Coverage,
+    report: &crate::Report<'_>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let root = report.root;
     let folder = |file: &FileCoverage| {
         file.path.rsplit_once('/').map_or(".", |(folder, _)| folder).to_owned()
     };
@@ -29,7 +34,7 @@ pub(crate) fn write(coverage: &Coverage, root: &Path, out: &mut dyn Write) -> io
         .ok()
         .filter(|_| is_here)
         .map(|it| it.to_string_lossy().into_owned());
-    Xml::document(out, |xml| {
+    Xml::document(out, report.run.shard.as_ref(), |xml| {
         rated(xml, "coverage", &header, &sum, |xml| {
             xml.element("sources", &[], |xml| xml.optional("source", source.as_deref()))?;
             xml.element("packages", &[], |xml| {

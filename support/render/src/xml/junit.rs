@@ -10,7 +10,7 @@ use super::{Extras, PROPERTY, Xml};
 pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     let mut tests: Vec<&TestResult> = run.tests.iter().collect();
     tests.sort_by_key(|test| (&test.suite, &test.framework));
-    Xml::document(out, |xml| {
+    Xml::document(out, run.shard.as_ref(), |xml| {
         counted(xml, "testsuites", "testrig", &tests, run.problems.len(), |xml| {
             for suite in tests.chunk_by(|one, next| {
                 (&one.suite, &one.framework) == (&next.suite, &next.framework)

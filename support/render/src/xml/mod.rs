@@ -9,10 +9,10 @@ use std::io::{self, Write};
 
 use quick_xml::Writer;
 use quick_xml::events::attributes::Attribute;
-use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event};
+use quick_xml::events::{BytesComment, BytesDecl, BytesEnd, BytesStart, BytesText, Event};
 use quick_xml::name::QName;
 use serde::Serialize;
-use testrig_model::{Location, NamedBy, ProblemKind, Reason, TestResult, text};
+use testrig_model::{Location, NamedBy, ProblemKind, Reason, Shard, TestResult, text};
 
 /// The name of the property that holds [`Extras`].
 const PROPERTY: &str = "testrig";
@@ -24,10 +24,16 @@ struct Xml<'a>(Writer<&'a mut dyn Write>);
 impl<'a> Xml<'a> {
     fn document(
         out: &'a mut dyn Write,
+        shard: Option<&Shard>,
         root: impl FnOnce(&mut Self) -> io::Result<()>,
     ) -> io::Result<()> {
         let mut xml = Self(Writer::new_with_indent(out, ' ', 2));
         xml.0.write_event(Event::Decl(BytesDecl::new("1.0", Some("utf-8"), None)))?;
+        if let Some(shard) = shard {
+            // A merge looks for this, to see that no shard is missing.
+            let mark = format!(" testrig shard {} ", serde_json::to_string(shard)?);
+            xml.0.write_event(Event::Comment(BytesComment::new(&mark).map_err(|_| io::ErrorKind::InvalidData)?))?;
+        }
         root(&mut xml)?;
         xml.0.get_mut().write_all(b"\n")
     }
@@ -102,6 +108,8 @@ struct Extras<'a> {
     categories: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     problem: Option<ProblemKind>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    attempts: &'a [testrig_model::Attempt],
 }
 
 impl<'a> Extras<'a> {

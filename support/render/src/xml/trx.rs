@@ -27,7 +27,7 @@ pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     let entries: Vec<Entry<'_>> = entries.collect();
     // The model has no clock times, and consumers require some.
     let now = &jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.0000000+00:00").to_string();
-    Xml::document(out, |xml| {
+    Xml::document(out, run.shard.as_ref(), |xml| {
         xml.element(
             "TestRun",
             &[
@@ -121,8 +121,13 @@ impl Entry<'_> {
         );
         let reason =
             test.reason.filter(|it| *it != Reason::Error || test.outcome == Outcome::Failed);
-        let extras = Extras { reason, location: test.location.as_ref(), ..Extras::place_of(test) }
-            .with_name_of(test);
+        let extras = Extras {
+            reason,
+            attempts: &test.attempts,
+            location: test.location.as_ref(),
+            ..Extras::place_of(test)
+        }
+        .with_name_of(test);
         xml.element(
             "UnitTest",
             &[("name", &test.title()), ("storage", &file), ("id", &self.test_id)],

@@ -1,0 +1,58 @@
+//! Where tests come from.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+
+use testrig_model::{Run, Runner};
+
+type Debugger = dyn Fn(&[String]) -> Command + Send + Sync;
+
+/// One root of the tree.
+#[derive(Clone)]
+pub struct Source {
+    pub(crate) name: String,
+    /// What is watched.
+    pub(crate) root: PathBuf,
+    /// Where relative paths start.
+    pub(crate) base: PathBuf,
+    pub(crate) runner: Option<Arc<dyn Runner + Send + Sync>>,
+    pub(crate) saved: Option<Arc<Run>>,
+    pub(crate) debugger: Option<Arc<Debugger>>,
+}
+
+impl Source {
+    /// The project at `root`, whose runner gives paths relative to `base`. A runner that cannot
+    /// list its tests is run at once.
+    pub fn project(
+        root: impl Into<PathBuf>,
+        base: impl Into<PathBuf>,
+        runner: impl Runner + Send + Sync + 'static,
+    ) -> Self {
+        let (root, runner) = (root.into(), Some(Arc::new(runner) as _));
+        let real = root.canonicalize().unwrap_or_else(|_| root.clone());
+        let name = real.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned();
+        Self { name, root, base: base.into(), runner, saved: None, debugger: None }
+    }
+
+    /// Results to look at, which cannot be run again.
+    pub fn saved(name: impl Into<String>, run: Run) -> Self {
+        Self {
+            name: name.into(),
+            root: ".".into(),
+            base: ".".into(),
+            runner: None,
+            saved: Some(run.into()),
+            debugger: None,
+        }
+    }
+
+    /// Gives the command that debugs the tests with some ids. It has the terminal while it runs.
+    #[must_use]
+    pub fn debugged_by(
+        self,
+        command: impl Fn(&[String]) -> Command + Send + Sync + 'static,
+    ) -> Self {
+        Self { debugger: Some(Arc::new(command)), ..self }
+    }
+}

@@ -1,0 +1,136 @@
+//! Draws the screen. Only the rows that fit are looked at, so a large tree costs no more.
+
+use ratatui::Frame;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::style::Stylize;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, Borders, Padding, Paragraph, Wrap};
+use testrig_model::text::one_line;
+
+use crate::app::App;
+use crate::details;
+use crate::tree::{Node, State};
+
+/// A narrower screen has the pane below the tree.
+const SIDE_BY_SIDE: u16 = 100;
+const KEYS: &str =
+    "enter run  a all  f failures  / search  n next  e edit  w watch  ? keys  q quit";
+
+/// What lasts from one frame to the next.
+#[derive(Default)]
+pub(crate) struct View {
+    top: usize,
+    pub(crate) height: usize,
+}
+
+pub(crate) fn mark(state: State) -> Span<'static> {
+    match state {
+        State::Passed => "✓ ".green(),
+        State::Failed => "✗ ".red(),
+        State::Skipped => "- ".yellow(),
+        State::NotRun => "○ ".dim(),
+        State::Queued => "… ".dim(),
+        State::Running => "● ".cyan(),
+    }
+}
+
+impl View {
+    pub(crate) fn draw(&mut self, app: &mut App<'_>, frame: &mut Frame<'_>) {
+        let [head, body, foot] =
+            Layout::vertical([Length(1), Fill(1), Length(1)]).areas(frame.area());
+        let ([tree, pane], edge) = match body.width >= SIDE_BY_SIDE {
+            true => (Layout::horizontal([Fill(4), Fill(5)]).areas(body), Borders::LEFT),
+            false => (Layout::vertical([Fill(1), Fill(1)]).areas(body), Borders::TOP),
+        };
+        self.draw_tree(app, frame, tree);
+        let block = Block::new()
+            .borders(edge)
+            .border_style(ratatui::style::Style::new().dim())
+            .padding(Padding::left(1));
+        let lines = details::lines(app);
+        app.scroll = app.scroll.min(lines.len().saturating_sub(1).try_into().unwrap_or(u16::MAX));
+        frame.render_widget(
+            Paragraph::new(lines).wrap(Wrap { trim: false }).scroll((app.scroll, 0)).block(block),
+            pane,
+        );
+        frame.render_widget(headline(app), head);
+        frame.render_widget(footline(app), foot);
+    }
+
+    fn draw_tree(&mut self, app: &mut App<'_>, frame: &mut Frame<'_>, area: Rect) {
+        self.height = usize::from(area.height).max(1);
+        let (rows, place) = app.rows();
+        self.top = self
+            .top
+            .min(rows.len().saturating_sub(self.height))
+            .clamp((place + 1).saturating_sub(self.height), place);
+        let shown: Vec<usize> = rows.iter().skip(self.top).take(self.height).copied().collect();
+        for (&node, area) in shown.iter().zip(area.rows()) {
+            let has_problem = node < app.reports.len() && !app.reports[node].problems.is_empty();
+            let line = row(&app.tree.nodes[node], has_problem, !app.filter.is_off());
+            frame.render_widget(if node == app.cursor { line.reversed() } else { line }, area);
+        }
+    }
+}
+
+fn row(node: &Node, has_problem: bool, is_forced_open: bool) -> Line<'static> {
+    let arrow = match node.test {
+        Some(_) => "  ",
+        None if node.is_open || is_forced_open => "▾ ",
+        None => "▸ ",
+    };
+    let note = match (&node.test, node.count(State::Failed)) {
+        (Some(test), _) if test.results.len() > 1 => format!(" ×{}", test.results.len()),
+        (Some(_), _) => String::new(),
+        (None, 0) => format!(" {}", node.total()),
+        (None, failed) => format!(" {failed} of {} failed", node.total()),
+    };
+    let mark = if has_problem { "! ".red().bold() } else { mark(node.state()) };
+    Line::from(vec![
+        " ".repeat(node.depth.min(40)).into(),
+        arrow.dim(),
+        mark,
+        one_line(&node.name).into(),
+        note.dim(),
+    ])
+}
+
+fn headline(app: &App<'_>) -> Line<'static> {
+    let mut spans = vec!["testrig  ".bold()];
+    for (state, word) in [
+        (State::Failed, "failed"),
+        (State::Passed, "passed"),
+        (State::Skipped, "skipped"),
+        (State::Running, "running"),
+        (State::Queued, "queued"),
+        (State::NotRun, "not run"),
+    ] {
+        let count: usize = app.tree.roots().map(|root| app.tree.nodes[root].count(state)).sum();
+        spans.extend(
+            [mark(state), format!("{count} {word}  ").into()].into_iter().filter(|_| count > 0),
+        );
+    }
+    let problems: usize = app.reports.iter().map(|it| it.problems.len()).sum();
+    spans.extend(
+        (problems > 0)
+            .then(|| format!("! {}  ", testrig_model::text::counted(problems, "problem")).red()),
+    );
+    spans.extend(app.is_watching.then(|| "watching  ".cyan()));
+    spans.extend(app.filter.only_failed.then(|| "failures only  ".cyan()));
+    spans.extend(
+        (!app.filter.text.is_empty()).then(|| format!("/{}", one_line(&app.filter.text)).cyan()),
+    );
+    Line::from(spans)
+}
+
+fn footline(app: &App<'_>) -> Line<'static> {
+    match (app.is_typing, app.status.lines().next()) {
+        (true, _) => Line::raw(format!("Search: {}▏", one_line(&app.filter.text))),
+        (_, Some(status)) if app.job.is_some() => {
+            Line::from(vec![mark(State::Running), one_line(status).into(), "  s stops".dim()])
+        }
+        (_, Some(status)) => Line::raw(one_line(status)).yellow(),
+        (_, None) => Line::raw(KEYS).dim(),
+    }
+}
