@@ -4,14 +4,20 @@
 #![allow(clippy::print_stdout, clippy::unwrap_used)]
 
 mod cycle;
+mod dotnet;
 mod measure;
 mod reports;
 
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let benchmarks: [(&str, fn()); 3] =
-        [("cycle", cycle::cost), ("flood", cycle::flood), ("reports", reports::summaries)];
+    let benchmarks: [(&str, fn()); _] = [
+        ("cycle", cycle::cost),
+        ("flood", cycle::flood),
+        ("reports", reports::summaries),
+        ("dotnet", dotnet::edit_to_result),
+        ("large-modules", dotnet::large_modules),
+    ];
     for (name, run) in benchmarks {
         if wanted.is_empty() || wanted.iter().any(|it| it == name) {
             println!("\n## {name}\n");

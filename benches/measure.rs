@@ -38,3 +38,8 @@ pub(crate) fn megabytes(command: &Command) -> (f64, String) {
 pub(crate) fn verdict(is_met: bool) -> &'static str {
     if is_met { "met" } else { "MISSED" }
 }
+
+/// A generator of inputs, from the shared material beside the checkout.
+pub(crate) fn shared_tool(name: &str) -> Command {
+    command(&["python3", &format!("{}/../../shared/tools/{name}", env!("CARGO_MANIFEST_DIR"))])
+}

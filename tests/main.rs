@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod coverage;
+mod dotnet;
 mod loop_driving;
 mod loop_guard;
 mod loop_output;

@@ -1,5 +1,6 @@
 //! A throwaway project, and calls of the binary in it.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -19,6 +20,7 @@ pub(crate) const CARGO_TOML: (&str, &str) = (
 
 pub(crate) struct Project {
     pub(crate) root: PathBuf,
+    pub(crate) variables: Vec<(&'static str, OsString)>,
     /// Holds the project and, beside it, the user's state folder.
     outside: TempDir,
 }
@@ -33,8 +35,8 @@ pub(crate) struct Answer {
 impl Project {
     pub(crate) fn new(files: &[(&str, &str)]) -> Self {
         let outside = tempfile::tempdir().unwrap();
-        let project =
-            Self { root: outside.path().canonicalize().unwrap().join("my project"), outside };
+        let root = outside.path().canonicalize().unwrap().join("my project");
+        let project = Self { root, variables: Vec::new(), outside };
         fs::create_dir(&project.root).unwrap();
         files.iter().for_each(|(file, text)| project.write(file, text));
         project
@@ -95,6 +97,7 @@ impl Project {
         {
             command.env_remove(name);
         }
+        command.envs(self.variables.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

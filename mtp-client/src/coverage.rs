@@ -1,5 +1,8 @@
 //! Turns on the collector that a module has, and reads what it wrote.
 
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use testrig_model::{Event, Problem, ProblemKind};
@@ -9,7 +12,8 @@ use walkdir::WalkDir;
 use crate::documents::Element;
 use crate::events::Events;
 use crate::module::{Module, Platform, Start};
-use crate::solution::folder_of;
+use crate::names::shown;
+use crate::solution::{folder_of, has_extension};
 
 const MICROSOFT: &str = "Microsoft.Testing.Extensions.CodeCoverage";
 const XPLAT: &str = "XPlat Code Coverage";
@@ -51,8 +55,11 @@ impl Collector {
                 return start.settings.iter_mut().for_each(|it| add_collector(it, folder));
             }
         };
-        options.iter().for_each(|option| drop(start.take(option)));
+        options.iter().for_each(|option| while start.take(option).is_some() {});
         start.add([options[0], options[1], "cobertura"]);
+        if matches!(self, Self::Coverlet) {
+            start.add([options[1], "lcov"]);
+        }
     }
 }
 
@@ -69,7 +76,7 @@ fn add_collector(settings: &mut Element, folder: &Path) {
         Element::new("DataCollector", &[("friendlyName", XPLAT), ("enabled", "true")]);
     collector.children =
         collectors.extract_if(.., |it| is_ours(it)).flat_map(|it| it.children).collect();
-    collector.at("Configuration.Format").text = "cobertura".into();
+    collector.at("Configuration.Format").text = "cobertura,lcov".into();
     collectors.push(collector);
 
     // This part saves the hits before VSTest ends the test host.
@@ -91,9 +98,8 @@ pub(crate) fn collect(results: &Path, module: &str, base: &Path, events: &Events
     let files =
         WalkDir::new(results).into_iter().filter_map(Result::ok).map(walkdir::DirEntry::into_path);
     let is_report = |name: &str| name.contains("cobertura") && name.ends_with(".xml");
-    let reports: Vec<_> = files
-        .filter(|it| it.file_name().is_some_and(|it| is_report(&it.to_string_lossy())))
-        .collect();
+    let (reports, others): (Vec<_>, Vec<_>) =
+        files.partition(|it| it.file_name().is_some_and(|it| is_report(&it.to_string_lossy())));
     if reports.is_empty() {
         let problem = Problem::new(
             ProblemKind::Unreadable,
@@ -107,7 +113,39 @@ pub(crate) fn collect(results: &Path, module: &str, base: &Path, events: &Events
         Event::Warning { .. } => {}
         event => events.emit(event),
     };
-    for file in Reports::find(reports).read_coverage(base, &mut pass_on) {
+    let lcov = others.iter().find(|it| has_extension(it, &["info"]));
+    let branches = lcov.map(|file| branches_in(file, base)).unwrap_or_default();
+    for mut file in Reports::find(reports).read_coverage(base, &mut pass_on) {
+        let Some(branches) = branches.get(&file.path) else {
+            events.emit(Event::FileCovered(file));
+            continue;
+        };
+        for line in &mut file.lines {
+            let each = branches.get(&line.number).into_iter().flatten().copied();
+            let exact = line.with_each_branch(each);
+            if exact.branches_valid == line.branches_valid {
+                *line = exact;
+            }
+        }
         events.emit(Event::FileCovered(file));
     }
+}
+
+/// Whether each branch was taken, by file and line. Cobertura gives only counts, which cannot be
+/// added up across modules and shards, so coverlet is asked for LCOV too.
+fn branches_in(lcov: &Path, base: &Path) -> HashMap<String, HashMap<u32, Vec<bool>>> {
+    let (mut all, mut path) = (HashMap::<_, HashMap<_, Vec<_>>>::new(), String::new());
+    let records = File::open(lcov).into_iter().flat_map(|it| BufReader::new(it).lines());
+    for record in records.map_while(Result::ok) {
+        if let Some(file) = record.strip_prefix("SF:") {
+            path = shown(file.as_ref(), base);
+        } else if let Some((line, rest)) =
+            record.strip_prefix("BRDA:").and_then(|it| it.split_once(','))
+            && let Ok(line) = line.parse()
+        {
+            let is_taken = !rest.ends_with(",0") && !rest.ends_with(",-");
+            all.entry(path.clone()).or_default().entry(line).or_default().push(is_taken);
+        }
+    }
+    all
 }

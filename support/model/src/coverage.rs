@@ -1,5 +1,6 @@
 //! Which lines, branches and methods ran.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::fmt;
@@ -40,6 +41,9 @@ pub struct LineCoverage {
     /// How many of those were taken.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub branches_covered: u32,
+    /// Which were taken, as one bit each from the lowest up. 0 if the source does not say.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub branches_taken: u32,
 }
 
 fn is_zero(count: &u32) -> bool {
@@ -90,8 +94,8 @@ pub struct CoverageSummary {
 impl Coverage {
     /// Adds a file, or merges it into the one with its path. A file without lines is left out.
     ///
-    /// Hits add up. Reports say how many of a line's branches were taken but not which, so of two
-    /// counts the higher stands: merged branch coverage may be too low, and is never too high.
+    /// Hits add up, and so do a line's branches where both parts say which were taken. Cobertura
+    /// only says how many, and then the higher count stands: it may be too low, never too high.
     pub fn add(&mut self, mut file: FileCoverage) {
         if file.lines.is_empty() {
             return;
@@ -215,10 +219,29 @@ impl LineCoverage {
         Self { branches_covered: covered.min(valid), branches_valid: valid, ..self }
     }
 
+    /// Adds its branches, each as whether it was taken. Past the 32nd they are only counted.
+    #[must_use]
+    pub fn with_each_branch(mut self, taken: impl IntoIterator<Item = bool>) -> Self {
+        (self.branches_valid, self.branches_covered, self.branches_taken) = (0, 0, 0);
+        for is_taken in taken.into_iter().map(u32::from) {
+            self.branches_taken |= is_taken.checked_shl(self.branches_valid).unwrap_or(0);
+            self.branches_covered = self.branches_covered.saturating_add(is_taken);
+            self.branches_valid = self.branches_valid.saturating_add(1);
+        }
+        self
+    }
+
     fn merge(&mut self, other: &Self) {
         self.hits = self.hits.saturating_add(other.hits);
+        // Builds that give a line different numbers of branches do not mean the same ones.
+        self.branches_taken = match self.branches_valid.cmp(&other.branches_valid) {
+            Ordering::Less => other.branches_taken,
+            Ordering::Equal => self.branches_taken | other.branches_taken,
+            Ordering::Greater => self.branches_taken,
+        };
         self.branches_valid = self.branches_valid.max(other.branches_valid);
-        self.branches_covered = self.branches_covered.max(other.branches_covered);
+        let known = self.branches_taken.count_ones().min(self.branches_valid);
+        self.branches_covered = self.branches_covered.max(other.branches_covered).max(known);
     }
 }
 

@@ -32,7 +32,9 @@ impl<'a> Xml<'a> {
         if let Some(shard) = shard {
             // A merge looks for this, to see that no shard is missing.
             let mark = format!(" testrig shard {} ", serde_json::to_string(shard)?);
-            xml.0.write_event(Event::Comment(BytesComment::new(&mark).map_err(|_| io::ErrorKind::InvalidData)?))?;
+            xml.0.write_event(Event::Comment(
+                BytesComment::new(&mark).map_err(|_| io::ErrorKind::InvalidData)?,
+            ))?;
         }
         root(&mut xml)?;
         xml.0.get_mut().write_all(b"\n")

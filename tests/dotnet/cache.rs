@@ -1,0 +1,142 @@
+//! What is remembered between runs never lets old code run.
+
+use super::{LIBRARY, MSTEST, mstest, project, refers_to, solution};
+use crate::project::Project;
+
+/// Prints all that the build can put into a test's reach.
+const TELLS: &str = r#"[TestMethod] public void Tells() {
+    var library = typeof(Lib).Assembly;
+    var resources = library.GetManifestResourceNames().Select(it => new StreamReader(library.GetManifestResourceStream(it)).ReadToEnd());
+    var types = library.GetExportedTypes().Select(it => it.Name);
+    var copies = Directory.GetFiles(AppContext.BaseDirectory, "*.data").Select(File.ReadAllText);
+    var version = typeof(Assert).Assembly.GetName().Version.Major;
+    Console.Write(string.Join(" ", [Lib.Word(), Lib.Constant, Lib.Flag, $"mstest{version}", library.GetName().Version, ..resources, ..types, ..copies]));
+}"#;
+const LIB: &str = "public static class Lib {\npublic static string Word() => \"word-1\";\npublic const string Constant = \"constant-1\";\n\
+    public static string Flag =>\n#if ONE\n\"flag-one\";\n#elif TWO\n\"flag-two\";\n#else\n\"flag-none\";\n#endif\n}";
+const ITEMS: &str = r#"<Import Project="../own.props" Condition="Exists('../own.props')" /><ItemGroup>
+    <Compile Include="../linked/*.cs" /><EmbeddedResource Include="*.txt" />
+    <None Update="*.data" CopyToOutputDirectory="PreserveNewest" /></ItemGroup>"#;
+
+fn built() -> Project {
+    let project = project(&[
+        ("All.slnx", &solution(&["Lib", "T"])),
+        ("Lib/Lib.csproj", &LIBRARY.with(ITEMS)),
+        ("Lib/Lib.cs", LIB),
+        ("Lib/a.txt", "resource-1"),
+        ("Lib/a.data", "copy-1"),
+        ("linked/A.cs", "public class Linked1;"),
+        ("T/T.csproj", &MSTEST.with(&refers_to("Lib"))),
+        ("T/C.cs", &mstest(TELLS)),
+    ]);
+    assert!(told(&project, &[]).contains("word-1"));
+    project
+}
+
+fn told(project: &Project, flags: &[&str]) -> String {
+    project.dotnet("run", flags).exits(0).tests("passed")[0]["output"].to_string()
+}
+
+/// What `explain` says of the test project's build.
+fn reason(project: &Project, flags: &[&str]) -> String {
+    project.dotnet("explain", flags).json()["projects"][1]["build"].to_string()
+}
+
+fn defines(name: &str) -> String {
+    format!(
+        "<Project><PropertyGroup><DefineConstants>{name}</DefineConstants></PropertyGroup></Project>"
+    )
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn every_change_to_sources_and_resources_is_built() {
+    let project = built();
+    let sees = |text: &str| {
+        let told = told(&project, &[]);
+        assert!(told.contains(text), "no {text} in {told}");
+        told
+    };
+    project.shell("cp -p Lib/Lib.cs Lib.old");
+    project.swap("Lib/Lib.cs", "word-1", "word-2");
+    sees("word-2");
+    project.swap("Lib/Lib.cs", "constant-1", "constant-2");
+    sees("constant-2");
+    // The same size, and older than what was built from its successor.
+    project.shell("cp -p Lib.old Lib/Lib.cs");
+    sees("word-1 constant-1");
+
+    project.write("Lib/deep/New.cs", "public class Added;");
+    sees("Added");
+    project.shell("mv Lib/deep/New.cs Lib/deep/New.cs.off");
+    assert!(!sees("word-1").contains("Added"));
+    project.write("linked/B.cs", "public class Linked2;");
+    sees("Linked2");
+    project.shell("rm linked/A.cs");
+    assert!(!sees("Linked2").contains("Linked1"));
+
+    project.write("Lib/a.txt", "resource-2");
+    sees("resource-2");
+    project.write("Lib/a.data", "copy-2");
+    project.shell("touch -t 200101010000 Lib/a.data");
+    sees("copy-2");
+
+    project.write("T/C.cs", mstest(&format!("{TELLS} [TestMethod] public void Unseen() {{}}")));
+    assert_eq!(project.dotnet("list", &[]).rows(), ["T::N::C::Tells", "T::N::C::Unseen"]);
+    project.swap("Lib/Lib.cs", "=> \"word-1\"", "=> broken");
+    for _ in 0..2 {
+        assert!(project.dotnet("run", &[]).exits(3).says("Lib/Lib.cs").rows().is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn every_change_to_projects_and_their_surroundings_is_built() {
+    let mut project = built();
+    let sees = |project: &Project, flags: &[&str], text: &str| {
+        let told = told(project, flags);
+        assert!(told.contains(text), "no {text} in {told}");
+    };
+    assert!(reason(&project, &[]).contains("up to date"));
+    assert!(reason(&project, &["--no-cache"]).contains("by MSBuild"));
+
+    project.write("Directory.Build.props", defines("ONE"));
+    sees(&project, &[], "flag-one");
+    project.write("own.props", defines("TWO"));
+    sees(&project, &[], "flag-two");
+    project.write("own.props", defines("$(FROM_OUTSIDE)"));
+    sees(&project, &[], "flag-none");
+    sees(&project, &["-p:FROM_OUTSIDE=ONE"], "flag-one");
+    // Both builds share their output folder.
+    sees(&project, &[], "flag-none");
+    project.variables.push(("FROM_OUTSIDE", "TWO".into()));
+    sees(&project, &[], "flag-two");
+
+    project.swap("Lib/Lib.csproj", "<PropertyGroup>", "<PropertyGroup><Version>7.0</Version>");
+    sees(&project, &[], "7.0.0.0");
+    project.write("T/T.csproj", project.read("T/T.csproj").replace("4.5.3", "3.11.1"));
+    sees(&project, &[], "mstest14");
+
+    for (change, why) in [
+        ("rm T/bin/Debug/net10.0/Lib.dll", "Lib.dll was removed"),
+        ("rm T/obj/project.assets.json", "project.assets.json was removed"),
+        ("echo '{}' > global.json", "global.json was added"),
+        ("for f in ../cache/testrig/dotnet/*; do echo junk >> $f; done", "no whole build"),
+    ] {
+        project.shell(change);
+        let reason = reason(&project, &[]);
+        assert!(reason.contains(why), "{change}: {reason}");
+    }
+    sees(&project, &[], "word-1");
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn the_compiler_alone_writes_what_dotnet_build_does() {
+    let project = built();
+    project.swap("Lib/Lib.cs", "constant-1", "constant-2");
+    assert!(reason(&project, &[]).contains("without MSBuild, because it refers to Lib/Lib.csproj"));
+    let sums = r"find . \( -name '*.dll' -o -name '*.pdb' \) -exec cksum {} + | sort";
+    project.shell(&format!("{sums} > ../direct && grep -q T/bin/Debug/net10.0/Lib.pdb ../direct"));
+    project.shell(&format!("rm -r */bin */obj && dotnet build && {sums} | diff - ../direct"));
+}
