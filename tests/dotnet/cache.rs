@@ -29,6 +29,8 @@ fn built() -> Project {
         ("T/T.csproj", &MSTEST.with(&refers_to("Lib"))),
         ("T/C.cs", &mstest(TELLS)),
     ]);
+    // A file that is saved in the very tick in which a build starts is built again.
+    project.shell("sleep 0.1");
     assert!(told(&project, &[]).contains("word-1"));
     project
 }

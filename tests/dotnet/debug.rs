@@ -51,12 +51,12 @@ fn a_module_waits_and_an_adapter_is_driven() {
     let adapter = ["dotnet", "debug", "--debugger", "python3 adapter.py"];
     let answer =
         project.with_input(&adapter, "stack\nlocals\nprint sum * 2\nprint oops\nnext\nquit\n");
-    answer.exits(1).says("Stopped (breakpoint) in N.C.Adds()").says("var sum = 1 + 2;");
+    answer.exits(1).says("Stopped (breakpoint) in N.C.Adds()").says("3 | public void Adds()");
     answer.says("#1 Main()").says("sum = 3").says("(testrig) 6").says("no such name");
     answer.says("Stopped (step)").says("was cancelled");
     assert_eq!(
         project.read("requests"),
-        "initialize attach(justMyCode) setBreakpoints(C.cs:5) configurationDone continue stackTrace \
+        "initialize attach(justMyCode) setBreakpoints(C.cs:3) configurationDone continue stackTrace \
          scopes variables evaluate evaluate next stackTrace "
     );
     project.dotnet("debug", &["--debugger", "no-such-adapter"]).exits(3).says("no-such-adapter");

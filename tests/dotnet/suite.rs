@@ -15,7 +15,7 @@ fn a_pass_on_retry_is_flaky_and_failures_run_again_alone() {
         [TestMethod] public void Slow() => Thread.Sleep(Environment.GetEnvironmentVariable("HANG") is null ? 100 : -1);"#;
     let mut project = project(&[("T.csproj", &MSTEST.with("")), ("C.cs", &mstest(tests))]);
     let answer = project.dotnet("run", &["--retries", "2", "--slow-after", "0.05"]);
-    answer.exits(1).says("T::N::C::Slow (net10.0) is slow");
+    answer.exits(1).says("T::N::C::Slow [net10.0] is slow");
     let (failed, flaky) = (&answer.tests("failed")[0], &answer.tests("passed")[0]);
     assert_eq!(failed["attempts"].as_array().unwrap().len(), 2);
     assert_eq!((&flaky["name"], &flaky["reason"]), (&"Flaky".into(), &"flaky".into()));

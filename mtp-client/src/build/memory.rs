@@ -52,28 +52,6 @@ impl Record {
             .to_hex()
             .to_string()
     }
-
-    /// MSBuild only sees an input that is newer than its output, so it misses a file that was put
-    /// back from a copy, or saved while the compiler ran. Removing the outputs makes it look.
-    pub(super) fn expose(&self, changes: &[(&Path, Change)], is_generated: impl Fn(&Path) -> bool) {
-        let Some(assembly) = self.description.path("IntermediateAssembly") else { return };
-        let built_at = Stamp::of(&assembly).map_or(u64::MAX, |it| it.1);
-        for (file, _) in changes.iter().filter(|(file, _)| !is_generated(file)) {
-            let made_from_it = |output: &&PathBuf| {
-                let name = output.file_name().unwrap_or_default().to_string_lossy();
-                output.file_name() == file.file_name()
-                    || (name.ends_with(".resources")
-                        && self.description.resources.iter().any(|it| it == file))
-            };
-            let Some(Stamp(_, written, _)) = Stamp::of(file) else { continue };
-            let copies =
-                self.description.outputs.iter().filter(made_from_it).filter(|it| is_generated(it));
-            // What cannot be removed is at worst left to MSBuild's own judgement.
-            copies
-                .chain((written <= built_at).then_some(&assembly))
-                .for_each(|it| drop(std::fs::remove_file(it)));
-        }
-    }
 }
 
 impl Memory {
@@ -131,6 +109,34 @@ impl Memory {
             };
             stale.insert(project.into(), format!("it refers to {}", shown(other, base)));
         }
+    }
+
+    /// MSBuild only sees an input that is newer than its output, so it misses a file that was put
+    /// back from a copy, or saved while the compiler ran. Removing the outputs makes it look.
+    pub(super) fn expose(&self, now: &[Stamps], is_stale: impl Fn(&Path) -> bool) {
+        let (is_generated, mut doomed) = (self.generated(), Vec::new());
+        let written = |file: &Path| Stamp::of(file).map(|it| it.1);
+        let mut may_have_old_copies = false;
+        for (Record { description, stamps, .. }, now) in self.records.iter().zip(now) {
+            let changes = stamps.changes(now);
+            let built_at = description.outputs.iter().filter_map(|it| written(it)).max();
+            let is_hidden = |file: &&Path| written(file).is_some_and(|it| Some(it) <= built_at);
+            for file in
+                changes.iter().map(|it| it.0).filter(|it| !is_generated(it)).filter(is_hidden)
+            {
+                doomed.extend(description.path("IntermediateAssembly"));
+                let is_in = |list: &[PathBuf]| list.iter().any(|it| it == file);
+                may_have_old_copies |= is_in(&description.resources)
+                    || is_in(&description.inputs)
+                    || is_in(&description.copied);
+            }
+        }
+        // A copy may have any name, and may lie beside any project that refers to its own.
+        let stale =
+            self.records.iter().map(|it| &it.description).filter(|it| is_stale(it.project()));
+        doomed.extend(stale.filter(|_| may_have_old_copies).flat_map(|it| it.outputs.clone()));
+        // What cannot be removed is at worst left to MSBuild's own judgement.
+        doomed.iter().filter(|it| is_generated(it)).for_each(|it| drop(std::fs::remove_file(it)));
     }
 
     pub(super) fn of<'a>(&'a self, project: &Path) -> impl Iterator<Item = &'a Record> {

@@ -141,15 +141,14 @@ impl Builder<'_> {
         stale: &[PathBuf],
         current: &mut Vec<bool>,
     ) {
-        let (is_generated, mut restores) =
-            (memory.generated(), !stale.iter().all(|it| memory.complete.contains(it)));
+        let mut restores = !stale.iter().all(|it| memory.complete.contains(it));
         for (record, now) in memory.records.iter().zip(&before.stamps) {
             let changes = record.stamps.changes(now);
             restores |= record.doubt.is_some()
                 || changes.iter().any(|(file, _)| !has_extension(file, SOURCE_EXTENSIONS));
             restores |= record.description.path("NuGetPackageRoot").is_some_and(|it| !it.exists());
-            record.expose(&changes, &is_generated);
         }
+        memory.expose(&before.stamps, |it| before.stale.contains_key(it));
         let mut attempt = self.msbuild(stale, restores).await;
         // Packages may be gone from the disk, which no stamp shows.
         if !restores

@@ -19,6 +19,8 @@ use crate::sdk::INSTALL_HINT;
 const TARGETS: &str = include_str!("describe.targets");
 /// The SDK imports the files in this list last. As a variable, it still takes a project's own.
 const IMPORT_LIST: &str = "AfterMicrosoftNETSdkTargets";
+/// The one file that the outer build of a project with several frameworks imports likewise.
+const OUTER_IMPORT: &str = "CustomAfterMicrosoftCommonCrossTargetingTargets";
 
 /// What came of asking for some projects.
 #[derive(Default)]
@@ -144,6 +146,7 @@ impl Builder<'_> {
         command.args(options.properties.iter().map(|it| format!("-property:{it}")));
         let own = std::env::var(IMPORT_LIST).map(|it| it + ";").unwrap_or_default();
         command.env(IMPORT_LIST, format!("{own}{}", targets.display()));
+        command.env(OUTER_IMPORT, std::env::var_os(OUTER_IMPORT).unwrap_or(targets.into()));
         command.env("TestrigDescriptions", scratch).env("MSBUILDTERMINALLOGGER", "off");
         command.env("TestrigFramework", options.framework.as_deref().unwrap_or_default());
         Ok(command)

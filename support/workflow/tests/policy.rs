@@ -89,7 +89,7 @@ fn an_early_stop_is_a_failure_that_says_so() {
 #[test]
 fn a_test_stays_in_its_shard_from_release_to_release() {
     let part = |id| (1..=5).find(|&part| Shard::new(part, 5).unwrap().holds(id)).unwrap();
-    insta::assert_debug_snapshot!(["T::N::C::Adds", "T::N::C::Subtracts", "p::Main::TestSum"].map(part), @"");
+    assert_eq!(["T::N::C::Adds", "T::N::C::Subtracts", "p::Main::TestSum"].map(part), [3, 4, 5]);
 }
 
 proptest! {
