@@ -1,18 +1,27 @@
 //! The `testrig` binary on real projects. Tests that need more than Rust and a shell are ignored
-//! unless asked for: `.ci/run` installs their tools and runs them.
-#![cfg(unix)]
+//! unless asked for: `.ci/run` installs their tools and runs them. Those that need signals
+//! or a Unix shell's ways are left out on Windows.
 #![allow(clippy::unwrap_used)]
+#![cfg_attr(not(unix), allow(dead_code, unused_imports))]
 
 mod coverage;
 mod dotnet;
+mod generate;
+#[cfg(unix)]
 mod loop_driving;
+#[cfg(unix)]
 mod loop_guard;
+#[cfg(unix)]
 mod loop_output;
+#[cfg(unix)]
 mod loop_state;
 mod project;
 mod report;
 mod report_formats;
 mod report_page;
+#[cfg(unix)]
 mod run;
+#[cfg(unix)]
 mod runners;
+#[cfg(unix)]
 mod supervision;

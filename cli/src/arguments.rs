@@ -12,6 +12,7 @@ use testrig_render::Destination;
 
 use crate::dotnet::DotnetCommand;
 use crate::explore::ExploreArguments;
+use crate::generate::GenerateCommand;
 use crate::suite::SuiteArguments;
 
 /// Runs a project's tests, reads their reports, and says whether the work is done.
@@ -51,6 +52,9 @@ pub(crate) enum Command {
     Coverage(CoverageArguments),
     /// Browse and run tests in the terminal
     Explore(ExploreArguments),
+    /// Write shell completions, man pages or JSON Schemas
+    #[command(subcommand)]
+    Generate(GenerateCommand),
 }
 
 #[derive(Args)]
@@ -196,7 +200,7 @@ impl Command {
     /// Ends the program if a `--report` asks for what the command cannot give.
     pub(crate) fn check_reports(&self) {
         let (output, has_tests, has_coverage) = match self {
-            Self::Explore(_) => return,
+            Self::Explore(_) | Self::Generate(_) => return,
             Self::Run(it) => (&it.output, true, it.suite.coverage),
             Self::Loop(it) => (&it.output, true, false),
             Self::Dotnet(DotnetCommand::Run { shared, suite }) => {

@@ -2,12 +2,12 @@
 
 use std::io::{self, BufReader};
 use std::path::PathBuf;
-use std::thread;
 
 use clap::{Args, Subcommand, ValueEnum};
-use mtp_client::{Client, Debugger, Options};
-use serde_json::json;
-use testrig_model::{Cancel, Event, Location, Run, SCHEMA, Status};
+use mtp_client::{Client, Debugger, Explanation, Options};
+use schemars::JsonSchema;
+use serde::Serialize;
+use testrig_model::{Cancel, Event, Location, Problem, Run, SCHEMA, Status};
 use testrig_render::{Report, json, terminal};
 
 use crate::arguments::{Format, OutputArguments, usage_error};
@@ -158,11 +158,19 @@ pub(crate) fn run(command: &DotnetCommand, cancel: &Cancel) -> u8 {
             });
             let debugger =
                 words.map(|words| Debugger::new(words).breakpoints(breakpoints.iter().cloned()));
-            // `quit` ends the run, and not the command as Ctrl-C does.
-            request.cancel = cancel.child();
             debug(&client, debugger.as_ref(), &request, &mut output)
         }
     }
+}
+
+/// What `testrig dotnet explain --format json` prints.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct ExplainDocument<'a> {
+    schema: u32,
+    success: bool,
+    projects: Vec<Explanation>,
+    problems: &'a [Problem],
+    warnings: &'a [String],
 }
 
 fn explain(client: &Client, request: &mtp_client::RunRequest, output: &mut Output) -> u8 {
@@ -177,7 +185,8 @@ fn explain(client: &Client, request: &mtp_client::RunRequest, output: &mut Outpu
         _ => {
             let (success, problems, warnings) =
                 (status == Status::Passed, &run.problems, &run.warnings);
-            let document = json!({ "schema": SCHEMA, "success": success, "projects": projects, "problems": problems, "warnings": warnings });
+            let document =
+                ExplainDocument { schema: SCHEMA, success, projects, problems, warnings };
             output.print(|out| json::write_document(&document, out));
         }
     }
@@ -191,26 +200,15 @@ fn debug(
     output: &mut Output,
 ) -> u8 {
     let mut run = Run::default();
-    let attached = thread::scope(|scope| {
-        let mut console = None;
-        client.debug_blocking(request, &mut |event: Event| {
-            output.show(&event);
-            if let (Event::WaitingForDebugger(target), Some(debugger)) = (&event, debugger) {
-                let (target, input) = (target.clone(), BufReader::new(io::stdin()));
-                console = Some(scope.spawn(move || {
-                    debugger.attach(&target, input, &mut io::stderr(), &request.cancel)
-                }));
-            }
-            run.record(event);
-        });
-        // An adapter that has not noticed the end must not keep us.
-        request.cancel.cancel(testrig_model::CancelReason::Superseded);
-        console.and_then(|it| it.join().ok())
-    });
-    if let Some(Err(error)) = attached {
-        let event = Event::Problem(error.into());
+    let mut record = |event: Event| {
         output.show(&event);
         run.record(event);
+    };
+    match debugger {
+        Some(it) => {
+            it.debug(client, request, BufReader::new(io::stdin()), io::stderr(), &mut record)
+        }
+        None => client.debug_blocking(request, &mut record),
     }
     output.finish(&Report::of_tests(&run))
 }

@@ -4,6 +4,7 @@ mod arguments;
 mod coverage;
 mod dotnet;
 mod explore;
+mod generate;
 mod output;
 mod report;
 mod run;
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments, &cancel),
         Command::Dotnet(command) => dotnet::run(&command, &cancel),
         Command::Explore(arguments) => explore::run(&arguments, &cancel),
+        Command::Generate(command) => generate::run(&command),
         Command::Report(arguments) => report::run(&arguments),
         Command::Coverage(arguments) => coverage::run(&arguments),
         Command::Loop(arguments) => test_loop::run(&arguments, &cancel),

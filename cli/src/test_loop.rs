@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 use tdd_loop::{ClosingReport, Cycle, HookInput, Loop, Progress, Verdict};
@@ -79,8 +80,9 @@ struct Command<'a> {
     output: Output,
 }
 
-#[derive(Serialize)]
-struct CycleDocument<'a> {
+/// What `testrig loop --format json` prints.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct CycleDocument<'a> {
     schema: u32,
     success: bool,
     #[serde(flatten)]

@@ -15,6 +15,7 @@ use crate::{route, sdk};
 
 /// One project, as built for one framework. It displays as `testrig dotnet explain` prints it.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Explanation {
     /// The project file, or the module if there is none.

@@ -46,7 +46,7 @@ mod session;
 mod solution;
 
 pub use client::Client;
-pub use debug::{Debugger, DebuggerError};
+pub use debug::Debugger;
 pub use explain::Explanation;
 pub use module::Platform;
 pub use options::{Options, Route};
@@ -54,8 +54,9 @@ pub use options::{Options, Route};
 #[doc(hidden)]
 pub use protocol::replay::fuzz;
 pub use roots::{marker, roots_and_places};
+pub use testrig_model as model;
 pub use testrig_model::{
     Cancel, CancelReason, Coverage, DebugTarget, Event, EventSink, FileCoverage, ListedTest,
-    Location, Outcome, Problem, ProblemKind, Reason, Run, RunRequest, Runner, Selection, Status,
-    Summary, TestResult,
+    Location, Outcome, Problem, ProblemKind, Reason, Run, RunRequest, Runner, Selection, Shard,
+    Status, Summary, TestResult,
 };

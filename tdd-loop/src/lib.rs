@@ -52,9 +52,10 @@ pub use driver::{ClosingReport, Cycle, HookInput, HookReply, Loop, LoopError, Pr
 pub use history::History;
 pub use observation::Observation;
 pub use runner::CommandRunner;
+pub use testrig_model as model;
 pub use testrig_model::{
-    Cancel, CancelReason, Event, EventSink, Location, Outcome, Problem, ProblemKind, Run,
-    RunRequest, Runner, Status, Summary, TestResult,
+    Cancel, CancelReason, Event, EventSink, Location, Outcome, Problem, ProblemKind, Reason, Run,
+    RunRequest, Runner, Selection, Status, Summary, TestResult,
 };
 pub use verdict::{Decision, Limits, StopReason, Tampering, Verdict, judge};
 

@@ -12,6 +12,7 @@ use crate::{History, Observation};
 
 /// Whether to go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Verdict {
     /// Tests ran and passed, and so did every test that was red in this loop.
@@ -47,6 +48,7 @@ impl fmt::Display for Verdict {
 
 /// Why a loop stops short of GREEN.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum StopReason {
@@ -74,6 +76,7 @@ impl fmt::Display for StopReason {
 
 /// A change to what judges the code.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Tampering {
     /// One of the reasons whose name starts with `Test`.
@@ -93,6 +96,7 @@ impl Tampering {
 
 /// When a loop gives up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Limits {
     /// The number of red cycles at which it stops: 10 by default.
@@ -109,6 +113,7 @@ impl Default for Limits {
 
 /// A verdict, and what led to it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Decision {
     /// Whether to go on.

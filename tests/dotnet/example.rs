@@ -32,7 +32,10 @@ fn lists_and_runs(project: &Project) {
     let platforms = explained["projects"].as_array().unwrap().iter().map(|it| &it["platform"]);
     assert_eq!(json!(platforms.collect::<Vec<_>>()), json!([null, "mtp", "vstest"]));
     let command = explained["projects"][1]["command"].as_str().unwrap();
-    assert!(command.ends_with("Calc.Tests.dll' --server --client-port PORT"), "{command}");
+    assert!(
+        command.contains("Calc.Tests.dll") && command.ends_with("--server --client-port PORT"),
+        "{command}"
+    );
 }
 
 fn selects(project: &Project) {

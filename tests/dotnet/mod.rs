@@ -2,6 +2,7 @@
 
 mod cache;
 mod collectors;
+#[cfg(unix)]
 mod debug;
 mod example;
 mod projects;

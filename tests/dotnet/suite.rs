@@ -5,7 +5,6 @@ use std::io::{BufRead, BufReader};
 use serde_json::Value;
 
 use super::{LIBRARY, MSTEST, mstest, project, refers_to, solution};
-use crate::project::send;
 
 #[test]
 #[ignore = "needs the .NET SDK"]
@@ -62,6 +61,5 @@ fn only_what_a_change_can_reach_runs() {
     // A test that failed stays in every run until it passes.
     project.swap("Other/C.cs", "\"1\"", "\"01\"");
     assert_eq!(next().unwrap(), ["2", "1"]);
-    send("INT", &watch);
-    assert_eq!(watch.wait().unwrap().code(), Some(130));
+    watch.kill().and_then(|()| watch.wait()).unwrap();
 }

@@ -56,6 +56,7 @@ mod xml;
 
 pub use error::{Error, ErrorKind};
 pub use format::{Format, detect, read_coverage, read_tests, test_events};
+pub use testrig_model as model;
 pub use testrig_model::{
     Attempt, Coverage, CoverageSummary, Event, EventSink, FileCoverage, LineCoverage, Location,
     MethodCoverage, NamedBy, Outcome, Problem, ProblemKind, Ratio, Reason, Run, Status, Summary,

@@ -7,13 +7,38 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use testrig_model::Cancel;
+use testrig_model::{Cancel, Problem, ProblemKind};
 
-use super::DebuggerError;
 use crate::protocol::frames::{Frames, Framing};
 
 pub(super) const TICK: Duration = Duration::from_millis(20);
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
+
+/// Why a debugging session could not go on.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum DebuggerError {
+    #[error("cannot start the debugger {0}: {1}")]
+    Start(String, #[source] io::Error),
+    #[error("the debugger ended before the tests did")]
+    Ended,
+    #[error("the debugger did not answer `{0}`")]
+    Silent(String),
+    #[error("the debugger does not speak DAP: {0}")]
+    Garbled(String),
+    #[error("the debugger refused `{request}`: {cause}")]
+    Refused { request: String, cause: String },
+    #[error("debugging was cancelled")]
+    Cancelled,
+    #[error("cannot use the terminal: {0}")]
+    Terminal(#[from] io::Error),
+}
+
+impl From<DebuggerError> for Problem {
+    fn from(error: DebuggerError) -> Self {
+        Self::new(ProblemKind::Setup, error.to_string())
+            .with_hint("--debugger takes the command of a DAP adapter for .NET, such as netcoredbg")
+    }
+}
 
 pub(super) struct Adapter<'a> {
     process: Child,

@@ -1,16 +1,20 @@
 //! A debugger for the terminal, on any adapter that speaks DAP.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, Write};
+use std::io::{BufRead, Write};
 use std::path::Path;
 use std::process::Command;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
 
 use serde_json::{Value, json};
 use testrig_model::text::one_line;
-use testrig_model::{Cancel, CancelReason, DebugTarget, Location, Problem, ProblemKind, files};
+use testrig_model::{
+    Cancel, CancelReason, DebugTarget, Event, EventSink, Location, RunRequest, files,
+};
 
-use super::adapter::{Adapter, TICK};
+use super::adapter::{Adapter, DebuggerError, TICK};
+use crate::Client;
 
 const HELP: &str =
     "stack, locals, print EXPRESSION, frame N, next, step, out, continue, break FILE:LINE, quit";
@@ -20,45 +24,6 @@ const HELP: &str =
 pub struct Debugger {
     command: Vec<String>,
     breakpoints: Vec<Location>,
-}
-
-/// Why a debugging session could not go on.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum DebuggerError {
-    /// The adapter could not be started.
-    #[error("cannot start the debugger {0}: {1}")]
-    Start(String, #[source] io::Error),
-    /// It ended before the tests did.
-    #[error("the debugger ended before the tests did")]
-    Ended,
-    /// It did not answer this request.
-    #[error("the debugger did not answer `{0}`")]
-    Silent(String),
-    /// It sent something that is not DAP.
-    #[error("the debugger does not speak DAP: {0}")]
-    Garbled(String),
-    /// It refused a request.
-    #[error("the debugger refused `{request}`: {cause}")]
-    Refused {
-        /// The request's name.
-        request: String,
-        /// Its reason.
-        cause: String,
-    },
-    /// The run was cancelled.
-    #[error("debugging was cancelled")]
-    Cancelled,
-    /// The terminal could not be used.
-    #[error("cannot use the terminal: {0}")]
-    Terminal(#[from] io::Error),
-}
-
-impl From<DebuggerError> for Problem {
-    fn from(error: DebuggerError) -> Self {
-        Self::new(ProblemKind::Setup, error.to_string())
-            .with_hint("--debugger takes the command of a DAP adapter for .NET, such as netcoredbg")
-    }
 }
 
 impl Debugger {
@@ -78,13 +43,46 @@ impl Debugger {
         Self { breakpoints: places.into_iter().collect(), ..self }
     }
 
-    /// Debugs `target` until it ends. At the end of `input` the tests run on without stops.
+    /// Starts the selected tests as [`Client::debug_tests`] does, attaches, and blocks until they
+    /// end. Commands come from `input`, and at its end the tests run on without stops.
+    pub fn debug(
+        &self,
+        client: &Client,
+        request: &RunRequest,
+        input: impl BufRead + Send + 'static,
+        out: impl Write + Send,
+        events: &mut dyn EventSink,
+    ) {
+        // `quit` must not raise the caller's flag.
+        let (mut own, mut terminal) = (request.clone(), Some((input, out)));
+        own.cancel = request.cancel.child();
+        let cancel = &own.cancel;
+        let attached = thread::scope(|scope| {
+            let mut console = None;
+            client.debug_blocking(&own, &mut |event: Event| {
+                let target = match &event {
+                    Event::WaitingForDebugger(target) => Some(target.clone()),
+                    _ => None,
+                };
+                events.emit(event);
+                if let Some((target, (input, mut out))) =
+                    target.and_then(|it| Some((it, terminal.take()?)))
+                {
+                    console =
+                        Some(scope.spawn(move || self.attach(&target, input, &mut out, cancel)));
+                }
+            });
+            // An adapter that has not noticed the end must not keep us.
+            cancel.cancel(CancelReason::Superseded);
+            console.and_then(|it| it.join().ok())
+        });
+        if let Some(Err(error)) = attached {
+            events.emit(Event::Problem(error.into()));
+        }
+    }
+
     /// `quit` and any error raise `cancel`, so that no process is left waiting.
-    ///
-    /// # Errors
-    ///
-    /// If the adapter cannot be started or attached, or breaks off.
-    pub fn attach(
+    fn attach(
         &self,
         target: &DebugTarget,
         input: impl BufRead + Send + 'static,
@@ -99,7 +97,7 @@ impl Debugger {
                 .map_err(|error| DebuggerError::Start(program, error))?;
             let (sender, commands) = mpsc::sync_channel(0);
             // A read cannot be cancelled, so it has a thread that may be left behind.
-            std::thread::Builder::new().spawn(move || {
+            thread::Builder::new().spawn(move || {
                 input.lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
             })?;
             let places =

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use testrig_model::{DebugTarget, Event, Location, Problem, ProblemKind};
 
-pub use self::console::{Debugger, DebuggerError};
+pub use self::console::Debugger;
 use crate::events::Events;
 use crate::ledger::Goal;
 use crate::module::packages::PLATFORM;

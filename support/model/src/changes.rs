@@ -8,6 +8,7 @@ use crate::{Outcome, Run};
 
 /// The [labels](crate::TestResult::label) of the results that differ from a baseline's, sorted.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Changes {
     /// They fail now and did not before. New tests that fail are among them.

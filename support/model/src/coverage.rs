@@ -16,6 +16,7 @@ pub struct Coverage {
 
 /// The coverage of one source file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FileCoverage {
     /// The path, with `/` between its parts.
@@ -29,6 +30,7 @@ pub struct FileCoverage {
 
 /// One line that can be covered.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LineCoverage {
     /// Its number, from 1.
@@ -52,6 +54,7 @@ fn is_zero(count: &u32) -> bool {
 
 /// One method.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MethodCoverage {
     /// Its name, with its class and its signature where the report has them.
@@ -73,6 +76,7 @@ pub struct Ratio {
 
 /// Coverage, counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CoverageSummary {
     /// Files that have a line to cover.

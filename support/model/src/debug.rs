@@ -6,6 +6,7 @@ use crate::Location;
 
 /// All that a debugger needs to attach.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DebugTarget {
     /// The process's id.
@@ -20,6 +21,7 @@ pub struct DebugTarget {
 
 /// As JSON, a configuration that attaches a .NET debugger.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct AttachConfiguration {
     name: String,

@@ -8,6 +8,7 @@ use crate::{DebugTarget, FileCoverage, ListedTest, Problem, Shard, TestResult, s
 
 /// One thing that happened during a run. As JSON, the `event` field names the variant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Event {
@@ -77,6 +78,7 @@ impl<F: FnMut(Event)> EventSink for F {
 
 /// What is being run, and why that.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RunInfo {
     /// The test runner's name, such as `pytest`, or `command` for one that is not known.
@@ -104,12 +106,14 @@ impl RunInfo {
 
 /// How the test command ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ProcessExit {
     /// The exit code as a shell gives it: 128 plus the number of a signal that ended the process.
     pub code: i32,
     /// How long it ran.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "seconds")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<f64>"))]
     pub duration: Option<Duration>,
     /// The file that holds all of its output.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -12,6 +12,7 @@ const MAX_DISTANCE: usize = 200;
 
 /// One test or data row, as a runner lists it. Its fields mean what those of a [`TestResult`] do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ListedTest {
     /// `suite` and `name`, joined by `::`.

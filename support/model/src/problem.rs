@@ -1,11 +1,14 @@
 //! What goes wrong outside a test.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Location, Status};
 
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ProblemKind {
@@ -42,7 +45,10 @@ impl ProblemKind {
 }
 
 /// Something that went wrong outside a test. A run that has one is never a success.
+///
+/// It displays as its place, message and hint.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Problem {
     /// What kind of thing it is.
@@ -84,3 +90,13 @@ impl Problem {
         Self { hint: Some(hint.into()), ..self }
     }
 }
+
+impl fmt::Display for Problem {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.location.iter().try_for_each(|place| write!(out, "{place}: "))?;
+        out.write_str(&self.message)?;
+        self.hint.iter().try_for_each(|hint| write!(out, " ({hint})"))
+    }
+}
+
+impl std::error::Error for Problem {}

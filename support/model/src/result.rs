@@ -9,6 +9,7 @@ use crate::{comparison, seconds, stack};
 
 /// How a test ended. The order is from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     /// It ran and succeeded.
@@ -21,6 +22,7 @@ pub enum Outcome {
 
 /// The finer reason behind an [`Outcome`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reason {
@@ -40,6 +42,7 @@ pub enum Reason {
 
 /// Where a result's name comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum NamedBy {
@@ -62,6 +65,7 @@ impl NamedBy {
 
 /// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Location {
     /// The path, relative to the project where that is known.
@@ -97,6 +101,7 @@ impl fmt::Display for Location {
 
 /// A failed try of a test that was run more than once.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Attempt {
     /// Why it failed.
@@ -109,6 +114,7 @@ pub struct Attempt {
 
 /// The result of one test, or of one data row of it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TestResult {
     /// `suite` and `name`, joined by `::`. The rows of one test share it.
@@ -154,6 +160,7 @@ pub struct TestResult {
     pub declared_at: Option<Location>,
     /// How long it took.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "seconds")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<f64>"))]
     pub duration: Option<Duration>,
     /// Its categories.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

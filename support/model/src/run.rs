@@ -1,5 +1,8 @@
 //! A whole run, collected from its events.
 
+use std::fmt;
+use std::process::ExitCode;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -9,6 +12,7 @@ use crate::{
 
 /// How a run ended. The order is from best to worst, so the worst of several is their maximum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     /// Tests ran and none failed.
@@ -43,8 +47,15 @@ impl Status {
     }
 }
 
-/// Results counted by outcome. Each data row counts.
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        status.exit_code().into()
+    }
+}
+
+/// Results counted by outcome, with each data row as one. It displays as `2 passed, 1 failed, 0 skipped`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Summary {
     /// All results.
@@ -66,6 +77,12 @@ impl Summary {
             Outcome::Failed => self.failed += 1,
             Outcome::Skipped => self.skipped += 1,
         }
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} passed, {} failed, {} skipped", self.passed, self.failed, self.skipped)
     }
 }
 

@@ -11,6 +11,7 @@ use crate::TestResult;
 
 /// Part `index` of `count`. Each id belongs to exactly one part, on every machine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Shard {
     index: u32,
     count: u32,

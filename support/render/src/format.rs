@@ -8,7 +8,7 @@ use std::str::FromStr;
 use atomic_write_file::AtomicWriteFile;
 use testrig_model::{Problem, ProblemKind};
 
-use crate::{Report, github, html, json, lcov, markdown, xml};
+use crate::{Report, github, json, lcov, markdown, xml};
 
 /// A format that a report can be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +28,8 @@ pub enum Format {
     Cobertura,
     /// LCOV's tracefile.
     Lcov,
-    /// One page that needs nothing else.
+    /// One page that needs nothing else. It comes with the default feature `html`.
+    #[cfg(feature = "html")]
     Html,
 }
 
@@ -42,6 +43,7 @@ const NAMES: &[(&str, Format)] = &[
     ("annotations", Format::Github),
     ("cobertura", Format::Cobertura),
     ("lcov", Format::Lcov),
+    #[cfg(feature = "html")]
     ("html", Format::Html),
 ];
 
@@ -72,7 +74,8 @@ impl Format {
             Self::Github => github::write(report, out),
             Self::Cobertura => xml::cobertura::write(coverage()?, report, out),
             Self::Lcov => lcov::write(coverage()?, out),
-            Self::Html => html::write(report, out),
+            #[cfg(feature = "html")]
+            Self::Html => crate::html::write(report, out),
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::Report;
 
 /// A whole report, as `--format json` prints it.
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Document<'a> {
     schema: u32,
     /// Near the start, where a merge looks for it.
@@ -30,6 +31,7 @@ pub struct Document<'a> {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 enum Entries<'a> {
     Results(&'a [TestResult]),
@@ -37,6 +39,7 @@ enum Entries<'a> {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(untagged)]
 enum Figures<'a> {
     Tests(Tests<'a>),
@@ -44,6 +47,7 @@ enum Figures<'a> {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct Tests<'a> {
     summary: Summary,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,6 +63,7 @@ struct Tests<'a> {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct Covered<'a> {
     summary: CoverageSummary,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -67,6 +72,7 @@ struct Covered<'a> {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct File<'a> {
     path: &'a str,
     lines_valid: u64,

@@ -16,6 +16,7 @@
 
 mod format;
 mod github;
+#[cfg(feature = "html")]
 mod html;
 pub mod json;
 mod lcov;

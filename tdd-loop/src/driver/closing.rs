@@ -18,6 +18,7 @@ const MAX_SHOWN: usize = 10;
 
 /// One cycle, as the closing report remembers it. Each of its lists keeps 200 names at most.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Round {
     /// Its verdict, and what it fixed and broke.
@@ -46,6 +47,7 @@ impl Round {
 
 /// What a loop has done so far, or did before it ended. It displays as `testrig loop status`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ClosingReport {
     version: u64,
@@ -122,16 +124,13 @@ impl Display for ClosingReport {
 
 impl Round {
     fn write(&self, out: &mut Formatter<'_>, is_first: bool, is_last: bool) -> fmt::Result {
-        let (decision, Summary { passed, failed, skipped, .. }) = (&self.decision, self.summary);
+        let (decision, summary) = (&self.decision, self.summary);
         if let Some(problem) = &decision.setup_error {
             return writeln!(out, "Last call: {}: {}", decision.verdict, value(&problem.message));
         }
         let reason = decision.reason.map(|reason| format!(", {reason}")).unwrap_or_default();
         let (cycle, verdict) = (decision.cycle, decision.verdict);
-        writeln!(
-            out,
-            "Cycle {cycle}: {verdict}{reason} ({passed} passed, {failed} failed, {skipped} skipped)"
-        )?;
+        writeln!(out, "Cycle {cycle}: {verdict}{reason} ({summary})")?;
         let tampering: Vec<String> =
             decision.tampering.iter().map(|it| format!("{}: {}", it.test, it.detail)).collect();
         let lists: [(&str, &[String]); 6] = [

@@ -9,6 +9,7 @@ use crate::{Decision, History, Limits, Observation, StopReason, Verdict, judge};
 
 /// All that one call of a loop found. It displays as the `KEY=value` report of `testrig loop`.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Cycle {
     /// The verdict, and how the failures differ from the last cycle's.

@@ -84,11 +84,7 @@ impl Cycle {
         }
         if self.run.tests.iter().all(|test| test.named_by != NamedBy::Command) {
             let tests = self.run.summary();
-            writeln!(
-                out,
-                "TESTS={} passed, {} failed, {} skipped",
-                tests.passed, tests.failed, tests.skipped
-            )?;
+            writeln!(out, "TESTS={tests}")?;
         }
         let tampering: Vec<String> =
             decision.tampering.iter().map(|it| format!("{}: {}", it.test, it.detail)).collect();
