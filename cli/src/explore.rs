@@ -22,13 +22,14 @@ pub(crate) struct ExploreArguments {
 }
 
 pub(crate) fn run(arguments: &ExploreArguments, cancel: &Cancel) -> u8 {
-    let mut output = Output::new(&OutputArguments::default(), cancel).catch_signals();
+    let mut output = Output::new(&OutputArguments::default(), cancel);
     let sources =
         arguments.paths.iter().map(|path| source(path, arguments.debugger.clone())).collect();
     let hint = "`testrig run` and `testrig report` work without one";
     let failed =
         |error: std::io::Error| Problem::new(ProblemKind::Setup, error.to_string()).with_hint(hint);
-    testrig_explorer::explore(sources, cancel)
+    testrig_process::cancel_on_termination(cancel)
+        .and_then(|()| testrig_explorer::explore(sources, cancel))
         .map_or_else(|error| output.fail(failed(error)), |()| 0)
 }
 

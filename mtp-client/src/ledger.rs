@@ -214,7 +214,9 @@ impl<'a> Ledger<'a> {
     fn settle(&mut self, described: &Described, ended: Ended) {
         let mut test = self.namer.name(described);
         let row = self.row_of(described, &test);
-        if let Some(listed) = row.map(|row| &self.entries[row].test) {
+        // A test whose rows are not known before it runs is listed once, without a case.
+        let whole = || self.row_of(described, &without_case(&test));
+        if let Some(listed) = row.or_else(whole).map(|row| &self.entries[row].test) {
             if test.named_by == NamedBy::Uid {
                 test = listed.clone();
             }
@@ -268,7 +270,8 @@ impl<'a> Ledger<'a> {
     }
 
     fn result_of(&self, test: ListedTest, ended: Ended) -> TestResult {
-        let kept = |text: Option<String>| non_blank(&clip(&text?, MAX_TEXT_BYTES));
+        let kept =
+            |text: Option<String>| non_blank(&clip(&text?, MAX_TEXT_BYTES).replace("\r\n", "\n"));
         let mut result = test.into_result(ended.outcome);
         (result.reason, result.duration) = (ended.reason, ended.duration);
         (result.message, result.stack_trace) = (kept(ended.message), kept(ended.stack_trace));
@@ -356,4 +359,10 @@ impl<'a> Ledger<'a> {
                 .warn(format!("{module} listed {} that it did not run", counted(left_out, "test")));
         }
     }
+}
+
+fn without_case(test: &ListedTest) -> ListedTest {
+    let mut test = test.clone();
+    test.case = None;
+    test
 }

@@ -20,7 +20,7 @@ pub(crate) use self::cache::Cache;
 pub(crate) use self::description::Description;
 use self::errors::Errors;
 use self::memory::{Memory, Record};
-use self::stamps::{Stamp, Stamps, nanoseconds};
+use self::stamps::{Stamps, nanoseconds};
 use crate::Options;
 use crate::events::Events;
 use crate::module::Module;
@@ -169,7 +169,8 @@ impl Builder<'_> {
             {
                 // The compiler has not run since its arguments were seen.
                 let assembly = description.path("IntermediateAssembly").unwrap_or_default();
-                if old.stamps.files.get(&*assembly.to_string_lossy()) == Some(&Stamp::of(&assembly))
+                if old.stamps.files.get(&*assembly.to_string_lossy())
+                    == Some(&old.stamps.stamp_of(&assembly))
                 {
                     description.compiler_arguments.clone_from(&old.description.compiler_arguments);
                 }

@@ -82,8 +82,14 @@ impl Stamps {
             let files = walk.filter_map(Result::ok).filter(|it| !it.file_type().is_dir());
             now.add(files.take(MAX_FILES).map(walkdir::DirEntry::into_path));
         }
-        now.files.iter_mut().for_each(|(file, stamp)| *stamp = Stamp::of(file));
+        now.files.iter_mut().for_each(|(file, stamp)| *stamp = self.stamp_of(file.as_ref()));
         now
+    }
+
+    /// coverlet puts the assemblies back as they were, which must not count as a change.
+    pub(super) fn stamp_of(&self, file: &Path) -> Option<Stamp> {
+        let is_output = self.pruned.iter().any(|folder| file.starts_with(folder));
+        Stamp::of(file).map(|it| if is_output { Stamp(it.0, it.1, 0) } else { it })
     }
 
     pub(super) fn is_too_large(&self) -> bool {

@@ -258,7 +258,11 @@ fn read_report(file: &Path, ledger: &mut Ledger<'_>) -> Result<bool, String> {
             display: result.name,
             ..Described::default()
         };
-        let details = result.details.unwrap_or_default();
+        let mut details = result.details.unwrap_or_default();
+        // The report has the reason for a skip as the test's output.
+        if result.outcome == Outcome::Skipped && details.message.is_none() {
+            details.message = details.output.take();
+        }
         let ended = Ended {
             message: details.message,
             stack_trace: details.stack_trace,

@@ -35,4 +35,4 @@ pub use capture::Capture;
 pub use job::{Ending, Finished, Job};
 pub use lines::Lines;
 pub use log::Log;
-pub use signals::{cancel_on_signals, signal_name};
+pub use signals::{cancel_on_signals, cancel_on_termination, signal_name};

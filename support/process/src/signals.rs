@@ -11,6 +11,20 @@ use testrig_model::{Cancel, CancelReason};
 ///
 /// If the handlers cannot be installed.
 pub fn cancel_on_signals(cancel: &Cancel) -> io::Result<()> {
+    cancel_on(cancel, |_| true)
+}
+
+/// [`cancel_on_signals`], except that Ctrl-C does nothing: it is meant for a child that has been
+/// lent the terminal.
+///
+/// # Errors
+///
+/// If the handlers cannot be installed.
+pub fn cancel_on_termination(cancel: &Cancel) -> io::Result<()> {
+    cancel_on(cancel, |reason| reason == CancelReason::Terminated)
+}
+
+fn cancel_on(cancel: &Cancel, counts: fn(CancelReason) -> bool) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let mut next_signal = {
         let _entered = runtime.enter();
@@ -19,7 +33,11 @@ pub fn cancel_on_signals(cancel: &Cancel) -> io::Result<()> {
     let cancel = cancel.clone();
     thread::Builder::new().spawn(move || {
         runtime.block_on(async {
-            cancel.cancel(next_signal().await);
+            let mut reason = next_signal().await;
+            while !counts(reason) {
+                reason = next_signal().await;
+            }
+            cancel.cancel(reason);
             cancel.cancel_now(next_signal().await);
         });
     })?;

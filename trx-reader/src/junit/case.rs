@@ -85,6 +85,10 @@ impl Case {
         test.attachments = attached.map(str::to_owned).collect();
         match test.outcome {
             Outcome::Failed => {
+                [&mut test.message, &mut test.stack_trace, &mut test.output]
+                    .into_iter()
+                    .flatten()
+                    .for_each(drop_colours);
                 test.infer_details();
                 test.location = test.location.or_else(|| panic_site(test.message.as_deref()?));
             }
@@ -92,6 +96,13 @@ impl Case {
             Outcome::Passed => test.reason = test.attempts.first().map(|_| Reason::Flaky),
         }
         Ok((test, extras))
+    }
+}
+
+/// Under `--color=yes`, pytest leaves its colours in the report, with `#x1B` for each escape.
+fn drop_colours(text: &mut String) {
+    if text.contains("#x1B[") {
+        *text = testrig_model::text::plain(&text.replace("#x1B[", "\x1b[")).into_owned();
     }
 }
 

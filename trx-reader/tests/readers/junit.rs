@@ -85,3 +85,11 @@ fn the_stream_gives_what_precedes_an_error_and_nothing_after() {
     assert!(matches!(reader.next(), Some(Err(_))));
     assert!(reader.next().is_none());
 }
+
+#[test]
+fn pytests_colours_are_dropped() {
+    let failure = r##"<failure message="#x1B[91massert 4 == 3#x1B[39;49;00m"/>"##;
+    let run = read(&format!(r#"<testsuite><testcase name="a">{failure}</testcase></testsuite>"#));
+    assert_eq!(run.tests[0].message.as_deref(), Some("assert 4 == 3"));
+    assert_eq!(run.tests[0].expected.as_deref(), Some("3"));
+}
