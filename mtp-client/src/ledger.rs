@@ -38,6 +38,18 @@ struct Entry {
     is_settled: bool,
 }
 
+impl Entry {
+    /// NUnit marks these. It runs one only if nothing else is asked for.
+    fn is_explicit(&self) -> bool {
+        self.test.categories.iter().any(|it| it == "Explicit")
+    }
+
+    /// A shard must leave out what a run of everything does.
+    fn is_asked_for(&self, selection: &Selection) -> bool {
+        self.is_selected && !(selection.shard.is_some() && self.is_explicit())
+    }
+}
+
 pub(crate) struct Ledger<'a> {
     pub(crate) namer: Namer,
     selection: &'a Selection,
@@ -124,7 +136,7 @@ impl<'a> Ledger<'a> {
         let picks = self.selection.pick(&tests, &self.namer.base);
         for (entry, is_selected) in self.entries.iter_mut().zip(picks) {
             entry.is_selected = is_selected;
-            self.wanted.extend(is_selected.then(|| entry.test.id.clone()));
+            self.wanted.extend(entry.is_asked_for(self.selection).then(|| entry.test.id.clone()));
         }
         let module = self.namer.label();
         if self.entries.is_empty() {
@@ -174,7 +186,8 @@ impl<'a> Ledger<'a> {
 
     /// What to ask the framework for. `None` is everything.
     pub(crate) fn tickets(&self) -> Option<Vec<&Ticket>> {
-        let selected = self.entries.iter().filter(|it| it.is_selected).map(|it| &it.ticket);
+        let selected =
+            self.entries.iter().filter(|it| it.is_asked_for(self.selection)).map(|it| &it.ticket);
         (!self.selection.is_everything() && !self.is_widened).then(|| selected.collect())
     }
 
@@ -183,13 +196,29 @@ impl<'a> Ledger<'a> {
         self.entries.iter().filter(|entry| self.is_missing(entry)).map(|entry| &entry.test)
     }
 
+    /// Those of them that the framework may have failed to match.
+    pub(crate) fn unmatched(&self) -> impl Iterator<Item = &ListedTest> {
+        let is_unmatched = |(row, entry): &(usize, &Entry)| {
+            let is_named = self.selection.ids.contains(&entry.test.id);
+            self.is_missing(entry)
+                && !self.under_way.contains(row)
+                && (is_named || !entry.is_explicit())
+        };
+        self.entries.iter().enumerate().filter(is_unmatched).map(|(_, entry)| &entry.test)
+    }
+
+    /// Takes the tests that started and never ended for ones that were left out.
+    pub(crate) fn forget_starts(&mut self) {
+        self.under_way.clear();
+    }
+
     fn is_missing(&self, entry: &Entry) -> bool {
         entry.is_selected && !entry.is_settled && !self.with_strays.contains(&entry.test.id)
     }
 
     /// Prepares for a run of more than was selected, of which only what is missing is reported.
     pub(crate) fn widen(&mut self) {
-        self.wanted = self.missing().map(|test| test.id.clone()).collect();
+        self.wanted = self.unmatched().map(|test| test.id.clone()).collect();
         self.entries.iter_mut().for_each(|entry| entry.is_selected &= !entry.is_settled);
         self.is_widened = true;
         if !self.has_results {

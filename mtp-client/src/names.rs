@@ -76,11 +76,18 @@ pub(crate) fn shown(path: &Path, base: &Path) -> String {
 fn names_of(test: &Described) -> Option<Names<'_>> {
     let display = test.display.as_str();
     let filled = |text| Option::as_deref(text).filter(|it: &&str| !it.is_empty());
-    if let Some((class, method)) = filled(&test.class).zip(filled(&test.method)) {
-        return Some(Names::exact(class, method, display));
-    }
     // NUnit's uid is the qualified name.
-    let of_uid = Some(test.uid.as_str()).filter(|it| it.ends_with(&format!(".{display}")));
+    let own_class = test.uid.strip_suffix(display).and_then(|it| it.strip_suffix('.'));
+    if let Some((class, method)) = filled(&test.class).zip(filled(&test.method)) {
+        // Its adapter takes a row's own name, up to its last dot, for part of the class.
+        let is_cut_wrongly = |own: &&str| class.starts_with(&format!("{own}."));
+        return Some(Names::exact(
+            own_class.filter(is_cut_wrongly).unwrap_or(class),
+            method,
+            display,
+        ));
+    }
+    let of_uid = own_class.map(|_| test.uid.as_str());
     let qualified = filled(&test.qualified).or(of_uid)?;
     let before_display = qualified.strip_suffix(display).and_then(|it| it.strip_suffix('.'));
     let before_words = qualified.split([' ', '(']).next().and_then(|it| it.rsplit_once('.'));
@@ -153,6 +160,14 @@ mod tests {
         }
         let (uid, display) = ("07".into(), "Adds".into());
         assert_eq!(label(Described { uid, display, ..Described::default() }), "T::07");
+    }
+
+    #[test]
+    fn a_dot_in_a_rows_name_does_not_move_its_test() {
+        let (class, method) = (Some("A.Sums.up to 1".into()), Some("Adds".into()));
+        let (uid, display) = ("A.Sums.up to 1.5".into(), "up to 1.5".into());
+        let test = Described { uid, display, class, method, ..Described::default() };
+        assert_eq!(label(test), "T::A::Sums::Adds up to 1.5");
     }
 
     #[test]

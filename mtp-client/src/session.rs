@@ -97,7 +97,7 @@ impl<'a> Session<'a> {
         if goal.lists() && was_refused(&ran, &self.ledger) {
             ran = self.launch(Goal::Run, plain()).await;
         }
-        let missing = self.ledger.missing().count();
+        let missing = self.ledger.unmatched().count();
         if missing > 0
             && !selection.is_everything()
             && (ran.is_ok() || was_refused(&ran, &self.ledger))
@@ -106,9 +106,13 @@ impl<'a> Session<'a> {
                 "{name} did not match {} of the selection, so more were run; only those selected are reported",
                 counted(missing, "test")
             ));
-            let classes = self.ledger.missing().map(|test| test.suite[1..].join(".")).collect();
+            let classes = self.ledger.unmatched().map(|test| test.suite[1..].join(".")).collect();
             self.ledger.widen();
             ran = self.launch(Goal::Run, Extras { classes, ..plain() }).await;
+        }
+        // xUnit says that an explicit test starts, and then nothing more of it.
+        if ran.is_ok() && self.module.packages().is_xunit() {
+            self.ledger.forget_starts();
         }
         let fault = ran.err();
         self.ledger.account_for_missing(fault.as_ref());

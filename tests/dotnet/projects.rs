@@ -100,16 +100,18 @@ fn configuration_framework_properties_profile_and_settings_reach_the_test() {
 
 #[test]
 #[ignore = "needs the .NET SDK"]
-fn rows_whose_uids_never_match_are_run_more_widely() {
+fn random_rows_are_run_more_widely_and_explicit_tests_are_skipped() {
     let tests = "using Xunit; public class C {\n\
         public static TheoryData<string> Rows => [Guid.NewGuid().ToString(), Guid.NewGuid().ToString()];\n\
         [Theory, MemberData(nameof(Rows))] public void Random(string text) => Assert.NotEmpty(text);\n\
-        [Fact] public void Unasked() => Assert.Fail(); }";
+        [Fact] public void Unasked() => Assert.Fail();\n\
+        [Fact(Explicit = true)] public void Explicit() => Assert.Fail(); }";
     let project = project(&[("T.csproj", &XUNIT.with("")), ("C.cs", tests)]);
     let answer = project.dotnet("run", &["--id", "T::C::Random"]);
     assert_eq!(answer.exits(0).says("more were run").tests("passed").len(), 2);
     // The second run expects the rows of the first one's listing.
     for _ in 0..2 {
-        assert_eq!(project.dotnet("run", &[]).exits(1).rows().len(), 3);
+        let answer = project.dotnet("run", &[]);
+        assert_eq!(["passed", "failed", "skipped"].map(|it| answer.tests(it).len()), [2, 1, 1]);
     }
 }
