@@ -1,7 +1,6 @@
 //! The summary commands on large reports, beside a bare XML pass and beside other readers.
 //!
-//! `BIG_REPORTS` names the folder that `big_reports.py` wrote, and `BIG_REPORTS_10` the one that it
-//! wrote with `--scale 10`. The peers are those of `.ci/toolchains`.
+//! The peers are those of `.ci/toolchains`.
 
 use std::fs::{self, File};
 use std::hint::black_box;
@@ -12,7 +11,7 @@ use std::process::Command;
 use quick_xml::events::Event;
 use trx_reader::{cobertura, junit, trx};
 
-use crate::measure::{TESTRIG, command, median, megabytes, seconds, verdict};
+use crate::measure::{TESTRIG, command, median, megabytes, seconds, shared_tool, verdict};
 
 /// Makes this program one of the Rust readers, so that each is measured as a whole process.
 const READER: &str = "BENCHMARK_READER";
@@ -68,13 +67,17 @@ pub(crate) fn summaries() {
         let (name, path) = job.split_once(' ').unwrap();
         return println!("read {}", read(name, path));
     }
-    let Ok(folder) = std::env::var("BIG_REPORTS") else {
-        return println!("Not run: set BIG_REPORTS to the folder that big_reports.py wrote.");
-    };
+    let scratch = tempfile::tempdir().unwrap();
+    let [folder, larger] = ["1", "10"].map(|scale| {
+        let folder = format!("{}/{scale}", scratch.path().display());
+        let mut generator = shared_tool("big_reports.py");
+        assert!(generator.args([&folder, "--scale", scale]).output().unwrap().status.success());
+        folder
+    });
+    // Writing them back to the disk would otherwise slow the first rounds.
+    seconds(&mut command(&["sync"]));
     beside_peers(&folder);
-    if let Ok(larger) = std::env::var("BIG_REPORTS_10") {
-        growth(&folder, &larger);
-    }
+    growth(&folder, &larger);
     many_files(&folder);
 }
 

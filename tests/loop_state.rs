@@ -61,6 +61,15 @@ fn state_of_version_1_opens_with_its_count_and_its_guard() {
 }
 
 #[test]
+fn a_closing_report_saved_as_version_1_still_opens() {
+    let project = Project::with_check();
+    project.cycle(&[]).is("CONTINUE");
+    project.write("saved", include_str!("samples/closing-1.json"));
+    project.shell("cp saved ../state/testrig/loops/*/default/report.json");
+    project.cycle(&["status"]).exits(0).says("Cycle 2: GREEN").says("Calc/Numbers.cs");
+}
+
+#[test]
 fn calls_at_once_each_get_a_cycle() {
     let project = Project::with_check();
     let children: Vec<_> = (0..8).map(|_| project.command(&["loop"]).spawn().unwrap()).collect();

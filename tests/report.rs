@@ -125,3 +125,14 @@ fn reports_saved_as_version_1_still_open() {
             .says("50.0% of lines (1/2), 50.0% of branches");
     }
 }
+
+#[test]
+fn shards_saved_as_version_1_still_merge() {
+    let project = Project::new(&[
+        ("1.json", include_str!("samples/report-shard-1-of-2.json")),
+        ("2.json", include_str!("samples/report-shard-2-of-2.json")),
+    ]);
+    project.testrig(&["report", "."]).exits(0).says("8 passed");
+    project.testrig(&["coverage", "."]).exits(0).says("100.0% of branches (4/4)");
+    project.testrig(&["report", "2.json"]).exits(3).says("no report is from shard 1/2");
+}

@@ -82,7 +82,7 @@ mod tests {
     fn version_1_opens_and_a_partial_run_forgets_only_what_passed() {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("failures.json");
-        std::fs::write(&file, r#"{"version":1,"failed":["s::a","s::b"]}"#).unwrap();
+        std::fs::write(&file, include_str!("samples/failures-1.json")).unwrap();
         let results = [("a", Outcome::Passed), ("c", Outcome::Failed)];
         let run = Run::from_iter(
             results.map(|(name, outcome)| TestResult::new(["s"], name, outcome).into()),
