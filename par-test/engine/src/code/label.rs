@@ -1,0 +1,82 @@
+//! The names of branches, as numbers that compare as the names do.
+
+use std::sync::Arc;
+
+use crate::symbol::{Symbol, Symbols};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Label(u32);
+
+/// The labels that native code needs are constants, with room between them for a program's own.
+const ROOM: u32 = 24;
+
+macro_rules! known {
+    ($($name:ident)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Known { $($name),* }
+
+        $(pub(crate) const $name: Label = Label((Known::$name as u32 + 1) << ROOM);)*
+
+        const KNOWN: &[&str] = &[$(stringify!($name)),*];
+    };
+}
+
+// In alphabetical order.
+known! {
+    ALPHA ALPHANUM AND ANY ASCII BOOL BYTE BYTES CHAR CONCAT DIGIT DONE EMPTY END EQUAL ERR FAIL
+    FALSE GREATER ITEM LESS LIST MATCH MAX MIN MORE NON NONE NULL NUMBER OBJECT OK ONE OR RANGE
+    REPEAT REPEAT1 SOME STEP STR STRING TRUE WHITESPACE
+}
+
+#[derive(Debug)]
+pub(crate) struct Labels {
+    /// In order, by either half.
+    texts: Vec<(Label, Arc<str>)>,
+    of_symbols: Vec<Label>,
+}
+
+impl Labels {
+    pub(crate) fn new(symbols: &Symbols) -> Self {
+        let known: Vec<Arc<str>> = KNOWN.iter().map(|it| it.to_lowercase().into()).collect();
+        let mut all: Vec<_> = symbols.all().iter().chain(&known).cloned().collect();
+        all.sort();
+        all.dedup();
+        let mut last = 0;
+        let number = |text: Arc<str>| {
+            last = known.binary_search(&text).map_or(last + 1, |index| (index as u32 + 1) << ROOM);
+            (Label(last), text)
+        };
+        let mut labels = Self { texts: all.into_iter().map(number).collect(), of_symbols: Vec::new() };
+        labels.of_symbols = symbols.all().iter().filter_map(|text| labels.find(text)).collect();
+        labels
+    }
+
+    pub(crate) fn of(&self, symbol: Symbol) -> Label {
+        self.of_symbols[symbol.0 as usize]
+    }
+
+    pub(crate) fn find(&self, text: &str) -> Option<Label> {
+        self.texts.binary_search_by(|it| (*it.1).cmp(text)).ok().map(|index| self.texts[index].0)
+    }
+
+    pub(crate) fn text(&self, label: Label) -> &str {
+        self.texts.binary_search_by_key(&label, |it| it.0).map_or("", |index| &self.texts[index].1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn labels_compare_as_their_texts_do() {
+        let mut symbols = Symbols::default();
+        for text in ["aardvark", "ended", "repeat0", "zebra"] {
+            symbols.intern(text);
+        }
+        let labels = Labels::new(&symbols);
+        assert!(KNOWN.is_sorted());
+        assert!(labels.texts.is_sorted_by(|a, b| a.0 < b.0 && a.1 < b.1));
+        assert_eq!(labels.of(Symbol::TRUE), TRUE);
+    }
+}

@@ -1,0 +1,109 @@
+//! Bytecode, and making it from the process language. Types are erased.
+//!
+//! A block works on the numbered slots of its frame, and its jumps go only forward: a loop or a
+//! join is a block of its own, entered by [`Op::Goto`].
+
+mod emit;
+mod endings;
+mod expressions;
+pub(crate) mod label;
+mod liveness;
+
+use std::sync::Arc;
+
+pub(crate) use emit::generate;
+use label::{Label, Labels};
+
+use crate::native::Native;
+use crate::source::{Place, SourceFile, Span};
+use crate::syntax::ast::{Arithmetic, Literal, Relation};
+
+pub(crate) type Slot = u32;
+pub(crate) type BlockId = u32;
+
+/// A slot that is read. Its last reader moves the value out, so that one owner stays one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Operand {
+    pub(crate) slot: Slot,
+    pub(crate) is_last: bool,
+}
+
+pub(crate) type Operands = Box<[Operand]>;
+
+/// What makes a closure run.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Trigger {
+    /// Its last argument.
+    Call(BlockId),
+    /// A selection from this entry of [`Code::choices`].
+    Select(u32),
+    /// Each use of a box.
+    Use(BlockId),
+}
+
+/// Only `Receive`, `Case` and `Poll` wait. They work in place, so that they can be run again.
+#[derive(Debug)]
+pub(crate) enum Op {
+    Unit { to: Slot },
+    Int { to: Slot, value: i64 },
+    Atom { to: Slot, label: Label },
+    Constant { to: Slot, index: u32 },
+    Copy { to: Slot, from: Operand },
+    Pair { to: Slot, first: Operand, rest: Operand },
+    Tag { to: Slot, label: Label, payload: Operand },
+    Closure { to: Slot, trigger: Trigger, captures: Operands },
+    Call { to: Slot, block: BlockId, arguments: Operands },
+    /// Starts a block whose last parameter is the other end of the channel that `to` gets.
+    Chan { to: Slot, block: BlockId, captures: Operands },
+    Apply { to: Slot, function: Operand, argument: Operand, is_tail: bool },
+    Select { to: Slot, choice: Operand, label: Label, is_tail: bool },
+    Native { to: Slot, native: &'static Native, arguments: Operands },
+    Arithmetic { to: Slot, operator: Arithmetic, left: Operand, right: Operand },
+    Compare { to: Slot, relation: Relation, explains: bool, left: Operand, right: Operand },
+    Verdict { to: Slot, holds: bool, witness: Operand },
+    NewPool { to: Slot },
+    Submit { pool: Slot, client: Operand },
+    /// Links a value with `!`.
+    Finish { value: Operand },
+    Link { left: Operand, right: Operand },
+    Probe { index: u32 },
+    Receive { to: Slot, pair: Slot },
+    /// Jumps ahead by the distance of the matching arm, or else goes on.
+    Case { subject: Slot, arms: Box<[(Label, u32)]> },
+    /// Jumps ahead by `if_empty` once the pool is.
+    Poll { to: Slot, pool: Slot, if_empty: u32 },
+    Goto { block: BlockId, arguments: Operands },
+    Return { value: Operand },
+    Stop,
+    /// The types rule this out, unless a host gave a wrong value.
+    Unreachable,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Block {
+    pub(crate) start: u32,
+    pub(crate) parameters: u32,
+    pub(crate) slots: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Code {
+    pub(crate) ops: Vec<Op>,
+    /// One for each op.
+    pub(crate) spans: Vec<Span>,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) choices: Vec<Box<[(Label, BlockId)]>>,
+    pub(crate) constants: Vec<Literal>,
+    pub(crate) labels: Labels,
+    pub(crate) sources: Vec<Arc<SourceFile>>,
+}
+
+impl Code {
+    pub(crate) fn place(&self, span: Span) -> Place {
+        Place::new(&self.sources[span.file as usize], span)
+    }
+
+    pub(crate) fn place_of_op(&self, index: u32) -> Option<Place> {
+        self.spans.get(index as usize).map(|span| self.place(*span))
+    }
+}

@@ -1,0 +1,81 @@
+//! What Rust code needs to talk to a Par program.
+
+mod handle;
+mod types;
+mod verdict;
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Wake, Waker};
+use std::thread::{self, Thread};
+
+pub use handle::{Handle, HandleError};
+pub use types::{Type, TypeError};
+pub use verdict::{Evidence, Verdict};
+
+use crate::code::Code;
+use crate::vm::value::Value;
+
+pub(crate) type HostFuture = Pin<Box<dyn Future<Output = Result<(), HandleError>>>>;
+
+/// The host's side of a box.
+pub(crate) struct Provider(Box<dyn Fn(Handle) -> HostFuture>);
+
+impl Provider {
+    pub(crate) fn start(&self, link: &Rc<Link>, consumer: Value) -> HostFuture {
+        self.0(Handle::new(link, consumer))
+    }
+}
+
+/// What a handle leaves for the machine to do once its future has yielded.
+pub(crate) enum Request {
+    Link(Value, Value),
+    Unbox(Value, Value),
+}
+
+/// What the handles of one run share with its machine.
+pub(crate) struct Link {
+    code: Arc<Code>,
+    pub(crate) requests: RefCell<Vec<Request>>,
+    /// Whether the future that was last polled waits on a handle.
+    pub(crate) awaits_program: Cell<bool>,
+    woken: Arc<Woken>,
+}
+
+struct Woken {
+    tasks: Mutex<Vec<u32>>,
+    has_any: AtomicBool,
+    machine: Thread,
+}
+
+struct TaskWaker(Arc<Woken>, u32);
+
+impl Wake for TaskWaker {
+    fn wake(self: Arc<Self>) {
+        self.0.tasks.lock().unwrap_or_else(PoisonError::into_inner).push(self.1);
+        self.0.has_any.store(true, Ordering::SeqCst);
+        self.0.machine.unpark();
+    }
+}
+
+impl Link {
+    pub(crate) fn new(code: Arc<Code>) -> Rc<Self> {
+        let woken = Woken { tasks: Mutex::default(), has_any: false.into(), machine: thread::current() };
+        Rc::new(Self { code, requests: RefCell::default(), awaits_program: false.into(), woken: woken.into() })
+    }
+
+    pub(crate) fn waker(&self, task: u32) -> Waker {
+        Arc::new(TaskWaker(self.woken.clone(), task)).into()
+    }
+
+    pub(crate) fn take_woken(&self, into: &mut VecDeque<u32>) {
+        if self.woken.has_any.load(Ordering::SeqCst) {
+            self.woken.has_any.store(false, Ordering::SeqCst);
+            into.extend(self.woken.tasks.lock().unwrap_or_else(PoisonError::into_inner).drain(..));
+        }
+    }
+}

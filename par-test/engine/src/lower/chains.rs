@@ -1,0 +1,92 @@
+//! The steps of a chain, and its `.case`.
+
+use super::ir::{Case, End, Expression, Kind, Origin, Point, Subject, Variable};
+use super::probes::Role;
+use super::{Builder, Lowerer, Target};
+use crate::diagnostic::{Error, Result};
+use crate::syntax::ast::{Argument, Cases, Step, StepKind};
+
+/// Lowers the body of a branch, which is an expression or a block.
+pub(super) type LowerBody<'a, 'p, 'f, Body> =
+    &'f dyn Fn(&mut Lowerer<'a, 'p>, &mut Builder<'a>, &'a Body) -> Result<End<'a>>;
+
+impl Step {
+    /// Whether it makes a value from a value, with no waiting.
+    pub(super) fn is_plain(&self) -> bool {
+        use StepKind::{Loop, Pipe, Select, Send};
+        matches!(self.kind, Send(_) | Select(_) | Pipe(_) | Loop(_))
+    }
+}
+
+impl<'a, 'p> Lowerer<'a, 'p> {
+    pub(super) fn plain_step(&mut self, value: Expression<'a>, step: &'a Step) -> Result<Expression<'a>> {
+        self.cover(step.span);
+        let (span, value) = (value.span.to(step.span), Box::new(value));
+        let kind = match &step.kind {
+            StepKind::Send(Argument::Value(it)) => Kind::Apply(value, Box::new(self.value(it)?)),
+            StepKind::Send(Argument::Type(it)) => Kind::Instantiate(value, it),
+            StepKind::Select(name) => Kind::Select(value, *name),
+            StepKind::Pipe(function) => Kind::Apply(Box::new(self.value(function)?), value),
+            StepKind::Loop(label) => Kind::Loop(self.begin_for(*label, step.span, true)?, Some(value)),
+            _ => return Err(Error::new(step.span, "this step is only for commands")),
+        };
+        Ok(Expression { span, kind })
+    }
+
+    /// Adds the commands that the steps need, and gives the value after the last.
+    pub(super) fn steps(
+        &mut self,
+        into: &mut Builder<'a>,
+        mut value: Expression<'a>,
+        steps: &'a [Step],
+    ) -> Result<Expression<'a>> {
+        for step in steps {
+            if step.is_plain() {
+                value = self.plain_step(value, step)?;
+                continue;
+            }
+            let span = value.span.to(step.span);
+            let subject = self.hold(into, value).at(step.span);
+            match &step.kind {
+                StepKind::Begin(begin) => {
+                    let point = Point { scope: self.scope(), is_unfounded: begin.is_unfounded };
+                    let target = Target::Begin { scope: point.scope, has_subject: true };
+                    self.targets.push((begin.label, target));
+                    self.nest(into, span, move |rest| End::Begin(point, subject, Box::new(rest)))?;
+                    self.enter(into, Role::Other);
+                }
+                StepKind::Try(label) => self.unwrap_result(into, subject, *label)?,
+                StepKind::Default(fallback) => self.unwrap_option(into, subject, fallback)?,
+                StepKind::Receive(item) => self.receive(into, subject, item)?,
+                _ => {}
+            }
+            value = subject.at(span).value();
+        }
+        Ok(value)
+    }
+
+    /// `heir` takes what a branch's pattern leaves.
+    pub(super) fn cases<Body>(
+        &mut self,
+        subject: Subject,
+        heir: Option<Variable>,
+        cases: &'a Cases<Body>,
+        lower_body: LowerBody<'a, 'p, '_, Body>,
+    ) -> Result<End<'a>> {
+        self.deepen(1, cases.span)?;
+        let mut branch = |span, pattern, body| {
+            self.path(|this, into| {
+                this.enter(into, Role::Branch(cases.span));
+                this.cover(span);
+                this.take_apart(into, subject, pattern, heir)?;
+                lower_body(this, into, body)
+            })
+        };
+        let branches = cases.branches.iter();
+        let branches = branches.map(|(name, it, body)| Ok((*name, branch(name.span, it, body)?)));
+        let branches = branches.collect::<Result<_>>()?;
+        let otherwise = cases.otherwise.as_ref().map(|(it, body)| branch(it.span, it, body));
+        let (subject, otherwise) = (subject.at(cases.span), otherwise.transpose()?);
+        Ok(End::Case(Box::new(Case { origin: Origin::Case, subject, branches, otherwise })))
+    }
+}

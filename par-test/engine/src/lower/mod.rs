@@ -1,0 +1,250 @@
+//! From the syntax tree to the process language of [`ir`].
+
+mod captures;
+mod chains;
+mod conditions;
+mod expressions;
+pub(crate) mod ir;
+mod patterns;
+pub(crate) mod probes;
+mod processes;
+
+use ir::{Binding, Body, End, Expression, Kind, Process, Scope, Statement, Subject, Variable};
+use probes::{Probes, Role};
+pub(crate) use processes::never_reached;
+
+use crate::diagnostic::{Error, Result};
+use crate::limits::MAX_NESTING;
+use crate::package::{DefinitionId, Workspace};
+use crate::source::Span;
+use crate::symbol::Symbol;
+use crate::syntax::ast::{self, Label};
+
+/// Lowers the body of a definition. With `probes`, it counts what runs.
+pub(crate) fn lower<'a>(
+    workspace: &'a Workspace,
+    name: ast::Name,
+    body: &'a ast::Expression,
+    probes: Option<&mut Probes>,
+) -> Result<Body<'a>> {
+    let mut lowerer = Lowerer {
+        workspace,
+        probes,
+        region: 0,
+        depth: 0,
+        serial: 0,
+        arrivals: Vec::new(),
+        mentions: Vec::new(),
+        targets: Vec::new(),
+        own_targets: 0,
+    };
+    let value = lowerer.suspended(body, Role::Definition(name))?;
+    let captures = captures::of(&value, lowerer.arrivals.len());
+    Ok(Body { value, captures, arrivals: lowerer.arrivals, mentions: lowerer.mentions })
+}
+
+struct Lowerer<'a, 'p> {
+    workspace: &'a Workspace,
+    probes: Option<&'p mut Probes>,
+    /// The probe that counts the code at hand.
+    region: u32,
+    depth: usize,
+    serial: u32,
+    /// Has an entry for each scope.
+    arrivals: Vec<u32>,
+    mentions: Vec<(DefinitionId, Span)>,
+    targets: Vec<(Label, Target<'a>)>,
+    /// Where the targets of the process at hand start. A `catch` before that is out of reach.
+    own_targets: usize,
+}
+
+/// What `loop`, `submit` and `throw` can go to.
+#[derive(Clone, Copy)]
+enum Target<'a> {
+    Begin { scope: Scope, has_subject: bool },
+    Poll { scope: Scope, pool: Variable },
+    Catch { scope: Scope, error: Binding<'a> },
+}
+
+type Wrap<'a> = Box<dyn FnOnce(Process<'a>) -> End<'a> + 'a>;
+
+/// A process under construction. Statements are added in the order in which they run, even where
+/// the rest of the process becomes one branch of a command.
+#[derive(Default)]
+struct Builder<'a> {
+    statements: Vec<Statement<'a>>,
+    outer: Vec<(Vec<Statement<'a>>, Wrap<'a>)>,
+}
+
+impl<'a> Builder<'a> {
+    fn push(&mut self, statement: Statement<'a>) {
+        self.statements.push(statement);
+    }
+
+    fn assign(&mut self, variable: Variable, value: Expression<'a>) {
+        self.push(Statement::Let(Binding { variable, span: value.span, pattern: None }, value));
+    }
+
+    fn finish(self, end: End<'a>) -> Process<'a> {
+        let last = Process { statements: self.statements, end };
+        let outer = self.outer.into_iter().rev();
+        outer.fold(last, |rest, (statements, wrap)| Process { statements, end: wrap(rest) })
+    }
+}
+
+impl Subject {
+    fn value<'a>(self) -> Expression<'a> {
+        Expression { span: self.span, kind: Kind::Variable(self.variable) }
+    }
+
+    fn at(self, span: Span) -> Self {
+        Self { span, ..self }
+    }
+}
+
+impl<'a> Lowerer<'a, '_> {
+    fn scope(&mut self) -> Scope {
+        self.arrivals.push(0);
+        self.arrivals.len() - 1
+    }
+
+    fn goto(&mut self, scope: Scope, span: Span) -> End<'a> {
+        self.arrivals[scope] += 1;
+        End::Goto(scope, span)
+    }
+
+    /// A variable that no source can name. Messages call it by `symbol`.
+    fn fresh(&mut self, symbol: Symbol) -> Variable {
+        self.serial += 1;
+        Variable { symbol, serial: self.serial }
+    }
+
+    /// Gives a value a variable, so that commands can act on it.
+    fn hold(&mut self, into: &mut Builder<'a>, value: Expression<'a>) -> Subject {
+        let symbol = if let Kind::Variable(it) = value.kind { it.symbol } else { Symbol::BLANK };
+        let subject = Subject { variable: self.fresh(symbol), span: value.span };
+        into.assign(subject.variable, value);
+        subject
+    }
+
+    fn deepen(&mut self, levels: usize, span: Span) -> Result<()> {
+        self.depth += levels;
+        if self.depth > MAX_NESTING { Err(Error::too_deep(span)) } else { Ok(()) }
+    }
+
+    /// Makes all that is added from here on the part of an ending that `wrap` gives it.
+    fn nest(
+        &mut self,
+        into: &mut Builder<'a>,
+        span: Span,
+        wrap: impl FnOnce(Process<'a>) -> End<'a> + 'a,
+    ) -> Result<()> {
+        into.outer.push((std::mem::take(&mut into.statements), Box::new(wrap)));
+        self.deepen(1, span)
+    }
+
+    /// Builds a path of the process at hand. What it declares ends with it.
+    fn path(&mut self, build: impl FnOnce(&mut Self, &mut Builder<'a>) -> Result<End<'a>>) -> Result<Process<'a>> {
+        let (targets, depth, region) = (self.targets.len(), self.depth, self.region);
+        let mut builder = Builder::default();
+        let end = build(self, &mut builder)?;
+        self.targets.truncate(targets);
+        (self.depth, self.region) = (depth, region);
+        Ok(builder.finish(end))
+    }
+
+    /// Builds a process that runs beside the one at hand.
+    fn process(&mut self, build: impl FnOnce(&mut Self, &mut Builder<'a>) -> Result<End<'a>>) -> Result<Box<Process<'a>>> {
+        let outer = std::mem::replace(&mut self.own_targets, self.targets.len());
+        let process = self.path(build)?;
+        self.own_targets = outer;
+        Ok(Box::new(process))
+    }
+
+    /// Starts code that may run more or less often than the code before it.
+    fn enter(&mut self, into: &mut Builder<'a>, role: Role) {
+        if let Some(probes) = &mut self.probes {
+            self.region = probes.add(role);
+            into.push(Statement::Probe(self.region));
+        }
+    }
+
+    fn cover(&mut self, span: Span) {
+        if let Some(probes) = &mut self.probes {
+            probes.lines.push((span, self.region));
+        }
+    }
+
+    /// Lowers an expression that runs only when it is asked for.
+    fn suspended(&mut self, body: &'a ast::Expression, role: Role) -> Result<Expression<'a>> {
+        if self.probes.is_none() {
+            return self.value(body);
+        }
+        let process = self.process(|this, into| {
+            this.enter(into, role);
+            this.value(body).map(End::Return)
+        })?;
+        Ok(Expression { span: body.span, kind: Kind::Block(self.scope(), process) })
+    }
+
+    fn spell(&self, keyword: &str, label: Label) -> String {
+        let label = label.map(|it| format!("@{}", self.workspace.symbols.text(it)));
+        format!("`{keyword}{}`", label.unwrap_or_default())
+    }
+
+    fn no_target(&self, span: Span, jump: &str, target: &str, label: Label) -> Error {
+        let (jump, target) = (self.spell(jump, label), self.spell(target, label));
+        Error::new(span, format!("this {jump} has no {target} to go to"))
+            .label(format!("no {target} comes before"))
+            .hint("both must have the same label, or none")
+    }
+
+    fn begin_for(&self, label: Label, span: Span, wants_subject: bool) -> Result<Scope> {
+        let found = self.targets.iter().rev().find_map(|(own, target)| match *target {
+            Target::Begin { scope, has_subject } if *own == label => Some((scope, has_subject)),
+            _ => None,
+        });
+        match found.ok_or_else(|| self.no_target(span, "loop", "begin", label))? {
+            (scope, has_subject) if has_subject == wants_subject => Ok(scope),
+            _ => Err(Error::new(span, "this `loop` is not of the same kind as the nearest `begin`")
+                .label("`.loop` goes with `.begin`, and `loop` with `begin`")
+                .hint("tell the two apart with labels: `begin@outer` and `loop@outer`")),
+        }
+    }
+
+    /// The poll with this label or, for `None`, the nearest.
+    fn poll_for(&self, label: Option<Label>, span: Span) -> Result<(Scope, Variable)> {
+        let found = self.targets.iter().rev().find_map(|(own, target)| match *target {
+            Target::Poll { scope, pool } if label.is_none_or(|it| it == *own) => Some((scope, pool)),
+            _ => None,
+        });
+        let jump = if label.is_some() { "submit" } else { "repoll" };
+        found.ok_or_else(|| {
+            self.no_target(span, jump, "poll", label.flatten())
+                .hint("it belongs in the first branch of a `poll`, and `submit` repeats its label")
+        })
+    }
+
+    fn throw(
+        &mut self,
+        into: &mut Builder<'a>,
+        (keyword, label, span): (&str, Label, Span),
+        value: Expression<'a>,
+    ) -> Result<End<'a>> {
+        let mut targets = self.targets.iter().enumerate().rev();
+        let found = targets.find_map(|(index, (own, target))| match *target {
+            Target::Catch { scope, error } if *own == label => Some((index, scope, error)),
+            _ => None,
+        });
+        let (index, scope, error) =
+            found.ok_or_else(|| self.no_target(span, keyword, "catch", label))?;
+        if index < self.own_targets {
+            return Err(Error::new(span, format!("this `{keyword}` cannot reach its `catch`"))
+                .label("runs in a process of its own, or after the result was begun")
+                .related(error.span, "caught here")
+                .hint("unwrap the value first, with `let try value = ...`"));
+        }
+        into.push(Statement::Let(error, value));
+        Ok(self.goto(scope, span))
+    }
+}

@@ -1,0 +1,149 @@
+//! Patterns, as the commands that take a value apart.
+
+use super::ir::{Binding, Case, End, Expression, Join, Origin, Statement, Subject, Variable, Written};
+use super::probes::Role;
+use super::{Builder, Lowerer};
+use crate::diagnostic::Result;
+use crate::symbol::Symbol;
+use crate::syntax::ast::{self, Item, Label, Name, Pattern, PatternKind};
+
+impl<'a> Lowerer<'a, '_> {
+    /// The variable that first holds what a pattern is given.
+    pub(super) fn binding(&mut self, pattern: &'a Pattern) -> Binding<'a> {
+        let (variable, span) = match &pattern.kind {
+            PatternKind::Name(name, _) => (name.symbol.into(), name.span),
+            _ => (self.fresh(Symbol::BLANK), pattern.span),
+        };
+        Binding { variable, span, pattern: Some(pattern) }
+    }
+
+    /// Does what is left to do for a pattern once its [`binding`](Self::binding) has the value.
+    pub(super) fn unpack(&mut self, into: &mut Builder<'a>, binding: Binding<'a>, pattern: &'a Pattern) -> Result<()> {
+        if matches!(pattern.kind, PatternKind::Name(..)) {
+            return Ok(());
+        }
+        self.take_apart(into, Subject { variable: binding.variable, span: binding.span }, pattern, None)
+    }
+
+    pub(super) fn bind(&mut self, into: &mut Builder<'a>, pattern: &'a Pattern, value: Expression<'a>) -> Result<()> {
+        let binding = self.binding(pattern);
+        into.push(Statement::Let(binding, value));
+        self.unpack(into, binding, pattern)
+    }
+
+    pub(super) fn take_apart(
+        &mut self,
+        into: &mut Builder<'a>,
+        subject: Subject,
+        pattern: &'a Pattern,
+        heir: Option<Variable>,
+    ) -> Result<()> {
+        let subject = subject.at(pattern.span);
+        let rest = match &pattern.kind {
+            PatternKind::Name(..) => return self.bind(into, pattern, subject.value()),
+            PatternKind::Unit => {
+                into.push(Statement::Continue(subject));
+                return Ok(());
+            }
+            PatternKind::Subject => {
+                into.leave(subject, heir);
+                return Ok(());
+            }
+            PatternKind::Pair(items, rest) => {
+                items.iter().try_for_each(|item| self.receive(into, subject, item))?;
+                rest
+            }
+            PatternKind::Try(label, rest) => {
+                self.unwrap_result(into, subject, *label)?;
+                rest
+            }
+            PatternKind::Default(fallback, rest) => {
+                self.unwrap_option(into, subject, fallback)?;
+                rest
+            }
+        };
+        self.take_apart(into, subject, rest, heir)
+    }
+
+    pub(super) fn receive(&mut self, into: &mut Builder<'a>, subject: Subject, item: &'a Item<Pattern>) -> Result<()> {
+        match item {
+            Item::Type(binder) => into.push(Statement::ReceiveType(subject, *binder)),
+            Item::Value(binders, pattern) => {
+                let binding = self.binding(pattern);
+                into.push(Statement::Receive(subject, binders, binding));
+                self.unpack(into, binding, pattern)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `try`
+    pub(super) fn unwrap_result(&mut self, into: &mut Builder<'a>, subject: Subject, label: Label) -> Result<()> {
+        let span = subject.span;
+        let failure = self.path(|this, into| {
+            this.enter(into, Role::Branch(span));
+            this.throw(into, ("try", label, span), subject.value())
+        })?;
+        self.nest(into, span, move |rest| {
+            let name = |symbol| Name { symbol, span };
+            let branches = vec![(name(Symbol::OK), rest), (name(Symbol::ERR), failure)];
+            End::Case(Box::new(Case { origin: Origin::Try, subject, branches, otherwise: None }))
+        })?;
+        self.enter(into, Role::Branch(span));
+        Ok(())
+    }
+
+    /// `default`
+    pub(super) fn unwrap_option(
+        &mut self,
+        into: &mut Builder<'a>,
+        subject: Subject,
+        fallback: &'a ast::Expression,
+    ) -> Result<()> {
+        let (scope, span) = (self.scope(), subject.span);
+        let present = self.path(|this, into| {
+            this.enter(into, Role::Branch(span));
+            Ok(this.goto(scope, span))
+        })?;
+        let absent = self.path(|this, into| {
+            this.enter(into, Role::Branch(span));
+            into.push(Statement::Continue(subject));
+            into.assign(subject.variable, this.value(fallback)?);
+            Ok(this.goto(scope, fallback.span))
+        })?;
+        let name = |symbol| Name { symbol, span };
+        let branches = vec![(name(Symbol::SOME), present), (name(Symbol::NONE), absent)];
+        let case = Case { origin: Origin::Default, subject, branches, otherwise: None };
+        let entry = Builder::default().finish(End::Case(Box::new(case)));
+        self.nest(into, span, move |rest| End::Join(Box::new(Join { scope, entry, rest, written: Written::No })))
+    }
+}
+
+impl Pattern {
+    /// Adds the variables that it binds.
+    pub(super) fn names(&self, all: &mut Vec<Subject>) {
+        match &self.kind {
+            PatternKind::Name(name, _) => all.push(Subject { variable: name.symbol.into(), span: name.span }),
+            PatternKind::Pair(items, rest) => {
+                for item in items {
+                    if let Item::Value(_, part) = item {
+                        part.names(all);
+                    }
+                }
+                rest.names(all);
+            }
+            PatternKind::Try(_, rest) | PatternKind::Default(_, rest) => rest.names(all),
+            PatternKind::Unit | PatternKind::Subject => {}
+        }
+    }
+}
+
+impl Builder<'_> {
+    /// Gives what is left of a subject back to the variable that it came from, if there is one.
+    pub(super) fn leave(&mut self, subject: Subject, heir: Option<Variable>) {
+        match heir {
+            Some(variable) => self.assign(variable, subject.value()),
+            None => self.push(Statement::Discard(subject)),
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Statements. Where branches fall through, what follows them becomes a join.
+
+use super::chains::LowerBody;
+use super::conditions::variable_of;
+use super::ir::{Binding, End, Expression, Join, Kind, Poll, Scope, Statement, Written};
+use super::probes::Role;
+use super::{Builder, Lowerer, Target};
+use crate::diagnostic::{Error, Result};
+use crate::source::Span;
+use crate::symbol::Symbol;
+use crate::syntax::ast::{self, Block, Catch, Ending, StatementKind as Syntax};
+
+pub(crate) fn never_reached(span: Span) -> Error {
+    Error::new(span, "this code is never reached")
+        .label("the process has ended on every path before it")
+        .hint("remove it, or let a branch fall through to it")
+}
+
+impl ast::Statement {
+    fn has_branches(&self) -> bool {
+        matches!(self.kind, Syntax::If(_) | Syntax::Poll(_) | Syntax::Command(_, _, Ending::Case(_)))
+    }
+}
+
+impl<'a, 'p> Lowerer<'a, 'p> {
+    /// Lowers a block that goes on at `next` if it does not end the process.
+    pub(super) fn block(&mut self, into: &mut Builder<'a>, block: &'a Block, next: Option<Scope>) -> Result<End<'a>> {
+        self.deepen(1, block.span)?;
+        let end = self.sequence(into, &block.statements, next)?;
+        Ok(end.unwrap_or_else(|| match next {
+            Some(scope) => self.goto(scope, block.span.last()),
+            None => End::Unfinished(block.span.last()),
+        }))
+    }
+
+    /// Gives the ending, if the statements have one.
+    pub(super) fn statements(&mut self, into: &mut Builder<'a>, block: &'a Block) -> Result<Option<End<'a>>> {
+        self.sequence(into, &block.statements, None)
+    }
+
+    fn sequence(
+        &mut self,
+        into: &mut Builder<'a>,
+        statements: &'a [ast::Statement],
+        next: Option<Scope>,
+    ) -> Result<Option<End<'a>>> {
+        for (index, statement) in statements.iter().enumerate() {
+            let written = statements.get(index + 1).map(|it| it.span);
+            self.cover(statement.span);
+            if statement.has_branches() && (written.is_some() || next.is_none()) {
+                let scope = self.scope();
+                let entry = self.path(|this, into| {
+                    let end = this.statement(into, statement, Some(scope))?;
+                    Ok(end.unwrap_or(End::Unfinished(statement.span)))
+                })?;
+                let join = move |rest| End::Join(Box::new(Join { scope, entry, rest, written: written.map_or(Written::No, Written::Commands) }));
+                self.nest(into, statement.span, join)?;
+                self.enter(into, Role::Other);
+            } else if let Some(end) = self.statement(into, statement, next)? {
+                return written.map_or(Ok(Some(end)), |span| Err(never_reached(span)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn statement(
+        &mut self,
+        into: &mut Builder<'a>,
+        statement: &'a ast::Statement,
+        next: Option<Scope>,
+    ) -> Result<Option<End<'a>>> {
+        let span = statement.span;
+        let body = |this: &mut Self, into: &mut Builder<'a>, block| this.block(into, block, next);
+        match &statement.kind {
+            Syntax::Let(pattern, value) => {
+                let value = self.value(value)?;
+                self.bind(into, pattern, value)?;
+            }
+            Syntax::Update(name, operator, value) => {
+                let old = Expression { span: name.span, kind: Kind::Variable(name.symbol.into()) };
+                let kind = Kind::Arithmetic(*operator, Box::new(old), Box::new(self.value(value)?));
+                into.assign(name.symbol.into(), Expression { span, kind });
+            }
+            Syntax::Catch(catch) => {
+                self.catch(into, catch, |this, into, handler| this.block(into, handler, None))?;
+            }
+            Syntax::Throw(label, value) => {
+                let value = self.value(value)?;
+                return self.throw(into, ("throw", *label, span), value).map(Some);
+            }
+            Syntax::If(form) => return self.branch(into, form, &body).map(Some),
+            Syntax::Poll(poll) => return self.poll(poll, &body).map(Some),
+            Syntax::Submit(label, clients) => {
+                let kind = self.submit(*label, clients, span)?;
+                return Ok(Some(End::Jump(Expression { span, kind })));
+            }
+            Syntax::Command(head, steps, ending) => {
+                let heir = variable_of(head);
+                self.deepen(steps.len(), span)?;
+                let head = self.value(head)?;
+                let value = self.steps(into, head, steps)?;
+                self.depth -= steps.len();
+                match (ending, heir) {
+                    (Ending::Break, _) => return Ok(Some(End::Break(value))),
+                    (Ending::Link(other), _) => return Ok(Some(End::Link(value, self.value(other)?))),
+                    (Ending::Case(cases), _) => {
+                        let subject = self.hold(into, value);
+                        return self.cases(subject, heir, cases, &body).map(Some);
+                    }
+                    (Ending::Continue, _) => {
+                        let subject = self.hold(into, value).at(span);
+                        into.push(Statement::Continue(subject));
+                    }
+                    _ if matches!(value.kind, Kind::Loop(..)) => return Ok(Some(End::Jump(value))),
+                    (Ending::None, Some(variable)) => into.assign(variable, value),
+                    (Ending::None, None) => {
+                        let subject = self.hold(into, value);
+                        into.push(Statement::Discard(subject));
+                    }
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn catch<Body>(
+        &mut self,
+        into: &mut Builder<'a>,
+        catch: &'a Catch<Body>,
+        lower_handler: impl FnOnce(&mut Self, &mut Builder<'a>, &'a Body) -> Result<End<'a>>,
+    ) -> Result<()> {
+        let (scope, span) = (self.scope(), catch.pattern.span);
+        let error = Binding { variable: self.fresh(Symbol::BLANK), span, pattern: Some(&catch.pattern) };
+        let rest = self.path(|this, into| {
+            this.enter(into, Role::Other);
+            let value = Expression { span, kind: Kind::Variable(error.variable) };
+            this.bind(into, &catch.pattern, value)?;
+            lower_handler(this, into, &catch.handler)
+        })?;
+        self.targets.push((catch.label, Target::Catch { scope, error }));
+        self.nest(into, span, move |entry| End::Join(Box::new(Join { scope, entry, rest, written: Written::Catch(span) })))
+    }
+
+    pub(super) fn poll<Body>(
+        &mut self,
+        source: &'a ast::Poll<Body>,
+        lower_body: LowerBody<'a, 'p, '_, Body>,
+    ) -> Result<End<'a>> {
+        let (span, is_repoll) = (source.span, source.is_repoll);
+        self.deepen(1, span)?;
+        let pool = if is_repoll { self.poll_for(None, span)?.1 } else { self.fresh(Symbol::POOL) };
+        let (scope, client) = (self.scope(), self.binding(&source.client));
+        let clients = self.values(&source.clients)?;
+        let active = self.path(|this, into| {
+            this.targets.push((source.label, Target::Poll { scope, pool }));
+            this.enter(into, Role::Branch(span));
+            this.unpack(into, client, &source.client)?;
+            lower_body(this, into, &source.active)
+        })?;
+        let otherwise = self.path(|this, into| {
+            this.enter(into, Role::Branch(span));
+            lower_body(this, into, &source.otherwise)
+        })?;
+        let poll = Poll { span, scope, pool, is_repoll, clients, client, active, otherwise };
+        Ok(End::Poll(Box::new(poll)))
+    }
+}

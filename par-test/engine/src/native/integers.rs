@@ -1,0 +1,122 @@
+//! Arithmetic, and `Nat` and `Int`.
+
+use num_bigint::{BigInt, Sign};
+use num_traits::Zero;
+
+use super::{Native, World, native};
+use crate::limits::MAX_INTEGER_BITS;
+use crate::syntax::ast::Arithmetic;
+use crate::vm::value::Value;
+use crate::vm::{Result, Trap};
+
+pub(super) static ALL: &[Native] = &[
+    native("Nat.Mod", "dd", remainder),
+    native("Int.Mod", "dd", remainder),
+    native("Int.Abs", "d", |_, it| match it[0] {
+        Value::Int(number @ 0..) => Ok(Value::Int(number)),
+        _ => Ok(Value::integer(it[0].as_big()?.magnitude().clone().into())),
+    }),
+    native("Nat.Repeat", "d", |_, it| Ok(Value::Steps(it[0].as_count()? as u64))),
+    native("Nat.Range", "dd", range),
+    native("Int.Range", "dd", range),
+    native("Nat.FromString", "d", |world, it| parse(world, &it[0], false)),
+    native("Int.FromString", "d", |world, it| parse(world, &it[0], true)),
+    native("Number.Nothing", "_", |_, _| Ok(Value::Int(0))),
+];
+
+pub(crate) static NEGATE: Native = native("neg", "d", |_, it| match it[0] {
+    Value::Float(number) => Ok(Value::Float(-number)),
+    _ => Ok(Value::integer(-&*it[0].as_big()?)),
+});
+
+pub(crate) fn arithmetic(operator: Arithmetic) -> &'static Native {
+    static OPERATORS: [Native; 4] = [
+        native("+", "dd", |world, it| compute(world, Arithmetic::Add, it)),
+        native("-", "dd", |world, it| compute(world, Arithmetic::Subtract, it)),
+        native("*", "dd", |world, it| compute(world, Arithmetic::Multiply, it)),
+        native("/", "dd", |world, it| compute(world, Arithmetic::Divide, it)),
+    ];
+    &OPERATORS[operator as usize]
+}
+
+/// Gives `None` where the result needs more bits.
+#[inline]
+pub(crate) fn small_arithmetic(operator: Arithmetic, left: i64, right: i64) -> Option<i64> {
+    match operator {
+        Arithmetic::Add => left.checked_add(right),
+        Arithmetic::Subtract => left.checked_sub(right),
+        Arithmetic::Multiply => left.checked_mul(right),
+        Arithmetic::Divide if right == 0 => Some(0),
+        Arithmetic::Divide => left.checked_div(right),
+    }
+}
+
+fn compute(world: &mut World<'_>, operator: Arithmetic, operands: &[Value]) -> Result<Value> {
+    if operands.iter().any(|it| matches!(it, Value::Float(_))) {
+        let (left, right) = (operands[0].as_float()?, operands[1].as_float()?);
+        return Ok(Value::Float(match operator {
+            Arithmetic::Add => left + right,
+            Arithmetic::Subtract => left - right,
+            Arithmetic::Multiply => left * right,
+            Arithmetic::Divide => left / right,
+        }));
+    }
+    let (left, right) = (&*operands[0].as_big()?, &*operands[1].as_big()?);
+    spend(world, left)?;
+    spend(world, right)?;
+    bounded(match operator {
+        Arithmetic::Add => left + right,
+        Arithmetic::Subtract => left - right,
+        Arithmetic::Multiply => left * right,
+        Arithmetic::Divide if right.is_zero() => BigInt::ZERO,
+        Arithmetic::Divide => left / right,
+    })
+}
+
+fn spend(world: &mut World<'_>, number: &BigInt) -> Result<()> {
+    world.guard.spend(number.bits() as usize / 64)
+}
+
+/// One operation cannot be stopped half way, so only a bound on its size keeps a time-out honest.
+fn bounded(number: BigInt) -> Result<Value> {
+    if number.bits() > MAX_INTEGER_BITS { Err(too_large()) } else { Ok(Value::integer(number)) }
+}
+
+fn too_large() -> Box<Trap> {
+    Trap::Unsupported(format!("an integer grew past the limit of {MAX_INTEGER_BITS} bits")).into()
+}
+
+fn remainder(world: &mut World<'_>, operands: &mut [Value]) -> Result<Value> {
+    if let [Value::Int(number), Value::Int(divisor)] = *operands {
+        return Ok(Value::Int(number.checked_rem_euclid(divisor).unwrap_or(0)));
+    }
+    let (number, divisor) = (&*operands[0].as_big()?, &*operands[1].as_big()?);
+    spend(world, number)?;
+    let rest = if divisor.is_zero() { BigInt::ZERO } else { number % divisor };
+    Ok(Value::integer(if rest.sign() == Sign::Minus { rest + divisor } else { rest }))
+}
+
+fn range(world: &mut World<'_>, bounds: &mut [Value]) -> Result<Value> {
+    if let [Value::Int(first), Value::Int(end)] = *bounds
+        && let Ok(count) = u32::try_from(end.saturating_sub(first).max(0))
+    {
+        return Ok(Value::Range(count, first));
+    }
+    let first = &*bounds[0].as_big()?;
+    let count = Value::integer(&*bounds[1].as_big()? - first).as_count()?;
+    world.handle_bytes(count.saturating_mul(160 + first.bits() as usize / 8))?;
+    Ok(Value::list((0..count).map(|offset| Value::integer(first + offset))))
+}
+
+fn parse(world: &mut World<'_>, text: &Value, may_be_negative: bool) -> Result<Value> {
+    let text = text.as_text()?;
+    if let Ok(number) = text.parse::<i64>() {
+        return Ok(Value::option((may_be_negative || number >= 0).then_some(Value::Int(number))));
+    }
+    world.guard.spend(text.len())?;
+    if text.len() as u64 > MAX_INTEGER_BITS / 3 && text.bytes().skip(1).all(|it| it.is_ascii_digit() || it == b'_') {
+        return Err(too_large());
+    }
+    let number = text.parse::<BigInt>().ok().filter(|it| may_be_negative || it.sign() != Sign::Minus);
+    number.map(bounded).transpose().map(Value::option)
+}

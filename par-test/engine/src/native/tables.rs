@@ -1,0 +1,158 @@
+//! Maps and sorting.
+
+use std::cell::RefCell;
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::mem::take;
+use std::rc::Rc;
+
+use rpds::RedBlackTreeMap;
+
+use super::os::Stream;
+use super::{Native, World, native};
+use crate::vm::value::Value;
+use crate::vm::{Result, data, memory, mismatch};
+
+pub(super) static ALL: &[Native] = &[
+    native("Map.Empty", "_", |_, _| Ok(Object::Table(BTreeMap::new()).into())),
+    native("Map.Size", "d", |_, it| Ok(Value::pair(Value::count(table(&mut it[0])?.len()), take(&mut it[0])))),
+    native("Map.Keys", "d", |world, it| {
+        let keys = list(world, table(&mut it[0])?.keys().map(|key| key.0.clone()))?;
+        Ok(Value::pair(keys, take(&mut it[0])))
+    }),
+    native("Map.Entries", "d", |world, it| {
+        list(world, take(table(&mut it[0])?).into_iter().map(|(key, value)| Value::pair(key.free(), value.free())))
+    }),
+    native("Map.Remove", "dd", |_, it| {
+        let key = Held::new(take(&mut it[1]));
+        let old = table(&mut it[0])?.remove(&key).map(Held::free);
+        Ok(Value::pair(Value::option(old), take(&mut it[0])))
+    }),
+    native("Map.Insert", "dd_", |_, it| {
+        let (key, value) = (Held::new(take(&mut it[1])), Held::new(take(&mut it[2])));
+        table(&mut it[0])?.insert(key, value);
+        Ok(take(&mut it[0]))
+    }),
+    native("BoxMap.Empty", "_", |_, _| Ok(Object::Tree(RedBlackTreeMap::new()).into())),
+    native("BoxMap.Size", "d", |_, it| Ok(Value::count(tree(&mut it[0])?.size()))),
+    native("BoxMap.Keys", "d", |world, it| list(world, tree(&mut it[0])?.keys().map(|key| key.0.clone()))),
+    native("BoxMap.Entries", "d", |world, it| {
+        list(world, tree(&mut it[0])?.iter().map(|(key, value)| Value::pair(key.0.clone(), value.0.clone())))
+    }),
+    native("BoxMap.Get", "dd", |_, it| {
+        let key = Held::new(take(&mut it[1]));
+        let Value::Object(object) = &it[0] else { return mismatch() };
+        let Object::Tree(tree) = &**object else { return mismatch() };
+        Ok(Value::option(tree.get(&key).map(|value| value.0.clone())))
+    }),
+    native("BoxMap.Remove", "dd", |_, it| {
+        let key = Held::new(take(&mut it[1]));
+        tree(&mut it[0])?.remove_mut(&key);
+        Ok(take(&mut it[0]))
+    }),
+    native("BoxMap.Insert", "dd_", |_, it| {
+        let (key, value) = (Held::new(take(&mut it[1])), Held::new(take(&mut it[2])));
+        tree(&mut it[0])?.insert_mut(key, value);
+        Ok(take(&mut it[0]))
+    }),
+    native("List.NoRows", "_", |_, _| Ok(Object::Rows(Vec::new()).into())),
+    native("List.AddRow", "dd_", |_, it| {
+        let row = (Held::new(take(&mut it[1])), Held::new(take(&mut it[2])));
+        rows(&mut it[0])?.push(row);
+        Ok(take(&mut it[0]))
+    }),
+    native("List.SortedRows", "dd", |world, it| {
+        let (is_descending, mut rows) = (it[1].is_true(), take(rows(&mut it[0])?));
+        rows.sort_by(|a, b| if is_descending { b.0.cmp(&a.0) } else { a.0.cmp(&b.0) });
+        list(world, rows.into_iter().map(|row| row.1.free()))
+    }),
+];
+
+/// A value that only native functions can look into.
+#[derive(Clone)]
+pub(crate) enum Object {
+    /// Has one owner, so it is changed in place.
+    Table(BTreeMap<Held, Held>),
+    /// Its versions share what they have in common.
+    Tree(RedBlackTreeMap<Held, Held>),
+    /// Keys and values to be sorted.
+    Rows(Vec<(Held, Held)>),
+    Stream(Rc<RefCell<Stream>>),
+}
+
+impl From<Object> for Value {
+    fn from(object: Object) -> Self {
+        Self::Object(Rc::new(object))
+    }
+}
+
+/// A value inside an object. It compares as data does.
+pub(crate) struct Held(Value);
+
+const HELD_SIZE: usize = 48;
+
+impl Held {
+    fn new(value: Value) -> Self {
+        memory::charge(HELD_SIZE);
+        Self(value)
+    }
+
+    fn free(mut self) -> Value {
+        take(&mut self.0)
+    }
+}
+
+impl Clone for Held {
+    fn clone(&self) -> Self {
+        Self::new(self.0.clone())
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        memory::refund(HELD_SIZE);
+        memory::release(&mut self.0);
+    }
+}
+
+impl Ord for Held {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        data::order(&self.0, &other.0)
+    }
+}
+
+impl PartialOrd for Held {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Held {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Held {}
+
+fn object(value: &mut Value) -> Result<&mut Object> {
+    if let Value::Object(object) = value { Ok(Rc::make_mut(object)) } else { mismatch() }
+}
+
+fn table(value: &mut Value) -> Result<&mut BTreeMap<Held, Held>> {
+    if let Object::Table(table) = object(value)? { Ok(table) } else { mismatch() }
+}
+
+fn tree(value: &mut Value) -> Result<&mut RedBlackTreeMap<Held, Held>> {
+    if let Object::Tree(tree) = object(value)? { Ok(tree) } else { mismatch() }
+}
+
+fn rows(value: &mut Value) -> Result<&mut Vec<(Held, Held)>> {
+    if let Object::Rows(rows) = object(value)? { Ok(rows) } else { mismatch() }
+}
+
+fn list(world: &mut World<'_>, items: impl DoubleEndedIterator<Item = Value>) -> Result<Value> {
+    world.guard.spend(items.size_hint().0)?;
+    Ok(Value::list(items))
+}

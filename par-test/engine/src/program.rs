@@ -1,0 +1,195 @@
+//! A compiled package, and its definitions.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use crate::code::{BlockId, Code};
+use crate::compile::{Compiled, Settings, compile, on_deep_stack};
+use crate::coverage::{self, Counts, FileCounts};
+use crate::diagnostic::Diagnostics;
+use crate::host::{Handle, HandleError, Link, Type, TypeError};
+use crate::lower::probes::Probes;
+use crate::package::Sources;
+use crate::run::{Fault, FaultKind, Report, RunOptions};
+use crate::source::{Place, Span};
+use crate::symbol::Symbols;
+use crate::types::{Ty, Types};
+use crate::vm::Machine;
+
+/// A package that has been checked and can be run, by any number of threads at once.
+pub struct Program {
+    code: Arc<Code>,
+    entries: Vec<Entry>,
+    probes: Probes,
+    /// For each file, the files that it imports.
+    imports: Vec<Vec<usize>>,
+    typing: Mutex<Typing>,
+}
+
+struct Entry {
+    module: String,
+    name: Span,
+    block: BlockId,
+    own_type: Option<Ty>,
+}
+
+struct Typing {
+    types: Types,
+    symbols: Symbols,
+    answers: FxHashMap<(Ty, Type), bool>,
+}
+
+impl Program {
+    /// Checks the whole of a package and its dependencies, and compiles them.
+    ///
+    /// # Errors
+    ///
+    /// Every syntax error; or, if there is none, the first error in each definition.
+    pub fn compile(sources: &Sources) -> Result<Self, Diagnostics> {
+        Self::with(sources, Settings::default())
+    }
+
+    /// Like [`compile`](Self::compile), but each run also counts what ran in the root package.
+    pub fn compile_for_coverage(sources: &Sources) -> Result<Self, Diagnostics> {
+        Self::with(sources, Settings { counts_coverage: true, ..Settings::default() })
+    }
+
+    fn with(sources: &Sources, settings: Settings) -> Result<Self, Diagnostics> {
+        on_deep_stack(|| compile(sources, settings).map(Self::of))?
+    }
+
+    fn of(Compiled { workspace, checked, code, probes, entries }: Compiled) -> Self {
+        let entry = |(id, block): (usize, BlockId)| {
+            let name = workspace.definition(id).name;
+            let module = workspace.module_at(name).path.clone();
+            Entry { module, name: name.span, block, own_type: checked.of_definitions[id] }
+        };
+        let (entries, imports) = (entries.into_iter().map(entry).collect(), workspace.file_dependencies());
+        let typing = Typing { types: checked.types, symbols: workspace.symbols, answers: FxHashMap::default() };
+        Self { code: Arc::new(code), entries, probes, imports, typing: Mutex::new(typing) }
+    }
+
+    /// The definitions of the root package, exported or not, by file and in the order of each file.
+    pub fn definitions(&self) -> impl Iterator<Item = Definition<'_>> {
+        self.entries.iter().map(|entry| Definition { program: self, entry })
+    }
+
+    /// The first definition of the root package with this name.
+    pub fn definition(&self, name: &str) -> Option<Definition<'_>> {
+        self.definitions().find(|it| it.name() == name)
+    }
+
+    /// The coverage that these counts give to each file of the root package that has code.
+    pub fn coverage(&self, counts: &Counts) -> Vec<FileCounts> {
+        coverage::by_file(&self.probes, counts, &self.code)
+    }
+
+    fn typing(&self) -> MutexGuard<'_, Typing> {
+        self.typing.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_list().entries(self.definitions()).finish()
+    }
+}
+
+/// A `def` of a [`Program`].
+#[derive(Clone, Copy)]
+pub struct Definition<'a> {
+    program: &'a Program,
+    entry: &'a Entry,
+}
+
+impl<'a> Definition<'a> {
+    /// Its name.
+    pub fn name(&self) -> &'a str {
+        let Span { file, start, end } = self.entry.name;
+        &self.program.code.sources[file as usize].text[start as usize..end as usize]
+    }
+
+    /// The path of its module, such as `data/Post`.
+    pub fn module(&self) -> &'a str {
+        &self.entry.module
+    }
+
+    /// Where its name is written.
+    pub fn place(&self) -> Place {
+        self.program.code.place(self.entry.name)
+    }
+
+    /// The files of its module and of all that this imports, directly or not.
+    pub fn files(&self) -> BTreeSet<&'a Path> {
+        let (mut seen, mut waiting) = (BTreeSet::new(), vec![self.entry.name.file as usize]);
+        while let Some(file) = waiting.pop() {
+            if seen.insert(file) {
+                waiting.extend(&self.program.imports[file]);
+            }
+        }
+        let sources = seen.into_iter().map(|file| &self.program.code.sources[file]);
+        sources.filter(|it| !it.is_built_in).map(|it| it.path.as_path()).collect()
+    }
+
+    /// Its type, as it would be written. A long one is cut off.
+    pub fn type_text(&self) -> String {
+        let typing = self.program.typing();
+        self.entry.own_type.map(|it| typing.types.show(it, &typing.symbols)).unwrap_or_default()
+    }
+
+    /// Whether its value can be used as one of type `wanted`.
+    ///
+    /// # Errors
+    ///
+    /// If `wanted` is not well formed.
+    pub fn has_type(&self, wanted: &Type) -> Result<bool, TypeError> {
+        let Some(own) = self.entry.own_type else { return Ok(false) };
+        let Typing { types, symbols, answers } = &mut *self.program.typing();
+        let key = (own, wanted.clone());
+        if let Some(answer) = answers.get(&key) {
+            return Ok(*answer);
+        }
+        let answer = on_deep_stack(|| {
+            types.refill();
+            wanted.intern(types, symbols).map(|wanted| types.is_subtype(own, wanted))
+        });
+        let answer = answer.unwrap_or(Ok(false))?;
+        answers.insert(key, answer);
+        Ok(answer)
+    }
+
+    /// Computes its value afresh, as one of type `used_as`, and gives `host` a handle to that.
+    /// Returns when every process has ended, or waits only for what was dropped.
+    ///
+    /// The futures of the host run on this thread, in turn with the program, and need no runtime.
+    /// If the definition is not of that type, nothing runs, and the report has a fault.
+    pub fn run<F>(&self, used_as: &Type, options: &RunOptions, host: impl FnOnce(Handle) -> F) -> Report
+    where
+        F: Future<Output = Result<(), HandleError>> + 'static,
+    {
+        let refusal = match self.has_type(used_as) {
+            Ok(true) => None,
+            Ok(false) => Some(format!("`{}` is `{}`, not `{used_as}`", self.name(), self.type_text())),
+            Err(error) => Some(error.to_string()),
+        };
+        if let Some(message) = refusal {
+            let fault = Fault { kind: FaultKind::Host, message, trace: vec![self.place()] };
+            return Report { fault: Some(fault), ..Report::default() };
+        }
+        let Program { code, probes, .. } = self.program;
+        let mut machine = Machine::new(code, Link::new(code.clone()), options, probes.roles.len());
+        let outcome = machine.run(self.entry.block, |handle| Box::pin(host(handle)));
+        let fault = outcome.err().map(|trap| Fault::of(*trap, options, machine.trace()));
+        Report { fault, output: machine.world.output(), counts: Counts(std::mem::take(&mut machine.counts)) }
+    }
+}
+
+impl fmt::Debug for Definition<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}.{}", self.module(), self.name())
+    }
+}

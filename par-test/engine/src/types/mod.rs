@@ -1,0 +1,261 @@
+//! Types, each stored once, and what can be said of them without looking at code.
+//!
+//! Every binder has a number of its own, and only types that are closed over binders are put in
+//! for a variable, so substitution never has to rename.
+
+mod display;
+mod inference;
+mod join;
+mod properties;
+mod substitution;
+mod subtyping;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(crate) use inference::Unsolved;
+
+use crate::limits::{MAX_NESTING, MAX_TYPE_STEPS};
+use crate::symbol::Symbol;
+use crate::syntax::ast::{Constraint, Fixpoint, Primitive};
+
+/// An item of a list or a branch takes two levels, and a type is unfolded into itself.
+const MAX_DEPTH: usize = 4 * MAX_NESTING;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Ty(u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Var(u32);
+
+pub(crate) type Vars = SmallVec<[Var; 4]>;
+
+/// The loops for which a value of this type is progress: a part of what `.begin` was given, or a
+/// later step of what `begin` builds.
+pub(crate) type Marks = SmallVec<[u32; 4]>;
+
+/// In the order of their symbols.
+pub(crate) type Branches = Arc<[(Symbol, Ty)]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Node {
+    Primitive(Primitive),
+    Unit,
+    Continuation,
+    Variable(Var),
+    /// Only of a primitive, a variable or a box. The others have duals of their own.
+    Dual(Ty),
+    Box(Ty),
+    Pair(Vars, Ty, Ty),
+    Function(Vars, Ty, Ty),
+    Either(Branches),
+    Choice(Branches),
+    Fixpoint(Fixpoint, Var, Marks, Ty),
+    Exists(Var, Ty),
+    Forall(Var, Ty),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// Stands for one unknown type.
+    Rigid,
+    /// The `self` of a recursive or iterative type.
+    SelfReference,
+    /// An implicit type argument that is being inferred.
+    Hole,
+    /// What a `chan` without a type has yet to give. It holds the first such variable of the `chan`.
+    Open(Var),
+}
+
+#[derive(Debug)]
+struct Variable {
+    name: Symbol,
+    constraint: Constraint,
+    role: Role,
+    lower: Vec<Ty>,
+    upper: Vec<Ty>,
+}
+
+#[derive(Debug)]
+struct Entry {
+    node: Node,
+    free: Vars,
+    depth: usize,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Types {
+    entries: Vec<Entry>,
+    by_node: FxHashMap<Node, Ty>,
+    variables: Vec<Variable>,
+    /// The alias that a type was first written as, for messages.
+    names: FxHashMap<Ty, (Arc<str>, Vec<Ty>)>,
+    duals: FxHashMap<Ty, Ty>,
+    substitutions: FxHashMap<(Ty, Var, Ty), Ty>,
+    satisfied: FxHashMap<(Ty, Constraint), bool>,
+    steps: usize,
+    depth: usize,
+    is_exhausted: bool,
+}
+
+pub(crate) fn branch(branches: &Branches, name: Symbol) -> Option<Ty> {
+    branches.binary_search_by_key(&name, |it| it.0).ok().map(|index| branches[index].1)
+}
+
+fn sorted(branches: impl IntoIterator<Item = (Symbol, Ty)>) -> Branches {
+    let mut branches: Vec<_> = branches.into_iter().collect();
+    branches.sort_by_key(|it| it.0);
+    branches.into()
+}
+
+impl Node {
+    /// The types directly inside it, and the variables that it binds for them.
+    fn parts(&self) -> (SmallVec<[Ty; 4]>, &[Var]) {
+        use smallvec::smallvec;
+        match self {
+            Self::Primitive(_) | Self::Unit | Self::Continuation | Self::Variable(_) => {
+                (smallvec![], &[])
+            }
+            Self::Dual(inner) | Self::Box(inner) => (smallvec![*inner], &[]),
+            Self::Pair(bound, a, b) | Self::Function(bound, a, b) => (smallvec![*a, *b], bound),
+            Self::Either(all) | Self::Choice(all) => (all.iter().map(|it| it.1).collect(), &[]),
+            Self::Fixpoint(_, bound, _, body) | Self::Exists(bound, body) | Self::Forall(bound, body) => {
+                (smallvec![*body], std::slice::from_ref(bound))
+            }
+        }
+    }
+}
+
+impl Types {
+    pub(crate) fn make(&mut self, node: Node) -> Ty {
+        if let Some(known) = self.by_node.get(&node) {
+            return *known;
+        }
+        let (parts, bound) = node.parts();
+        let entries = parts.iter().map(|part| &self.entries[part.0 as usize]);
+        let depth = entries.clone().map(|it| it.depth).max().unwrap_or(0) + 1;
+        let mut free: Vars = entries.flat_map(|it| &it.free).copied().collect();
+        if let Node::Variable(variable) = node {
+            free.push(variable);
+        }
+        self.spend(free.len() / 8 + parts.len() / 8);
+        free.sort();
+        free.dedup();
+        free.retain(|it| !bound.contains(it));
+        if depth > MAX_DEPTH {
+            self.is_exhausted = true;
+            return self.never();
+        }
+        let made = Ty(self.entries.len() as u32);
+        self.by_node.insert(node.clone(), made);
+        self.entries.push(Entry { node, free, depth });
+        made
+    }
+
+    pub(crate) fn node(&self, of: Ty) -> Node {
+        self.entries[of.0 as usize].node.clone()
+    }
+
+    fn free(&self, of: Ty) -> &Vars {
+        &self.entries[of.0 as usize].free
+    }
+
+    pub(crate) fn mentions(&self, within: Ty, variable: Var) -> bool {
+        self.free(within).binary_search(&variable).is_ok()
+    }
+
+    pub(crate) fn primitive(&mut self, primitive: Primitive) -> Ty {
+        self.make(Node::Primitive(primitive))
+    }
+
+    pub(crate) fn unit(&mut self) -> Ty {
+        self.make(Node::Unit)
+    }
+
+    pub(crate) fn pair(&mut self, first: Ty, second: Ty) -> Ty {
+        self.make(Node::Pair(Vars::new(), first, second))
+    }
+
+    pub(crate) fn either(&mut self, branches: impl IntoIterator<Item = (Symbol, Ty)>) -> Ty {
+        self.make(Node::Either(sorted(branches)))
+    }
+
+    pub(crate) fn choice(&mut self, branches: impl IntoIterator<Item = (Symbol, Ty)>) -> Ty {
+        self.make(Node::Choice(sorted(branches)))
+    }
+
+    /// `either {}`, which has no values and so fits everywhere.
+    pub(crate) fn never(&mut self) -> Ty {
+        self.either([])
+    }
+
+    pub(crate) fn boolean(&mut self) -> Ty {
+        let unit = self.unit();
+        let boolean = self.either([(Symbol::TRUE, unit), (Symbol::FALSE, unit)]);
+        self.name(boolean, "Bool", Vec::new());
+        boolean
+    }
+
+    pub(crate) fn fresh(&mut self, name: Symbol, constraint: Constraint, role: Role) -> (Var, Ty) {
+        let variable = Var(self.variables.len() as u32);
+        self.variables.push(Variable { name, constraint, role, lower: vec![], upper: vec![] });
+        (variable, self.make(Node::Variable(variable)))
+    }
+
+    /// Whether a type has a property depends only on its other parts, so `self` promises all.
+    pub(crate) fn fresh_self(&mut self, label: Option<Symbol>) -> (Var, Ty) {
+        self.fresh(label.unwrap_or(Symbol::BLANK), Constraint::Data, Role::SelfReference)
+    }
+
+    fn variable(&self, variable: Var) -> &Variable {
+        &self.variables[variable.0 as usize]
+    }
+
+    pub(crate) fn constraint(&self, variable: Var) -> Constraint {
+        self.variable(variable).constraint
+    }
+
+    pub(crate) fn variable_name(&self, variable: Var) -> Symbol {
+        self.variable(variable).name
+    }
+
+    /// Records an alias. Small types read better as they are.
+    pub(crate) fn name(&mut self, of: Ty, alias: &str, arguments: Vec<Ty>) {
+        if matches!(self.node(of), Node::Fixpoint(..) | Node::Either(_) | Node::Choice(_) | Node::Box(_))
+            && self.entries[of.0 as usize].depth > 1
+            && !arguments.contains(&of)
+        {
+            self.names.entry(of).or_insert_with(|| (alias.into(), arguments));
+        }
+    }
+
+    /// Starts the count of steps anew.
+    pub(crate) fn refill(&mut self) {
+        (self.steps, self.is_exhausted) = (0, false);
+    }
+
+    /// Whether a limit was passed since the last refill. If so, no answer since can be trusted.
+    pub(crate) fn is_exhausted(&self) -> bool {
+        self.is_exhausted
+    }
+
+    pub(crate) fn spend(&mut self, steps: usize) {
+        self.steps += steps;
+        self.is_exhausted |= self.steps > MAX_TYPE_STEPS;
+    }
+
+    /// Runs one level of a recursion over types, unless a limit is passed.
+    fn descend<T>(&mut self, fallback: T, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.spend(1);
+        self.is_exhausted |= self.depth > 2 * MAX_DEPTH;
+        if self.is_exhausted {
+            return fallback;
+        }
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+}

@@ -1,0 +1,115 @@
+//! The order of data.
+
+use std::cmp::Ordering;
+
+use num_bigint::Sign;
+
+use super::guard::Guard;
+use super::value::{Pair, Value};
+use super::{Result, mismatch};
+use crate::syntax::ast::Relation;
+
+impl Relation {
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Equal, Self::NotEqual, Self::Less, Self::LessOrEqual, Self::Greater, Self::GreaterOrEqual];
+
+    #[inline]
+    pub(crate) fn holds(self, order: Ordering) -> bool {
+        match self {
+            Self::Equal => order.is_eq(),
+            Self::NotEqual => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::LessOrEqual => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::GreaterOrEqual => order.is_ge(),
+        }
+    }
+
+    pub(crate) fn sign(self) -> &'static str {
+        ["==", "!=", "<", "<=", ">", ">="][self as usize]
+    }
+}
+
+impl Value {
+    /// Whether no part of it can still be on its way.
+    #[inline]
+    pub(crate) fn is_leaf(&self) -> bool {
+        use Value::{Big, Bytes, Judged, Object, String};
+        !self.is_on_heap() || matches!(self, Big(_) | String(_) | Bytes(_) | Judged(..) | Object(_))
+    }
+}
+
+/// Whether a value is data through and through, with no channel or box in it.
+pub(super) fn is_settled(value: &Value, guard: &mut Guard<'_>) -> Result<bool> {
+    let mut left: smallvec::SmallVec<[&Value; 8]> = smallvec::smallvec![value];
+    while let Some(value) = left.pop() {
+        guard.spend(1)?;
+        match value {
+            Value::Pair(pair) | Value::Item(_, pair) | Value::Tagged(_, pair) => left.extend([&pair.1, &pair.0]),
+            _ if value.is_leaf() => {}
+            _ => return Ok(false),
+        }
+    }
+    Ok(true)
+}
+
+/// Gives `None` if the answer depends on a part that has yet to come.
+pub(crate) fn compare(left: &Value, right: &Value, tick: &mut dyn FnMut() -> Result<()>) -> Result<Option<Ordering>> {
+    if let Some(order) = compare_primitives(left, right) {
+        return Ok(Some(order));
+    }
+    let mut rest = vec![(left.clone(), right.clone())];
+    while let Some((left, right)) = rest.pop() {
+        tick()?;
+        let (left, right) = (left.arrived(), right.arrived());
+        let order = match (compare_primitives(&left, &right), left.label().zip(right.label())) {
+            (Some(order), _) => order,
+            (_, Some((a, b))) => {
+                rest.push((left.payload(), right.payload()));
+                a.cmp(&b)
+            }
+            _ => match (left, right) {
+                (Value::Pair(left), Value::Pair(right)) => {
+                    let ((a, b), (c, d)) = (Pair::split(left), Pair::split(right));
+                    rest.extend([(b, d), (a, c)]);
+                    continue;
+                }
+                (Value::End(_) | Value::Thunk(..) | Value::Hosted(_), _)
+                | (_, Value::End(_) | Value::Thunk(..) | Value::Hosted(_)) => return Ok(None),
+                _ => return mismatch(),
+            },
+        };
+        if order.is_ne() {
+            return Ok(Some(order));
+        }
+    }
+    Ok(Some(Ordering::Equal))
+}
+
+/// For data that is known to be settled.
+#[inline]
+pub(crate) fn order(left: &Value, right: &Value) -> Ordering {
+    if let (Value::Int(a), Value::Int(b)) = (left, right) {
+        return a.cmp(b);
+    }
+    compare(left, right, &mut || Ok(())).ok().flatten().unwrap_or(Ordering::Equal)
+}
+
+fn compare_primitives(left: &Value, right: &Value) -> Option<Ordering> {
+    let side = |sign| if sign == Sign::Minus { Ordering::Less } else { Ordering::Greater };
+    Some(match (left, right) {
+        (Value::Unit, Value::Unit) => Ordering::Equal,
+        (Value::Int(a), Value::Int(b)) => a.cmp(b),
+        (Value::Big(a), Value::Big(b)) => a.0.cmp(&b.0),
+        (Value::Big(a), Value::Int(_)) => side(a.0.sign()),
+        (Value::Int(_), Value::Big(b)) => side(b.0.sign()).reverse(),
+        (Value::Float(a), Value::Float(b)) => a.total_cmp(b),
+        // The generic zero is an integer, whatever its type.
+        (Value::Int(a), Value::Float(b)) => (*a as f64).total_cmp(b),
+        (Value::Float(a), Value::Int(b)) => a.total_cmp(&(*b as f64)),
+        (Value::String(a), Value::String(b)) | (Value::Bytes(a), Value::Bytes(b)) => a.bytes().cmp(b.bytes()),
+        (Value::String(_), Value::Bytes(_)) => Ordering::Less,
+        (Value::Bytes(_), Value::String(_)) => Ordering::Greater,
+        _ => return None,
+    })
+}

@@ -1,0 +1,187 @@
+//! Starting, ending and suspending frames. Each gives whether the stack still has one to run.
+
+use std::mem::{replace, take};
+use std::rc::Rc;
+
+use super::memory::Charge;
+use super::port::{self, Waiter};
+use super::scheduler::Task;
+use super::value::{Captured, Value};
+use super::{Destination, Frame, Machine, Result};
+use crate::code::{BlockId, Operand, Slot};
+
+/// A frame that is off the stack.
+pub(super) struct Suspended {
+    pub(super) next: u32,
+    destination: Destination,
+    slots: Vec<Value>,
+    _charge: Charge,
+}
+
+const MAX_SPARE_SLOTS: usize = 64;
+
+impl Machine<'_> {
+    #[inline]
+    pub(super) fn slot(&mut self, slot: Slot) -> &mut Value {
+        &mut self.stack[self.frame.base + slot as usize]
+    }
+
+    #[inline]
+    pub(super) fn get(&mut self, operand: Operand) -> Value {
+        match self.slot(operand.slot) {
+            value if operand.is_last => take(value),
+            Value::Int(number) => Value::Int(*number),
+            value => value.clone(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, slot: Slot, value: Value) {
+        replace(self.slot(slot), value).discard();
+    }
+
+    /// Puts arguments on top of the stack, and gives where they start.
+    #[inline]
+    pub(super) fn push_operands(&mut self, operands: &[Operand]) -> usize {
+        let start = self.stack.len();
+        for operand in operands {
+            let value = self.get(*operand);
+            self.stack.push(value);
+        }
+        start
+    }
+
+    #[inline]
+    pub(super) fn push_captured(&mut self, captured: Rc<Captured>) -> usize {
+        let start = self.stack.len();
+        unpack(captured, &mut self.stack);
+        start
+    }
+
+    #[inline]
+    fn shrink_to(&mut self, length: usize) {
+        while self.stack.len() > length {
+            self.stack.pop().into_iter().for_each(Value::discard);
+        }
+    }
+
+    /// Runs a block on the arguments from `start` on, before the frame at hand goes on.
+    #[inline]
+    pub(super) fn call(&mut self, block: BlockId, start: usize, destination: Destination) -> Result<bool> {
+        let caller = replace(&mut self.frame, Frame { next: 0, base: start, destination });
+        self.callers.push(caller);
+        self.enter(block)
+    }
+
+    /// Runs a block on the arguments from `start` on, in place of the frame at hand.
+    #[inline]
+    pub(super) fn jump(&mut self, block: BlockId, start: usize) -> Result<bool> {
+        let (base, count) = (self.frame.base, self.stack.len() - start);
+        let frame = &mut self.stack[base..];
+        for index in 0..count {
+            frame.swap(index, start - base + index);
+        }
+        self.shrink_to(base + count);
+        self.enter(block)
+    }
+
+    #[inline]
+    pub(super) fn invoke(&mut self, block: BlockId, start: usize, to: Slot, is_tail: bool) -> Result<bool> {
+        match is_tail {
+            true => self.jump(block, start),
+            false => self.call(block, start, Destination::Caller(self.frame.base + to as usize)),
+        }
+    }
+
+    #[inline]
+    fn enter(&mut self, block: BlockId) -> Result<bool> {
+        let block = self.code.blocks[block as usize];
+        self.frame.next = block.start;
+        self.stack.resize_with(self.frame.base + block.slots as usize, Value::default);
+        self.fuel -= 1;
+        if self.fuel == 0 && self.refuel()? {
+            let task = self.suspend();
+            self.queue.borrow_mut().push_back(task);
+            return Ok(self.leave());
+        }
+        Ok(true)
+    }
+
+    #[inline]
+    pub(super) fn finish(&mut self, result: Value) -> Result<bool> {
+        match take(&mut self.frame.destination) {
+            Destination::Caller(place) => replace(&mut self.stack[place], result).discard(),
+            Destination::Link(other) => self.link(result, other)?,
+            Destination::Nowhere => {}
+        }
+        Ok(self.leave())
+    }
+
+    #[inline]
+    pub(super) fn leave(&mut self) -> bool {
+        self.shrink_to(self.frame.base);
+        let caller = self.callers.pop();
+        let goes_on = caller.is_some();
+        self.frame = caller.unwrap_or(Frame { next: 0, base: 0, destination: Destination::Nowhere });
+        goes_on
+    }
+
+    /// Makes a task of the frame at hand, which is then to be left.
+    fn suspend(&mut self) -> u32 {
+        let destination = match take(&mut self.frame.destination) {
+            Destination::Caller(place) => {
+                let (near, far) = port::channel();
+                self.stack[place] = Value::End(near);
+                Destination::Link(Value::End(far))
+            }
+            other => other,
+        };
+        let mut slots = self.spare_slots.pop().unwrap_or_default();
+        slots.extend(self.stack.drain(self.frame.base..));
+        self.add_frame(self.frame.next, destination, slots)
+    }
+
+    fn add_frame(&mut self, next: u32, destination: Destination, slots: Vec<Value>) -> u32 {
+        let charge = Charge::new(slots.capacity() * size_of::<Value>());
+        self.add_task(Task::Frame(Suspended { next, destination, slots, _charge: charge }))
+    }
+
+    /// Suspends the frame so that it runs its last op again when `wait` wakes it. If `wait` finds
+    /// that nothing ever will, the frame is dropped, and so is all that depends on it.
+    pub(super) fn block(&mut self, wait: impl FnOnce(Waiter) -> bool) -> bool {
+        self.frame.next -= 1;
+        let task = self.suspend();
+        if !wait(Waiter::Task(self.queue.clone(), task)) {
+            self.remove_task(task);
+        }
+        self.leave()
+    }
+
+    /// Queues a block, whose result is to be linked with `other`.
+    pub(super) fn spawn(&mut self, block: BlockId, captured: Option<Rc<Captured>>, argument: Option<Value>, other: Value) {
+        let (block, mut slots) = (self.code.blocks[block as usize], self.spare_slots.pop().unwrap_or_default());
+        captured.into_iter().for_each(|captured| unpack(captured, &mut slots));
+        slots.extend(argument);
+        slots.resize_with(block.slots as usize, Value::default);
+        let task = self.add_frame(block.start, Destination::Link(other), slots);
+        self.queue.borrow_mut().push_back(task);
+    }
+
+    pub(super) fn resume(&mut self, suspended: Suspended) -> Result<()> {
+        let Suspended { next, destination, mut slots, .. } = suspended;
+        self.frame = Frame { next, base: 0, destination };
+        self.stack.append(&mut slots);
+        if self.spare_slots.len() < MAX_SPARE_SLOTS && slots.capacity() <= MAX_SPARE_SLOTS {
+            self.spare_slots.push(slots);
+        }
+        self.execute()
+    }
+}
+
+#[inline]
+fn unpack(mut captured: Rc<Captured>, onto: &mut Vec<Value>) {
+    match Rc::get_mut(&mut captured) {
+        Some(own) => onto.extend(own.values.iter_mut().map(take)),
+        None => onto.extend_from_slice(&captured.values),
+    }
+}

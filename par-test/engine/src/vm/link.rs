@@ -1,0 +1,83 @@
+//! Linking a value with one of the dual type.
+
+use std::rc::Rc;
+
+use super::port::{self, Port};
+use super::value::{Captured, Pair, Value};
+use super::{Machine, Result, mismatch};
+use crate::code::BlockId;
+use crate::code::label::Label;
+
+impl Machine<'_> {
+    /// Does what can be done at once, and queues the code that is to run.
+    pub(super) fn link(&mut self, left: Value, right: Value) -> Result<()> {
+        self.interact(left, right)?;
+        while let Some((left, right)) = self.links.pop() {
+            self.interact(left, right)?;
+        }
+        Ok(())
+    }
+
+    fn interact(&mut self, left: Value, right: Value) -> Result<()> {
+        match (left.sole_partner(), right.sole_partner()) {
+            (Value::End(port), value) | (value, Value::End(port)) => port.write(value, &mut self.links),
+            (Value::Thunk(block, captured), other) | (other, Value::Thunk(block, captured)) => {
+                self.spawn(block, Some(captured), None, other);
+            }
+            (Value::Hosted(provider), other) | (other, Value::Hosted(provider)) => {
+                self.spawn_host(provider.start(&self.host, other));
+            }
+            (Value::Function(block, mut captured), Value::Pair(call))
+            | (Value::Pair(call), Value::Function(block, mut captured)) => {
+                let (argument, rest) = Pair::split(call);
+                if self.lacks(block, &captured) == 1 {
+                    self.spawn(block, Some(captured), Some(argument), rest);
+                } else {
+                    Rc::make_mut(&mut captured).values.push(argument);
+                    self.links.push((Value::Function(block, captured), rest));
+                }
+            }
+            (Value::Choice(table, captured), selection) | (selection, Value::Choice(table, captured)) => {
+                let Some((label, rest)) = selection.untag() else { return mismatch() };
+                let block = self.method(table, label)?;
+                if self.lacks(block, &captured) == 0 {
+                    self.spawn(block, Some(captured), None, rest);
+                } else {
+                    self.links.push((Value::Function(block, captured), rest));
+                }
+            }
+            (Value::Unit, Value::Unit) => {}
+            _ => return mismatch(),
+        }
+        Ok(())
+    }
+
+    /// How many arguments a block needs beyond those that are captured.
+    #[inline]
+    pub(super) fn lacks(&self, block: BlockId, captured: &Captured) -> usize {
+        self.code.blocks[block as usize].parameters as usize - captured.values.len()
+    }
+
+    #[inline]
+    pub(super) fn method(&self, table: u32, label: Label) -> Result<BlockId> {
+        self.code.choices[table as usize].iter().find(|it| it.0 == label).map_or_else(mismatch, |it| Ok(it.1))
+    }
+
+    /// The end at which the content of a value will arrive. A box is started for that.
+    pub(super) fn port_of(&mut self, value: Value) -> Result<Rc<Port>> {
+        let (near, far) = match value {
+            Value::End(port) => return Ok(port),
+            _ => port::channel(),
+        };
+        self.unbox(value, Value::End(far)).map(|()| near)
+    }
+
+    pub(super) fn unbox(&mut self, boxed: Value, into: Value) -> Result<()> {
+        match boxed {
+            Value::Thunk(block, captured) => self.spawn(block, Some(captured), None, into),
+            Value::Hosted(provider) => self.spawn_host(provider.start(&self.host, into)),
+            _ => return mismatch(),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,74 @@
+//! The pools of `poll`.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::port::Waiter;
+use super::scheduler::Task;
+use super::value::Value;
+use super::{Machine, Result, memory, mismatch};
+use crate::code::{Operand, Slot};
+
+#[derive(Default)]
+pub(crate) struct Pool {
+    ready: RefCell<VecDeque<Value>>,
+    /// How many clients have yet to speak.
+    silent: Cell<usize>,
+    /// Whether a client was leaked, so that the pool can never be empty.
+    has_lost_one: Cell<bool>,
+    server: Cell<Option<Waiter>>,
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        self.ready.get_mut().iter_mut().for_each(memory::release);
+    }
+}
+
+impl Machine<'_> {
+    fn pool(&mut self, slot: Slot) -> Result<Rc<Pool>> {
+        if let Value::Pool(pool) = self.slot(slot) { Ok(pool.clone()) } else { mismatch() }
+    }
+
+    pub(super) fn submit(&mut self, pool: Slot, client: Operand) -> Result<()> {
+        let (pool, client) = (self.pool(pool)?, self.get(client));
+        pool.silent.update(|count| count + 1);
+        self.watch(pool, client);
+        Ok(())
+    }
+
+    /// Makes a client ready once it has sent something, or waits for something itself.
+    pub(super) fn watch(&mut self, pool: Rc<Pool>, client: Value) {
+        match client.arrived() {
+            Value::End(port) if !port.is_awaited_by_peer() => {
+                port.is_polled.set(true);
+                let task = self.add_task(Task::Client(pool.clone(), Value::End(port.clone())));
+                if port.wait(Waiter::Task(self.queue.clone(), task)) {
+                    return;
+                }
+                self.remove_task(task);
+                pool.has_lost_one.set(true);
+            }
+            client => pool.ready.borrow_mut().push_back(client),
+        }
+        pool.silent.update(|count| count - 1);
+        pool.server.take().into_iter().for_each(Waiter::wake);
+    }
+
+    pub(super) fn poll(&mut self, to: Slot, pool: Slot, if_empty: u32) -> Result<bool> {
+        let pool = self.pool(pool)?;
+        let client = self.pick(&mut pool.ready.borrow_mut());
+        match client {
+            Some(client) => self.set(to, client),
+            None if pool.silent.get() == 0 && !pool.has_lost_one.get() => self.frame.next += if_empty,
+            None => {
+                return Ok(self.block(|waiter| {
+                    pool.server.set(Some(waiter));
+                    pool.silent.get() > 0
+                }));
+            }
+        }
+        Ok(true)
+    }
+}

@@ -1,0 +1,172 @@
+//! Tasks, and the order in which they run.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use super::frames::Suspended;
+use super::jobs::Job;
+use super::pool::Pool;
+use super::value::Value;
+use super::{Frame, Machine, Result, Trap, port};
+use crate::code::BlockId;
+use crate::host::{Handle, HandleError, HostFuture, Request};
+use crate::source::Place;
+
+/// How many frames start between two looks at the limits.
+const FUEL: u32 = 2048;
+/// After so many looks, the frame at hand gives way to the others.
+const REFUELS_PER_TURN: u32 = 128;
+/// With a seed, frames give way much sooner.
+const SEEDED_FUEL: usize = 64;
+const HOST_TASK_SIZE: usize = 512;
+const MAX_TRACE: usize = 8;
+
+pub(super) enum Task {
+    Frame(Suspended),
+    Job(Box<Job>),
+    Client(Rc<Pool>, Value),
+    Host(HostTask),
+}
+
+pub(super) struct HostTask {
+    future: HostFuture,
+    /// Whether it waits for something other than the program.
+    is_outside: bool,
+    _charge: super::memory::Charge,
+}
+
+/// SplitMix64, so that a seed means the same schedule everywhere.
+pub(super) struct Random(pub(super) u64);
+
+impl Random {
+    fn below(&mut self, limit: usize) -> usize {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        ((mixed ^ (mixed >> 31)) % limit as u64) as usize
+    }
+}
+
+impl Machine<'_> {
+    /// Computes a block, with the host at the other end, until every process has ended.
+    pub(crate) fn run(&mut self, entry: BlockId, host: impl FnOnce(Handle) -> HostFuture) -> Result<()> {
+        let (near, far) = port::channel();
+        self.spawn_host(host(Handle::new(&self.host, Value::End(near))));
+        self.spawn(entry, None, None, Value::End(far));
+        loop {
+            self.host.take_woken(&mut self.queue.borrow_mut());
+            let queue = self.queue.clone();
+            let next = self.pick(&mut queue.borrow_mut());
+            match next {
+                Some(task) => self.run_task(task)?,
+                None if self.free_tasks.len() == self.tasks.len() => return Ok(()),
+                None if self.tasks.iter().any(|it| matches!(it, Some(Task::Host(it)) if it.is_outside)) => {
+                    self.world.guard.check()?;
+                    std::thread::park_timeout(Duration::from_millis(10));
+                }
+                None => return Err(Trap::Deadlock.into()),
+            }
+        }
+    }
+
+    fn run_task(&mut self, id: u32) -> Result<()> {
+        self.world.guard.spend(4)?;
+        // A waker may be woken late, for a task that has ended. Any task can bear to run early.
+        match self.remove_task(id) {
+            Some(Task::Frame(frame)) => self.resume(frame),
+            Some(Task::Job(job)) => {
+                self.frame.next = job.op + 1;
+                self.work_on(job).map(|()| self.frame.next = 0)
+            }
+            Some(Task::Client(pool, client)) => {
+                self.watch(pool, client);
+                Ok(())
+            }
+            Some(Task::Host(task)) => self.run_host(task),
+            None => Ok(()),
+        }
+    }
+
+    fn run_host(&mut self, mut task: HostTask) -> Result<()> {
+        let id = self.free_tasks.last().copied().unwrap_or(self.tasks.len() as u32);
+        let waker: Waker = self.host.waker(id);
+        let outcome = task.future.as_mut().poll(&mut Context::from_waker(&waker));
+        task.is_outside = !self.host.awaits_program.take();
+        match outcome {
+            Poll::Pending => drop(self.add_task(Task::Host(task))),
+            Poll::Ready(Ok(()) | Err(HandleError::Abandoned)) => {}
+            Poll::Ready(Err(error)) => return Err(Trap::Host(error).into()),
+        }
+        self.host.requests.take().into_iter().try_for_each(|request| match request {
+            Request::Link(left, right) => self.link(left, right),
+            Request::Unbox(boxed, into) => self.unbox(boxed, into),
+        })
+    }
+
+    pub(super) fn spawn_host(&mut self, future: HostFuture) {
+        let charge = super::memory::Charge::new(HOST_TASK_SIZE);
+        let task = self.add_task(Task::Host(HostTask { future, is_outside: false, _charge: charge }));
+        self.queue.borrow_mut().push_back(task);
+    }
+
+    pub(super) fn add_task(&mut self, task: Task) -> u32 {
+        let id = self.free_tasks.pop().unwrap_or_else(|| {
+            self.tasks.push(None);
+            self.tasks.len() as u32 - 1
+        });
+        self.tasks[id as usize] = Some(task);
+        id
+    }
+
+    pub(super) fn remove_task(&mut self, id: u32) -> Option<Task> {
+        let task = self.tasks.get_mut(id as usize)?.take()?;
+        self.free_tasks.push(id);
+        Some(task)
+    }
+
+    /// The oldest entry, or with a seed any.
+    pub(super) fn pick<T>(&mut self, from: &mut VecDeque<T>) -> Option<T> {
+        match &mut self.random {
+            Some(random) if from.len() > 1 => from.swap_remove_front(random.below(from.len())),
+            _ => from.pop_front(),
+        }
+    }
+
+    /// Looks at the limits, and gives whether the frame at hand should give way.
+    #[cold]
+    pub(super) fn refuel(&mut self) -> Result<bool> {
+        self.world.guard.overhead = self.stack.len() * size_of::<Value>()
+            + self.callers.len() * size_of::<Frame>()
+            + self.tasks.len() * size_of::<Option<Task>>();
+        self.world.guard.check()?;
+        self.refuels += 1;
+        self.fuel = self.random.as_mut().map_or(FUEL, |random| 1 + random.below(SEEDED_FUEL) as u32);
+        Ok(self.random.is_some() || self.refuels.is_multiple_of(REFUELS_PER_TURN))
+    }
+
+    /// Where the program was: the frames on the stack from the top, and then those that wait.
+    pub(crate) fn trace(&self) -> Vec<Place> {
+        let running = std::iter::once(&self.frame).filter(|it| it.next > 0).chain(self.callers.iter().rev());
+        let at_start = |next: u32| self.code.blocks.iter().any(|block| block.start == next);
+        let running = running.enumerate().map(|(depth, it)| it.next - u32::from(depth > 0 || !at_start(it.next)));
+        let waiting = self.tasks.iter().flatten().filter_map(|task| match task {
+            Task::Frame(frame) => Some(frame.next),
+            Task::Job(job) => Some(job.op),
+            _ => None,
+        });
+        let (mut seen, mut trace) = (rustc_hash::FxHashSet::default(), Vec::<Place>::new());
+        for mut op in running.chain(waiting).filter(|op| seen.insert(*op)) {
+            while matches!(self.code.ops.get(op as usize), Some(crate::code::Op::Probe { .. })) {
+                op += 1;
+            }
+            let Some(place) = self.code.place_of_op(op) else { continue };
+            let is_new = trace.iter().all(|it| (it.path(), it.line()) != (place.path(), place.line()));
+            if is_new && (trace.is_empty() || !place.is_built_in()) && trace.len() < MAX_TRACE {
+                trace.push(place);
+            }
+        }
+        trace
+    }
+}
