@@ -20,7 +20,7 @@ pub(crate) use self::cache::Cache;
 pub(crate) use self::description::Description;
 use self::errors::Errors;
 use self::memory::{Memory, Record};
-use self::stamps::{Stamp, Stamps, nanoseconds};
+use self::stamps::{Stamps, nanoseconds};
 use crate::Options;
 use crate::events::Events;
 use crate::module::Module;
@@ -141,15 +141,14 @@ impl Builder<'_> {
         stale: &[PathBuf],
         current: &mut Vec<bool>,
     ) {
-        let (is_generated, mut restores) =
-            (memory.generated(), !stale.iter().all(|it| memory.complete.contains(it)));
+        let mut restores = !stale.iter().all(|it| memory.complete.contains(it));
         for (record, now) in memory.records.iter().zip(&before.stamps) {
             let changes = record.stamps.changes(now);
             restores |= record.doubt.is_some()
                 || changes.iter().any(|(file, _)| !has_extension(file, SOURCE_EXTENSIONS));
             restores |= record.description.path("NuGetPackageRoot").is_some_and(|it| !it.exists());
-            record.expose(&changes, &is_generated);
         }
+        memory.expose(&before.stamps, |it| before.stale.contains_key(it));
         let mut attempt = self.msbuild(stale, restores).await;
         // Packages may be gone from the disk, which no stamp shows.
         if !restores
@@ -170,7 +169,8 @@ impl Builder<'_> {
             {
                 // The compiler has not run since its arguments were seen.
                 let assembly = description.path("IntermediateAssembly").unwrap_or_default();
-                if old.stamps.files.get(&*assembly.to_string_lossy()) == Some(&Stamp::of(&assembly))
+                if old.stamps.files.get(&*assembly.to_string_lossy())
+                    == Some(&old.stamps.stamp_of(&assembly))
                 {
                     description.compiler_arguments.clone_from(&old.description.compiler_arguments);
                 }

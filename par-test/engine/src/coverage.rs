@@ -32,15 +32,14 @@ pub struct FileCounts {
 }
 
 /// The coverage of one line.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LineCounts {
     /// How often its busiest part ran.
     pub hits: u64,
-    /// How many ways lead on from each `.case`, `case`, `if`, `poll`, `try` and `default` on it.
-    pub branches: u32,
-    /// How many of those were taken.
-    pub branches_taken: u32,
+    /// For each way on from a `.case`, `case`, `if`, `poll`, `try` or `default` on it, whether it
+    /// was taken.
+    pub branches: Vec<bool>,
 }
 
 pub(crate) fn by_file(probes: &Probes, counts: &Counts, code: &Code) -> Vec<FileCounts> {
@@ -50,8 +49,7 @@ pub(crate) fn by_file(probes: &Probes, counts: &Counts, code: &Code) -> Vec<File
     let mut count = |span: Span, hits: u64, branch: Option<bool>| {
         let line = files.entry(span.file).or_default().lines.entry(line_of(span)).or_default();
         line.hits = line.hits.max(hits);
-        line.branches += u32::from(branch.is_some());
-        line.branches_taken += u32::from(branch == Some(true));
+        line.branches.extend(branch);
     };
     for (span, probe) in &probes.lines {
         count(*span, hits(*probe as usize), None);

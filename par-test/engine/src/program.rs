@@ -123,7 +123,8 @@ impl<'a> Definition<'a> {
         self.program.code.place(self.entry.name)
     }
 
-    /// The files of its module and of all that this imports, directly or not.
+    /// The files of its module and of all that this imports, directly or not. Built-in ones
+    /// are among them, with paths such as `@basic/Os.par`.
     pub fn files(&self) -> BTreeSet<&'a Path> {
         let (mut seen, mut waiting) = (BTreeSet::new(), vec![self.entry.name.file as usize]);
         while let Some(file) = waiting.pop() {
@@ -132,7 +133,7 @@ impl<'a> Definition<'a> {
             }
         }
         let sources = seen.into_iter().map(|file| &self.program.code.sources[file]);
-        sources.filter(|it| !it.is_built_in).map(|it| it.path.as_path()).collect()
+        sources.map(|it| it.path.as_path()).collect()
     }
 
     /// Its type, as it would be written. A long one is cut off.

@@ -53,7 +53,7 @@ pub struct Place {
     end: usize,
 }
 
-/// How many characters of a line are shown on either side of a place's start.
+/// How many characters of a line are shown before a place's start, and marked after it.
 const EXCERPT_REACH: usize = 100;
 
 impl Place {
@@ -87,12 +87,21 @@ impl Place {
         &self.file.text[self.start..self.end]
     }
 
+    /// The line on which it starts, without control characters. A long one is cut.
+    pub fn line_text(&self) -> String {
+        let (before, rest) = self.line_halves();
+        before + &rest
+    }
+
+    fn line_halves(&self) -> (String, String) {
+        let skipped = self.before().chars().count().saturating_sub(EXCERPT_REACH);
+        let rest = self.file.text[self.start..].chars().take_while(|it| *it != '\n');
+        (printable(self.before().chars().skip(skipped)), printable(rest.take(2 * EXCERPT_REACH)))
+    }
+
     /// Its first line with the line's number, and under that a mark and `label`.
     pub fn excerpt(&self, label: &str) -> String {
-        let skipped = self.before().chars().count().saturating_sub(EXCERPT_REACH);
-        let before = printable(self.before().chars().skip(skipped));
-        let rest = self.file.text[self.start..].chars().take_while(|it| *it != '\n');
-        let rest = printable(rest.take(EXCERPT_REACH));
+        let (before, rest) = self.line_halves();
         let marked = self.text().chars().take_while(|it| *it != '\n').take(EXCERPT_REACH);
         let mark = "^".repeat(width(&printable(marked)).max(1));
         let number = self.line().to_string();
