@@ -13,6 +13,7 @@ use testrig_render::Destination;
 use crate::dotnet::DotnetCommand;
 use crate::explore::ExploreArguments;
 use crate::generate::GenerateCommand;
+use crate::par::ParCommand;
 use crate::suite::SuiteArguments;
 
 /// Runs a project's tests, reads their reports, and says whether the work is done.
@@ -38,6 +39,9 @@ pub(crate) enum Command {
     /// List, run, debug and cover .NET tests
     #[command(subcommand, visible_alias = "mtp")]
     Dotnet(DotnetCommand),
+    /// Check, list and run the tests of a Par package
+    #[command(subcommand)]
+    Par(ParCommand),
     /// Read and merge TRX, JUnit and testrig JSON reports
     #[command(
         visible_alias = "trx",
@@ -209,6 +213,10 @@ impl Command {
             Self::Dotnet(it) => {
                 (&it.shared().output, matches!(it, DotnetCommand::Debug { .. }), false)
             }
+            Self::Par(ParCommand::Test { shared, suite, .. }) => {
+                (&shared.output, true, suite.coverage)
+            }
+            Self::Par(it) => (&it.shared().output, false, false),
             Self::Report(it) => (&it.output, true, !it.coverage.is_empty()),
             Self::Coverage(it) => (&it.output, false, true),
         };
@@ -239,6 +247,11 @@ impl TestArguments {
     pub(crate) fn runner(&self, project: &Path) -> CommandRunner {
         let command = self.test_cmd.as_deref().unwrap_or_default();
         let mut runner = CommandRunner::new(project).command(command).results(&self.results);
+        if par_test::ParRunner::marker(project).is_some() {
+            let mut options = par_test::Options::default();
+            options.base_folder = Some(project.into());
+            runner = runner.or_else("Par.toml", par_test::ParRunner::new(project).options(options));
+        }
         if let Some(marker) = command.is_empty().then(|| mtp_client::marker(project)).flatten() {
             let mut options = mtp_client::Options::default();
             options.base_folder = Some(project.into());

@@ -56,7 +56,9 @@ fn source(path: &Path, debugger: Option<String>) -> Source {
         return Source::project(path, ".", mtp_client::Client::new([path])).debugged_by(debug);
     }
     let runner = TestArguments::default().runner(path);
-    let is_dotnet = runner.can_select() && mtp_client::marker(path).is_some();
+    let is_dotnet = runner.can_select()
+        && par_test::ParRunner::marker(path).is_none()
+        && mtp_client::marker(path).is_some();
     let source = Source::project(path, path, runner);
     if is_dotnet { source.debugged_by(debug) } else { source }
 }

@@ -6,6 +6,7 @@ mod dotnet;
 mod explore;
 mod generate;
 mod output;
+mod par;
 mod report;
 mod run;
 mod suite;
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
     let code = match command {
         Command::Run(arguments) => run::run(&arguments, &cancel),
         Command::Dotnet(command) => dotnet::run(&command, &cancel),
+        Command::Par(command) => par::run(&command, &cancel),
         Command::Explore(arguments) => explore::run(&arguments, &cancel),
         Command::Generate(command) => generate::run(&command),
         Command::Report(arguments) => report::run(&arguments),

@@ -23,8 +23,12 @@ pub(crate) enum Kind {
 
 impl Kind {
     fn of(name: &str) -> Option<Self> {
-        let starts_with = |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| !rest.is_empty());
-        [("Test", Self::Test), ("Run", Self::Run)].into_iter().find(|it| starts_with(it.0)).map(|it| it.1)
+        let starts_with =
+            |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| !rest.is_empty());
+        [("Test", Self::Test), ("Run", Self::Run)]
+            .into_iter()
+            .find(|it| starts_with(it.0))
+            .map(|it| it.1)
     }
 
     pub(crate) fn wanted_type(self) -> Type {
@@ -42,7 +46,11 @@ pub(crate) struct Test<'a> {
 }
 
 /// Every definition that is named like a test.
-pub(crate) fn candidates<'a>(program: &'a Program, sources: &Sources, paths: &Paths) -> Vec<Test<'a>> {
+pub(crate) fn candidates<'a>(
+    program: &'a Program,
+    sources: &Sources,
+    paths: &Paths,
+) -> Vec<Test<'a>> {
     let test = |definition: Definition<'a>| {
         let kind = Kind::of(definition.name())?;
         let mut listed = ListedTest::new([sources.name(), definition.module()], definition.name());
@@ -53,16 +61,25 @@ pub(crate) fn candidates<'a>(program: &'a Program, sources: &Sources, paths: &Pa
 }
 
 /// Keeps the tests of `dir/Module`, or the one that is `dir/Module.Name`.
-pub(crate) fn keep_target(tests: &mut Vec<Test<'_>>, target: &str, program: &Program) -> Result<(), Problem> {
-    let (module, name) = target.split_once('.').map_or((target, None), |(module, name)| (module, Some(name)));
+pub(crate) fn keep_target(
+    tests: &mut Vec<Test<'_>>,
+    target: &str,
+    program: &Program,
+) -> Result<(), Problem> {
+    let (module, name) =
+        target.split_once('.').map_or((target, None), |(module, name)| (module, Some(name)));
     let modules: BTreeSet<_> = program.definitions().map(|it| it.module()).collect();
     if !modules.iter().any(|it| it.eq_ignore_ascii_case(module)) {
         let message = format!("the package has no module `{module}` with definitions");
-        let hint = format!("a target is `dir/Module`, `dir/Module.Name` or a .par file; there are {}", some_of(modules));
+        let hint = format!(
+            "a target is `dir/Module`, `dir/Module.Name` or a .par file; there are {}",
+            some_of(modules)
+        );
         return Err(Problem::new(ProblemKind::Setup, message).with_hint(hint));
     }
     tests.retain(|test| {
-        test.definition.module().eq_ignore_ascii_case(module) && name.is_none_or(|it| it == test.definition.name())
+        test.definition.module().eq_ignore_ascii_case(module)
+            && name.is_none_or(|it| it == test.definition.name())
     });
     Ok(())
 }
@@ -72,7 +89,9 @@ pub(crate) fn keep_selected(tests: &mut Vec<Test<'_>>, request: &RunRequest, bas
     let mut picked = request.whole_selection(base).pick(&listed, base).into_iter();
     // As in `par test`, a filter that could be part of a name looks at nothing else.
     let filter = request.selection.filter.as_deref().filter(|it| !it.contains(['.', ':', '/']));
-    tests.retain(|test| picked.next() == Some(true) && filter.is_none_or(|it| test.listed.name.contains(it)));
+    tests.retain(|test| {
+        picked.next() == Some(true) && filter.is_none_or(|it| test.listed.name.contains(it))
+    });
 }
 
 /// Warns of each definition that is left out.
@@ -93,14 +112,23 @@ pub(crate) fn keep_well_typed(tests: &mut Vec<Test<'_>>, events: &mut dyn EventS
 }
 
 /// Keeps the tests that a change can affect and those that are to start first, and names the rest.
-pub(crate) fn keep_affected(tests: &mut Vec<Test<'_>>, request: &RunRequest, sources: &Sources, events: &mut dyn EventSink) {
+pub(crate) fn keep_affected(
+    tests: &mut Vec<Test<'_>>,
+    request: &RunRequest,
+    sources: &Sources,
+    events: &mut dyn EventSink,
+) {
     let Some(changed) = &request.changed else { return };
-    let changed: Vec<PathBuf> = changed.iter().map(|it| files::canonical(it).unwrap_or_else(|_| it.clone())).collect();
+    let changed: Vec<PathBuf> =
+        changed.iter().map(|it| files::canonical(it).unwrap_or_else(|_| it.clone())).collect();
     let known: BTreeSet<&Path> = sources.files().collect();
     let is_source = |path: &Path| path.extension().is_some_and(|it| it == "par");
-    let is_in_src = |path: &Path| sources.manifests().any(|it| path.starts_with(it.with_file_name("src")));
+    let is_in_src =
+        |path: &Path| sources.manifests().any(|it| path.starts_with(it.with_file_name("src")));
     // Nothing says what a file or folder that has gone was a part of.
-    let affects_all = |path: &PathBuf| sources.manifests().any(|it| it == path) || (is_in_src(path) && !path.is_file());
+    let affects_all = |path: &PathBuf| {
+        sources.manifests().any(|it| it == path) || (is_in_src(path) && !path.is_file())
+    };
     if changed.iter().any(affects_all) {
         return;
     }
@@ -117,8 +145,10 @@ pub(crate) fn keep_affected(tests: &mut Vec<Test<'_>>, request: &RunRequest, sou
         is_kept
     });
     if !left_out.is_empty() {
-        let (count, modules) = (counted(left_out.len(), "test"), some_of(left_out.into_iter().collect()));
-        events.emit(Event::warning(format!("left out {count} that no change affects, in {modules}")));
+        let (count, modules) =
+            (counted(left_out.len(), "test"), some_of(left_out.into_iter().collect()));
+        events
+            .emit(Event::warning(format!("left out {count} that no change affects, in {modules}")));
     }
 }
 

@@ -9,7 +9,9 @@ use std::thread;
 use std::time::Instant;
 
 use par_engine::{Counts, Report, RunOptions};
-use testrig_model::{Event, EventSink, Outcome, Problem, ProblemKind, Reason, RunRequest, TestResult, text};
+use testrig_model::{
+    Event, EventSink, Outcome, Problem, ProblemKind, Reason, RunRequest, TestResult, text,
+};
 
 use crate::discovery::{Kind, Test};
 use crate::failure::Tally;
@@ -37,7 +39,8 @@ struct Finished {
 impl Execution<'_> {
     /// Gives the counts of all tests together.
     pub(crate) fn run_all(&self, tests: &[Test<'_>], events: &mut dyn EventSink) -> Counts {
-        let jobs = self.request.jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        let jobs =
+            self.request.jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         let (next, mut counts, mut finished) = (AtomicUsize::new(0), Counts::default(), 0);
         let mut idle = Vec::new();
         thread::scope(|scope| {
@@ -51,7 +54,8 @@ impl Execution<'_> {
                         && sender.send(Progress::Started(test.listed.id.clone())).is_ok()
                         && self.request.cancel.reason().is_none()
                         && sender.send(Progress::Finished(Box::new(self.run_guarded(test)))).is_ok()
-                    {}
+                    {
+                    }
                 };
                 // Tests that no thread could take are accounted for below.
                 _ = thread::Builder::new().spawn_scoped(scope, work);
@@ -71,8 +75,15 @@ impl Execution<'_> {
         idle.sort();
         idle.iter().for_each(|id| events.emit(Event::warning(format!("{id} made no assertion"))));
         if finished < tests.len() {
-            let kind = if self.request.cancel.reason().is_some() { ProblemKind::Cancelled } else { ProblemKind::Crash };
-            let message = format!("the run was stopped with {} left", text::counted(tests.len() - finished, "test"));
+            let kind = if self.request.cancel.reason().is_some() {
+                ProblemKind::Cancelled
+            } else {
+                ProblemKind::Crash
+            };
+            let message = format!(
+                "the run was stopped with {} left",
+                text::counted(tests.len() - finished, "test")
+            );
             events.emit(Problem::new(kind, message).into());
         }
         counts
@@ -105,9 +116,15 @@ impl Execution<'_> {
             let mut result = test.listed.clone().into_result(Outcome::Passed);
             if !has_passed {
                 let is_seeded = seed != 0 || self.options.repeat.get() > 1;
-                tally.fail(&mut result, report.fault.as_ref(), is_seeded.then_some(seed), self.paths);
+                tally.fail(
+                    &mut result,
+                    report.fault.as_ref(),
+                    is_seeded.then_some(seed),
+                    self.paths,
+                );
             }
-            (result.output, result.duration) = (text::non_blank(&report.output), Some(start.elapsed()));
+            (result.output, result.duration) =
+                (text::non_blank(&report.output), Some(start.elapsed()));
             return Finished { result, lacks_assertions, counts };
         }
     }
@@ -117,7 +134,8 @@ impl Execution<'_> {
         let inbox = Arc::new(Mutex::new((receiver, Tally::default())));
         let (cancel, shared) = (self.request.cancel.clone(), inbox.clone());
         let mut options = RunOptions::default();
-        (options.timeout, options.memory_limit, options.seed) = (self.request.timeout, self.options.memory_limit, seed);
+        (options.timeout, options.memory_limit, options.seed) =
+            (self.request.timeout, self.options.memory_limit, seed);
         // Results are taken as the test goes, or one that asserts without end would fill the memory.
         options.cancel = Some(Arc::new(move || {
             collect(&shared, |_| ());
@@ -134,7 +152,10 @@ impl Execution<'_> {
     }
 }
 
-fn collect<T>(inbox: &Mutex<(Receiver<AssertionResult>, Tally)>, then: impl FnOnce(&mut Tally) -> T) -> T {
+fn collect<T>(
+    inbox: &Mutex<(Receiver<AssertionResult>, Tally)>,
+    then: impl FnOnce(&mut Tally) -> T,
+) -> T {
     let (receiver, tally) = &mut *inbox.lock().unwrap_or_else(PoisonError::into_inner);
     receiver.try_iter().for_each(|result| tally.add(result));
     then(tally)

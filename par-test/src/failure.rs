@@ -43,7 +43,8 @@ impl Tally {
     pub(crate) fn add(&mut self, result: AssertionResult) {
         self.assertions += 1;
         self.failures += usize::from(!result.passed);
-        let is_early = self.shown.len() < MAX_SHOWN || self.shown.keys().next_back() > Some(&result.index);
+        let is_early =
+            self.shown.len() < MAX_SHOWN || self.shown.keys().next_back() > Some(&result.index);
         if !result.passed && is_early {
             self.shown.insert(result.index, Failure::of(result));
             if self.shown.len() > MAX_SHOWN {
@@ -57,14 +58,21 @@ impl Tally {
     }
 
     /// Makes `result` a failure that tells all that was seen.
-    pub(crate) fn fail(self, result: &mut TestResult, fault: Option<&Fault>, seed: Option<u64>, paths: &Paths) {
+    pub(crate) fn fail(
+        self,
+        result: &mut TestResult,
+        fault: Option<&Fault>,
+        seed: Option<u64>,
+        paths: &Paths,
+    ) {
         let first = self.shown.values().next();
         let stopped_at = fault.and_then(|it| it.trace.iter().find(|place| !place.is_built_in()));
         let mut parts: Vec<String> = Vec::new();
         if let Some(fault) = fault {
             let place = stopped_at.map(|it| format!("\n{}", paths.quote(it))).unwrap_or_default();
             parts.push(format!("{}{place}", fault.message));
-            let frames: Vec<_> = fault.trace.iter().map(|it| format!("at {}", paths.location(it))).collect();
+            let frames: Vec<_> =
+                fault.trace.iter().map(|it| format!("at {}", paths.location(it))).collect();
             result.stack_trace = (frames.len() > 1).then(|| frames.join("\n"));
             result.reason = Some(match fault.kind {
                 FaultKind::TimedOut => Reason::TimedOut,
@@ -74,10 +82,15 @@ impl Tally {
         }
         parts.extend(self.shown.values().map(|failure| failure.describe(paths)));
         if self.failures > self.shown.len() {
-            parts.push(format!("and {}", counted(self.failures - self.shown.len(), "more failed assertion")));
+            parts.push(format!(
+                "and {}",
+                counted(self.failures - self.shown.len(), "more failed assertion")
+            ));
         }
         parts.extend(seed.map(|seed| format!("reproduce it with --seed {seed}")));
-        if let (1, None, Some(Failure { sides: Some((actual, expected)), .. })) = (self.failures, fault, first) {
+        if let (1, None, Some(Failure { sides: Some((actual, expected)), .. })) =
+            (self.failures, fault, first)
+        {
             (result.actual, result.expected) = (Some(actual.clone()), Some(expected.clone()));
         }
         if let Some(place) = stopped_at.or(first.and_then(|it| it.place.as_ref())) {
@@ -93,17 +106,27 @@ impl Failure {
         let headline = format!("assertion {what}: {}", one_line(&clip(&result.label, MAX_LINE)));
         let line_of = |place: &Place| (place.path().to_owned(), place.line());
         let cause = result.evidence.as_ref().and_then(|it| it.place.clone());
-        let cause = cause.filter(|it| !it.is_built_in() && Some(line_of(it)) != result.place.as_ref().map(line_of));
+        let cause = cause.filter(|it| {
+            !it.is_built_in() && Some(line_of(it)) != result.place.as_ref().map(line_of)
+        });
         let values = result.evidence.as_ref().map(values).unwrap_or_default();
-        let sides = result.evidence.filter(|it| it.operator == "==").and_then(|it| Some((it.left, it.right?)));
-        let sides = sides.filter(|(left, right)| left != right && left.len().max(right.len()) <= SHORT_VALUE);
+        let sides = result
+            .evidence
+            .filter(|it| it.operator == "==")
+            .and_then(|it| Some((it.left, it.right?)));
+        let sides = sides
+            .filter(|(left, right)| left != right && left.len().max(right.len()) <= SHORT_VALUE);
         Self { headline, place: result.place, cause, values, sides }
     }
 
     fn describe(&self, paths: &Paths) -> String {
         let quotes = self.place.iter().chain(&self.cause).map(|place| paths.quote(place));
         let values = self.values.iter().map(|line| format!("  {line}"));
-        std::iter::once(self.headline.clone()).chain(quotes).chain(values).collect::<Vec<_>>().join("\n")
+        std::iter::once(self.headline.clone())
+            .chain(quotes)
+            .chain(values)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 
@@ -111,7 +134,9 @@ fn values(evidence: &Evidence) -> Vec<String> {
     let (left, short) = (&evidence.left, |value| clip(value, MAX_LINE).replace('\n', " "));
     match &evidence.right {
         None => vec![format!("value: {}", short(left))],
-        Some(right) if left != right && left.len().max(right.len()) > SHORT_VALUE => diff(left, right),
+        Some(right) if left != right && left.len().max(right.len()) > SHORT_VALUE => {
+            diff(left, right)
+        }
         Some(right) => vec![format!("left:  {}", short(left)), format!("right: {}", short(right))],
     }
 }
@@ -121,8 +146,12 @@ fn pieces(value: &str) -> Vec<&str> {
     let (mut pieces, mut start) = (Vec::new(), 0);
     for (at, _) in value.char_indices() {
         let (before, rest) = (&value[start..at], &value[at..]);
-        let is_full = before.len() >= SHORT_VALUE || (before.len() >= SHORT_VALUE / 2 && before.ends_with(' '));
-        if is_full || before.ends_with("\\n") || (before.ends_with(") ") && rest.starts_with(['.', '('])) {
+        let is_full = before.len() >= SHORT_VALUE
+            || (before.len() >= SHORT_VALUE / 2 && before.ends_with(' '));
+        if is_full
+            || before.ends_with("\\n")
+            || (before.ends_with(") ") && rest.starts_with(['.', '(']))
+        {
             pieces.push(before);
             start = at;
         }

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use par_engine::{Diagnostic, FileCounts, Place};
-use testrig_model::{FileCoverage, LineCoverage, Location, MethodCoverage, Problem, ProblemKind, files};
+use testrig_model::{
+    FileCoverage, LineCoverage, Location, MethodCoverage, Problem, ProblemKind, files,
+};
 
 /// Makes paths relative to a folder, where they are under it.
 pub(crate) struct Paths {
@@ -26,16 +28,21 @@ impl Paths {
 
     pub(crate) fn problem(&self, kind: ProblemKind, diagnostic: &Diagnostic) -> Problem {
         let place = diagnostic.place.as_ref().map(|it| self.location(it));
-        let mut problem = Problem::new(kind, &diagnostic.message).at(place).with_detail(&diagnostic.excerpt());
+        let mut problem =
+            Problem::new(kind, &diagnostic.message).at(place).with_detail(&diagnostic.excerpt());
         problem.hint.clone_from(&diagnostic.hint);
         problem
     }
 
     pub(crate) fn coverage(&self, counts: FileCounts) -> FileCoverage {
-        let lines = counts.lines.into_iter().map(|(number, it)| LineCoverage::new(number, it.hits).with_each_branch(it.branches));
+        let lines = counts
+            .lines
+            .into_iter()
+            .map(|(number, it)| LineCoverage::new(number, it.hits).with_each_branch(it.branches));
         let mut file = FileCoverage::new(self.relative(&counts.path), lines.collect());
         let methods = counts.definitions.into_iter();
-        file.methods = methods.map(|(name, line, hits)| MethodCoverage::new(name, line, hits)).collect();
+        file.methods =
+            methods.map(|(name, line, hits)| MethodCoverage::new(name, line, hits)).collect();
         file
     }
 }

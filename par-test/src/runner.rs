@@ -11,6 +11,7 @@ use testrig_model::{Event, EventSink, Problem, ProblemKind, RunInfo, RunRequest,
 use crate::discovery::{self, Test};
 use crate::execution::Execution;
 use crate::reporting::Paths;
+use crate::transcript::Transcript;
 
 /// How many compile errors are reported.
 const MAX_ERRORS: usize = 50;
@@ -81,17 +82,21 @@ impl ParRunner {
         self.with_tests(&RunRequest::default(), events, |_, _, _, _| {});
     }
 
-    fn paths(&self) -> Paths {
+    /// The folder that the paths in its events are relative to.
+    pub fn base_folder(&self) -> PathBuf {
         let real = |path: &Path| files::canonical(path).ok();
         let root = self.root();
         let base = match &self.options.base_folder {
             Some(folder) => real(folder),
             None => real(Path::new(".")).filter(|it| root.starts_with(it)),
         };
-        Paths { base: base.unwrap_or(root) }
+        base.unwrap_or(root)
     }
 
-    fn compile(&self, for_coverage: bool) -> Result<(Sources, Program), (ProblemKind, Diagnostics)> {
+    fn compile(
+        &self,
+        for_coverage: bool,
+    ) -> Result<(Sources, Program), (ProblemKind, Diagnostics)> {
         let sources = Sources::load(&self.path).map_err(|errors| (ProblemKind::Setup, errors))?;
         let inputs = sources.manifests().flat_map(|it| [it.to_owned(), it.with_file_name("src")]);
         *self.inputs.lock().unwrap_or_else(PoisonError::into_inner) = inputs.collect();
@@ -107,13 +112,22 @@ impl ParRunner {
         events: &mut dyn EventSink,
         then: impl FnOnce(&Program, Vec<Test<'_>>, &Paths, &mut dyn EventSink),
     ) {
-        let paths = self.paths();
+        let paths = Paths { base: self.base_folder() };
         let (sources, program) = match self.compile(request.coverage) {
             Ok(compiled) => compiled,
             Err((kind, errors)) => {
-                errors.iter().take(MAX_ERRORS).for_each(|it| events.emit(paths.problem(kind, it).into()));
+                errors
+                    .iter()
+                    .take(MAX_ERRORS)
+                    .for_each(|it| events.emit(paths.problem(kind, it).into()));
                 if errors.len() > MAX_ERRORS {
-                    events.emit(Problem::new(kind, format!("and {}", counted(errors.len() - MAX_ERRORS, "more error"))).into());
+                    events.emit(
+                        Problem::new(
+                            kind,
+                            format!("and {}", counted(errors.len() - MAX_ERRORS, "more error")),
+                        )
+                        .into(),
+                    );
                 }
                 return;
             }
@@ -133,15 +147,19 @@ impl ParRunner {
 
 impl Runner for ParRunner {
     fn run(&self, request: &RunRequest, events: &mut dyn EventSink) {
-        let chosen_by = if Sources::package_of(&self.path).is_some() { "Par.toml" } else { "the path" };
+        let chosen_by =
+            if Sources::package_of(&self.path).is_some() { "Par.toml" } else { "the path" };
         events.emit(Event::RunStarted(RunInfo::new("par", "testrig par test", chosen_by)));
-        self.with_tests(request, events, |program, mut tests, paths, events| {
+        let mut transcript = Transcript::new(request.log.as_deref(), events);
+        self.with_tests(request, &mut transcript, |program, mut tests, paths, events| {
             tests.sort_by_key(|test| !request.first.contains(&test.listed.id));
-            let counts = Execution { request, options: &self.options, paths }.run_all(&tests, events);
+            let counts =
+                Execution { request, options: &self.options, paths }.run_all(&tests, events);
             for file in program.coverage(&counts) {
                 events.emit(Event::FileCovered(paths.coverage(file)));
             }
         });
+        transcript.finish();
     }
 
     fn can_select(&self) -> bool {
@@ -150,7 +168,9 @@ impl Runner for ParRunner {
 
     fn list(&self, request: &RunRequest, events: &mut dyn EventSink) {
         self.with_tests(request, events, |_, tests, _, events| {
-            tests.into_iter().for_each(|test| events.emit(Event::TestListed(Box::new(test.listed))));
+            tests
+                .into_iter()
+                .for_each(|test| events.emit(Event::TestListed(Box::new(test.listed))));
         });
     }
 

@@ -32,10 +32,18 @@ pub(crate) struct Compiled {
 /// Runs work that recurses over syntax or types, whatever stack the caller has.
 pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
     thread::scope(|scope| {
-        let thread = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work).map_err(|error| {
-            Diagnostic::unplaced(format!("cannot start the compiler's thread: {error}"), "free some memory")
-        })?;
-        thread.join().map_err(|_| Diagnostic::unplaced("the Par compiler failed".into(), "this is a bug in par-engine"))
+        let thread = thread::Builder::new()
+            .stack_size(STACK_SIZE)
+            .spawn_scoped(scope, work)
+            .map_err(|error| {
+                Diagnostic::unplaced(
+                    format!("cannot start the compiler's thread: {error}"),
+                    "free some memory",
+                )
+            })?;
+        thread.join().map_err(|_| {
+            Diagnostic::unplaced("the Par compiler failed".into(), "this is a bug in par-engine")
+        })
     })
 }
 
@@ -66,7 +74,11 @@ impl Failure {
     }
 }
 
-fn in_dialect(sources: &Sources, dialect: Dialect, settings: Settings) -> Result<Compiled, Failure> {
+fn in_dialect(
+    sources: &Sources,
+    dialect: Dialect,
+    settings: Settings,
+) -> Result<Compiled, Failure> {
     let mut workspace = Workspace::new(sources, dialect);
     let mut errors = std::mem::take(&mut workspace.errors);
     if !errors.is_empty() {
@@ -74,9 +86,15 @@ fn in_dialect(sources: &Sources, dialect: Dialect, settings: Settings) -> Result
     }
     let name = |id: DefinitionId| workspace.definition(id).name;
     let all = 0..workspace.definitions.len();
-    let roots: Vec<_> = all.filter(|id| settings.is_thorough || !workspace.is_built_in(name(*id))).collect();
+    let roots: Vec<_> =
+        all.filter(|id| settings.is_thorough || !workspace.is_built_in(name(*id))).collect();
     let mut probes = Probes::default();
-    let bodies = lower_used(&workspace, &roots, settings.counts_coverage.then_some(&mut probes), &mut errors);
+    let bodies = lower_used(
+        &workspace,
+        &roots,
+        settings.counts_coverage.then_some(&mut probes),
+        &mut errors,
+    );
     let order = check::order::of(&workspace, &bodies, &roots, &mut errors);
     let checked = check::check(&workspace, &bodies, &order, settings.is_thorough, &mut errors);
     if !errors.is_empty() {
@@ -85,7 +103,13 @@ fn in_dialect(sources: &Sources, dialect: Dialect, settings: Settings) -> Result
     let own: Vec<_> = roots.into_iter().filter(|id| workspace.is_in_root(name(*id))).collect();
     let (code, blocks) = code::generate(&workspace, &bodies, (&order, &own), &checked.findings);
     drop(bodies);
-    Ok(Compiled { workspace, checked, code, probes, entries: own.into_iter().zip(blocks).collect() })
+    Ok(Compiled {
+        workspace,
+        checked,
+        code,
+        probes,
+        entries: own.into_iter().zip(blocks).collect(),
+    })
 }
 
 /// Lowers the `roots`, and of the built-in definitions only those that they lead to.
@@ -127,13 +151,17 @@ mod tests {
         let text: String = aliases.iter().map(|name| format!("type {name} = !\n")).collect();
         let settings = Settings { is_thorough: true, ..Settings::default() };
         let run = || in_dialect(&Sources::lone("All.par", &text), Dialect::Current, settings);
-        let workspace = on_deep_stack(run).unwrap().unwrap_or_else(|it| panic!("{}", it.diagnostics)).workspace;
+        let workspace =
+            on_deep_stack(run).unwrap().unwrap_or_else(|it| panic!("{}", it.diagnostics)).workspace;
 
         assert_eq!(workspace.modules.len(), MODULES.len() + 1);
         for definition in (0..workspace.definitions.len()).map(|id| workspace.definition(id)) {
             let module = &workspace.module_at(definition.name).path;
             let name = workspace.symbols.text(definition.name.symbol);
-            assert!(definition.body.is_some() || native::find(module, name).is_some(), "{module}.{name}");
+            assert!(
+                definition.body.is_some() || native::find(module, name).is_some(),
+                "{module}.{name}"
+            );
         }
     }
 }

@@ -69,6 +69,9 @@ pub(crate) fn by_file(probes: &Probes, counts: &Counts, code: &Code) -> Vec<File
         let entry = (code.place(span).text().to_owned(), line_of(span), hits);
         files.entry(span.file).or_default().definitions.push(entry);
     }
-    let named = |(file, counts): (u32, _)| FileCounts { path: code.sources[file as usize].path.clone(), ..counts };
+    let named = |(file, counts): (u32, _)| FileCounts {
+        path: code.sources[file as usize].path.clone(),
+        ..counts
+    };
     files.into_iter().map(named).collect()
 }

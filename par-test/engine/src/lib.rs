@@ -25,23 +25,23 @@
 //! No program overflows the stack or makes the engine panic; see [`limits`]. It is not a sandbox:
 //! a program can use the file system through `@basic/Os`.
 
-mod syntax;
-mod package;
-mod lower;
 mod check;
 mod code;
-mod vm;
 mod compile;
 mod coverage;
 mod diagnostic;
 mod host;
 pub mod limits;
+mod lower;
 mod native;
+mod package;
 mod program;
 mod run;
 mod source;
 mod symbol;
+mod syntax;
 mod types;
+mod vm;
 
 pub use coverage::{Counts, FileCounts, LineCounts};
 pub use diagnostic::{Diagnostic, Diagnostics};

@@ -68,8 +68,13 @@ impl Program {
             let module = workspace.module_at(name).path.clone();
             Entry { module, name: name.span, block, own_type: checked.of_definitions[id] }
         };
-        let (entries, imports) = (entries.into_iter().map(entry).collect(), workspace.file_dependencies());
-        let typing = Typing { types: checked.types, symbols: workspace.symbols, answers: FxHashMap::default() };
+        let (entries, imports) =
+            (entries.into_iter().map(entry).collect(), workspace.file_dependencies());
+        let typing = Typing {
+            types: checked.types,
+            symbols: workspace.symbols,
+            answers: FxHashMap::default(),
+        };
         Self { code: Arc::new(code), entries, probes, imports, typing: Mutex::new(typing) }
     }
 
@@ -168,13 +173,20 @@ impl<'a> Definition<'a> {
     ///
     /// The futures of the host run on this thread, in turn with the program, and need no runtime.
     /// If the definition is not of that type, nothing runs, and the report has a fault.
-    pub fn run<F>(&self, used_as: &Type, options: &RunOptions, host: impl FnOnce(Handle) -> F) -> Report
+    pub fn run<F>(
+        &self,
+        used_as: &Type,
+        options: &RunOptions,
+        host: impl FnOnce(Handle) -> F,
+    ) -> Report
     where
         F: Future<Output = Result<(), HandleError>> + 'static,
     {
         let refusal = match self.has_type(used_as) {
             Ok(true) => None,
-            Ok(false) => Some(format!("`{}` is `{}`, not `{used_as}`", self.name(), self.type_text())),
+            Ok(false) => {
+                Some(format!("`{}` is `{}`, not `{used_as}`", self.name(), self.type_text()))
+            }
             Err(error) => Some(error.to_string()),
         };
         if let Some(message) = refusal {
@@ -185,7 +197,11 @@ impl<'a> Definition<'a> {
         let mut machine = Machine::new(code, Link::new(code.clone()), options, probes.roles.len());
         let outcome = machine.run(self.entry.block, |handle| Box::pin(host(handle)));
         let fault = outcome.err().map(|trap| Fault::of(*trap, options, machine.trace()));
-        Report { fault, output: machine.world.output(), counts: Counts(std::mem::take(&mut machine.counts)) }
+        Report {
+            fault,
+            output: machine.world.output(),
+            counts: Counts(std::mem::take(&mut machine.counts)),
+        }
     }
 }
 

@@ -96,17 +96,25 @@ pub enum FaultKind {
 impl Fault {
     pub(crate) fn of(trap: Trap, options: &RunOptions, trace: Vec<Place>) -> Self {
         let (kind, message) = match trap {
-            Trap::TimedOut => {
-                (FaultKind::TimedOut, format!("timed out after {:?}", options.timeout.unwrap_or_default()))
-            }
+            Trap::TimedOut => (
+                FaultKind::TimedOut,
+                format!("timed out after {:?}", options.timeout.unwrap_or_default()),
+            ),
             Trap::OutOfMemory => {
                 let limit = options.memory_limit as f64 / f64::from(1 << 20);
-                (FaultKind::OutOfMemory, format!("needed more than the memory limit of {limit} MiB"))
+                (
+                    FaultKind::OutOfMemory,
+                    format!("needed more than the memory limit of {limit} MiB"),
+                )
             }
             Trap::Cancelled => (FaultKind::Cancelled, "was cancelled".into()),
-            Trap::Deadlock => (FaultKind::Deadlock, "deadlock: every process waits for another".into()),
+            Trap::Deadlock => {
+                (FaultKind::Deadlock, "deadlock: every process waits for another".into())
+            }
             Trap::Unsupported(message) => (FaultKind::Unsupported, message),
-            Trap::Mismatch => (FaultKind::Host, "the host gave a value that is not of its type".into()),
+            Trap::Mismatch => {
+                (FaultKind::Host, "the host gave a value that is not of its type".into())
+            }
             Trap::Host(error) => (FaultKind::Host, error.to_string()),
         };
         Self { kind, message, trace }

@@ -71,9 +71,9 @@ pub(crate) fn closest<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let allowed = (wanted.len() / 3).min(3);
-    let near = candidates.into_iter().filter(|it| {
-        *it != wanted && it.len() <= 64 && it.len().abs_diff(wanted.len()) <= allowed
-    });
+    let near = candidates
+        .into_iter()
+        .filter(|it| *it != wanted && it.len() <= 64 && it.len().abs_diff(wanted.len()) <= allowed);
     let scored = near.map(|it| (edit_distance(wanted, it), it));
     scored.min().filter(|(distance, _)| *distance <= allowed).map(|(_, it)| it)
 }

@@ -49,6 +49,11 @@ impl<'a> Report<'a> {
         Self { coverage: Some(coverage), has_tests: false, ..Self::of_tests(run) }
     }
 
+    /// A report of a type check. `run` holds only its problems and warnings.
+    pub fn of_check(run: &'a Run) -> Self {
+        Self { has_tests: false, ..Self::of_tests(run) }
+    }
+
     /// How it all ended.
     pub fn status(&self) -> Status {
         match self.run.status() {
@@ -60,6 +65,7 @@ impl<'a> Report<'a> {
     /// The status in a word or three.
     pub(crate) fn headline(&self) -> &'static str {
         match self.status() {
+            Status::Passed if !self.has_tests && self.coverage.is_none() => "CHECKED",
             Status::Passed if !self.has_tests => "COVERAGE",
             Status::Passed if self.is_listing => "LISTED",
             Status::NoTests if self.is_listing => "NO TESTS",

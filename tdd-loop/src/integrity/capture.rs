@@ -170,14 +170,15 @@ pub(super) fn places_of(test: &TestResult, sources: &Sources<'_>) -> Vec<(String
 }
 
 fn has_inline_tests(text: &str) -> bool {
-    text.contains("test]") || text.contains("#[cfg(test)]")
+    text.contains("test]") || text.contains("#[cfg(test)]") || super::par::has_tests(text)
 }
 
 /// The test files that a build error, a crash or a time-out kept from giving a result.
 fn blocked(red: &RedRun<'_>, survey: &Survey, sources: &Sources<'_>) -> Vec<Subject> {
     let holds_tests = |file: &str| {
         is_test_code(file)
-            || (file.ends_with(".rs") && sources.text(file).is_some_and(|it| has_inline_tests(&it)))
+            || (matches!(files::extension(file), "rs" | "par")
+                && sources.text(file).is_some_and(|it| has_inline_tests(&it)))
     };
     let mut subjects = Vec::new();
     for problem in red.run.problems.iter().filter(|it| it.kind == ProblemKind::Build) {

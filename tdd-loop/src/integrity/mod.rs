@@ -18,6 +18,7 @@ mod fsharp;
 mod helpers;
 mod hooks;
 mod outline;
+mod par;
 mod settings;
 mod sources;
 #[cfg(feature = "syntax-trees")]
@@ -34,6 +35,7 @@ use crate::command::survey::{Driver, Survey};
 fn parse(path: &str, text: &str) -> Option<outline::Outline> {
     match crate::files::extension(path) {
         "fs" | "fsx" => Some(fsharp::parse(path, text)),
+        "par" => Some(par::parse(path, text)),
         #[cfg(feature = "syntax-trees")]
         _ => syntax::parse(path, text),
         #[cfg(not(feature = "syntax-trees"))]

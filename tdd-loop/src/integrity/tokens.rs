@@ -161,6 +161,13 @@ pub(super) fn tokens<'a>(path: &str, text: &'a str) -> Vec<Token<'a>> {
             }
             (Some(&"(*"), _) => rest[2..].find("*)").map_or(rest.len(), |end| end + 4),
             (None, '`')
+                if files::extension(path) == "par"
+                    && let Some(end) = rest[1..].find('`') =>
+            {
+                push(&rest[1..=end], true);
+                end + 2
+            }
+            (None, '`')
                 if let Some((name, _)) =
                     rest.strip_prefix("``").and_then(|it| it.lines().next()?.split_once("``")) =>
             {

@@ -8,7 +8,7 @@ use crate::command::package::{self, Package};
 use crate::files::{self, read_text};
 
 pub(crate) const MARKERS: &str = "package.json, pyproject.toml, pytest.ini, setup.cfg, tox.ini, \
-    Cargo.toml, go.mod, Makefile, pom.xml, build.gradle, CMakeLists.txt, test_*.py, a .NET solution or project";
+    Cargo.toml, go.mod, Makefile, pom.xml, build.gradle, CMakeLists.txt, test_*.py, Par.toml, a .NET solution or project";
 
 /// A command, and the file that points to it.
 #[derive(Clone, Debug, PartialEq)]

@@ -9,6 +9,7 @@ mod fsharp;
 mod go;
 mod javascript;
 mod other;
+mod par;
 mod python;
 mod rust;
 

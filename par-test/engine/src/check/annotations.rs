@@ -9,7 +9,9 @@ use crate::limits::MAX_NESTING;
 use crate::package::{AliasId, DefinitionId, Reach};
 use crate::source::Span;
 use crate::symbol::Symbol;
-use crate::syntax::ast::{Binder, Constraint, Fixpoint, Item, Label, Name, Path, Pattern, PatternKind, Type, TypeKind};
+use crate::syntax::ast::{
+    Binder, Constraint, Fixpoint, Item, Label, Name, Path, Pattern, PatternKind, Type, TypeKind,
+};
 use crate::types::{Marks, Node, Role, Ty, Var, Vars};
 
 #[derive(Default)]
@@ -34,7 +36,11 @@ impl Checker<'_> {
     }
 
     /// The type of a pattern that has an annotation for each of its parts.
-    pub(super) fn pattern_type(&mut self, context: &Context, pattern: &Pattern) -> Result<Option<Ty>> {
+    pub(super) fn pattern_type(
+        &mut self,
+        context: &Context,
+        pattern: &Pattern,
+    ) -> Result<Option<Ty>> {
         Ok(match &pattern.kind {
             PatternKind::Name(_, Some(written)) => Some(self.annotation(context, written)?),
             PatternKind::Unit => Some(self.types.unit()),
@@ -42,12 +48,15 @@ impl Checker<'_> {
                 let mut parts = Vec::new();
                 for item in items {
                     let Item::Value(binders, part) = item else { return Ok(None) };
-                    let known = if binders.is_empty() { self.pattern_type(context, part)? } else { None };
+                    let known =
+                        if binders.is_empty() { self.pattern_type(context, part)? } else { None };
                     let Some(part) = known else { return Ok(None) };
                     parts.push(part);
                 }
                 let rest = self.pattern_type(context, rest)?;
-                rest.map(|rest| parts.into_iter().rfold(rest, |rest, part| self.types.pair(part, rest)))
+                rest.map(|rest| {
+                    parts.into_iter().rfold(rest, |rest, part| self.types.pair(part, rest))
+                })
             }
             _ => None,
         })
@@ -69,7 +78,8 @@ impl Checker<'_> {
     pub(super) fn declared_type(&mut self, id: DefinitionId) -> Result<Option<Ty>> {
         let workspace = self.workspace;
         let own = workspace.definition(id).annotation.as_ref();
-        let own = own.map(|it| Ok((self.evaluate(it, &mut Names::default())?, it.span))).transpose()?;
+        let own =
+            own.map(|it| Ok((self.evaluate(it, &mut Names::default())?, it.span))).transpose()?;
         let Some(declaration) = workspace.declaration(id) else { return Ok(own.map(|it| it.0)) };
         if let Some((_, span)) = own {
             return Err(Error::new(span, "the type of this definition is given twice")
@@ -104,17 +114,26 @@ impl Checker<'_> {
             TypeKind::Primitive(primitive) => Node::Primitive(*primitive),
             TypeKind::Unit => Node::Unit,
             TypeKind::Continuation => Node::Continuation,
-            TypeKind::Named(path, arguments) => return self.expand(path, arguments, written.span, names),
+            TypeKind::Named(path, arguments) => {
+                return self.expand(path, arguments, written.span, names);
+            }
             TypeKind::Variable(symbol) => {
                 let found = names.variables.iter().rfind(|it| it.0 == *symbol);
-                return found.map(|it| it.1).ok_or_else(|| self.no_type_variable(*symbol, written.span));
+                return found
+                    .map(|it| it.1)
+                    .ok_or_else(|| self.no_type_variable(*symbol, written.span));
             }
             TypeKind::SelfReference(label) => {
-                return names.selves.iter().rfind(|it| it.0 == *label).map(|it| it.1).ok_or_else(|| {
-                    Error::new(written.span, "this `self` is in no `recursive` or `iterative` type")
+                return names.selves.iter().rfind(|it| it.0 == *label).map(|it| it.1).ok_or_else(
+                    || {
+                        Error::new(
+                            written.span,
+                            "this `self` is in no `recursive` or `iterative` type",
+                        )
                         .label("refers to nothing")
                         .hint("both must have the same label, or none")
-                });
+                    },
+                );
             }
             TypeKind::Dual(inner) => {
                 let inner = self.evaluate(inner, names)?;
@@ -125,7 +144,8 @@ impl Checker<'_> {
             TypeKind::Function(items, rest) => return self.items(items, rest, false, names),
             TypeKind::Either(branches) | TypeKind::Choice(branches) => {
                 self.refuse_repeats(branches.iter().map(|it| it.0))?;
-                let all = branches.iter().map(|(name, it)| Ok((name.symbol, self.evaluate(it, names)?)));
+                let all =
+                    branches.iter().map(|(name, it)| Ok((name.symbol, self.evaluate(it, names)?)));
                 let all = all.collect::<Result<Vec<_>>>()?;
                 let is_either = matches!(written.kind, TypeKind::Either(_));
                 return Ok(if is_either { self.types.either(all) } else { self.types.choice(all) });
@@ -164,23 +184,33 @@ impl Checker<'_> {
         let mut seen = FxHashMap::default();
         for name in names {
             if let Some(first) = seen.insert(name.symbol, name.span) {
-                return Err(Error::new(name.span, format!("there are two branches `.{}`", self.text(name.symbol)))
-                    .label("the second")
-                    .related(first, "the first")
-                    .hint("rename or remove one"));
+                return Err(Error::new(
+                    name.span,
+                    format!("there are two branches `.{}`", self.text(name.symbol)),
+                )
+                .label("the second")
+                .related(first, "the first")
+                .hint("rename or remove one"));
             }
         }
         Ok(())
     }
 
-    fn items(&mut self, items: &[Item<Type>], rest: &Type, is_pair: bool, names: &mut Names) -> Result<Ty> {
+    fn items(
+        &mut self,
+        items: &[Item<Type>],
+        rest: &Type,
+        is_pair: bool,
+        names: &mut Names,
+    ) -> Result<Ty> {
         let (outer, mut parts) = (names.variables.len(), Vec::new());
         for item in items {
             let (binders, value) = match item {
                 Item::Type(binder) => (std::slice::from_ref(binder), None),
                 Item::Value(binders, value) => (&binders[..], Some(value)),
             };
-            let bound: Vars = binders.iter().map(|it| self.declare(&mut names.variables, *it).0).collect();
+            let bound: Vars =
+                binders.iter().map(|it| self.declare(&mut names.variables, *it).0).collect();
             parts.push((bound, value.map(|it| self.evaluate(it, names)).transpose()?));
         }
         let rest = self.evaluate(rest, names)?;
@@ -195,23 +225,41 @@ impl Checker<'_> {
         }))
     }
 
-    fn expand(&mut self, path: &Path, arguments: &[Type], span: Span, names: &mut Names) -> Result<Ty> {
+    fn expand(
+        &mut self,
+        path: &Path,
+        arguments: &[Type],
+        span: Span,
+        names: &mut Names,
+    ) -> Result<Ty> {
         let workspace = self.workspace;
         let id = workspace.resolve_type(path)?;
         let (alias, spelled) = (workspace.alias(id), || workspace.spell(path));
         if names.reach > Some(workspace.reach(alias.name, alias.is_exported)) {
-            return Err(Error::new(span, format!("`{}` is hidden from some who can see this item", spelled()))
-                .label("less visible than the item that mentions it")
-                .hint("export the type and its module too, or write the type out"));
+            return Err(Error::new(
+                span,
+                format!("`{}` is hidden from some who can see this item", spelled()),
+            )
+            .label("less visible than the item that mentions it")
+            .hint("export the type and its module too, or write the type out"));
         }
         if arguments.len() != alias.parameters.len() {
-            let parameters: Vec<_> = alias.parameters.iter().map(|it| self.text(it.symbol)).collect();
-            let form = if parameters.is_empty() { spelled() } else { format!("{}<{}>", spelled(), parameters.join(", ")) };
-            return Err(Error::new(span, format!("`{}` has the wrong number of type arguments", spelled()))
-                .label(format!("expected {}, found {}", parameters.len(), arguments.len()))
-                .hint(format!("its form is `{form}`")));
+            let parameters: Vec<_> =
+                alias.parameters.iter().map(|it| self.text(it.symbol)).collect();
+            let form = if parameters.is_empty() {
+                spelled()
+            } else {
+                format!("{}<{}>", spelled(), parameters.join(", "))
+            };
+            return Err(Error::new(
+                span,
+                format!("`{}` has the wrong number of type arguments", spelled()),
+            )
+            .label(format!("expected {}, found {}", parameters.len(), arguments.len()))
+            .hint(format!("its form is `{form}`")));
         }
-        let arguments = arguments.iter().map(|it| self.evaluate(it, names)).collect::<Result<Vec<_>>>()?;
+        let arguments =
+            arguments.iter().map(|it| self.evaluate(it, names)).collect::<Result<Vec<_>>>()?;
         let key = (id, arguments);
         if let Some(known) = self.aliases.expanded.get(&key) {
             return Ok(*known);
@@ -221,7 +269,8 @@ impl Checker<'_> {
                 .label("closes the cycle")
                 .hint("write `recursive` or `iterative` before the type, and `self` in it"));
         }
-        let variables = alias.parameters.iter().map(|it| it.symbol).zip(key.1.iter().copied()).collect();
+        let variables =
+            alias.parameters.iter().map(|it| it.symbol).zip(key.1.iter().copied()).collect();
         let expanded = self.evaluate(&alias.body, &mut Names { variables, ..Names::default() });
         self.aliases.open.remove(&id);
         let expanded = expanded?;

@@ -11,7 +11,8 @@ impl<'a> Checker<'a> {
         let (subject, slot) = (case.subject, self.take(&mut context, case.subject)?);
         self.refuse_repeats(case.branches.iter().map(|it| it.0))?;
         let possible = self.variants(slot.ty, case)?;
-        let unhandled = possible.iter().filter(|it| case.branches.iter().all(|own| own.0.symbol != it.0));
+        let unhandled =
+            possible.iter().filter(|it| case.branches.iter().all(|own| own.0.symbol != it.0));
         let unhandled: Vec<_> = unhandled.copied().collect();
         if case.otherwise.is_none() && !unhandled.is_empty() {
             return Err(match case.origin {
@@ -41,7 +42,8 @@ impl<'a> Checker<'a> {
         }
         let Some(body) = &case.otherwise else { return Ok(()) };
         context.is_absurd |= unhandled.is_empty();
-        let rest = Slot { ty: self.types.either(unhandled), whole: Some(slot.whole_type()), ..slot };
+        let rest =
+            Slot { ty: self.types.either(unhandled), whole: Some(slot.whole_type()), ..slot };
         self.put(&mut context, subject.variable, rest)?;
         self.process(context, body, goal)
     }
@@ -49,14 +51,21 @@ impl<'a> Checker<'a> {
     fn variants(&mut self, found: Ty, case: &Case<'a>) -> Result<Branches> {
         let mut seen_as = found;
         if self.types.next_state(found).is_some() && case.otherwise.is_none() {
-            let states = case.branches.iter().filter_map(|it| Some((it.0.symbol, self.types.next_state(found)?)));
+            let states = case
+                .branches
+                .iter()
+                .filter_map(|it| Some((it.0.symbol, self.types.next_state(found)?)));
             let states: Vec<_> = states.collect();
             seen_as = self.types.either(states);
             self.fit(found, seen_as, case.subject.span)?;
         }
         let boolean = self.types.boolean();
         match self.head(seen_as) {
-            Node::Either(all) if case.origin != Origin::Condition || self.types.is_subtype(found, boolean) => Ok(all),
+            Node::Either(all)
+                if case.origin != Origin::Condition || self.types.is_subtype(found, boolean) =>
+            {
+                Ok(all)
+            }
             _ => Err(self.wrong_subject(found, case)),
         }
     }
@@ -65,8 +74,12 @@ impl<'a> Checker<'a> {
         let span = case.subject.span;
         let (what, needs, hint) = match case.origin {
             Origin::Case | Origin::Is => return self.wrong_use(found, "be matched", span),
-            Origin::Try => ("`try`", "a Result", "for an Option, use `default(...)` or `Option.ToResult`"),
-            Origin::Default => ("`default`", "an Option", "for a Result, use `try` or `Result.ToOption`"),
+            Origin::Try => {
+                ("`try`", "a Result", "for an Option, use `default(...)` or `Option.ToResult`")
+            }
+            Origin::Default => {
+                ("`default`", "an Option", "for a Result, use `try` or `Result.ToOption`")
+            }
             Origin::Condition => ("a condition", "a Bool", "compare it, or match it with `is`"),
         };
         Error::new(span, format!("{what} needs {needs}"))

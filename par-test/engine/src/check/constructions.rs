@@ -25,7 +25,13 @@ impl<'a> Checker<'a> {
         branch(&branches, name)
     }
 
-    pub(super) fn tag(&mut self, context: &mut Context, name: Name, payload: &Expression<'a>, wanted: Option<Ty>) -> Result<Ty> {
+    pub(super) fn tag(
+        &mut self,
+        context: &mut Context,
+        name: Name,
+        payload: &Expression<'a>,
+        wanted: Option<Ty>,
+    ) -> Result<Ty> {
         if let Some((wanted, Node::Either(branches))) = self.shape(wanted) {
             let inner = branch(&branches, name.symbol);
             let inner = inner.ok_or_else(|| self.no_branch(wanted, &branches, name))?;
@@ -35,7 +41,13 @@ impl<'a> Checker<'a> {
         Ok(self.types.either([(name.symbol, found)]))
     }
 
-    pub(super) fn pair(&mut self, context: &mut Context, first: &Expression<'a>, rest: &Expression<'a>, wanted: Option<Ty>) -> Result<Ty> {
+    pub(super) fn pair(
+        &mut self,
+        context: &mut Context,
+        first: &Expression<'a>,
+        rest: &Expression<'a>,
+        wanted: Option<Ty>,
+    ) -> Result<Ty> {
         if let Some((wanted, Node::Pair(bound, head, tail))) = self.shape(wanted) {
             let tail = self.argument(context, first, &bound, head, tail)?;
             return self.expression(context, rest, Some(tail)).map(|_| wanted);
@@ -44,7 +56,13 @@ impl<'a> Checker<'a> {
         Ok(self.types.pair(head, tail))
     }
 
-    pub(super) fn list(&mut self, context: &mut Context, mut items: &[Expression<'a>], wanted: Option<Ty>, span: Span) -> Result<Ty> {
+    pub(super) fn list(
+        &mut self,
+        context: &mut Context,
+        mut items: &[Expression<'a>],
+        wanted: Option<Ty>,
+        span: Span,
+    ) -> Result<Ty> {
         let mut rest = wanted;
         while let Some((item, others)) = items.split_first()
             && let cell = self.payload(rest, Symbol::ITEM)
@@ -71,7 +89,8 @@ impl<'a> Checker<'a> {
         let mut common = self.types.never();
         for (own, item) in found.iter().zip(items) {
             let joined = self.types.join(common, *own);
-            common = joined.ok_or_else(|| self.no_common_type("the items", common, *own, item.span))?;
+            common =
+                joined.ok_or_else(|| self.no_common_type("the items", common, *own, item.span))?;
         }
         let (own, reference) = self.types.fresh_self(None);
         let cell = self.types.pair(common, reference);
@@ -79,13 +98,22 @@ impl<'a> Checker<'a> {
         Ok(self.types.make(Node::Fixpoint(Fixpoint::Recursive, own, Marks::new(), body)))
     }
 
-    pub(super) fn pack(&mut self, context: &mut Context, hidden: &Type, rest: &Expression<'a>, wanted: Option<Ty>, span: Span) -> Result<Ty> {
+    pub(super) fn pack(
+        &mut self,
+        context: &mut Context,
+        hidden: &Type,
+        rest: &Expression<'a>,
+        wanted: Option<Ty>,
+        span: Span,
+    ) -> Result<Ty> {
         match self.shape(wanted) {
             Some((wanted, Node::Exists(bound, body))) => {
                 let body = self.type_argument(context, hidden, bound, body)?;
                 self.expression(context, rest, Some(body)).map(|_| wanted)
             }
-            Some((wanted, _)) => Err(self.wrong_construction("a value with a hidden type", wanted, span)),
+            Some((wanted, _)) => {
+                Err(self.wrong_construction("a value with a hidden type", wanted, span))
+            }
             None => Err(self.needs_annotation("this value", span, "type (type a) ... in ...")),
         }
     }
@@ -102,23 +130,33 @@ impl<'a> Checker<'a> {
         match self.shape(wanted) {
             Some((wanted, Node::Function(bound, takes, gives))) => {
                 let opened = self.open(&mut inner, binders, &bound, parameter.span)?;
-                let [takes, gives] = [takes, gives].map(|it| self.types.substitute_all(it, &bound, &opened));
+                let [takes, gives] =
+                    [takes, gives].map(|it| self.types.substitute_all(it, &bound, &opened));
                 self.bind_received(&mut inner, parameter, takes)?;
                 self.returning(Some(gives), span, |this, goal| this.process(inner, body, goal))?;
                 Ok(wanted)
             }
             Some((wanted, _)) => Err(self.wrong_construction("a function", wanted, span)),
             None => {
-                let bound: Vars = binders.iter().map(|it| self.declare(&mut inner.types, *it).0).collect();
+                let bound: Vars =
+                    binders.iter().map(|it| self.declare(&mut inner.types, *it).0).collect();
                 let takes = self.required_type(&inner, parameter)?;
                 self.put(&mut inner, parameter.variable, Slot::new(takes, parameter.span))?;
-                let gives = self.returning(None, span, |this, goal| this.process(inner, body, goal))?;
+                let gives =
+                    self.returning(None, span, |this, goal| this.process(inner, body, goal))?;
                 Ok(self.types.make(Node::Function(bound, takes, gives)))
             }
         }
     }
 
-    pub(super) fn forall(&mut self, context: &mut Context, binder: Binder, body: &Expression<'a>, wanted: Option<Ty>, span: Span) -> Result<Ty> {
+    pub(super) fn forall(
+        &mut self,
+        context: &mut Context,
+        binder: Binder,
+        body: &Expression<'a>,
+        wanted: Option<Ty>,
+        span: Span,
+    ) -> Result<Ty> {
         let outer = context.types.len();
         let found = match self.shape(wanted) {
             Some((wanted, Node::Forall(bound, inner))) => {
@@ -126,7 +164,9 @@ impl<'a> Checker<'a> {
                 let inner = self.types.substitute(inner, bound, opened[0]);
                 self.expression(context, body, Some(inner)).map(|_| wanted)?
             }
-            Some((wanted, _)) => return Err(self.wrong_construction("a function of a type", wanted, span)),
+            Some((wanted, _)) => {
+                return Err(self.wrong_construction("a function of a type", wanted, span));
+            }
             None => {
                 let (bound, _) = self.declare(&mut context.types, binder);
                 let inner = self.infer(context, body)?;
@@ -137,7 +177,13 @@ impl<'a> Checker<'a> {
         Ok(found)
     }
 
-    pub(super) fn choice(&mut self, inner: &Context, branches: &[(Name, Expression<'a>)], wanted: Option<Ty>, span: Span) -> Result<Ty> {
+    pub(super) fn choice(
+        &mut self,
+        inner: &Context,
+        branches: &[(Name, Expression<'a>)],
+        wanted: Option<Ty>,
+        span: Span,
+    ) -> Result<Ty> {
         self.refuse_repeats(branches.iter().map(|it| it.0))?;
         let offered = match self.shape(wanted) {
             Some((wanted, Node::Choice(offered))) => Some((wanted, offered)),
@@ -161,22 +207,39 @@ impl<'a> Checker<'a> {
         Ok(wanted)
     }
 
-    pub(super) fn boxed(&mut self, mut inner: Context, body: &Expression<'a>, wanted: Option<Ty>, span: Span) -> Result<Ty> {
+    pub(super) fn boxed(
+        &mut self,
+        mut inner: Context,
+        body: &Expression<'a>,
+        wanted: Option<Ty>,
+        span: Span,
+    ) -> Result<Ty> {
         if let Some((variable, slot)) = self.first_owed(&inner, &[]) {
-            return Err(Error::new(span, format!("a box cannot capture {}, which is linear", self.describe(variable)))
-                .label("may run any number of times")
-                .related(slot.bound_at, format!("has the linear type `{}`", self.show(slot.ty)))
-                .hint("make the variable a box too, or pass it as an argument"));
+            return Err(Error::new(
+                span,
+                format!("a box cannot capture {}, which is linear", self.describe(variable)),
+            )
+            .label("may run any number of times")
+            .related(slot.bound_at, format!("has the linear type `{}`", self.show(slot.ty)))
+            .hint("make the variable a box too, or pass it as an argument"));
         }
         let content = self.shape(wanted).map(|(wanted, node)| match node {
             Node::Box(content) => content,
             _ => wanted,
         });
         let found = self.expression(&mut inner, body, content)?;
-        Ok(wanted.filter(|_| content.is_some()).unwrap_or_else(|| self.types.make(Node::Box(found))))
+        Ok(wanted
+            .filter(|_| content.is_some())
+            .unwrap_or_else(|| self.types.make(Node::Box(found))))
     }
 
-    pub(super) fn chan(&mut self, mut inner: Context, channel: &Binding<'a>, body: &Process<'a>, wanted: Option<Ty>) -> Result<Ty> {
+    pub(super) fn chan(
+        &mut self,
+        mut inner: Context,
+        channel: &Binding<'a>,
+        body: &Process<'a>,
+        wanted: Option<Ty>,
+    ) -> Result<Ty> {
         let written = self.written_type(&inner, channel)?;
         let known = written.or_else(|| Some(self.types.dual(wanted?)));
         let (first, open) = self.types.open_channel();
@@ -186,6 +249,8 @@ impl<'a> Checker<'a> {
             Some(known) => Some(self.types.dual(known)),
             None => self.types.close_channel(first),
         };
-        found.ok_or_else(|| self.needs_annotation("this channel", channel.span, "chan name: dual Type"))
+        found.ok_or_else(|| {
+            self.needs_annotation("this channel", channel.span, "chan name: dual Type")
+        })
     }
 }

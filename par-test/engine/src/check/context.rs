@@ -36,6 +36,8 @@ pub(super) enum State {
     UsedAt(Span),
     /// The path that arrives from here does not have it.
     MissingFrom(Span),
+    /// On another path it has this type, which shares no values with its own.
+    Conflicts(Ty, Span),
 }
 
 impl Slot {
@@ -67,7 +69,12 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn put(&mut self, context: &mut Context, variable: Variable, slot: Slot) -> Result<()> {
+    pub(super) fn put(
+        &mut self,
+        context: &mut Context,
+        variable: Variable,
+        slot: Slot,
+    ) -> Result<()> {
         match context.variables.insert(variable, slot) {
             Some(old) if self.is_owed(&old) && !context.is_absurd => {
                 Err(self.shadowed(variable, &old, slot.bound_at))
@@ -77,15 +84,28 @@ impl Checker<'_> {
     }
 
     /// Undoes a match, unless a linear part that it bound has been used since.
-    pub(super) fn restore(&mut self, context: &mut Context, subject: Subject, witness: Variable, parts: &[Subject]) -> Result<()> {
-        let Some((ty, whole, bound_at)) = context.variables.get(&witness).and_then(|it| it.seen) else { return Ok(()) };
+    pub(super) fn restore(
+        &mut self,
+        context: &mut Context,
+        subject: Subject,
+        witness: Variable,
+        parts: &[Subject],
+    ) -> Result<()> {
+        let Some((ty, whole, bound_at)) = context.variables.get(&witness).and_then(|it| it.seen)
+        else {
+            return Ok(());
+        };
         if self.types.is_linear(ty) {
             let is_intact = |part: &Subject| {
                 let slot = context.variables.get(&part.variable);
-                slot.is_some_and(|it| it.state == State::Held && (it.bound_at == part.span || self.text(part.variable.symbol) == "_"))
+                slot.is_some_and(|it| {
+                    it.state == State::Held
+                        && (it.bound_at == part.span || self.text(part.variable.symbol) == "_")
+                })
             };
             if !parts.iter().all(is_intact) {
-                let used = Slot { state: State::UsedAt(subject.span), ..Slot::new(ty, subject.span) };
+                let used =
+                    Slot { state: State::UsedAt(subject.span), ..Slot::new(ty, subject.span) };
                 return self.put(context, subject.variable, used);
             }
             parts.iter().for_each(|part| _ = context.variables.remove(&part.variable));
@@ -95,7 +115,11 @@ impl Checker<'_> {
 
     /// Moves what a nested process uses into a context of its own.
     pub(super) fn capture(&mut self, context: &mut Context, scope: Scope, span: Span) -> Context {
-        let mut inner = Context { types: context.types.clone(), is_absurd: context.is_absurd, ..Context::default() };
+        let mut inner = Context {
+            types: context.types.clone(),
+            is_absurd: context.is_absurd,
+            ..Context::default()
+        };
         self.types.spend(self.captures[scope].len() / 16);
         for variable in &self.captures[scope] {
             if let Some(slot) = context.variables.get_mut(variable) {
@@ -109,35 +133,54 @@ impl Checker<'_> {
     }
 
     /// The first linear variable that is still there, other than those in `kept`.
-    pub(super) fn first_owed(&mut self, context: &Context, kept: &[Variable]) -> Option<(Variable, Slot)> {
+    pub(super) fn first_owed(
+        &mut self,
+        context: &Context,
+        kept: &[Variable],
+    ) -> Option<(Variable, Slot)> {
         let all = context.variables.iter().filter(|it| kept.binary_search(it.0).is_err());
         let owed = all.filter(|it| self.is_owed(it.1));
         owed.map(|(variable, slot)| (*variable, *slot)).min_by_key(|it| (it.1.bound_at, it.0))
     }
 
     /// Requires that nothing linear is left where a process ends.
-    pub(super) fn finish(&mut self, context: &Context, kept: &[Variable], span: Span) -> Result<()> {
+    pub(super) fn finish(
+        &mut self,
+        context: &Context,
+        kept: &[Variable],
+        span: Span,
+    ) -> Result<()> {
         match self.first_owed(context, kept) {
-            Some((variable, slot)) if !context.is_absurd => Err(self.left_over(variable, &slot, span)),
+            Some((variable, slot)) if !context.is_absurd => {
+                Err(self.left_over(variable, &slot, span))
+            }
             _ => Ok(()),
         }
     }
 
     /// The context after a join: what all paths have, at the types that hold all of their values.
-    pub(super) fn merge(&mut self, scope: Scope, mut paths: Vec<(Context, Span)>) -> Result<Context> {
+    pub(super) fn merge(
+        &mut self,
+        scope: Scope,
+        mut paths: Vec<(Context, Span)>,
+    ) -> Result<Context> {
         let is_absurd = paths.iter().all(|it| it.0.is_absurd);
         paths.retain(|it| it.0.is_absurd == is_absurd);
-        let mut merged = Context { types: paths[0].0.types.clone(), is_absurd, ..Context::default() };
+        let mut merged =
+            Context { types: paths[0].0.types.clone(), is_absurd, ..Context::default() };
         merged.types.retain(|known| paths.iter().all(|it| it.0.types.contains(known)));
         for variable in &self.captures[scope] {
-            let Some(mut slot) = paths.iter().find_map(|it| it.0.variables.get(variable)).copied() else {
+            let Some(mut slot) = paths.iter().find_map(|it| it.0.variables.get(variable)).copied()
+            else {
                 continue;
             };
             for (path, span) in &paths {
                 match path.variables.get(variable) {
                     None => slot.state = State::MissingFrom(*span),
                     Some(other) if other.state != State::Held => slot.state = other.state,
-                    Some(other) if slot.state == State::Held => self.widen(&mut slot, other, *variable)?,
+                    Some(other) if slot.state == State::Held => {
+                        self.widen(&mut slot, other, *variable)?
+                    }
                     Some(_) => {}
                 }
             }
@@ -156,11 +199,16 @@ impl Checker<'_> {
             slot.ty = next;
             return self.fit(other.ty, next, other.bound_at);
         }
-        let whole = slot.whole.or(other.whole).and_then(|_| self.types.join(slot.whole_type(), other.whole_type()));
+        let whole = slot
+            .whole
+            .or(other.whole)
+            .and_then(|_| self.types.join(slot.whole_type(), other.whole_type()));
         let Some(ty) = self.types.join(slot.ty, other.ty) else {
-            let what = format!("the values of {}", self.describe(variable));
-            let error = self.no_common_type(&what, slot.ty, other.ty, other.bound_at);
-            return Err(error.related(slot.bound_at, format!("this is `{}`", self.show(slot.ty))));
+            if self.types.is_linear(slot.ty) || self.types.is_linear(other.ty) {
+                return Err(self.conflict(variable, slot, other.ty, other.bound_at));
+            }
+            slot.state = State::Conflicts(other.ty, other.bound_at);
+            return Ok(());
         };
         (slot.ty, slot.whole) = (ty, whole);
         Ok(())

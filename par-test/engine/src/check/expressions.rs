@@ -26,11 +26,20 @@ impl<'a> Checker<'a> {
         self.fit(found, wanted, expression.span).map(|()| wanted)
     }
 
-    pub(super) fn infer(&mut self, context: &mut Context, expression: &Expression<'a>) -> Result<Ty> {
+    pub(super) fn infer(
+        &mut self,
+        context: &mut Context,
+        expression: &Expression<'a>,
+    ) -> Result<Ty> {
         self.expression(context, expression, None)
     }
 
-    fn by_kind(&mut self, context: &mut Context, expression: &Expression<'a>, wanted: Option<Ty>) -> Result<Ty> {
+    fn by_kind(
+        &mut self,
+        context: &mut Context,
+        expression: &Expression<'a>,
+        wanted: Option<Ty>,
+    ) -> Result<Ty> {
         let span = expression.span;
         match &expression.kind {
             Kind::Literal(literal) => Ok(self.types.primitive(primitive_of(literal))),
@@ -72,7 +81,9 @@ impl<'a> Checker<'a> {
                 self.iterate(inner, *point, body, wanted, span)
             }
             Kind::Apply(function, argument) => self.apply(context, function, argument, span),
-            Kind::Instantiate(generic, argument) => self.instantiate(context, generic, argument, span),
+            Kind::Instantiate(generic, argument) => {
+                self.instantiate(context, generic, argument, span)
+            }
             Kind::Select(choice, name) => self.select(context, choice, *name),
             Kind::Ascription(written, value) => {
                 let ascribed = self.annotation(context, written)?;
@@ -100,7 +111,11 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn template(&mut self, context: &mut Context, parts: &[(Splice, Expression<'a>)]) -> Result<Ty> {
+    fn template(
+        &mut self,
+        context: &mut Context,
+        parts: &[(Splice, Expression<'a>)],
+    ) -> Result<Ty> {
         let string = self.types.primitive(Primitive::String);
         for (splice, part) in parts {
             let found = self.infer(context, part)?;
@@ -132,7 +147,12 @@ impl<'a> Checker<'a> {
         })
     }
 
-    pub(super) fn constrained(&mut self, found: Ty, constraint: Constraint, span: Span) -> Result<Ty> {
+    pub(super) fn constrained(
+        &mut self,
+        found: Ty,
+        constraint: Constraint,
+        span: Span,
+    ) -> Result<Ty> {
         let is_never = found == self.types.never();
         let widened = if is_never { found } else { self.types.widen_for(found, constraint) };
         self.require(widened, constraint, span).map(|()| widened)

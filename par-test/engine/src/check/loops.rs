@@ -36,13 +36,25 @@ impl<'a> Checker<'a> {
         self.last_mark
     }
 
-    fn loop_point(&mut self, context: &mut Context, scope: Scope, subject: Ty, mark: Option<u32>) -> LoopPoint {
+    fn loop_point(
+        &mut self,
+        context: &mut Context,
+        scope: Scope,
+        subject: Ty,
+        mark: Option<u32>,
+    ) -> LoopPoint {
         // What a failed match has ruled out may come back in a later round.
         for slot in context.variables.values_mut() {
             let linear = self.types.is_linear(slot.ty);
-            slot.ty = slot.whole.take().filter(|it| self.types.is_linear(*it) == linear).unwrap_or(slot.ty);
+            slot.ty = slot
+                .whole
+                .take()
+                .filter(|it| self.types.is_linear(*it) == linear)
+                .unwrap_or(slot.ty);
         }
-        let held = |it: &Variable| Some((*it, *context.variables.get(it)?)).filter(|it| it.1.state == State::Held);
+        let held = |it: &Variable| {
+            Some((*it, *context.variables.get(it)?)).filter(|it| it.1.state == State::Held)
+        };
         let variables = self.captures[scope].iter().filter_map(held).collect();
         LoopPoint { goal: Goal::Nothing, subject, mark, variables, guess: (subject, false) }
     }
@@ -61,12 +73,14 @@ impl<'a> Checker<'a> {
         };
         let attempt = |this: &mut Self, guess| {
             let found = this.returning(None, span, |this, goal| {
-                this.points.insert(scope, LoopPoint { goal, guess: (guess, false), ..point.clone() });
+                this.points
+                    .insert(scope, LoopPoint { goal, guess: (guess, false), ..point.clone() });
                 run(this, context.clone(), goal)
             });
             (found, this.points[&scope].guess.1)
         };
-        let (own, reference) = self.types.fresh(Symbol::BLANK, Constraint::Any, Role::SelfReference);
+        let (own, reference) =
+            self.types.fresh(Symbol::BLANK, Constraint::Any, Role::SelfReference);
         let (found, was_guessed) = attempt(self, reference);
         let found = if was_guessed { found.ok() } else { Some(found?) };
         let kinds = [Fixpoint::Recursive, Fixpoint::Iterative];
@@ -95,7 +109,14 @@ impl<'a> Checker<'a> {
             .hint("give the value a type such as `List<a>`; to count, use `Nat.Repeat(n)`"))
     }
 
-    pub(super) fn begin(&mut self, mut context: Context, point: Point, subject: Subject, body: &Process<'a>, goal: Goal) -> Result<()> {
+    pub(super) fn begin(
+        &mut self,
+        mut context: Context,
+        point: Point,
+        subject: Subject,
+        body: &Process<'a>,
+        goal: Goal,
+    ) -> Result<()> {
         let found = self.take(&mut context, subject)?.whole_type();
         let whole = self.recursive(found, subject.span, "`.begin`")?;
         let mark = (!point.is_unfounded).then(|| self.fresh_mark());
@@ -109,7 +130,11 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn poll(&mut self, mut context: Context, poll: &Poll<'a>, goal: Goal) -> Result<()> {
-        let pool = if poll.is_repoll { self.reopen(&mut context, poll)? } else { self.new_pool(&mut context, poll)? };
+        let pool = if poll.is_repoll {
+            self.reopen(&mut context, poll)?
+        } else {
+            self.new_pool(&mut context, poll)?
+        };
         let marked = self.types.with_marks(pool.client, |marks| marks.push(pool.mark));
         let (client, linear) = (self.types.unfold(marked), self.types.make(Node::Continuation));
         let own = self.loop_point(&mut context, poll.scope, pool.client, Some(pool.mark));
@@ -127,7 +152,8 @@ impl<'a> Checker<'a> {
         for client in &poll.clients {
             let found = self.infer(context, client)?;
             let joined = self.types.join(common, found);
-            common = joined.ok_or_else(|| self.no_common_type("the clients", common, found, client.span))?;
+            common = joined
+                .ok_or_else(|| self.no_common_type("the clients", common, found, client.span))?;
         }
         let client = self.recursive(common, poll.clients[0].span, "`poll`")?;
         let pool = Pool { client, mark: self.fresh_mark() };
@@ -145,33 +171,52 @@ impl<'a> Checker<'a> {
     }
 
     /// `begin` as an expression.
-    pub(super) fn iterate(&mut self, mut inner: Context, point: Point, body: &Expression<'a>, wanted: Option<Ty>, span: Span) -> Result<Ty> {
+    pub(super) fn iterate(
+        &mut self,
+        mut inner: Context,
+        point: Point,
+        body: &Expression<'a>,
+        wanted: Option<Ty>,
+        span: Span,
+    ) -> Result<Ty> {
         let shape = wanted.map(|it| self.types.shape(it, Some(Fixpoint::Iterative)));
         let whole = shape.filter(|it| matches!(self.types.node(*it), Node::Fixpoint(..)));
         let mark = (!point.is_unfounded && whole.is_some()).then(|| self.fresh_mark());
-        let (own, reference) = self.types.fresh(Symbol::BLANK, Constraint::Any, Role::SelfReference);
+        let (own, reference) =
+            self.types.fresh(Symbol::BLANK, Constraint::Any, Role::SelfReference);
         let loop_point = self.loop_point(&mut inner, point.scope, whole.unwrap_or(reference), mark);
         self.points.insert(point.scope, loop_point);
         let unfolded = whole.map(|whole| {
             let marked = self.types.with_marks(whole, |marks| marks.extend(mark));
             self.types.unfold(marked)
         });
-        let found = self.expression(&mut inner, body, unfolded).map_err(|error| match (whole, wanted) {
-            (None, Some(wanted)) => self.wrong_construction("an iterative value", wanted, span),
-            _ => error,
-        })?;
+        let found =
+            self.expression(&mut inner, body, unfolded).map_err(|error| match (whole, wanted) {
+                (None, Some(wanted)) => self.wrong_construction("an iterative value", wanted, span),
+                _ => error,
+            })?;
         self.finish(&inner, &[], body.span)?;
-        whole.or_else(|| self.types.tie(found, own, &[Fixpoint::Iterative])).ok_or_else(|| unproductive(span))
+        whole
+            .or_else(|| self.types.tie(found, own, &[Fixpoint::Iterative]))
+            .ok_or_else(|| unproductive(span))
     }
 
     /// `loop` as an expression.
-    pub(super) fn next_step(&mut self, context: &mut Context, scope: Scope, wanted: Option<Ty>, span: Span) -> Result<Ty> {
+    pub(super) fn next_step(
+        &mut self,
+        context: &mut Context,
+        scope: Scope,
+        wanted: Option<Ty>,
+        span: Span,
+    ) -> Result<Ty> {
         let point = self.point(scope)?;
         self.pass_variables(context, &point, span)?;
         let shape = wanted.map(|it| self.types.shape(it, Some(Fixpoint::Iterative)));
         match (point.mark, shape.map(|it| self.types.node(it))) {
             (None, _) => Ok(point.subject),
-            (Some(mark), Some(Node::Fixpoint(_, _, marks, _))) if marks.contains(&mark) => Ok(point.subject),
+            (Some(mark), Some(Node::Fixpoint(_, _, marks, _))) if marks.contains(&mark) => {
+                Ok(point.subject)
+            }
             _ => Err(unproductive(span)),
         }
     }
@@ -181,7 +226,11 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks a `.loop` or a `submit`, apart from its result.
-    pub(super) fn go_back(&mut self, context: &mut Context, jump: &Expression<'a>) -> Result<Scope> {
+    pub(super) fn go_back(
+        &mut self,
+        context: &mut Context,
+        jump: &Expression<'a>,
+    ) -> Result<Scope> {
         let (scope, pool, parts) = match &jump.kind {
             Kind::Loop(scope, Some(subject)) => (*scope, None, std::slice::from_ref(&**subject)),
             Kind::Submit(scope, pool, clients) => (*scope, Some(*pool), &clients[..]),
@@ -207,17 +256,26 @@ impl<'a> Checker<'a> {
         self.pass_variables(context, &point, jump.span).map(|()| scope)
     }
 
-    fn pass_variables(&mut self, context: &mut Context, point: &LoopPoint, span: Span) -> Result<()> {
+    fn pass_variables(
+        &mut self,
+        context: &mut Context,
+        point: &LoopPoint,
+        span: Span,
+    ) -> Result<()> {
         for (variable, before) in &point.variables {
             let now = self.take(context, Subject { variable: *variable, span });
-            let now = now.map_err(|error| error.hint("the next round uses it too, so it must be there again"))?;
+            let now = now.map_err(|error| {
+                error.hint("the next round uses it too, so it must be there again")
+            })?;
             let wanted = before.ty;
             if !self.types.fits(now.whole_type(), wanted) && !self.types.fits(now.ty, wanted) {
                 let (name, wanted) = (self.describe(*variable), self.show(wanted));
                 return Err(Error::new(span, format!("{name} changes its type in the loop"))
                     .label(format!("here it is `{}`", self.show(now.ty)))
                     .related(before.bound_at, format!("it starts as `{wanted}`"))
-                    .hint("give it a type that holds both where it starts: `let name: Type = ...`"));
+                    .hint(
+                        "give it a type that holds both where it starts: `let name: Type = ...`",
+                    ));
             }
         }
         Ok(())
@@ -235,7 +293,12 @@ impl<'a> Checker<'a> {
     }
 
     /// `.loop` or `submit` as a command.
-    pub(super) fn jump(&mut self, mut context: Context, jump: &Expression<'a>, goal: Goal) -> Result<()> {
+    pub(super) fn jump(
+        &mut self,
+        mut context: Context,
+        jump: &Expression<'a>,
+        goal: Goal,
+    ) -> Result<()> {
         let (Kind::Loop(scope, _) | Kind::Submit(scope, ..)) = jump.kind else {
             return Err(self.wrong_loop(jump.span));
         };
@@ -249,8 +312,16 @@ impl<'a> Checker<'a> {
 
 fn endless(span: Span, is_submit: bool) -> Error {
     let (message, label, hint) = match is_submit {
-        true => ("this `submit` may never end", "not a part of the client that is served", "submit what is left of the client, or use `repoll`"),
-        false => ("this `.loop` may never end", "not a part of the value that `.begin` was given", "loop on a part of that value, or write `.unfounded` for `.begin`"),
+        true => (
+            "this `submit` may never end",
+            "not a part of the client that is served",
+            "submit what is left of the client, or use `repoll`",
+        ),
+        false => (
+            "this `.loop` may never end",
+            "not a part of the value that `.begin` was given",
+            "loop on a part of that value, or write `.unfounded` for `.begin`",
+        ),
     };
     Error::new(span, message).label(label).hint(hint)
 }

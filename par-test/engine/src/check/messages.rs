@@ -34,7 +34,8 @@ impl<'a> Checker<'a> {
     }
 
     fn spell_branches<'b>(&self, branches: impl Iterator<Item = &'b (Symbol, Ty)>) -> String {
-        let mut names: Vec<_> = branches.take(12).map(|it| format!("`.{}`", self.text(it.0))).collect();
+        let mut names: Vec<_> =
+            branches.take(12).map(|it| format!("`.{}`", self.text(it.0))).collect();
         names.sort();
         names.join(", ")
     }
@@ -47,13 +48,19 @@ impl<'a> Checker<'a> {
             (Node::Primitive(Int), Node::Primitive(Nat)) => {
                 "an Int may be negative, as any difference may; use `Int.Abs(n)` or `Nat.Max(0, n)`"
             }
-            (Node::Primitive(Nat | Int), Node::Primitive(Float)) => "write `1.0` for 1, or use `Float.FromInt`",
+            (Node::Primitive(Nat | Int), Node::Primitive(Float)) => {
+                "write `1.0` for 1, or use `Float.FromInt`"
+            }
             _ if self.types.is_subtype(boxed, wanted) => "write `box` before it",
-            _ if have == need => "they differ in a type variable, or in which loop they are a part of",
+            _ if have == need => {
+                "they differ in a type variable, or in which loop they are a part of"
+            }
             (Node::Function(..) | Node::Forall(..), _) => "it may lack an argument",
             _ => "change the value, or the type that asks for it",
         };
-        Error::new(span, format!("expected `{need}`, found `{have}`")).label(format!("this is `{have}`")).hint(hint)
+        Error::new(span, format!("expected `{need}`, found `{have}`"))
+            .label(format!("this is `{have}`"))
+            .hint(hint)
     }
 
     pub(super) fn no_common_type(&self, what: &str, first: Ty, second: Ty, span: Span) -> Error {
@@ -71,8 +78,12 @@ impl<'a> Checker<'a> {
             _ if matches!(self.types.node(found), Node::Variable(_)) => {
                 format!("declare it as `{shown}: {word}`, in the `dec` and in the `def`")
             }
-            Constraint::Data => "only primitives, and pairs and eithers of data, can be compared or shown".into(),
-            Constraint::Number => "the numbers are Nat, Int and Float; join strings with a template".into(),
+            Constraint::Data => {
+                "only primitives, and pairs and eithers of data, can be compared or shown".into()
+            }
+            Constraint::Number => {
+                "the numbers are Nat, Int and Float; join strings with a template".into()
+            }
             Constraint::Signed => "the signed numbers are Int and Float".into(),
             _ => "it would be copied or dropped; put it in a `box`".into(),
         };
@@ -88,12 +99,15 @@ impl<'a> Checker<'a> {
             }
             Node::Function(..) => "it is a function; call it with `(value)`".into(),
             Node::Forall(..) => {
-                "it takes a type first, as `(type T)`; in the 2025 dialect `(type A, B)` gave two".into()
+                "it takes a type first, as `(type T)`; in the 2025 dialect `(type A, B)` gave two"
+                    .into()
             }
             Node::Pair(..) => "it is a pair; take it apart with `let (a) b = ...` or `[a]`".into(),
             Node::Exists(..) => "it hides a type; open it with `let (type a) rest = ...`".into(),
             Node::Either(_) => "it is an either; match it with `.case`".into(),
-            Node::Choice(all) => format!("it is a choice; select one of {}", self.spell_branches(all.iter())),
+            Node::Choice(all) => {
+                format!("it is a choice; select one of {}", self.spell_branches(all.iter()))
+            }
             Node::Continuation => "it is finished; end the process with `name!`".into(),
             Node::Dual(_) => "it waits for a value; give it one with `name <> value`".into(),
             _ => "nothing more can be done with it; look at the steps before this one".to_owned(),
@@ -108,10 +122,14 @@ impl<'a> Checker<'a> {
         let shape = self.types.shape(wanted, None);
         let hint = match self.types.node(shape) {
             Node::Box(_) => "write `box` before it",
-            Node::Forall(..) => "take the type first, and write `type` before each: `[type a, type b]`",
+            Node::Forall(..) => {
+                "take the type first, and write `type` before each: `[type a, type b]`"
+            }
             _ => "change the value, or the type that asks for it",
         };
-        Error::new(span, format!("expected `{}`, found {what}", self.show(wanted))).label(format!("this is {what}")).hint(hint)
+        Error::new(span, format!("expected `{}`, found {what}", self.show(wanted)))
+            .label(format!("this is {what}"))
+            .hint(hint)
     }
 
     pub(super) fn no_branch(&self, of: Ty, branches: &Branches, name: Name) -> Error {
@@ -123,10 +141,18 @@ impl<'a> Checker<'a> {
             .hint(format!("it has {}", self.spell_branches(branches.iter())))
             .better_hint(branches.is_empty().then_some("it has none at all"))
             .better_hint(near.map(|it| format!("did you mean `.{it}`?")))
-            .better_hint(is_old.then_some("this file seems to be in the 2025 dialect; write `.some` and `.none`"))
+            .better_hint(
+                is_old.then_some(
+                    "this file seems to be in the 2025 dialect; write `.some` and `.none`",
+                ),
+            )
     }
 
-    pub(super) fn missing_branches<'b>(&self, missing: impl Iterator<Item = &'b (Symbol, Ty)>, span: Span) -> Error {
+    pub(super) fn missing_branches<'b>(
+        &self,
+        missing: impl Iterator<Item = &'b (Symbol, Ty)>,
+        span: Span,
+    ) -> Error {
         Error::new(span, format!("there is no branch for {}", self.spell_branches(missing)))
             .label("does not cover its type")
             .hint("add a branch for each")
@@ -151,7 +177,11 @@ impl<'a> Checker<'a> {
             .hint("in a `chan`, loop with a command; in an expression, use the loop's value")
     }
 
-    pub(super) fn unavailable(&self, context: &Context, Subject { variable, span }: Subject) -> Error {
+    pub(super) fn unavailable(
+        &self,
+        context: &Context,
+        Subject { variable, span }: Subject,
+    ) -> Error {
         let name = self.describe(variable);
         match context.variables.get(&variable).map(|slot| (slot.state, slot.ty)) {
             _ if variable.symbol == Symbol::POOL && variable.serial > 0 => {
@@ -162,23 +192,40 @@ impl<'a> Checker<'a> {
             Some((State::UsedAt(first), ty)) => Error::new(span, format!("{name} is used twice"))
                 .label("used again")
                 .related(first, "used up here")
-                .hint(format!("`{}` is linear; only data and boxes can be used many times", self.show(ty))),
-            Some((State::MissingFrom(path), _)) => Error::new(span, format!("{name} is not defined on every path"))
-                .label("used here")
-                .related(path, "this path does not define it")
-                .hint("define it in each branch, or before them"),
+                .hint(format!(
+                    "`{}` is linear; only data and boxes can be used many times",
+                    self.show(ty)
+                )),
+            Some((State::Conflicts(other, at), _)) => {
+                self.conflict(variable, &context.variables[&variable], other, at)
+            }
+            Some((State::MissingFrom(path), _)) => {
+                Error::new(span, format!("{name} is not defined on every path"))
+                    .label("used here")
+                    .related(path, "this path does not define it")
+                    .hint("define it in each branch, or before them")
+            }
             _ => {
                 let text = self.text(variable.symbol);
                 let near = closest(text, context.variables.keys().map(|it| self.text(it.symbol)));
-                let later = "this file seems to be in a dialect from after May 2026; write the code out";
+                let later =
+                    "this file seems to be in a dialect from after May 2026; write the code out";
                 Error::new(span, format!("there is no variable {name} here"))
                     .label("unknown name")
                     .hint("define it with `let`; the names of definitions are upper-case")
                     .better_hint(near.map(|it| format!("did you mean `{it}`?")))
-                    .better_hint(matches!(text, "true" | "false").then(|| format!("write `.{text}!`")))
+                    .better_hint(
+                        matches!(text, "true" | "false").then(|| format!("write `.{text}!`")),
+                    )
                     .better_hint((text == "todo").then_some(later))
             }
         }
+    }
+
+    pub(super) fn conflict(&self, variable: Variable, slot: &Slot, other: Ty, span: Span) -> Error {
+        let what = format!("the values of {}", self.describe(variable));
+        self.no_common_type(&what, slot.ty, other, span)
+            .related(slot.bound_at, format!("this is `{}`", self.show(slot.ty)))
     }
 
     pub(super) fn shadowed(&self, variable: Variable, old: &Slot, span: Span) -> Error {

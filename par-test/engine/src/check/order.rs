@@ -49,11 +49,17 @@ pub(crate) fn of(
     order
 }
 
-fn cycle(workspace: &Workspace, path: &[(DefinitionId, usize)], used: DefinitionId, span: Span) -> Error {
+fn cycle(
+    workspace: &Workspace,
+    path: &[(DefinitionId, usize)],
+    used: DefinitionId,
+    span: Span,
+) -> Error {
     let text = |id| workspace.symbols.text(workspace.definition(id).name.symbol);
     let others = path.iter().rev().take_while(|it| it.0 != used).take(5);
     let others: Vec<_> = others.map(|it| format!("`{}`", text(it.0))).collect();
-    let through = if others.is_empty() { String::new() } else { format!(", through {}", others.join(", ")) };
+    let through =
+        if others.is_empty() { String::new() } else { format!(", through {}", others.join(", ")) };
     Error::new(span, format!("`{}` uses itself{through}", text(used)))
         .label("closes the cycle")
         .hint("definitions cannot be recursive; use `.begin` and `.loop`")

@@ -92,8 +92,10 @@ pub(crate) fn generate<'a>(
         let name = workspace.definition(id).name;
         emitter.globals[id] = match &bodies[id] {
             Some(body) => emitter.definition(body),
-            None => native::find(&workspace.module_at(name).path, workspace.symbols.text(name.symbol))
-                .map_or(Global::Missing, |native| emitter.native(native, name.span)),
+            None => {
+                native::find(&workspace.module_at(name).path, workspace.symbols.text(name.symbol))
+                    .map_or(Global::Missing, |native| emitter.native(native, name.span))
+            }
         };
     }
     let entry = |id: &DefinitionId| {
@@ -186,7 +188,10 @@ impl<'a> Emitter<'a> {
 
     /// `first`, and then the variables that a scope takes.
     pub(super) fn captured(&mut self, first: Option<Operand>, scope: Scope) -> Operands {
-        first.into_iter().chain(self.captures[scope].iter().map(|it| read(self.slot(*it)))).collect()
+        first
+            .into_iter()
+            .chain(self.captures[scope].iter().map(|it| read(self.slot(*it))))
+            .collect()
     }
 
     /// The parameters that match [`captured`](Self::captured).

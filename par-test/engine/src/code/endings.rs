@@ -33,7 +33,8 @@ impl<'a> Emitter<'a> {
                 self.push(Op::Goto { block, arguments }, subject.span);
             }
             End::Poll(poll) => {
-                let block = self.defer(self.parameters(Some(poll.pool), poll.scope), Source::Poll(poll));
+                let block =
+                    self.defer(self.parameters(Some(poll.pool), poll.scope), Source::Poll(poll));
                 self.loops.insert(poll.scope, block);
                 if !poll.is_repoll {
                     let to = self.slot(poll.pool);
@@ -67,7 +68,10 @@ impl<'a> Emitter<'a> {
                 }
             },
             Statement::Receive(subject, _, binding) => {
-                let op = Op::Receive { pair: self.slot(subject.variable), to: self.slot(binding.variable) };
+                let op = Op::Receive {
+                    pair: self.slot(subject.variable),
+                    to: self.slot(binding.variable),
+                };
                 self.push(op, subject.span);
             }
             Statement::Continue(subject) => {
@@ -75,11 +79,13 @@ impl<'a> Emitter<'a> {
                 self.push(Op::Finish { value }, subject.span);
             }
             Statement::Peek(witness, subject) => {
-                let op = Op::Copy { from: read(self.slot(subject.variable)), to: self.slot(*witness) };
+                let op =
+                    Op::Copy { from: read(self.slot(subject.variable)), to: self.slot(*witness) };
                 self.push(op, subject.span);
             }
             Statement::Restore(subject, witness, _) => {
-                let op = Op::Copy { from: read(self.slot(*witness)), to: self.slot(subject.variable) };
+                let op =
+                    Op::Copy { from: read(self.slot(*witness)), to: self.slot(subject.variable) };
                 self.push(op, subject.span);
             }
             Statement::Probe(index) => self.push(Op::Probe { index: *index }, Span::default()),
@@ -127,7 +133,9 @@ impl<'a> Emitter<'a> {
                 self.inlined -= 1;
                 return;
             }
-            JoinTarget::Inline(rest) => self.defer(self.parameters(None, scope), Source::Process(rest)),
+            JoinTarget::Inline(rest) => {
+                self.defer(self.parameters(None, scope), Source::Process(rest))
+            }
             JoinTarget::Block(block) => block,
         };
         self.joins.insert(scope, JoinTarget::Block(block));

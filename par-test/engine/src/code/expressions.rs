@@ -28,7 +28,10 @@ impl<'a> Emitter<'a> {
         loop {
             value = match &value.kind {
                 Kind::Instantiate(..) if self.is_generic_float(value) => return value,
-                Kind::Forall(_, inner) | Kind::Pack(_, inner) | Kind::Instantiate(inner, _) | Kind::Ascription(_, inner) => inner,
+                Kind::Forall(_, inner)
+                | Kind::Pack(_, inner)
+                | Kind::Instantiate(inner, _)
+                | Kind::Ascription(_, inner) => inner,
                 Kind::Block(_, body) => match only_value(body) {
                     Some(inner) => inner,
                     None => return value,
@@ -45,12 +48,19 @@ impl<'a> Emitter<'a> {
     fn is_inert(&self, value: &Expression<'_>) -> bool {
         match value.kind {
             Kind::Global(id) => !matches!(self.globals[id], Global::Value(_)),
-            _ => matches!(value.kind, Kind::Function(..) | Kind::Choice(..) | Kind::Literal(_) | Kind::Unit),
+            _ => matches!(
+                value.kind,
+                Kind::Function(..) | Kind::Choice(..) | Kind::Literal(_) | Kind::Unit
+            ),
         }
     }
 
     /// A block for code that takes `captures`, and then all the arguments that it starts by taking.
-    pub(super) fn closure_block(&mut self, captures: &[Variable], body: &'a Expression<'a>) -> BlockId {
+    pub(super) fn closure_block(
+        &mut self,
+        captures: &[Variable],
+        body: &'a Expression<'a>,
+    ) -> BlockId {
         let (mut parameters, mut source) = (captures.to_vec(), Source::Expression(body));
         while let Source::Expression(value) = source
             && let Kind::Function(_, _, parameter, body) = &self.bare(value).kind
@@ -97,7 +107,9 @@ impl<'a> Emitter<'a> {
             Kind::Global(id) => return self.global(*id, to, span),
             Kind::List(items) => self.list(items, to, span),
             Kind::Template(parts) => return self.template(parts, to, span),
-            Kind::Pair(first, rest) => Op::Pair { to, first: self.operand(first), rest: self.operand(rest) },
+            Kind::Pair(first, rest) => {
+                Op::Pair { to, first: self.operand(first), rest: self.operand(rest) }
+            }
             Kind::Tag(name, payload) => match (self.code.labels.of(name.symbol), &payload.kind) {
                 (label, Kind::Unit) => Op::Atom { to, label },
                 (label, _) => Op::Tag { to, label, payload: self.operand(payload) },
@@ -108,7 +120,10 @@ impl<'a> Emitter<'a> {
             }
             Kind::Choice(scope, branches) => {
                 let table = branches.iter().map(|(name, body)| {
-                    (self.code.labels.of(name.symbol), self.closure_block(&self.captures[*scope], body))
+                    (
+                        self.code.labels.of(name.symbol),
+                        self.closure_block(&self.captures[*scope], body),
+                    )
                 });
                 let table = table.collect();
                 self.code.choices.push(table);
@@ -117,7 +132,11 @@ impl<'a> Emitter<'a> {
             }
             Kind::Box(scope, body) => {
                 let block = self.defer(self.parameters(None, *scope), Source::Expression(body));
-                Op::Closure { to, trigger: Trigger::Use(block), captures: self.captured(None, *scope) }
+                Op::Closure {
+                    to,
+                    trigger: Trigger::Use(block),
+                    captures: self.captured(None, *scope),
+                }
             }
             Kind::Chan(scope, channel, body) => {
                 let parameters = [&self.captures[*scope][..], &[channel.variable]].concat();
@@ -129,7 +148,8 @@ impl<'a> Emitter<'a> {
                 Op::Call { to, block, arguments: self.captured(None, *scope) }
             }
             Kind::Iterate(point, body) => {
-                let block = self.defer(self.parameters(None, point.scope), Source::Expression(body));
+                let block =
+                    self.defer(self.parameters(None, point.scope), Source::Expression(body));
                 self.loops.insert(point.scope, block);
                 Op::Call { to, block, arguments: self.captured(None, point.scope) }
             }
@@ -139,24 +159,43 @@ impl<'a> Emitter<'a> {
             }
             Kind::Submit(scope, pool, clients) => {
                 let pool = self.submit(*pool, clients);
-                Op::Call { to, block: self.loops[scope], arguments: self.captured(Some(pool), *scope) }
+                Op::Call {
+                    to,
+                    block: self.loops[scope],
+                    arguments: self.captured(Some(pool), *scope),
+                }
             }
             Kind::Apply(..) => return self.call(value, to),
             Kind::Select(choice, name) => {
                 let is_later = self.findings.later_asserts.contains(&name.span);
-                let label = self.code.labels.of(if is_later { Symbol::ASSERT } else { name.symbol });
+                let label =
+                    self.code.labels.of(if is_later { Symbol::ASSERT } else { name.symbol });
                 let choice = self.operand(choice);
                 return self.push(Op::Select { to, choice, label, is_tail: false }, name.span);
             }
-            Kind::Arithmetic(operator, left, right) => {
-                Op::Arithmetic { to, operator: *operator, left: self.operand(left), right: self.operand(right) }
+            Kind::Arithmetic(operator, left, right) => Op::Arithmetic {
+                to,
+                operator: *operator,
+                left: self.operand(left),
+                right: self.operand(right),
+            },
+            Kind::Negation(operand) => {
+                Op::Native { to, native: &native::NEGATE, arguments: self.operands([&**operand]) }
             }
-            Kind::Negation(operand) => Op::Native { to, native: &native::NEGATE, arguments: self.operands([&**operand]) },
-            &Kind::Comparison(relation, explains, ref left, ref right) => {
-                Op::Compare { to, relation, explains, left: self.operand(left), right: self.operand(right) }
+            &Kind::Comparison(relation, explains, ref left, ref right) => Op::Compare {
+                to,
+                relation,
+                explains,
+                left: self.operand(left),
+                right: self.operand(right),
+            },
+            Kind::Verdict(holds, witness) => {
+                Op::Verdict { to, holds: *holds, witness: read(self.slot(*witness)) }
             }
-            Kind::Verdict(holds, witness) => Op::Verdict { to, holds: *holds, witness: read(self.slot(*witness)) },
-            Kind::Forall(_, inner) | Kind::Pack(_, inner) | Kind::Instantiate(inner, _) | Kind::Ascription(_, inner) => {
+            Kind::Forall(_, inner)
+            | Kind::Pack(_, inner)
+            | Kind::Instantiate(inner, _)
+            | Kind::Ascription(_, inner) => {
                 return self.expression(inner, to);
             }
         };
@@ -218,19 +257,28 @@ impl<'a> Emitter<'a> {
             arguments.insert(0, (&**argument, function.span));
             function = self.bare(inner);
         }
-        let global = if let Kind::Global(id) = function.kind { self.globals[id] } else { Global::Missing };
+        let global =
+            if let Kind::Global(id) = function.kind { self.globals[id] } else { Global::Missing };
         let arity = match global {
-            Global::Function(block) | Global::Native(_, block) => self.code.blocks[block as usize].parameters as usize,
+            Global::Function(block) | Global::Native(_, block) => {
+                self.code.blocks[block as usize].parameters as usize
+            }
             _ => usize::MAX,
         };
         let direct = if arity <= arguments.len() { arity } else { 0 };
-        let between = if arguments.len() - direct + usize::from(direct > 0) > 1 { self.temporary() } else { to };
+        let between = if arguments.len() - direct + usize::from(direct > 0) > 1 {
+            self.temporary()
+        } else {
+            to
+        };
         let target = |taken: usize| if taken == arguments.len() { to } else { between };
         let given = self.operands(arguments[..direct].iter().map(|it| it.0));
         let mut callee = read(target(direct));
         match global {
             _ if direct == 0 => callee = self.operand(function),
-            Global::Function(block) => self.push(Op::Call { to: callee.slot, block, arguments: given }, value.span),
+            Global::Function(block) => {
+                self.push(Op::Call { to: callee.slot, block, arguments: given }, value.span)
+            }
             Global::Native(native, _) => self.call_native(native, given, callee.slot, value.span),
             _ => {}
         }

@@ -46,7 +46,8 @@ impl Labels {
             last = known.binary_search(&text).map_or(last + 1, |index| (index as u32 + 1) << ROOM);
             (Label(last), text)
         };
-        let mut labels = Self { texts: all.into_iter().map(number).collect(), of_symbols: Vec::new() };
+        let mut labels =
+            Self { texts: all.into_iter().map(number).collect(), of_symbols: Vec::new() };
         labels.of_symbols = symbols.all().iter().filter_map(|text| labels.find(text)).collect();
         labels
     }

@@ -37,9 +37,11 @@ pub(super) fn mark_last_uses(ops: &mut [Op]) {
 /// The slot that an op writes, the one that it uses in place, and what it reads, in order.
 fn parts(op: &mut Op) -> (Option<Slot>, Option<Slot>, Vec<&mut Operand>) {
     match op {
-        Op::Unit { to } | Op::Int { to, .. } | Op::Atom { to, .. } | Op::Constant { to, .. } | Op::NewPool { to } => {
-            (Some(*to), None, vec![])
-        }
+        Op::Unit { to }
+        | Op::Int { to, .. }
+        | Op::Atom { to, .. }
+        | Op::Constant { to, .. }
+        | Op::NewPool { to } => (Some(*to), None, vec![]),
         Op::Copy { to, from: only }
         | Op::Tag { to, payload: only, .. }
         | Op::Select { to, choice: only, .. }
@@ -55,7 +57,9 @@ fn parts(op: &mut Op) -> (Option<Slot>, Option<Slot>, Vec<&mut Operand>) {
         Op::Submit { pool, client } => (None, Some(*pool), vec![client]),
         Op::Finish { value } | Op::Return { value } => (None, None, vec![value]),
         Op::Link { left, right } => (None, None, vec![left, right]),
-        Op::Receive { to, pair: kept } | Op::Poll { to, pool: kept, .. } => (Some(*to), Some(*kept), vec![]),
+        Op::Receive { to, pair: kept } | Op::Poll { to, pool: kept, .. } => {
+            (Some(*to), Some(*kept), vec![])
+        }
         Op::Case { subject, .. } => (None, Some(*subject), vec![]),
         Op::Goto { arguments, .. } => (None, None, arguments.iter_mut().collect()),
         Op::Probe { .. } | Op::Stop | Op::Unreachable => (None, None, vec![]),

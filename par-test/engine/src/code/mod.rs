@@ -44,36 +44,126 @@ pub(crate) enum Trigger {
 /// Only `Receive`, `Case` and `Poll` wait. They work in place, so that they can be run again.
 #[derive(Debug)]
 pub(crate) enum Op {
-    Unit { to: Slot },
-    Int { to: Slot, value: i64 },
-    Atom { to: Slot, label: Label },
-    Constant { to: Slot, index: u32 },
-    Copy { to: Slot, from: Operand },
-    Pair { to: Slot, first: Operand, rest: Operand },
-    Tag { to: Slot, label: Label, payload: Operand },
-    Closure { to: Slot, trigger: Trigger, captures: Operands },
-    Call { to: Slot, block: BlockId, arguments: Operands },
+    Unit {
+        to: Slot,
+    },
+    Int {
+        to: Slot,
+        value: i64,
+    },
+    Atom {
+        to: Slot,
+        label: Label,
+    },
+    Constant {
+        to: Slot,
+        index: u32,
+    },
+    Copy {
+        to: Slot,
+        from: Operand,
+    },
+    Pair {
+        to: Slot,
+        first: Operand,
+        rest: Operand,
+    },
+    Tag {
+        to: Slot,
+        label: Label,
+        payload: Operand,
+    },
+    Closure {
+        to: Slot,
+        trigger: Trigger,
+        captures: Operands,
+    },
+    Call {
+        to: Slot,
+        block: BlockId,
+        arguments: Operands,
+    },
     /// Starts a block whose last parameter is the other end of the channel that `to` gets.
-    Chan { to: Slot, block: BlockId, captures: Operands },
-    Apply { to: Slot, function: Operand, argument: Operand, is_tail: bool },
-    Select { to: Slot, choice: Operand, label: Label, is_tail: bool },
-    Native { to: Slot, native: &'static Native, arguments: Operands },
-    Arithmetic { to: Slot, operator: Arithmetic, left: Operand, right: Operand },
-    Compare { to: Slot, relation: Relation, explains: bool, left: Operand, right: Operand },
-    Verdict { to: Slot, holds: bool, witness: Operand },
-    NewPool { to: Slot },
-    Submit { pool: Slot, client: Operand },
+    Chan {
+        to: Slot,
+        block: BlockId,
+        captures: Operands,
+    },
+    Apply {
+        to: Slot,
+        function: Operand,
+        argument: Operand,
+        is_tail: bool,
+    },
+    Select {
+        to: Slot,
+        choice: Operand,
+        label: Label,
+        is_tail: bool,
+    },
+    Native {
+        to: Slot,
+        native: &'static Native,
+        arguments: Operands,
+    },
+    Arithmetic {
+        to: Slot,
+        operator: Arithmetic,
+        left: Operand,
+        right: Operand,
+    },
+    Compare {
+        to: Slot,
+        relation: Relation,
+        explains: bool,
+        left: Operand,
+        right: Operand,
+    },
+    Verdict {
+        to: Slot,
+        holds: bool,
+        witness: Operand,
+    },
+    NewPool {
+        to: Slot,
+    },
+    Submit {
+        pool: Slot,
+        client: Operand,
+    },
     /// Links a value with `!`.
-    Finish { value: Operand },
-    Link { left: Operand, right: Operand },
-    Probe { index: u32 },
-    Receive { to: Slot, pair: Slot },
+    Finish {
+        value: Operand,
+    },
+    Link {
+        left: Operand,
+        right: Operand,
+    },
+    Probe {
+        index: u32,
+    },
+    Receive {
+        to: Slot,
+        pair: Slot,
+    },
     /// Jumps ahead by the distance of the matching arm, or else goes on.
-    Case { subject: Slot, arms: Box<[(Label, u32)]> },
+    Case {
+        subject: Slot,
+        arms: Box<[(Label, u32)]>,
+    },
     /// Jumps ahead by `if_empty` once the pool is.
-    Poll { to: Slot, pool: Slot, if_empty: u32 },
-    Goto { block: BlockId, arguments: Operands },
-    Return { value: Operand },
+    Poll {
+        to: Slot,
+        pool: Slot,
+        if_empty: u32,
+    },
+    Goto {
+        block: BlockId,
+        arguments: Operands,
+    },
+    Return {
+        value: Operand,
+    },
     Stop,
     /// The types rule this out, unless a host gave a wrong value.
     Unreachable,

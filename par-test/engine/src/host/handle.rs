@@ -116,7 +116,10 @@ impl Handle {
     /// If they are of different runs.
     pub fn link(self, other: Self) -> Result<(), HandleError> {
         if !Rc::ptr_eq(&self.link, &other.link) {
-            return Err(HandleError::Mismatch { expected: "a handle of this run", found: "one of another" });
+            return Err(HandleError::Mismatch {
+                expected: "a handle of this run",
+                found: "one of another",
+            });
         }
         self.provide(other.value);
         Ok(())

@@ -64,8 +64,14 @@ impl Wake for TaskWaker {
 
 impl Link {
     pub(crate) fn new(code: Arc<Code>) -> Rc<Self> {
-        let woken = Woken { tasks: Mutex::default(), has_any: false.into(), machine: thread::current() };
-        Rc::new(Self { code, requests: RefCell::default(), awaits_program: false.into(), woken: woken.into() })
+        let woken =
+            Woken { tasks: Mutex::default(), has_any: false.into(), machine: thread::current() };
+        Rc::new(Self {
+            code,
+            requests: RefCell::default(),
+            awaits_program: false.into(),
+            woken: woken.into(),
+        })
     }
 
     pub(crate) fn waker(&self, task: u32) -> Waker {

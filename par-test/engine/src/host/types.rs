@@ -134,7 +134,10 @@ impl Type {
 
     /// `iterative@label box choice { ... }`: an object that can be copied and dropped, and whose
     /// methods can give a fresh one, so that a process can send it one command after another.
-    pub fn iterative_box_choice<'a>(label: Option<&str>, branches: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+    pub fn iterative_box_choice<'a>(
+        label: Option<&str>,
+        branches: impl IntoIterator<Item = (&'a str, Self)>,
+    ) -> Self {
         Self::iterative(label, Self::box_(Self::choice(branches)))
     }
 
@@ -195,9 +198,14 @@ impl Interner<'_> {
                 Node::Fixpoint(*kind, own, Marks::new(), body)
             }
             Form::Exists(name, body) | Form::Forall(name, body) => {
-                let (own, reference) = self.types.fresh(self.symbols.intern(name), Constraint::Any, Role::Rigid);
+                let (own, reference) =
+                    self.types.fresh(self.symbols.intern(name), Constraint::Any, Role::Rigid);
                 let body = self.under(Type::variable(name), reference, body)?;
-                if matches!(*source.0, Form::Exists(..)) { Node::Exists(own, body) } else { Node::Forall(own, body) }
+                if matches!(*source.0, Form::Exists(..)) {
+                    Node::Exists(own, body)
+                } else {
+                    Node::Forall(own, body)
+                }
             }
         };
         Ok(self.types.make(node))
@@ -210,8 +218,14 @@ impl Interner<'_> {
         body
     }
 
-    fn branches(&mut self, all: &[(String, Type)]) -> Result<Vec<(crate::symbol::Symbol, Ty)>, TypeError> {
-        let branch = |(index, (name, part)): (usize, &(String, Type))| match all[..index].iter().any(|it| it.0 == *name) {
+    fn branches(
+        &mut self,
+        all: &[(String, Type)],
+    ) -> Result<Vec<(crate::symbol::Symbol, Ty)>, TypeError> {
+        let branch = |(index, (name, part)): (usize, &(String, Type))| match all[..index]
+            .iter()
+            .any(|it| it.0 == *name)
+        {
             true => Err(TypeError::RepeatedBranch(name.clone())),
             false => Ok((self.symbols.intern(name), self.intern(part)?)),
         };
@@ -223,7 +237,10 @@ impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let at = |label: &Label| label.as_ref().map(|it| format!("@{it}")).unwrap_or_default();
         let list = |all: &[(String, Self)], between: &str| {
-            all.iter().map(|(name, part)| format!(".{name}{between}{part}")).collect::<Vec<_>>().join(", ")
+            all.iter()
+                .map(|(name, part)| format!(".{name}{between}{part}"))
+                .collect::<Vec<_>>()
+                .join(", ")
         };
         match &*self.0 {
             Form::Primitive(primitive) => write!(out, "{primitive:?}"),
@@ -237,8 +254,12 @@ impl fmt::Display for Type {
             Form::Function(parameter, result) => write!(out, "[{parameter}] {result}"),
             Form::Either(all) => write!(out, "either {{ {} }}", list(all, " ")),
             Form::Choice(all) => write!(out, "choice {{ {} }}", list(all, " => ")),
-            Form::Fixpoint(Fixpoint::Recursive, label, body) => write!(out, "recursive{} {body}", at(label)),
-            Form::Fixpoint(Fixpoint::Iterative, label, body) => write!(out, "iterative{} {body}", at(label)),
+            Form::Fixpoint(Fixpoint::Recursive, label, body) => {
+                write!(out, "recursive{} {body}", at(label))
+            }
+            Form::Fixpoint(Fixpoint::Iterative, label, body) => {
+                write!(out, "iterative{} {body}", at(label))
+            }
             Form::Exists(name, body) => write!(out, "(type {name}) {body}"),
             Form::Forall(name, body) => write!(out, "[type {name}] {body}"),
         }

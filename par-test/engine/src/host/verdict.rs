@@ -41,7 +41,8 @@ impl Verdict {
         };
         let show = |value: &Value| {
             let mut text = String::new();
-            let mut within = |length| if length > MAX_SHOWN { Err(Trap::OutOfMemory.into()) } else { Ok(()) };
+            let mut within =
+                |length| if length > MAX_SHOWN { Err(Trap::OutOfMemory.into()) } else { Ok(()) };
             if display::write(value, &code.labels, &mut text, &mut within).is_err() {
                 text.push('…');
             }

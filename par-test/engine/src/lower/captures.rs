@@ -45,7 +45,10 @@ impl Finder {
             }
             Kind::List(items) => used.extend(self.all(items)),
             Kind::Template(parts) => used.extend(self.all(parts.iter().map(|it| &it.1))),
-            Kind::Pair(a, b) | Kind::Apply(a, b) | Kind::Arithmetic(_, a, b) | Kind::Comparison(_, _, a, b) => {
+            Kind::Pair(a, b)
+            | Kind::Apply(a, b)
+            | Kind::Arithmetic(_, a, b)
+            | Kind::Comparison(_, _, a, b) => {
                 self.expression(a, used);
                 self.expression(b, used);
             }

@@ -4,7 +4,7 @@ use super::ir::{Case, End, Expression, Kind, Origin, Point, Subject, Variable};
 use super::probes::Role;
 use super::{Builder, Lowerer, Target};
 use crate::diagnostic::{Error, Result};
-use crate::syntax::ast::{Argument, Cases, Step, StepKind};
+use crate::syntax::ast::{Argument, Cases, Item, Pattern, Step, StepKind};
 
 /// Lowers the body of a branch, which is an expression or a block.
 pub(super) type LowerBody<'a, 'p, 'f, Body> =
@@ -19,7 +19,11 @@ impl Step {
 }
 
 impl<'a, 'p> Lowerer<'a, 'p> {
-    pub(super) fn plain_step(&mut self, value: Expression<'a>, step: &'a Step) -> Result<Expression<'a>> {
+    pub(super) fn plain_step(
+        &mut self,
+        value: Expression<'a>,
+        step: &'a Step,
+    ) -> Result<Expression<'a>> {
         self.cover(step.span);
         let (span, value) = (value.span.to(step.span), Box::new(value));
         let kind = match &step.kind {
@@ -27,18 +31,22 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             StepKind::Send(Argument::Type(it)) => Kind::Instantiate(value, it),
             StepKind::Select(name) => Kind::Select(value, *name),
             StepKind::Pipe(function) => Kind::Apply(Box::new(self.value(function)?), value),
-            StepKind::Loop(label) => Kind::Loop(self.begin_for(*label, step.span, true)?, Some(value)),
+            StepKind::Loop(label) => {
+                Kind::Loop(self.begin_for(*label, step.span, true)?, Some(value))
+            }
             _ => return Err(Error::new(step.span, "this step is only for commands")),
         };
         Ok(Expression { span, kind })
     }
 
-    /// Adds the commands that the steps need, and gives the value after the last.
+    /// Adds the commands that the steps need, and gives the value after the last. `heir` is the
+    /// variable that a command acts on.
     pub(super) fn steps(
         &mut self,
         into: &mut Builder<'a>,
         mut value: Expression<'a>,
         steps: &'a [Step],
+        heir: Option<Variable>,
     ) -> Result<Expression<'a>> {
         for step in steps {
             if step.is_plain() {
@@ -46,7 +54,7 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                 continue;
             }
             let span = value.span.to(step.span);
-            let subject = self.hold(into, value).at(step.span);
+            let mut subject = self.hold(into, value).at(step.span);
             match &step.kind {
                 StepKind::Begin(begin) => {
                     let point = Point { scope: self.scope(), is_unfounded: begin.is_unfounded };
@@ -57,7 +65,11 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                 }
                 StepKind::Try(label) => self.unwrap_result(into, subject, *label)?,
                 StepKind::Default(fallback) => self.unwrap_option(into, subject, fallback)?,
-                StepKind::Receive(item) => self.receive(into, subject, item)?,
+                StepKind::Receive(item) => {
+                    let is_taken = |it: &Variable| matches!(item, Item::Value(_, pattern) if pattern.binds(*it));
+                    subject = into.rename(subject, heir.filter(|it| !is_taken(it)));
+                    self.receive(into, subject, item)?;
+                }
                 _ => {}
             }
             value = subject.at(span).value();
@@ -65,7 +77,7 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         Ok(value)
     }
 
-    /// `heir` takes what a branch's pattern leaves.
+    /// `heir` is the variable that a command acts on. It becomes what a branch's pattern leaves.
     pub(super) fn cases<Body>(
         &mut self,
         subject: Subject,
@@ -74,10 +86,11 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         lower_body: LowerBody<'a, 'p, '_, Body>,
     ) -> Result<End<'a>> {
         self.deepen(1, cases.span)?;
-        let mut branch = |span, pattern, body| {
+        let mut branch = |span, pattern: &'a Pattern, body| {
             self.path(|this, into| {
                 this.enter(into, Role::Branch(cases.span));
                 this.cover(span);
+                let subject = into.rename(subject, heir.filter(|it| !pattern.binds(*it)));
                 this.take_apart(into, subject, pattern, heir)?;
                 lower_body(this, into, body)
             })

@@ -1,7 +1,10 @@
 //! Conditions, as jumps. A name that `is` binds is in scope wherever all paths bound it.
 
 use super::chains::LowerBody;
-use super::ir::{Case, End, Expression, Join, Kind, Origin, Process, Scope, Statement, Subject, Variable, Written};
+use super::ir::{
+    Case, End, Expression, Join, Kind, Origin, Process, Scope, Statement, Subject, Variable,
+    Written,
+};
 use super::probes::Role;
 use super::{Builder, Lowerer};
 use crate::diagnostic::Result;
@@ -47,12 +50,24 @@ impl<'a, 'p> Lowerer<'a, 'p> {
     }
 
     /// Runs `entry`, and makes what is added from here on the code of `scope`.
-    fn join(&mut self, into: &mut Builder<'a>, scope: Scope, entry: Process<'a>, span: Span) -> Result<()> {
-        self.nest(into, span, move |rest| End::Join(Box::new(Join { scope, entry, rest, written: Written::No })))
+    fn join(
+        &mut self,
+        into: &mut Builder<'a>,
+        scope: Scope,
+        entry: Process<'a>,
+        span: Span,
+    ) -> Result<()> {
+        self.nest(into, span, move |rest| {
+            End::Join(Box::new(Join { scope, entry, rest, written: Written::No }))
+        })
     }
 
     /// A condition as a value.
-    pub(super) fn verdict(&mut self, into: &mut Builder<'a>, source: &'a ast::Expression) -> Result<End<'a>> {
+    pub(super) fn verdict(
+        &mut self,
+        into: &mut Builder<'a>,
+        source: &'a ast::Expression,
+    ) -> Result<End<'a>> {
         let (span, witness) = (source.span, self.fresh(Symbol::BLANK));
         let exits = Exits { yes: self.scope(), no: self.scope(), witness: Some(witness) };
         let result = |holds| End::Return(Expression { span, kind: Kind::Verdict(holds, witness) });
@@ -65,7 +80,12 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         Ok(result(false))
     }
 
-    fn condition(&mut self, into: &mut Builder<'a>, source: &'a ast::Expression, mut exits: Exits) -> Result<End<'a>> {
+    fn condition(
+        &mut self,
+        into: &mut Builder<'a>,
+        source: &'a ast::Expression,
+        mut exits: Exits,
+    ) -> Result<End<'a>> {
         self.deepen(1, source.span)?;
         match &source.kind {
             Syntax::Not(inner) => {
@@ -80,7 +100,9 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                     };
                     match (&source.kind, &part.kind) {
                         (Syntax::And(_), _) => exits.no = self.undoing(into, part, exits.no)?,
-                        (_, Syntax::Not(inner)) => exits.yes = self.undoing(into, inner, exits.yes)?,
+                        (_, Syntax::Not(inner)) => {
+                            exits.yes = self.undoing(into, inner, exits.yes)?
+                        }
                         _ => {}
                     }
                     let entry = self.path(|this, into| this.condition(into, part, early))?;
@@ -104,7 +126,12 @@ impl<'a, 'p> Lowerer<'a, 'p> {
     }
 
     /// If `part` matches a variable, a way to `exit` that first makes the variable whole again.
-    fn undoing(&mut self, into: &mut Builder<'a>, part: &ast::Expression, exit: Scope) -> Result<Scope> {
+    fn undoing(
+        &mut self,
+        into: &mut Builder<'a>,
+        part: &ast::Expression,
+        exit: Scope,
+    ) -> Result<Scope> {
         let Syntax::Is(value, _, pattern) = &part.kind else { return Ok(exit) };
         let Some(variable) = variable_of(value) else { return Ok(exit) };
         let (subject, witness) = (Subject { variable, span: part.span }, self.fresh(Symbol::BLANK));
@@ -113,7 +140,9 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         into.push(Statement::Peek(witness, subject));
         let statements = vec![Statement::Restore(subject, witness, parts)];
         let rest = Process { statements, end: self.goto(exit, part.span) };
-        self.nest(into, part.span, move |entry| End::Join(Box::new(Join { scope, entry, rest, written: Written::No })))?;
+        self.nest(into, part.span, move |entry| {
+            End::Join(Box::new(Join { scope, entry, rest, written: Written::No }))
+        })?;
         Ok(scope)
     }
 
@@ -124,9 +153,15 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         rest: &'a [(Relation, ast::Expression)],
         exits: Exits,
     ) -> Result<End<'a>> {
-        let compare = |this: &mut Self, into: &mut _, relation, left: Expression<'a>, right: Expression<'a>, exits: Exits| {
+        let compare = |this: &mut Self,
+                       into: &mut _,
+                       relation,
+                       left: Expression<'a>,
+                       right: Expression<'a>,
+                       exits: Exits| {
             let span = left.span.to(right.span);
-            let kind = Kind::Comparison(relation, exits.witness.is_some(), left.into(), right.into());
+            let kind =
+                Kind::Comparison(relation, exits.witness.is_some(), left.into(), right.into());
             let subject = this.hold(into, Expression { span, kind });
             this.test(into, subject, None, None, exits)
         };
@@ -170,6 +205,11 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             Some((name, _)) => (Origin::Is, name),
             None => (Origin::Condition, Name { symbol: Symbol::TRUE, span }),
         };
-        Ok(End::Case(Box::new(Case { origin, subject, branches: vec![(name, matched)], otherwise })))
+        Ok(End::Case(Box::new(Case {
+            origin,
+            subject,
+            branches: vec![(name, matched)],
+            otherwise,
+        })))
     }
 }

@@ -45,11 +45,13 @@ impl<'a> Lowerer<'a, '_> {
             Syntax::Pair(arguments, rest) => self.pair(arguments, rest, span)?,
             Syntax::Tag(name, payload) => Kind::Tag(*name, self.inner(payload)?),
             Syntax::Function(parameters, body) => self.function(parameters, body, span)?,
-            Syntax::Choice(branches, Some(otherwise)) => self.delegating(branches, otherwise, span)?,
+            Syntax::Choice(branches, Some(otherwise)) => {
+                self.delegating(branches, otherwise, span)?
+            }
             Syntax::Choice(branches, None) => {
-                let branches = branches.iter().map(|(name, body)| {
-                    Ok((*name, self.suspended(body, Role::Branch(span))?))
-                });
+                let branches = branches
+                    .iter()
+                    .map(|(name, body)| Ok((*name, self.suspended(body, Role::Branch(span))?)));
                 let branches = branches.collect::<Result<_>>()?;
                 Kind::Choice(self.scope(), branches)
             }
@@ -68,7 +70,9 @@ impl<'a> Lowerer<'a, '_> {
                 })?;
                 Kind::Chan(self.scope(), channel, body)
             }
-            Syntax::Ascription(annotation, value) => Kind::Ascription(annotation, self.inner(value)?),
+            Syntax::Ascription(annotation, value) => {
+                Kind::Ascription(annotation, self.inner(value)?)
+            }
             Syntax::Begin(begin, body) => {
                 let scope = self.scope();
                 self.targets.push((begin.label, Target::Begin { scope, has_subject: false }));
@@ -97,7 +101,11 @@ impl<'a> Lowerer<'a, '_> {
             Syntax::Comparison(left, rest) if rest.len() == 1 => {
                 Kind::Comparison(rest[0].0, true, self.inner(left)?, self.inner(&rest[0].1)?)
             }
-            Syntax::Comparison(..) | Syntax::Not(_) | Syntax::And(_) | Syntax::Or(_) | Syntax::Is(..) => {
+            Syntax::Comparison(..)
+            | Syntax::Not(_)
+            | Syntax::And(_)
+            | Syntax::Or(_)
+            | Syntax::Is(..) => {
                 let process = self.process(|this, into| this.verdict(into, source))?;
                 Kind::Block(self.scope(), process)
             }
@@ -109,7 +117,12 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// A `case` with an `else`, as a process that hands the selection on.
-    fn delegating(&mut self, branches: &'a [(Name, ast::Expression)], otherwise: &'a ast::Expression, span: Span) -> Result<Kind<'a>> {
+    fn delegating(
+        &mut self,
+        branches: &'a [(Name, ast::Expression)],
+        otherwise: &'a ast::Expression,
+        span: Span,
+    ) -> Result<Kind<'a>> {
         let subject = Subject { variable: self.fresh(Symbol::BLANK), span };
         let mut answer = |body| {
             self.path(|this, into| {
@@ -186,7 +199,11 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// Ends the process at hand with the value of `source`.
-    pub(super) fn tail(&mut self, into: &mut Builder<'a>, mut source: &'a ast::Expression) -> Result<End<'a>> {
+    pub(super) fn tail(
+        &mut self,
+        into: &mut Builder<'a>,
+        mut source: &'a ast::Expression,
+    ) -> Result<End<'a>> {
         self.deepen(1, source.span)?;
         loop {
             self.cover(source.span);
@@ -213,7 +230,7 @@ impl<'a> Lowerer<'a, '_> {
                 Syntax::Chain(head, steps, cases) => {
                     self.deepen(steps.len(), source.span)?;
                     let head = self.value(head)?;
-                    let value = self.steps(into, head, steps)?;
+                    let value = self.steps(into, head, steps, None)?;
                     let Some(cases) = cases else { return Ok(End::Return(value)) };
                     let subject = self.hold(into, value);
                     return self.cases(subject, None, cases, &Self::tail);

@@ -144,7 +144,10 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// Builds a path of the process at hand. What it declares ends with it.
-    fn path(&mut self, build: impl FnOnce(&mut Self, &mut Builder<'a>) -> Result<End<'a>>) -> Result<Process<'a>> {
+    fn path(
+        &mut self,
+        build: impl FnOnce(&mut Self, &mut Builder<'a>) -> Result<End<'a>>,
+    ) -> Result<Process<'a>> {
         let (targets, depth, region) = (self.targets.len(), self.depth, self.region);
         let mut builder = Builder::default();
         let end = build(self, &mut builder)?;
@@ -154,7 +157,10 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// Builds a process that runs beside the one at hand.
-    fn process(&mut self, build: impl FnOnce(&mut Self, &mut Builder<'a>) -> Result<End<'a>>) -> Result<Box<Process<'a>>> {
+    fn process(
+        &mut self,
+        build: impl FnOnce(&mut Self, &mut Builder<'a>) -> Result<End<'a>>,
+    ) -> Result<Box<Process<'a>>> {
         let outer = std::mem::replace(&mut self.own_targets, self.targets.len());
         let process = self.path(build)?;
         self.own_targets = outer;
@@ -206,16 +212,20 @@ impl<'a> Lowerer<'a, '_> {
         });
         match found.ok_or_else(|| self.no_target(span, "loop", "begin", label))? {
             (scope, has_subject) if has_subject == wants_subject => Ok(scope),
-            _ => Err(Error::new(span, "this `loop` is not of the same kind as the nearest `begin`")
-                .label("`.loop` goes with `.begin`, and `loop` with `begin`")
-                .hint("tell the two apart with labels: `begin@outer` and `loop@outer`")),
+            _ => {
+                Err(Error::new(span, "this `loop` is not of the same kind as the nearest `begin`")
+                    .label("`.loop` goes with `.begin`, and `loop` with `begin`")
+                    .hint("tell the two apart with labels: `begin@outer` and `loop@outer`"))
+            }
         }
     }
 
     /// The poll with this label or, for `None`, the nearest.
     fn poll_for(&self, label: Option<Label>, span: Span) -> Result<(Scope, Variable)> {
         let found = self.targets.iter().rev().find_map(|(own, target)| match *target {
-            Target::Poll { scope, pool } if label.is_none_or(|it| it == *own) => Some((scope, pool)),
+            Target::Poll { scope, pool } if label.is_none_or(|it| it == *own) => {
+                Some((scope, pool))
+            }
             _ => None,
         });
         let jump = if label.is_some() { "submit" } else { "repoll" };

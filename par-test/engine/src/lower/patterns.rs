@@ -1,6 +1,8 @@
 //! Patterns, as the commands that take a value apart.
 
-use super::ir::{Binding, Case, End, Expression, Join, Origin, Statement, Subject, Variable, Written};
+use super::ir::{
+    Binding, Case, End, Expression, Join, Origin, Statement, Subject, Variable, Written,
+};
 use super::probes::Role;
 use super::{Builder, Lowerer};
 use crate::diagnostic::Result;
@@ -18,14 +20,29 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// Does what is left to do for a pattern once its [`binding`](Self::binding) has the value.
-    pub(super) fn unpack(&mut self, into: &mut Builder<'a>, binding: Binding<'a>, pattern: &'a Pattern) -> Result<()> {
+    pub(super) fn unpack(
+        &mut self,
+        into: &mut Builder<'a>,
+        binding: Binding<'a>,
+        pattern: &'a Pattern,
+    ) -> Result<()> {
         if matches!(pattern.kind, PatternKind::Name(..)) {
             return Ok(());
         }
-        self.take_apart(into, Subject { variable: binding.variable, span: binding.span }, pattern, None)
+        self.take_apart(
+            into,
+            Subject { variable: binding.variable, span: binding.span },
+            pattern,
+            None,
+        )
     }
 
-    pub(super) fn bind(&mut self, into: &mut Builder<'a>, pattern: &'a Pattern, value: Expression<'a>) -> Result<()> {
+    pub(super) fn bind(
+        &mut self,
+        into: &mut Builder<'a>,
+        pattern: &'a Pattern,
+        value: Expression<'a>,
+    ) -> Result<()> {
         let binding = self.binding(pattern);
         into.push(Statement::Let(binding, value));
         self.unpack(into, binding, pattern)
@@ -65,7 +82,12 @@ impl<'a> Lowerer<'a, '_> {
         self.take_apart(into, subject, rest, heir)
     }
 
-    pub(super) fn receive(&mut self, into: &mut Builder<'a>, subject: Subject, item: &'a Item<Pattern>) -> Result<()> {
+    pub(super) fn receive(
+        &mut self,
+        into: &mut Builder<'a>,
+        subject: Subject,
+        item: &'a Item<Pattern>,
+    ) -> Result<()> {
         match item {
             Item::Type(binder) => into.push(Statement::ReceiveType(subject, *binder)),
             Item::Value(binders, pattern) => {
@@ -78,7 +100,12 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// `try`
-    pub(super) fn unwrap_result(&mut self, into: &mut Builder<'a>, subject: Subject, label: Label) -> Result<()> {
+    pub(super) fn unwrap_result(
+        &mut self,
+        into: &mut Builder<'a>,
+        subject: Subject,
+        label: Label,
+    ) -> Result<()> {
         let span = subject.span;
         let failure = self.path(|this, into| {
             this.enter(into, Role::Branch(span));
@@ -115,15 +142,25 @@ impl<'a> Lowerer<'a, '_> {
         let branches = vec![(name(Symbol::SOME), present), (name(Symbol::NONE), absent)];
         let case = Case { origin: Origin::Default, subject, branches, otherwise: None };
         let entry = Builder::default().finish(End::Case(Box::new(case)));
-        self.nest(into, span, move |rest| End::Join(Box::new(Join { scope, entry, rest, written: Written::No })))
+        self.nest(into, span, move |rest| {
+            End::Join(Box::new(Join { scope, entry, rest, written: Written::No }))
+        })
     }
 }
 
 impl Pattern {
+    pub(super) fn binds(&self, variable: Variable) -> bool {
+        let mut all = Vec::new();
+        self.names(&mut all);
+        all.iter().any(|it| it.variable == variable)
+    }
+
     /// Adds the variables that it binds.
     pub(super) fn names(&self, all: &mut Vec<Subject>) {
         match &self.kind {
-            PatternKind::Name(name, _) => all.push(Subject { variable: name.symbol.into(), span: name.span }),
+            PatternKind::Name(name, _) => {
+                all.push(Subject { variable: name.symbol.into(), span: name.span })
+            }
             PatternKind::Pair(items, rest) => {
                 for item in items {
                     if let Item::Value(_, part) = item {
@@ -139,9 +176,16 @@ impl Pattern {
 }
 
 impl Builder<'_> {
+    /// Moves a subject into `heir`, where a `catch` finds it if a pattern on the way throws.
+    pub(super) fn rename(&mut self, subject: Subject, heir: Option<Variable>) -> Subject {
+        heir.inspect(|variable| self.assign(*variable, subject.value()))
+            .map_or(subject, |variable| Subject { variable, ..subject })
+    }
+
     /// Gives what is left of a subject back to the variable that it came from, if there is one.
     pub(super) fn leave(&mut self, subject: Subject, heir: Option<Variable>) {
         match heir {
+            Some(variable) if variable == subject.variable => {}
             Some(variable) => self.assign(variable, subject.value()),
             None => self.push(Statement::Discard(subject)),
         }

@@ -18,13 +18,21 @@ pub(crate) fn never_reached(span: Span) -> Error {
 
 impl ast::Statement {
     fn has_branches(&self) -> bool {
-        matches!(self.kind, Syntax::If(_) | Syntax::Poll(_) | Syntax::Command(_, _, Ending::Case(_)))
+        matches!(
+            self.kind,
+            Syntax::If(_) | Syntax::Poll(_) | Syntax::Command(_, _, Ending::Case(_))
+        )
     }
 }
 
 impl<'a, 'p> Lowerer<'a, 'p> {
     /// Lowers a block that goes on at `next` if it does not end the process.
-    pub(super) fn block(&mut self, into: &mut Builder<'a>, block: &'a Block, next: Option<Scope>) -> Result<End<'a>> {
+    pub(super) fn block(
+        &mut self,
+        into: &mut Builder<'a>,
+        block: &'a Block,
+        next: Option<Scope>,
+    ) -> Result<End<'a>> {
         self.deepen(1, block.span)?;
         let end = self.sequence(into, &block.statements, next)?;
         Ok(end.unwrap_or_else(|| match next {
@@ -34,7 +42,11 @@ impl<'a, 'p> Lowerer<'a, 'p> {
     }
 
     /// Gives the ending, if the statements have one.
-    pub(super) fn statements(&mut self, into: &mut Builder<'a>, block: &'a Block) -> Result<Option<End<'a>>> {
+    pub(super) fn statements(
+        &mut self,
+        into: &mut Builder<'a>,
+        block: &'a Block,
+    ) -> Result<Option<End<'a>>> {
         self.sequence(into, &block.statements, None)
     }
 
@@ -53,7 +65,14 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                     let end = this.statement(into, statement, Some(scope))?;
                     Ok(end.unwrap_or(End::Unfinished(statement.span)))
                 })?;
-                let join = move |rest| End::Join(Box::new(Join { scope, entry, rest, written: written.map_or(Written::No, Written::Commands) }));
+                let join = move |rest| {
+                    End::Join(Box::new(Join {
+                        scope,
+                        entry,
+                        rest,
+                        written: written.map_or(Written::No, Written::Commands),
+                    }))
+                };
                 self.nest(into, statement.span, join)?;
                 self.enter(into, Role::Other);
             } else if let Some(end) = self.statement(into, statement, next)? {
@@ -98,11 +117,13 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                 let heir = variable_of(head);
                 self.deepen(steps.len(), span)?;
                 let head = self.value(head)?;
-                let value = self.steps(into, head, steps)?;
+                let value = self.steps(into, head, steps, heir)?;
                 self.depth -= steps.len();
                 match (ending, heir) {
                     (Ending::Break, _) => return Ok(Some(End::Break(value))),
-                    (Ending::Link(other), _) => return Ok(Some(End::Link(value, self.value(other)?))),
+                    (Ending::Link(other), _) => {
+                        return Ok(Some(End::Link(value, self.value(other)?)));
+                    }
                     (Ending::Case(cases), _) => {
                         let subject = self.hold(into, value);
                         return self.cases(subject, heir, cases, &body).map(Some);
@@ -130,7 +151,8 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         lower_handler: impl FnOnce(&mut Self, &mut Builder<'a>, &'a Body) -> Result<End<'a>>,
     ) -> Result<()> {
         let (scope, span) = (self.scope(), catch.pattern.span);
-        let error = Binding { variable: self.fresh(Symbol::BLANK), span, pattern: Some(&catch.pattern) };
+        let error =
+            Binding { variable: self.fresh(Symbol::BLANK), span, pattern: Some(&catch.pattern) };
         let rest = self.path(|this, into| {
             this.enter(into, Role::Other);
             let value = Expression { span, kind: Kind::Variable(error.variable) };
@@ -138,7 +160,9 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             lower_handler(this, into, &catch.handler)
         })?;
         self.targets.push((catch.label, Target::Catch { scope, error }));
-        self.nest(into, span, move |entry| End::Join(Box::new(Join { scope, entry, rest, written: Written::Catch(span) })))
+        self.nest(into, span, move |entry| {
+            End::Join(Box::new(Join { scope, entry, rest, written: Written::Catch(span) }))
+        })
     }
 
     pub(super) fn poll<Body>(

@@ -14,9 +14,15 @@ pub(super) static ALL: &[Native] = &[
     native("Float.IsNaN", "d", |_, it| test(it, f64::is_nan)),
     native("Float.IsFinite", "d", |_, it| test(it, f64::is_finite)),
     native("Float.IsInfinite", "d", |_, it| test(it, f64::is_infinite)),
-    native("Float.FromInt", "d", |_, it| Ok(Value::Float(it[0].as_big()?.to_f64().unwrap_or(f64::NAN)))),
-    native("Float.ToInt", "d", |_, it| Ok(Value::integer(BigInt::from_f64(it[0].as_float()?).unwrap_or_default()))),
-    native("Float.FromString", "d", |_, it| Ok(Value::option(parse(&it[0].as_text()?).map(Value::Float)))),
+    native("Float.FromInt", "d", |_, it| {
+        Ok(Value::Float(it[0].as_big()?.to_f64().unwrap_or(f64::NAN)))
+    }),
+    native("Float.ToInt", "d", |_, it| {
+        Ok(Value::integer(BigInt::from_f64(it[0].as_float()?).unwrap_or_default()))
+    }),
+    native("Float.FromString", "d", |_, it| {
+        Ok(Value::option(parse(&it[0].as_text()?).map(Value::Float)))
+    }),
     native("Float.Abs", "d", |_, it| map(it, f64::abs)),
     native("Float.Floor", "d", |_, it| map(it, f64::floor)),
     native("Float.Ceil", "d", |_, it| map(it, f64::ceil)),
@@ -56,13 +62,15 @@ fn unless_nan(left: f64, right: f64, result: f64) -> f64 {
 /// Reads what a literal can be, and the names of the values that none can.
 fn parse(text: &str) -> Option<f64> {
     let is_digits = |part: &str| {
-        part.starts_with(|it: char| it.is_ascii_digit()) && part.bytes().all(|it| it.is_ascii_digit() || it == b'_')
+        part.starts_with(|it: char| it.is_ascii_digit())
+            && part.bytes().all(|it| it.is_ascii_digit() || it == b'_')
     };
     let unsigned = |part: &'_ str| part.strip_prefix(['+', '-']).unwrap_or(part).to_owned();
     if !matches!(text, "NaN" | "Inf" | "-Inf" | "Infinity" | "-Infinity") {
         let (whole, rest) = text.split_once('.')?;
         let (fraction, exponent) = rest.split_once(['e', 'E']).unwrap_or((rest, "0"));
-        (is_digits(&unsigned(whole)) && is_digits(fraction) && is_digits(&unsigned(exponent))).then_some(())?;
+        (is_digits(&unsigned(whole)) && is_digits(fraction) && is_digits(&unsigned(exponent)))
+            .then_some(())?;
     }
     text.replace('_', "").parse().ok()
 }

@@ -114,9 +114,12 @@ fn parse(world: &mut World<'_>, text: &Value, may_be_negative: bool) -> Result<V
         return Ok(Value::option((may_be_negative || number >= 0).then_some(Value::Int(number))));
     }
     world.guard.spend(text.len())?;
-    if text.len() as u64 > MAX_INTEGER_BITS / 3 && text.bytes().skip(1).all(|it| it.is_ascii_digit() || it == b'_') {
+    if text.len() as u64 > MAX_INTEGER_BITS / 3
+        && text.bytes().skip(1).all(|it| it.is_ascii_digit() || it == b'_')
+    {
         return Err(too_large());
     }
-    let number = text.parse::<BigInt>().ok().filter(|it| may_be_negative || it.sign() != Sign::Minus);
+    let number =
+        text.parse::<BigInt>().ok().filter(|it| may_be_negative || it.sign() != Sign::Minus);
     number.map(bounded).transpose().map(Value::option)
 }

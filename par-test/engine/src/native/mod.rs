@@ -54,7 +54,8 @@ impl Native {
 
 /// What a `def Name = external` of a built-in module stands for.
 pub(crate) fn find(module: &str, name: &str) -> Option<&'static Native> {
-    let all = [integers::ALL, floats::ALL, text::ALL, scan::ALL, tables::ALL, formats::ALL, os::ALL];
+    let all =
+        [integers::ALL, floats::ALL, text::ALL, scan::ALL, tables::ALL, formats::ALL, os::ALL];
     all.into_iter().flatten().find(|it| it.name.split_once('.') == Some((module, name)))
 }
 

@@ -22,7 +22,9 @@ pub(super) static ALL: &[Native] = &[
         let line = (&mut world.input).lines().next().and_then(io::Result::ok);
         Ok(line.map_or(Value::Atom(label::ERR), |line| Value::tag(label::OK, Value::string(line))))
     }),
-    native("Time.Now", "_", |_, _| Ok(Value::integer(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().into()))),
+    native("Time.Now", "_", |_, _| {
+        Ok(Value::integer(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().into()))
+    }),
     native("Http.Fetch", "_", |_, _| no_network("Http.Fetch")),
     native("Http.Listen", "_", |_, _| no_network("Http.Listen")),
     native("Os.Name", "d", |_, it| Ok(bytes_of(path_of(&it[0])?.file_name().unwrap_or_default()))),
@@ -33,17 +35,23 @@ pub(super) static ALL: &[Native] = &[
     native("Os.Parts", "d", |_, it| Ok(Value::list(path_of(&it[0])?.iter().map(bytes_of)))),
     native("Os.Parent", "d", |_, it| Ok(Value::option(path_of(&it[0])?.parent().map(bytes_of)))),
     native("Os.Join", "dd", |_, it| Ok(bytes_of(path_of(&it[0])?.join(path_of(&it[1])?)))),
-    native("Os.MakeFolder", "d", |_, it| Ok(Value::result(fs::create_dir_all(path_of(&it[0])?).map(|()| Value::Unit)))),
+    native("Os.MakeFolder", "d", |_, it| {
+        Ok(Value::result(fs::create_dir_all(path_of(&it[0])?).map(|()| Value::Unit)))
+    }),
     native("Os.Entries", "d", |_, it| Ok(Value::result(entries(path_of(&it[0])?)))),
     native("Os.Variables", "_", |_, _| {
-        let all = std::env::vars_os().map(|(name, value)| Value::pair(bytes_of(name), bytes_of(value)));
+        let all =
+            std::env::vars_os().map(|(name, value)| Value::pair(bytes_of(name), bytes_of(value)));
         Ok(Value::list(all.collect::<Vec<_>>().into_iter()))
     }),
     native("Os.Standard", "_", |_, _| Ok(Stream::Standard.into())),
     native("Os.Open", "dd", |_, it| {
         let (flags, mut options) = (it[1].as_text()?, OpenOptions::new());
         options.read(flags.contains('r')).write(flags.contains('w')).append(flags.contains('a'));
-        options.create(flags.contains('c')).truncate(flags.contains('t')).create_new(flags.contains('n'));
+        options
+            .create(flags.contains('c'))
+            .truncate(flags.contains('t'))
+            .create_new(flags.contains('n'));
         Ok(Value::result(options.open(path_of(&it[0])?).map(|file| Stream::File(file).into())))
     }),
     native("Os.Read", "d", |world, it| {
@@ -92,7 +100,9 @@ fn print(world: &mut World<'_>, text: &Value, end: &[u8]) -> Result<Value> {
 }
 
 fn no_network(name: &str) -> Result<Value> {
-    let message = format!("`{name}` was called, but this engine does no HTTP; pass the code a function that stands in for it");
+    let message = format!(
+        "`{name}` was called, but this engine does no HTTP; pass the code a function that stands in for it"
+    );
     Err(Trap::Unsupported(message).into())
 }
 
@@ -112,8 +122,13 @@ fn path_of(value: &Value) -> Result<PathBuf> {
 
 /// Each path in a folder, after whether it is a folder itself. Links are not followed.
 fn entries(folder: PathBuf) -> io::Result<Value> {
-    let entry = |entry: io::Result<fs::DirEntry>| entry.and_then(|it| Ok((it.path(), it.file_type()?.is_dir())));
+    let entry = |entry: io::Result<fs::DirEntry>| {
+        entry.and_then(|it| Ok((it.path(), it.file_type()?.is_dir())))
+    };
     let mut all = fs::read_dir(folder)?.map(entry).collect::<io::Result<Vec<_>>>()?;
     all.sort();
-    Ok(Value::list(all.into_iter().map(|(path, is_folder)| Value::pair(Value::boolean(is_folder), bytes_of(path)))))
+    Ok(Value::list(
+        all.into_iter()
+            .map(|(path, is_folder)| Value::pair(Value::boolean(is_folder), bytes_of(path))),
+    ))
 }

@@ -90,7 +90,14 @@ pub(super) struct Automaton {
 
 impl Automaton {
     pub(super) fn new(pattern: &Value) -> Result<Self> {
-        let mut this = Self { nodes: vec![Node::Accept], start: 0, rounds: Vec::new(), round: 0, waiting: Vec::new(), work: 0 };
+        let mut this = Self {
+            nodes: vec![Node::Accept],
+            start: 0,
+            rounds: Vec::new(),
+            round: 0,
+            waiting: Vec::new(),
+            work: 0,
+        };
         this.start = this.add(pattern, 0, 0)?;
         this.rounds = vec![0; this.nodes.len()];
         Ok(this)
@@ -104,16 +111,31 @@ impl Automaton {
     /// Adds the nodes of a pattern that is followed by `next`, and gives the first.
     fn add(&mut self, pattern: &Value, next: usize, depth: usize) -> Result<usize> {
         if depth > MAX_PATTERN_NESTING {
-            return Err(Trap::Unsupported(format!("a pattern nests more than {MAX_PATTERN_NESTING} deep")).into());
+            return Err(Trap::Unsupported(format!(
+                "a pattern nests more than {MAX_PATTERN_NESTING} deep"
+            ))
+            .into());
         }
-        let literal = |this: &mut Self, next, code| this.push(Node::One(Class::Range(code, code), true, next));
+        let literal = |this: &mut Self, next, code| {
+            this.push(Node::One(Class::Range(code, code), true, next))
+        };
         let each = |this: &mut Self, list: Value, next| -> Result<Vec<_>> {
             list.into_items().map(|it| this.add(&it, next, depth + 1)).collect()
         };
         let node = match pattern.as_branch()? {
             (label::EMPTY, _) => return Ok(next),
-            (label::STR, text) => return Ok(text.as_text()?.chars().rfold(next, |next, it| literal(self, next, it.into()))),
-            (label::BYTES, it) => return Ok(it.as_bytes()?.iter().rfold(next, |next, it| literal(self, next, (*it).into()))),
+            (label::STR, text) => {
+                return Ok(text
+                    .as_text()?
+                    .chars()
+                    .rfold(next, |next, it| literal(self, next, it.into())));
+            }
+            (label::BYTES, it) => {
+                return Ok(it
+                    .as_bytes()?
+                    .iter()
+                    .rfold(next, |next, it| literal(self, next, (*it).into())));
+            }
             (label::CONCAT, parts) => {
                 let parts: Vec<_> = parts.into_items().collect();
                 return parts.iter().try_rfold(next, |next, part| self.add(part, next, depth + 1));
@@ -124,7 +146,9 @@ impl Automaton {
                 self.nodes[fork] = Node::Fork(vec![first, next]);
                 return Ok(if kind == label::REPEAT { fork } else { first });
             }
-            (kind @ (label::ONE | label::NON), class) => Node::One(Class::of(&class)?, kind == label::ONE, next),
+            (kind @ (label::ONE | label::NON), class) => {
+                Node::One(Class::of(&class)?, kind == label::ONE, next)
+            }
             (label::MIN, count) => Node::AtLeast(count.as_count()?, next),
             (label::MAX, count) => Node::AtMost(count.as_count()?, next),
             (label::OR, parts) => Node::Fork(each(self, parts, next)?),
@@ -166,7 +190,11 @@ impl Automaton {
                 Node::AtMost(most, _) if thread.count < most => thread.count + 1,
                 Node::All(..) => {
                     parts.resize(thread.parts.len(), State::default());
-                    thread.parts.iter().zip(&mut parts).for_each(|(old, new)| self.step(old, code, new));
+                    thread
+                        .parts
+                        .iter()
+                        .zip(&mut parts)
+                        .for_each(|(old, new)| self.step(old, code, new));
                     0
                 }
                 _ => continue,
@@ -182,9 +210,10 @@ impl Automaton {
         let (is_alive, next) = match self.nodes[thread.node] {
             Node::AtLeast(least, next) => (true, (thread.count >= least).then_some(next)),
             Node::AtMost(most, next) => (thread.count < most, Some(next)),
-            Node::All(_, next) => {
-                (thread.parts.iter().all(State::is_alive), thread.parts.iter().all(|it| it.accepts).then_some(next))
-            }
+            Node::All(_, next) => (
+                thread.parts.iter().all(State::is_alive),
+                thread.parts.iter().all(|it| it.accepts).then_some(next),
+            ),
             _ => (true, None),
         };
         if is_alive && !state.threads.contains(&thread) {

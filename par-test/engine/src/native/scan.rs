@@ -60,14 +60,20 @@ impl<'a> Input<'a> {
         let Some(chunk) = window.utf8_chunks().next() else { return Item::End };
         match chunk.valid().chars().next() {
             Some(character) => Item::Some(character.into(), at + character.len_utf8()),
-            None if !self.is_whole && at + chunk.invalid().len() == self.bytes.len() => Item::Unknown,
+            None if !self.is_whole && at + chunk.invalid().len() == self.bytes.len() => {
+                Item::Unknown
+            }
             None => Item::Some(char::REPLACEMENT_CHARACTER.into(), at + chunk.invalid().len()),
         }
     }
 
     fn slice(&self, from: usize, to: usize) -> Value {
         let bytes = &self.bytes[from..to];
-        if self.is_text { Value::string(String::from_utf8_lossy(bytes)) } else { Value::bytes(bytes) }
+        if self.is_text {
+            Value::string(String::from_utf8_lossy(bytes))
+        } else {
+            Value::bytes(bytes)
+        }
     }
 }
 
@@ -96,7 +102,11 @@ struct Cursor {
 
 impl Cursor {
     fn new(pattern: &Value) -> Result<Self> {
-        let mut cursor = Self { automaton: Automaton::new(pattern)?, state: State::default(), spare: State::default() };
+        let mut cursor = Self {
+            automaton: Automaton::new(pattern)?,
+            state: State::default(),
+            spare: State::default(),
+        };
         cursor.automaton.restart(&mut cursor.state);
         Ok(cursor)
     }
@@ -108,7 +118,13 @@ impl Cursor {
     }
 
     /// Where the longest match from `at` ends, or `Err` if that depends on input to come.
-    fn longest(&mut self, input: &Input<'_>, mut at: usize, to_end: bool, world: &mut World<'_>) -> Result<std::result::Result<Option<usize>, ()>> {
+    fn longest(
+        &mut self,
+        input: &Input<'_>,
+        mut at: usize,
+        to_end: bool,
+        world: &mut World<'_>,
+    ) -> Result<std::result::Result<Option<usize>, ()>> {
         self.automaton.restart(&mut self.state);
         let mut best = None;
         loop {
@@ -117,7 +133,9 @@ impl Cursor {
                 best = Some(at);
             }
             match item {
-                Item::Unknown if self.state.is_alive() || (to_end && self.state.accepts) => return Ok(Err(())),
+                Item::Unknown if self.state.is_alive() || (to_end && self.state.accepts) => {
+                    return Ok(Err(()));
+                }
                 Item::Some(code, after) if self.state.is_alive() => {
                     self.read(code, world)?;
                     at = after;
@@ -136,14 +154,18 @@ fn find(world: &mut World<'_>, arguments: &[Value], is_text: bool) -> Result<Val
         Item::Unknown => return Ok(Value::Atom(label::MORE)),
         Item::Some(..) => {}
     }
-    let (mut prefix, mut suffix, mut split) = (Cursor::new(&arguments[3])?, Cursor::new(&arguments[4])?, input.start);
+    let (mut prefix, mut suffix, mut split) =
+        (Cursor::new(&arguments[3])?, Cursor::new(&arguments[4])?, input.start);
     loop {
         if prefix.state.accepts {
             match suffix.longest(&input, split, to_end, world)? {
                 Err(()) => return Ok(Value::Atom(label::MORE)),
                 Ok(Some(end)) if end > input.start => {
                     let rest = Value::pair(input.slice(split, end), Value::count(end));
-                    return Ok(Value::tag(label::MATCH, Value::pair(input.slice(input.start, split), rest)));
+                    return Ok(Value::tag(
+                        label::MATCH,
+                        Value::pair(input.slice(input.start, split), rest),
+                    ));
                 }
                 Ok(_) => {}
             }

@@ -15,13 +15,20 @@ use crate::vm::{Result, data, memory, mismatch};
 
 pub(super) static ALL: &[Native] = &[
     native("Map.Empty", "_", |_, _| Ok(Object::Table(BTreeMap::new()).into())),
-    native("Map.Size", "d", |_, it| Ok(Value::pair(Value::count(table(&mut it[0])?.len()), take(&mut it[0])))),
+    native("Map.Size", "d", |_, it| {
+        Ok(Value::pair(Value::count(table(&mut it[0])?.len()), take(&mut it[0])))
+    }),
     native("Map.Keys", "d", |world, it| {
         let keys = list(world, table(&mut it[0])?.keys().map(|key| key.0.clone()))?;
         Ok(Value::pair(keys, take(&mut it[0])))
     }),
     native("Map.Entries", "d", |world, it| {
-        list(world, take(table(&mut it[0])?).into_iter().map(|(key, value)| Value::pair(key.free(), value.free())))
+        list(
+            world,
+            take(table(&mut it[0])?)
+                .into_iter()
+                .map(|(key, value)| Value::pair(key.free(), value.free())),
+        )
     }),
     native("Map.Remove", "dd", |_, it| {
         let key = Held::new(take(&mut it[1]));
@@ -35,9 +42,16 @@ pub(super) static ALL: &[Native] = &[
     }),
     native("BoxMap.Empty", "_", |_, _| Ok(Object::Tree(RedBlackTreeMap::new()).into())),
     native("BoxMap.Size", "d", |_, it| Ok(Value::count(tree(&mut it[0])?.size()))),
-    native("BoxMap.Keys", "d", |world, it| list(world, tree(&mut it[0])?.keys().map(|key| key.0.clone()))),
+    native("BoxMap.Keys", "d", |world, it| {
+        list(world, tree(&mut it[0])?.keys().map(|key| key.0.clone()))
+    }),
     native("BoxMap.Entries", "d", |world, it| {
-        list(world, tree(&mut it[0])?.iter().map(|(key, value)| Value::pair(key.0.clone(), value.0.clone())))
+        list(
+            world,
+            tree(&mut it[0])?
+                .iter()
+                .map(|(key, value)| Value::pair(key.0.clone(), value.0.clone())),
+        )
     }),
     native("BoxMap.Get", "dd", |_, it| {
         let key = Held::new(take(&mut it[1]));

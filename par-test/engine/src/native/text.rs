@@ -31,7 +31,9 @@ pub(super) static ALL: &[Native] = &[
     native("Bytes.Length", "d", |_, it| Ok(Value::count(it[0].as_bytes()?.len()))),
     native("Char.Code", "d", |_, it| Ok(Value::Int(character(&it[0])?.into()))),
     native("Byte.Code", "d", |_, it| Ok(Value::Int(byte(&it[0])?.into()))),
-    native("Char.Is", "dd", |_, it| Ok(Value::boolean(Class::of(&it[1])?.holds(character(&it[0])?)))),
+    native("Char.Is", "dd", |_, it| {
+        Ok(Value::boolean(Class::of(&it[1])?.holds(character(&it[0])?)))
+    }),
     native("Byte.Is", "dd", |_, it| Ok(Value::boolean(Class::of(&it[1])?.holds(byte(&it[0])?)))),
     native("Bytes.Channel", "_", |_, _| {
         let (near, far) = port::channel();

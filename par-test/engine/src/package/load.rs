@@ -168,7 +168,8 @@ fn source_files(src: &Path) -> Result<Vec<(String, Arc<SourceFile>)>, Diagnostic
     let (mut files, mut problems) = (Vec::new(), Vec::new());
     let walk = WalkDir::new(src).follow_links(true).sort_by_file_name().into_iter();
     // Editors leave hidden copies and lock links beside the files that they have open.
-    let is_hidden = |path: &Path| path.file_name().is_some_and(|it| it.to_string_lossy().starts_with('.'));
+    let is_hidden =
+        |path: &Path| path.file_name().is_some_and(|it| it.to_string_lossy().starts_with('.'));
     for entry in walk.filter_entry(|entry| !is_hidden(entry.path())) {
         match entry {
             Err(error) if error.path().is_some_and(is_hidden) => {}

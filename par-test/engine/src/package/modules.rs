@@ -138,12 +138,15 @@ impl Workspace {
         let module = &self.modules[self.files[file].module];
         let wanted = module.path.rsplit('/').next().unwrap_or_default();
         let error = match self.files[file].tree.header {
-            None => Error::new(Span { file: file as u32, start: 0, end: 0 }, "the file has no `module` header")
-                .label("expected here")
-                .hint(format!(
-                    "write `module {wanted}` and the imports; a file in the 2025 dialect has \
+            None => Error::new(
+                Span { file: file as u32, start: 0, end: 0 },
+                "the file has no `module` header",
+            )
+            .label("expected here")
+            .hint(format!(
+                "write `module {wanted}` and the imports; a file in the 2025 dialect has \
                      neither, and runs as it is only outside a package"
-                )),
+            )),
             Some(header) if !self.symbols.text(header.name.symbol).eq_ignore_ascii_case(wanted) => {
                 Error::new(header.name.span, "the module's name is not that of its file")
                     .label(format!("expected `{wanted}`"))
@@ -212,9 +215,12 @@ impl Workspace {
         };
         let module = found.ok_or_else(|| self.no_module(import, owner))?;
         if owner != from && !self.modules[module].is_exported {
-            return Err(Error::new(import.span, format!("`{}` is private to its package", import.path))
-                .label("not exported")
-                .hint("start its file with `export module`"));
+            return Err(Error::new(
+                import.span,
+                format!("`{}` is private to its package", import.path),
+            )
+            .label("not exported")
+            .hint("start its file with `export module`"));
         }
         Ok(module)
     }

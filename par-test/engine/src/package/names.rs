@@ -1,7 +1,7 @@
 //! What each module defines, and what a name in a file refers to.
 
-use super::modules::{AliasId, DefinitionId, ItemAt, Module, ModuleId, Owner, Workspace};
 use super::library;
+use super::modules::{AliasId, DefinitionId, ItemAt, Module, ModuleId, Owner, Workspace};
 use crate::diagnostic::{Error, Result};
 use crate::symbol::{Symbol, closest};
 use crate::syntax::ast::{self, Name, Path};
@@ -97,7 +97,8 @@ impl Workspace {
                 let Some(&id) = self.modules[parsed.module].values.get(&it.name.symbol) else {
                     let name = self.symbols.text(it.name.symbol);
                     let error = Error::new(it.name.span, format!("`{name}` is never defined"));
-                    self.errors.push(error.label("declared here").hint(format!("add `def {name} = ...`")));
+                    self.errors
+                        .push(error.label("declared here").hint(format!("add `def {name} = ...`")));
                     continue;
                 };
                 if let Some(at) = self.definitions[id].1.replace(ItemAt { file, index }) {
@@ -143,13 +144,15 @@ impl Workspace {
             }
         }
         Err(match private.filter(|it| !self.is_built_in(*it)) {
-            Some(name) => Error::new(path.span(), format!("`{}` is not exported", self.spell(path)))
-                .label("private to its module")
-                .related(name.span, "defined here")
-                .hint(match namespace {
-                    Namespace::Types => "write `export type` there",
-                    Namespace::Values => "declare it there with `export dec`",
-                }),
+            Some(name) => {
+                Error::new(path.span(), format!("`{}` is not exported", self.spell(path)))
+                    .label("private to its module")
+                    .related(name.span, "defined here")
+                    .hint(match namespace {
+                        Namespace::Types => "write `export type` there",
+                        Namespace::Values => "declare it there with `export dec`",
+                    })
+            }
             None => self.unknown(path, namespace, imported),
         })
     }
@@ -175,14 +178,16 @@ impl Workspace {
         let module = imported.first().filter(|_| path.module.is_some());
         let module = module.map_or(self.module_at(path.name), |it| &self.modules[*it]);
         let visible = namespace.of(module).iter();
-        let visible = visible.filter(|(_, id)| path.module.is_none() || self.item(**id, namespace).1);
+        let visible =
+            visible.filter(|(_, id)| path.module.is_none() || self.item(**id, namespace).1);
         let near = closest(name, visible.map(|(symbol, _)| self.symbols.text(*symbol)));
         let sibling = self.modules.iter().find(|it| {
             it.owner == self.module_at(path.name).owner && self.symbols.text(it.name) == head
         });
         let import = library::import_of(head).or(sibling.map(|it| format!("import {}", it.path)));
         let old = library::replacement(name).filter(|_| {
-            path.module.is_some() && (library::find(library::LEGACY, head).is_some() || head.ends_with("Map"))
+            path.module.is_some()
+                && (library::find(library::LEGACY, head).is_some() || head.ends_with("Map"))
         });
         let what = if namespace == Namespace::Types { "type" } else { "definition" };
         Error::new(path.span(), format!("there is no {what} `{}` here", self.spell(path)))

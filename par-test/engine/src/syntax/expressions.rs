@@ -1,7 +1,7 @@
 //! Operands: constructions, and chains of steps on a value.
 
 use super::Dialect;
-use super::ast::{Argument, Begin, Expression, ExpressionKind, Step, StepKind};
+use super::ast::{Argument, Begin, Expression, ExpressionKind, Step, StepKind, Type};
 use super::lexer::Kind;
 use super::parser::Parser;
 use crate::diagnostic::Result;
@@ -79,7 +79,9 @@ impl Parser<'_> {
                 }
                 ExpressionKind::Pair(arguments, self.inner_operand()?)
             }
-            Kind::OpenBracket | Kind::Less if self.kind(self.after_binders()) == Kind::OpenBracket => {
+            Kind::OpenBracket | Kind::Less
+                if self.kind(self.after_binders()) == Kind::OpenBracket =>
+            {
                 ExpressionKind::Function(self.items(Self::pattern)?, self.inner_expression()?)
             }
             _ => return Err(self.expected("an expression")),
@@ -212,8 +214,12 @@ impl Parser<'_> {
         let kind = match self.kind(0) {
             Kind::OpenParen => {
                 let arguments = self.arguments()?;
-                let span = self.since(start);
-                steps.extend(arguments.into_iter().map(|it| Step { span, kind: StepKind::Send(it) }));
+                steps.extend(arguments.into_iter().map(|argument| {
+                    let (Argument::Type(Type { span, .. })
+                    | Argument::Value(Expression { span, .. })) = argument;
+                    Step { span: start.to(span), kind: StepKind::Send(argument) }
+                }));
+                steps.last_mut().into_iter().for_each(|last| last.span = self.since(start));
                 return Ok(true);
             }
             Kind::Pipe => {

@@ -40,7 +40,8 @@ impl Parser<'_> {
             }
             "import" if !is_exported => {
                 self.advance();
-                let mut import = |parser: &mut Self| parser.import().map(|it| file.imports.push(it));
+                let mut import =
+                    |parser: &mut Self| parser.import().map(|it| file.imports.push(it));
                 if self.at(Kind::OpenBrace) { self.braces(import) } else { import(self) }
             }
             "def" if !is_exported => self.definition().map(|it| file.definitions.push(it)),
@@ -109,7 +110,12 @@ impl Parser<'_> {
             true => self.primitive(self.text_of(name.span))?,
             false => self.type_()?,
         };
-        Ok(Alias { name, is_exported, parameters: binders.iter().map(|it| it.name).collect(), body })
+        Ok(Alias {
+            name,
+            is_exported,
+            parameters: binders.iter().map(|it| it.name).collect(),
+            body,
+        })
     }
 
     fn primitive(&self, name: &str) -> Result<Type> {

@@ -31,24 +31,27 @@ impl<'a> Parser<'a> {
         Ok(Expression { span: self.since(start), kind: join(operands) })
     }
 
+    /// A comparison, an `is`, or anything tighter.
     pub(super) fn comparison(&mut self) -> Result<Expression> {
-        let first = self.sum()?;
-        let start = first.span;
-        let kind = if self.keyword() == "is" {
+        let (mut value, mut rest) = (self.sum()?, Vec::new());
+        while let Some((relation, length)) = self.relation() {
+            self.skip(length);
+            rest.push((relation, self.sum()?));
+        }
+        let start = value.span;
+        if !rest.is_empty() {
+            value = Expression {
+                span: self.since(start),
+                kind: ExpressionKind::Comparison(Box::new(value), rest),
+            };
+        }
+        if self.keyword() == "is" {
             self.advance();
-            ExpressionKind::Is(Box::new(first), self.branch_name()?, Box::new(self.pattern()?))
-        } else {
-            let mut rest = Vec::new();
-            while let Some((relation, length)) = self.relation() {
-                self.skip(length);
-                rest.push((relation, self.sum()?));
-            }
-            if rest.is_empty() {
-                return Ok(first);
-            }
-            ExpressionKind::Comparison(Box::new(first), rest)
-        };
-        Ok(Expression { span: self.since(start), kind })
+            let kind =
+                ExpressionKind::Is(Box::new(value), self.branch_name()?, Box::new(self.pattern()?));
+            value = Expression { span: self.since(start), kind };
+        }
+        Ok(value)
     }
 
     /// The relation at the cursor, and how many tokens spell it.

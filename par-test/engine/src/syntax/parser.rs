@@ -10,8 +10,25 @@ use crate::symbol::Symbols;
 
 /// Words that cannot name a variable.
 const RESERVED: &[&str] = &[
-    "begin", "box", "case", "chan", "choice", "dec", "def", "do", "dual", "either", "else", "in",
-    "iterative", "let", "loop", "recursive", "self", "type", "unfounded",
+    "begin",
+    "box",
+    "case",
+    "chan",
+    "choice",
+    "dec",
+    "def",
+    "do",
+    "dual",
+    "either",
+    "else",
+    "in",
+    "iterative",
+    "let",
+    "loop",
+    "recursive",
+    "self",
+    "type",
+    "unfounded",
 ];
 
 /// Words that could still name a variable in 2025.
@@ -211,6 +228,20 @@ impl<'a> Parser<'a> {
     /// The word at the cursor, if it is a keyword in this dialect.
     pub(super) fn keyword(&self) -> &'a str {
         let word = self.word(0);
+        let has_operand = || {
+            let starts = [
+                Kind::Lower,
+                Kind::Upper,
+                Kind::Integer,
+                Kind::Float,
+                Kind::OpenBrace,
+                Kind::Minus,
+            ];
+            starts.contains(&self.kind(1)) && !matches!(self.word(1), "in" | "and" | "or" | "is")
+        };
+        if word == "neg" && !has_operand() {
+            return "";
+        }
         let is_late = self.dialect != Dialect::Of2025 && RESERVED_SINCE.contains(&word);
         let is_of_late_2025 = matches!(word, "catch" | "throw" | "try" | "default");
         if is_late || is_of_late_2025 || RESERVED.contains(&word) { word } else { "" }

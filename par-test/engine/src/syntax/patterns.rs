@@ -28,14 +28,17 @@ impl<'a> Parser<'a> {
                 {
                     PatternKind::Pair(parser.items(Self::pattern)?, rest(parser)?)
                 }
-                _ if parser.eat_word("try") => PatternKind::Try(parser.label(false)?, rest(parser)?),
+                _ if parser.eat_word("try") => {
+                    PatternKind::Try(parser.label(false)?, rest(parser)?)
+                }
                 _ if parser.eat_word("default") => {
                     PatternKind::Default(Box::new(parser.fallback()?), rest(parser)?)
                 }
                 _ => PatternKind::Name(parser.variable("a pattern")?, parser.annotation()?),
             })
         })?;
-        let span = if start.start < self.previous().end { self.since(start) } else { self.previous() };
+        let span =
+            if start.start < self.previous().end { self.since(start) } else { self.previous() };
         Ok(Pattern { span, kind })
     }
 

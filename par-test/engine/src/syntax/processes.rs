@@ -75,7 +75,8 @@ impl Parser<'_> {
                 let start = self.span();
                 let items = self.items(Self::pattern)?;
                 let span = self.since(start);
-                steps.extend(items.into_iter().map(|it| Step { span, kind: StepKind::Receive(it) }));
+                steps
+                    .extend(items.into_iter().map(|it| Step { span, kind: StepKind::Receive(it) }));
             } else if !self.step(&mut steps)? {
                 break;
             }
@@ -88,7 +89,9 @@ impl Parser<'_> {
             Kind::Equal => {
                 return Err(self.expected("a command").hint("to assign, write `let name = value`"));
             }
-            _ if steps.is_empty() => return Err(self.expected("a command such as `.name` or `(value)`")),
+            _ if steps.is_empty() => {
+                return Err(self.expected("a command such as `.name` or `(value)`"));
+            }
             _ => Ending::None,
         };
         Ok(StatementKind::Command(subject, steps, ending))

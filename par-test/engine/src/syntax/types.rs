@@ -52,8 +52,10 @@ impl Parser<'_> {
 
     fn keyword_type(&mut self) -> Result<TypeKind> {
         let word = self.word(0);
-        if !matches!(word, "either" | "choice" | "recursive" | "iterative" | "self" | "box" | "dual")
-        {
+        if !matches!(
+            word,
+            "either" | "choice" | "recursive" | "iterative" | "self" | "box" | "dual"
+        ) {
             return Err(self.expected("a type"));
         }
         self.advance();

@@ -65,7 +65,8 @@ impl Types {
     /// The least type within the bounds of a hole.
     pub(crate) fn solve(&mut self, hole: Var) -> Result<Ty, Unsolved> {
         let variable = &mut self.variables[hole.0 as usize];
-        let (lower, upper) = (std::mem::take(&mut variable.lower), std::mem::take(&mut variable.upper));
+        let (lower, upper) =
+            (std::mem::take(&mut variable.lower), std::mem::take(&mut variable.upper));
         let (constraint, never) = (variable.constraint, self.never());
         let mut least = never;
         for bound in lower {
@@ -82,7 +83,11 @@ impl Types {
             return Err(Unsolved::Conflict(least, bound));
         }
         let is_inner = |it: &Var| *it >= hole && !matches!(self.variable(*it).role, Role::Open(_));
-        if self.free(least).iter().any(is_inner) { Err(Unsolved::Escapes(least)) } else { Ok(least) }
+        if self.free(least).iter().any(is_inner) {
+            Err(Unsolved::Escapes(least))
+        } else {
+            Ok(least)
+        }
     }
 
     /// The type that arithmetic takes a value as: `Nat` minus `Nat` is an `Int`.
@@ -90,7 +95,8 @@ impl Types {
         if constraint < Constraint::Number {
             return of;
         }
-        let (bare, nat) = (self.head(of, Some(Fixpoint::Recursive)), self.primitive(Primitive::Nat));
+        let (bare, nat) =
+            (self.head(of, Some(Fixpoint::Recursive)), self.primitive(Primitive::Nat));
         match self.is_subtype(bare, nat) {
             true if constraint == Constraint::Signed => self.primitive(Primitive::Int),
             true => nat,
@@ -120,7 +126,12 @@ impl Types {
     }
 
     /// A state that is under way has `None` in `states`, and coming back to it is a loop.
-    fn close(&mut self, state: Var, first: Var, states: &mut FxHashMap<Var, Option<Ty>>) -> Option<Ty> {
+    fn close(
+        &mut self,
+        state: Var,
+        first: Var,
+        states: &mut FxHashMap<Var, Option<Ty>>,
+    ) -> Option<Ty> {
         let own = self.make(Node::Variable(state));
         if let Some(known) = states.get(&state) {
             return Some(known.unwrap_or(own));

@@ -77,7 +77,9 @@ impl Types {
                 return Some(self.either(all));
             }
             (Node::Choice(some), Node::Choice(others)) => {
-                let shared = |(name, own): &(_, Ty)| Some((*name, self.join(*own, branch(&others, *name)?)?));
+                let shared = |(name, own): &(_, Ty)| {
+                    Some((*name, self.join(*own, branch(&others, *name)?)?))
+                };
                 let shared: Vec<_> = some.iter().filter_map(shared).collect();
                 return (!shared.is_empty()).then(|| self.choice(shared));
             }

@@ -121,9 +121,9 @@ impl Node {
             Self::Dual(inner) | Self::Box(inner) => (smallvec![*inner], &[]),
             Self::Pair(bound, a, b) | Self::Function(bound, a, b) => (smallvec![*a, *b], bound),
             Self::Either(all) | Self::Choice(all) => (all.iter().map(|it| it.1).collect(), &[]),
-            Self::Fixpoint(_, bound, _, body) | Self::Exists(bound, body) | Self::Forall(bound, body) => {
-                (smallvec![*body], std::slice::from_ref(bound))
-            }
+            Self::Fixpoint(_, bound, _, body)
+            | Self::Exists(bound, body)
+            | Self::Forall(bound, body) => (smallvec![*body], std::slice::from_ref(bound)),
         }
     }
 }
@@ -223,8 +223,10 @@ impl Types {
 
     /// Records an alias. Small types read better as they are.
     pub(crate) fn name(&mut self, of: Ty, alias: &str, arguments: Vec<Ty>) {
-        if matches!(self.node(of), Node::Fixpoint(..) | Node::Either(_) | Node::Choice(_) | Node::Box(_))
-            && self.entries[of.0 as usize].depth > 1
+        if matches!(
+            self.node(of),
+            Node::Fixpoint(..) | Node::Either(_) | Node::Choice(_) | Node::Box(_)
+        ) && self.entries[of.0 as usize].depth > 1
             && !arguments.contains(&of)
         {
             self.names.entry(of).or_insert_with(|| (alias.into(), arguments));

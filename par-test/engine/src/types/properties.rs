@@ -46,7 +46,9 @@ impl Types {
         !self.mentions(body, own)
             || self.descend(true, |this| match (this.node(body), kind) {
                 (Node::Variable(_), _) => false,
-                (Node::Either(_), Fixpoint::Recursive) | (Node::Choice(_), Fixpoint::Iterative) => true,
+                (Node::Either(_), Fixpoint::Recursive) | (Node::Choice(_), Fixpoint::Iterative) => {
+                    true
+                }
                 (node, _) => node.parts().0.iter().all(|part| this.is_guarded(*part, own, kind)),
             })
     }

@@ -44,7 +44,10 @@ impl Types {
     }
 
     pub(crate) fn substitute_all(&mut self, within: Ty, variables: &[Var], by: &[Ty]) -> Ty {
-        variables.iter().zip(by).fold(within, |it, (variable, by)| self.substitute(it, *variable, *by))
+        variables
+            .iter()
+            .zip(by)
+            .fold(within, |it, (variable, by)| self.substitute(it, *variable, *by))
     }
 
     fn map_branches(&mut self, all: &Branches, change: impl Fn(&mut Self, Ty) -> Ty) -> Branches {

@@ -39,12 +39,15 @@ impl Types {
             (Node::Box(a), Node::Box(b)) if self.is_hole(b) => self.below(a, b, query),
             (_, Node::Box(inner)) => !self.is_linear(left) && self.below(left, inner, query),
             // The box may be needed to match one that unfolding brings out.
-            (Node::Box(inner), Node::Fixpoint(..)) if self.is_linear(inner) && !self.is_linear(right) => {
+            (Node::Box(inner), Node::Fixpoint(..))
+                if self.is_linear(inner) && !self.is_linear(right) =>
+            {
                 self.unfolded(left, right, query)
             }
             (Node::Box(inner), _) => self.below(inner, right, query),
             (Node::Fixpoint(a, _, have, _), Node::Fixpoint(b, _, need, _)) if a == b => {
-                let (all, some) = if a == Fixpoint::Recursive { (have, need) } else { (need, have) };
+                let (all, some) =
+                    if a == Fixpoint::Recursive { (have, need) } else { (need, have) };
                 some.iter().all(|mark| all.contains(mark)) && self.unfolded(left, right, query)
             }
             (Node::Fixpoint(..), _) | (_, Node::Fixpoint(..)) => self.unfolded(left, right, query),
@@ -68,12 +71,12 @@ impl Types {
             (Node::Forall(own, a), Node::Forall(other, b)) => self
                 .open_both(&[other], [b], &[own], [a])
                 .is_some_and(|([b], [a])| self.below(a, b, query)),
-            (Node::Either(some), Node::Either(all)) => some.iter().all(|(name, a)| {
-                branch(&all, *name).is_some_and(|b| self.below(*a, b, query))
-            }),
-            (Node::Choice(all), Node::Choice(some)) => some.iter().all(|(name, b)| {
-                branch(&all, *name).is_some_and(|a| self.below(a, *b, query))
-            }),
+            (Node::Either(some), Node::Either(all)) => some
+                .iter()
+                .all(|(name, a)| branch(&all, *name).is_some_and(|b| self.below(*a, b, query))),
+            (Node::Choice(all), Node::Choice(some)) => some
+                .iter()
+                .all(|(name, b)| branch(&all, *name).is_some_and(|a| self.below(a, *b, query))),
             _ => false,
         }
     }

@@ -10,8 +10,14 @@ use super::{Result, mismatch};
 use crate::syntax::ast::Relation;
 
 impl Relation {
-    pub(crate) const ALL: [Self; 6] =
-        [Self::Equal, Self::NotEqual, Self::Less, Self::LessOrEqual, Self::Greater, Self::GreaterOrEqual];
+    pub(crate) const ALL: [Self; 6] = [
+        Self::Equal,
+        Self::NotEqual,
+        Self::Less,
+        Self::LessOrEqual,
+        Self::Greater,
+        Self::GreaterOrEqual,
+    ];
 
     #[inline]
     pub(crate) fn holds(self, order: Ordering) -> bool {
@@ -45,7 +51,9 @@ pub(super) fn is_settled(value: &Value, guard: &mut Guard<'_>) -> Result<bool> {
     while let Some(value) = left.pop() {
         guard.spend(1)?;
         match value {
-            Value::Pair(pair) | Value::Item(_, pair) | Value::Tagged(_, pair) => left.extend([&pair.1, &pair.0]),
+            Value::Pair(pair) | Value::Item(_, pair) | Value::Tagged(_, pair) => {
+                left.extend([&pair.1, &pair.0])
+            }
             _ if value.is_leaf() => {}
             _ => return Ok(false),
         }
@@ -54,7 +62,11 @@ pub(super) fn is_settled(value: &Value, guard: &mut Guard<'_>) -> Result<bool> {
 }
 
 /// Gives `None` if the answer depends on a part that has yet to come.
-pub(crate) fn compare(left: &Value, right: &Value, tick: &mut dyn FnMut() -> Result<()>) -> Result<Option<Ordering>> {
+pub(crate) fn compare(
+    left: &Value,
+    right: &Value,
+    tick: &mut dyn FnMut() -> Result<()>,
+) -> Result<Option<Ordering>> {
     if let Some(order) = compare_primitives(left, right) {
         return Ok(Some(order));
     }
@@ -107,7 +119,9 @@ fn compare_primitives(left: &Value, right: &Value) -> Option<Ordering> {
         // The generic zero is an integer, whatever its type.
         (Value::Int(a), Value::Float(b)) => (*a as f64).total_cmp(b),
         (Value::Float(a), Value::Int(b)) => a.total_cmp(&(*b as f64)),
-        (Value::String(a), Value::String(b)) | (Value::Bytes(a), Value::Bytes(b)) => a.bytes().cmp(b.bytes()),
+        (Value::String(a), Value::String(b)) | (Value::Bytes(a), Value::Bytes(b)) => {
+            a.bytes().cmp(b.bytes())
+        }
         (Value::String(_), Value::Bytes(_)) => Ordering::Less,
         (Value::Bytes(_), Value::String(_)) => Ordering::Greater,
         _ => return None,

@@ -37,8 +37,12 @@ impl Machine<'_> {
             Op::Tag { to, label, payload } => (to, Value::tag(label, self.get(payload))),
             Op::Closure { to, trigger, ref captures } => (to, self.closure(trigger, captures)),
             Op::Native { to, native, ref arguments } => (to, self.native(native, arguments)?),
-            Op::Arithmetic { to, operator, left, right } => (to, self.arithmetic(operator, left, right)?),
-            Op::Compare { to, relation, explains, left, right } => (to, self.compare(relation, explains, left, right)?),
+            Op::Arithmetic { to, operator, left, right } => {
+                (to, self.arithmetic(operator, left, right)?)
+            }
+            Op::Compare { to, relation, explains, left, right } => {
+                (to, self.compare(relation, explains, left, right)?)
+            }
             Op::Verdict { to, holds, witness } => (to, self.verdict(holds, witness)),
             Op::NewPool { to } => (to, Value::Pool(Rc::default())),
             Op::Call { to, block, ref arguments } => {
@@ -55,8 +59,12 @@ impl Machine<'_> {
                 self.set(to, Value::End(near));
                 return self.call(block, start, Destination::Nowhere);
             }
-            Op::Apply { to, function, argument, is_tail } => return self.apply(to, function, argument, is_tail),
-            Op::Select { to, choice, label, is_tail } => return self.select(to, choice, label, is_tail),
+            Op::Apply { to, function, argument, is_tail } => {
+                return self.apply(to, function, argument, is_tail);
+            }
+            Op::Select { to, choice, label, is_tail } => {
+                return self.select(to, choice, label, is_tail);
+            }
             Op::Receive { to, pair } => return self.receive(to, pair),
             Op::Case { subject, ref arms } => return self.case(subject, arms),
             Op::Poll { to, pool, if_empty } => return self.poll(to, pool, if_empty),
@@ -90,7 +98,9 @@ impl Machine<'_> {
         if self.constants.len() <= index {
             self.constants.resize(index + 1, None);
         }
-        self.constants[index].get_or_insert_with(|| Value::of_literal(&self.code.constants[index])).clone()
+        self.constants[index]
+            .get_or_insert_with(|| Value::of_literal(&self.code.constants[index]))
+            .clone()
     }
 
     #[inline]
@@ -123,7 +133,13 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn compare(&mut self, relation: Relation, explains: bool, left: Operand, right: Operand) -> Result<Value> {
+    fn compare(
+        &mut self,
+        relation: Relation,
+        explains: bool,
+        left: Operand,
+        right: Operand,
+    ) -> Result<Value> {
         if !explains
             && let Value::Int(a) = *self.slot(left.slot)
             && let Value::Int(b) = *self.slot(right.slot)
@@ -132,10 +148,13 @@ impl Machine<'_> {
         }
         let (left, right, op) = (self.get(left), self.get(right), self.frame.next - 1);
         match data::compare(&left, &right, &mut || self.world.guard.spend(1))? {
-            Some(order) if explains => Ok(Value::judged(relation.holds(order), op, Some(relation), left, right)),
+            Some(order) if explains => {
+                Ok(Value::judged(relation.holds(order), op, Some(relation), left, right))
+            }
             Some(order) => Ok(Value::boolean(relation.holds(order))),
             None => {
-                let mut arguments = [left, right, Value::Int(relation as i64), Value::Int(op.into())];
+                let mut arguments =
+                    [left, right, Value::Int(relation as i64), Value::Int(op.into())];
                 self.run_native(&native::RELATE, &mut arguments)
             }
         }
@@ -150,7 +169,13 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn apply(&mut self, to: Slot, function: Operand, argument: Operand, is_tail: bool) -> Result<bool> {
+    fn apply(
+        &mut self,
+        to: Slot,
+        function: Operand,
+        argument: Operand,
+        is_tail: bool,
+    ) -> Result<bool> {
         let (function, argument) = (self.get(function).sole_partner(), self.get(argument));
         let result = match function {
             Value::Function(block, captured) if self.lacks(block, &captured) == 1 => {

@@ -67,7 +67,12 @@ impl Machine<'_> {
 
     /// Runs a block on the arguments from `start` on, before the frame at hand goes on.
     #[inline]
-    pub(super) fn call(&mut self, block: BlockId, start: usize, destination: Destination) -> Result<bool> {
+    pub(super) fn call(
+        &mut self,
+        block: BlockId,
+        start: usize,
+        destination: Destination,
+    ) -> Result<bool> {
         let caller = replace(&mut self.frame, Frame { next: 0, base: start, destination });
         self.callers.push(caller);
         self.enter(block)
@@ -86,7 +91,13 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub(super) fn invoke(&mut self, block: BlockId, start: usize, to: Slot, is_tail: bool) -> Result<bool> {
+    pub(super) fn invoke(
+        &mut self,
+        block: BlockId,
+        start: usize,
+        to: Slot,
+        is_tail: bool,
+    ) -> Result<bool> {
         match is_tail {
             true => self.jump(block, start),
             false => self.call(block, start, Destination::Caller(self.frame.base + to as usize)),
@@ -122,7 +133,8 @@ impl Machine<'_> {
         self.shrink_to(self.frame.base);
         let caller = self.callers.pop();
         let goes_on = caller.is_some();
-        self.frame = caller.unwrap_or(Frame { next: 0, base: 0, destination: Destination::Nowhere });
+        self.frame =
+            caller.unwrap_or(Frame { next: 0, base: 0, destination: Destination::Nowhere });
         goes_on
     }
 
@@ -158,8 +170,15 @@ impl Machine<'_> {
     }
 
     /// Queues a block, whose result is to be linked with `other`.
-    pub(super) fn spawn(&mut self, block: BlockId, captured: Option<Rc<Captured>>, argument: Option<Value>, other: Value) {
-        let (block, mut slots) = (self.code.blocks[block as usize], self.spare_slots.pop().unwrap_or_default());
+    pub(super) fn spawn(
+        &mut self,
+        block: BlockId,
+        captured: Option<Rc<Captured>>,
+        argument: Option<Value>,
+        other: Value,
+    ) {
+        let (block, mut slots) =
+            (self.code.blocks[block as usize], self.spare_slots.pop().unwrap_or_default());
         captured.into_iter().for_each(|captured| unpack(captured, &mut slots));
         slots.extend(argument);
         slots.resize_with(block.slots as usize, Value::default);

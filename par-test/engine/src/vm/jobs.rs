@@ -32,7 +32,11 @@ enum Step {
 const JOB_SIZE: usize = 512;
 
 impl Machine<'_> {
-    pub(super) fn run_native(&mut self, native: &'static Native, arguments: &mut [Value]) -> Result<Value> {
+    pub(super) fn run_native(
+        &mut self,
+        native: &'static Native,
+        arguments: &mut [Value],
+    ) -> Result<Value> {
         let mut is_ready = true;
         for (index, argument) in arguments.iter_mut().enumerate() {
             if is_ready && !argument.is_leaf() && native.needs_data(index) {

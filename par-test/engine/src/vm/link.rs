@@ -20,7 +20,9 @@ impl Machine<'_> {
 
     fn interact(&mut self, left: Value, right: Value) -> Result<()> {
         match (left.sole_partner(), right.sole_partner()) {
-            (Value::End(port), value) | (value, Value::End(port)) => port.write(value, &mut self.links),
+            (Value::End(port), value) | (value, Value::End(port)) => {
+                port.write(value, &mut self.links)
+            }
             (Value::Thunk(block, captured), other) | (other, Value::Thunk(block, captured)) => {
                 self.spawn(block, Some(captured), None, other);
             }
@@ -37,7 +39,8 @@ impl Machine<'_> {
                     self.links.push((Value::Function(block, captured), rest));
                 }
             }
-            (Value::Choice(table, captured), selection) | (selection, Value::Choice(table, captured)) => {
+            (Value::Choice(table, captured), selection)
+            | (selection, Value::Choice(table, captured)) => {
                 let Some((label, rest)) = selection.untag() else { return mismatch() };
                 let block = self.method(table, label)?;
                 if self.lacks(block, &captured) == 0 {
@@ -60,7 +63,10 @@ impl Machine<'_> {
 
     #[inline]
     pub(super) fn method(&self, table: u32, label: Label) -> Result<BlockId> {
-        self.code.choices[table as usize].iter().find(|it| it.0 == label).map_or_else(mismatch, |it| Ok(it.1))
+        self.code.choices[table as usize]
+            .iter()
+            .find(|it| it.0 == label)
+            .map_or_else(mismatch, |it| Ok(it.1))
     }
 
     /// The end at which the content of a value will arrive. A box is started for that.

@@ -88,7 +88,12 @@ pub(crate) struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub(crate) fn new(code: &'a Code, host: Rc<Link>, options: &'a RunOptions, probes: usize) -> Self {
+    pub(crate) fn new(
+        code: &'a Code,
+        host: Rc<Link>,
+        options: &'a RunOptions,
+        probes: usize,
+    ) -> Self {
         Self {
             code,
             stack: Vec::new(),

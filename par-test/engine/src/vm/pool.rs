@@ -61,7 +61,9 @@ impl Machine<'_> {
         let client = self.pick(&mut pool.ready.borrow_mut());
         match client {
             Some(client) => self.set(to, client),
-            None if pool.silent.get() == 0 && !pool.has_lost_one.get() => self.frame.next += if_empty,
+            None if pool.silent.get() == 0 && !pool.has_lost_one.get() => {
+                self.frame.next += if_empty
+            }
             None => {
                 return Ok(self.block(|waiter| {
                     pool.server.set(Some(waiter));

@@ -94,7 +94,11 @@ impl Port {
 
     fn read(this: &Rc<Self>) -> Option<Value> {
         let mut inbox = this.inbox.borrow_mut();
-        if Rc::strong_count(this) == 1 && inbox.len() == 1 { inbox.pop() } else { inbox.first().cloned() }
+        if Rc::strong_count(this) == 1 && inbox.len() == 1 {
+            inbox.pop()
+        } else {
+            inbox.first().cloned()
+        }
     }
 }
 

@@ -51,7 +51,11 @@ impl Random {
 
 impl Machine<'_> {
     /// Computes a block, with the host at the other end, until every process has ended.
-    pub(crate) fn run(&mut self, entry: BlockId, host: impl FnOnce(Handle) -> HostFuture) -> Result<()> {
+    pub(crate) fn run(
+        &mut self,
+        entry: BlockId,
+        host: impl FnOnce(Handle) -> HostFuture,
+    ) -> Result<()> {
         let (near, far) = port::channel();
         self.spawn_host(host(Handle::new(&self.host, Value::End(near))));
         self.spawn(entry, None, None, Value::End(far));
@@ -62,7 +66,11 @@ impl Machine<'_> {
             match next {
                 Some(task) => self.run_task(task)?,
                 None if self.free_tasks.len() == self.tasks.len() => return Ok(()),
-                None if self.tasks.iter().any(|it| matches!(it, Some(Task::Host(it)) if it.is_outside)) => {
+                None if self
+                    .tasks
+                    .iter()
+                    .any(|it| matches!(it, Some(Task::Host(it)) if it.is_outside)) =>
+                {
                     self.world.guard.check()?;
                     std::thread::park_timeout(Duration::from_millis(10));
                 }
@@ -107,7 +115,8 @@ impl Machine<'_> {
 
     pub(super) fn spawn_host(&mut self, future: HostFuture) {
         let charge = super::memory::Charge::new(HOST_TASK_SIZE);
-        let task = self.add_task(Task::Host(HostTask { future, is_outside: false, _charge: charge }));
+        let task =
+            self.add_task(Task::Host(HostTask { future, is_outside: false, _charge: charge }));
         self.queue.borrow_mut().push_back(task);
     }
 
@@ -142,15 +151,19 @@ impl Machine<'_> {
             + self.tasks.len() * size_of::<Option<Task>>();
         self.world.guard.check()?;
         self.refuels += 1;
-        self.fuel = self.random.as_mut().map_or(FUEL, |random| 1 + random.below(SEEDED_FUEL) as u32);
+        self.fuel =
+            self.random.as_mut().map_or(FUEL, |random| 1 + random.below(SEEDED_FUEL) as u32);
         Ok(self.random.is_some() || self.refuels.is_multiple_of(REFUELS_PER_TURN))
     }
 
     /// Where the program was: the frames on the stack from the top, and then those that wait.
     pub(crate) fn trace(&self) -> Vec<Place> {
-        let running = std::iter::once(&self.frame).filter(|it| it.next > 0).chain(self.callers.iter().rev());
+        let running =
+            std::iter::once(&self.frame).filter(|it| it.next > 0).chain(self.callers.iter().rev());
         let at_start = |next: u32| self.code.blocks.iter().any(|block| block.start == next);
-        let running = running.enumerate().map(|(depth, it)| it.next - u32::from(depth > 0 || !at_start(it.next)));
+        let running = running
+            .enumerate()
+            .map(|(depth, it)| it.next - u32::from(depth > 0 || !at_start(it.next)));
         let waiting = self.tasks.iter().flatten().filter_map(|task| match task {
             Task::Frame(frame) => Some(frame.next),
             Task::Job(job) => Some(job.op),
@@ -162,7 +175,8 @@ impl Machine<'_> {
                 op += 1;
             }
             let Some(place) = self.code.place_of_op(op) else { continue };
-            let is_new = trace.iter().all(|it| (it.path(), it.line()) != (place.path(), place.line()));
+            let is_new =
+                trace.iter().all(|it| (it.path(), it.line()) != (place.path(), place.line()));
             if is_new && (trace.is_empty() || !place.is_built_in()) && trace.len() < MAX_TRACE {
                 trace.push(place);
             }

@@ -178,7 +178,13 @@ impl Value {
         Self::Atom(if holds { label::TRUE } else { label::FALSE })
     }
 
-    pub(crate) fn judged(holds: bool, op: u32, relation: Option<Relation>, left: Self, right: Self) -> Self {
+    pub(crate) fn judged(
+        holds: bool,
+        op: u32,
+        relation: Option<Relation>,
+        left: Self,
+        right: Self,
+    ) -> Self {
         Self::Judged(holds, Rc::new(Evidence { op, relation, values: Pair::new(left, right) }))
     }
 
@@ -209,13 +215,18 @@ impl Value {
     }
 
     pub(crate) fn list(items: impl DoubleEndedIterator<Item = Self>) -> Self {
-        items.rfold(Self::Atom(label::END), |rest, item| Self::Item(label::ITEM, Pair::new(item, rest)))
+        items.rfold(Self::Atom(label::END), |rest, item| {
+            Self::Item(label::ITEM, Pair::new(item, rest))
+        })
     }
 
     #[inline]
     pub(crate) fn label(&self) -> Option<Label> {
         Some(match self {
-            Self::Atom(label) | Self::Item(label, _) | Self::Tagged(label, _) | Self::Signal(label, _) => *label,
+            Self::Atom(label)
+            | Self::Item(label, _)
+            | Self::Tagged(label, _)
+            | Self::Signal(label, _) => *label,
             Self::Steps(0) | Self::Range(0, _) => label::END,
             Self::Steps(_) => label::STEP,
             Self::Range(..) => label::ITEM,
@@ -233,7 +244,9 @@ impl Value {
             Self::Tagged(_, pair) => Pair::split(pair).0,
             Self::Signal(_, port) => Self::End(port),
             Self::Steps(left @ 1..) => Self::Steps(left - 1),
-            Self::Range(left @ 1.., first) => Self::pair(Self::Int(first), Self::Range(left - 1, first + 1)),
+            Self::Range(left @ 1.., first) => {
+                Self::pair(Self::Int(first), Self::Range(left - 1, first + 1))
+            }
             other => {
                 other.discard();
                 Self::Unit

@@ -1,0 +1,79 @@
+//! What a test command would leave behind: a log, and an exit code.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::time::Instant;
+
+use testrig_model::{Event, EventSink, ProcessExit, Status, Summary, files};
+
+/// How many bytes the log may hold.
+const MAX_LOG: usize = 16 << 20;
+
+/// Passes events on, and notes how the run goes.
+pub(crate) struct Transcript<'a> {
+    events: &'a mut dyn EventSink,
+    log: Option<(&'a Path, String)>,
+    summary: Summary,
+    worst: Status,
+    start: Instant,
+}
+
+impl<'a> Transcript<'a> {
+    pub(crate) fn new(log: Option<&'a Path>, events: &'a mut dyn EventSink) -> Self {
+        let log = log.map(|path| (path, String::new()));
+        Self {
+            events,
+            log,
+            summary: Summary::default(),
+            worst: Status::Passed,
+            start: Instant::now(),
+        }
+    }
+
+    fn note(&mut self, title: &str, details: [&Option<String>; 2]) {
+        if let Some((_, log)) = self.log.as_mut().filter(|it| it.1.len() < MAX_LOG) {
+            let lines = [title].into_iter().chain(details.into_iter().filter_map(Option::as_deref));
+            // Writing to a string cannot fail.
+            lines.for_each(|line| _ = writeln!(log, "{line}"));
+        }
+    }
+
+    pub(crate) fn finish(self) {
+        let mut exit =
+            ProcessExit::new(self.worst.max(Status::of(self.summary, &[])).exit_code().into());
+        exit.duration = Some(self.start.elapsed());
+        if let Some((path, text)) = self.log {
+            let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+            match folder.and_then(|()| std::fs::write(path, text)) {
+                Ok(()) => exit.log = Some(files::slashed(path)),
+                Err(error) => {
+                    self.events.emit(Event::warning(format!(
+                        "cannot write the log {}: {error}",
+                        path.display()
+                    )));
+                }
+            }
+        }
+        self.events.emit(Event::ProcessExited(exit));
+    }
+}
+
+impl EventSink for Transcript<'_> {
+    fn emit(&mut self, event: Event) {
+        match &event {
+            Event::TestFinished(test) => {
+                self.summary.count(test.outcome);
+                self.note(
+                    &format!("{:?} {}", test.outcome, test.id),
+                    [&test.message, &test.output],
+                );
+            }
+            Event::Problem(problem) => {
+                self.worst = self.worst.max(problem.kind.status());
+                self.note(&problem.message, [&problem.detail, &problem.hint]);
+            }
+            _ => {}
+        }
+        self.events.emit(event);
+    }
+}
