@@ -1,15 +1,45 @@
 //! `testrig coverage`.
 
-use std::path::Path;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
 
-use testrig_model::text::counted;
+use clap::Args;
 use testrig_model::{Cancel, Coverage, Event, Gates, Run};
 use testrig_render::Report;
 use testrig_workflow::ChangedLines;
 use trx_reader::files::{PathFilter, Reports};
 
-use crate::arguments::{CoverageArguments, usage_error};
+use crate::arguments::{OutputArguments, usage_error};
 use crate::output::Output;
+
+#[derive(Args)]
+pub(crate) struct CoverageArguments {
+    /// Files, folders, globs, or - for standard input
+    #[arg(required = std::io::stdin().is_terminal(), default_value = "-", hide_default_value = true)]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Count only the source files that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub(crate) include: Vec<String>,
+    /// Leave out the source files that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub(crate) exclude: Vec<String>,
+    /// Fail if less of the lines is covered
+    #[arg(long, alias = "fail-under-lines", value_name = "PERCENT", value_parser = percent)]
+    pub(crate) fail_under: Option<f64>,
+    /// Fail if less of the branches is covered
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub(crate) fail_under_branches: Option<f64>,
+    /// List and gate only the lines changed since the branch left this git commit
+    #[arg(long, value_name = "REF")]
+    pub(crate) diff: Option<String>,
+    #[command(flatten)]
+    pub(crate) output: OutputArguments,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number.filter(|number| (0.0..=100.0).contains(number)).ok_or("expected a number from 0 to 100")
+}
 
 pub(crate) fn run(arguments: &CoverageArguments) -> u8 {
     let filter = PathFilter::new(&arguments.include, &arguments.exclude)
@@ -29,17 +59,10 @@ pub(crate) fn run(arguments: &CoverageArguments) -> u8 {
     let changes = changes
         .and_then(|changes| changes.map_err(|error| record(Event::Problem(error.into()))).ok());
     let changed = changes.as_ref().map(|changes| changes.coverage(&coverage));
-    let unmeasured: Vec<&str> = changes
+    changes
         .iter()
-        .flat_map(|it| it.unmeasured(&coverage))
-        .filter(|it| filter.keeps(it))
-        .collect();
-    if let Some(first) = unmeasured.first() {
-        record(Event::warning(format!(
-            "no coverage was measured for {}, such as {first}",
-            counted(unmeasured.len(), "changed file")
-        )));
-    }
+        .filter_map(|it| it.warning(&coverage, |path| filter.keeps(path)))
+        .for_each(&mut record);
 
     let mut gates = Gates::default();
     (gates.lines, gates.branches) = (arguments.fail_under, arguments.fail_under_branches);

@@ -17,8 +17,10 @@ use crate::suite::{SelectionArguments, SuiteArguments};
 #[derive(Subcommand)]
 pub(crate) enum DotnetCommand {
     /// Build, and list the tests
+    #[command(after_help = crate::help::DOTNET)]
     List(Shared),
     /// Build, and run the tests
+    #[command(after_help = crate::help::DOTNET)]
     Run {
         #[command(flatten)]
         shared: Shared,
@@ -26,6 +28,7 @@ pub(crate) enum DotnetCommand {
         suite: SuiteArguments,
     },
     /// Build, and start the selected tests waiting for a debugger
+    #[command(after_help = crate::help::DOTNET)]
     Debug {
         #[command(flatten)]
         shared: Shared,
@@ -37,6 +40,7 @@ pub(crate) enum DotnetCommand {
         breakpoints: Vec<Location>,
     },
     /// Say what each project is and why, what it lacks, and how it is run
+    #[command(after_help = crate::help::DOTNET)]
     Explain(Shared),
 }
 

@@ -8,8 +8,9 @@ use testrig_explorer::Source;
 use testrig_model::{Cancel, Problem, ProblemKind, Run, Runner};
 use trx_reader::files::Reports;
 
-use crate::arguments::{OutputArguments, TestArguments};
+use crate::arguments::OutputArguments;
 use crate::output::Output;
+use crate::project::TestArguments;
 
 #[derive(Args)]
 pub(crate) struct ExploreArguments {
@@ -58,7 +59,7 @@ fn source(path: &Path, debugger: Option<String>) -> Source {
     let runner = TestArguments::default().runner(path);
     let is_dotnet = runner.can_select()
         && par_test::ParRunner::marker(path).is_none()
-        && mtp_client::marker(path).is_some();
+        && mtp_client::Client::marker(path).is_some();
     let source = Source::project(path, path, runner);
     if is_dotnet { source.debugged_by(debug) } else { source }
 }

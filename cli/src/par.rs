@@ -15,6 +15,7 @@ use crate::suite::{SelectionArguments, SuiteArguments};
 #[derive(Subcommand)]
 pub(crate) enum ParCommand {
     /// Type-check the package, and run its tests
+    #[command(after_help = crate::help::PAR)]
     Test {
         #[command(flatten)]
         shared: Shared,
@@ -24,8 +25,10 @@ pub(crate) enum ParCommand {
         suite: SuiteArguments,
     },
     /// Type-check the package, and list its tests
+    #[command(after_help = crate::help::PAR)]
     List(Shared),
     /// Type-check the package
+    #[command(after_help = crate::help::PAR)]
     Check(Shared),
 }
 

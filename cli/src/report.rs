@@ -1,13 +1,33 @@
 //! `testrig report`.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
+use clap::Args;
 use testrig_model::{Cancel, Changes, Event, Outcome, Reason, Run};
 use testrig_render::Report;
 use trx_reader::files::Reports;
 
-use crate::arguments::{Format, ReportArguments};
+use crate::arguments::{Format, OutputArguments};
 use crate::output::Output;
+
+#[derive(Args)]
+pub(crate) struct ReportArguments {
+    /// Files, folders, globs, or - for standard input
+    #[arg(required = std::io::stdin().is_terminal(), default_value = "-", hide_default_value = true)]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Show what changed since these earlier reports; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub(crate) baseline: Vec<PathBuf>,
+    /// List the slowest tests [default: 10]
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "10")]
+    pub(crate) slowest: Option<usize>,
+    /// Add the coverage in these reports; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub(crate) coverage: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) output: OutputArguments,
+}
 
 pub(crate) fn run(arguments: &ReportArguments) -> u8 {
     let mut output = Output::new(&arguments.output, &Cancel::default());

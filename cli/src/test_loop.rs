@@ -1,8 +1,10 @@
 //! `testrig loop`.
 
 use std::io::{self, Read};
-use std::path::Path;
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
 
+use clap::{Args, Subcommand};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -12,12 +14,64 @@ use testrig_model::{Cancel, Event, Problem, ProblemKind, SCHEMA};
 use testrig_render::Report;
 use testrig_render::json::{self, Document};
 
-use crate::arguments::{Format, LoopAction, LoopArguments};
+use crate::arguments::{Format, OutputArguments};
 use crate::output::Output;
+use crate::project::TestArguments;
 
 /// Claude Code shows this exit code to the person, and lets the agent stop.
 const HOOK_FAILED: u8 = 1;
 const MAX_HOOK_INPUT_BYTES: u64 = 64 << 20;
+
+#[derive(Args)]
+pub(crate) struct LoopArguments {
+    #[command(subcommand)]
+    pub(crate) action: Option<LoopAction>,
+    /// The project's folder [default: .]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub(crate) project_dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) tests: TestArguments,
+    /// Stop at this many red cycles [default: 10]
+    #[arg(long, global = true, value_name = "N", value_parser = count)]
+    pub(crate) max_cycles: Option<NonZeroU32>,
+    /// Stop at this many equal failures in a row [default: 3]
+    #[arg(long, global = true, value_name = "N", value_parser = count)]
+    pub(crate) stuck_threshold: Option<NonZeroU32>,
+    /// Show this many of the last lines of output [default: 100]
+    #[arg(long, global = true, value_name = "N")]
+    pub(crate) tail_lines: Option<usize>,
+    /// Keep the state here [default: in git's own folder]
+    #[arg(long, global = true, value_name = "PATH")]
+    pub(crate) state_file: Option<PathBuf>,
+    /// Forget the state first, and so begin a new loop
+    #[arg(long)]
+    pub(crate) reset: bool,
+    /// Exit with 0 for GREEN, 1 CONTINUE, 3 SETUP_ERROR, 5 STUCK and 6 CAP_REACHED
+    #[arg(long, global = true)]
+    pub(crate) exit_code: bool,
+    /// Run a cycle whenever a file changes
+    #[arg(long, conflicts_with = "fix_cmd")]
+    pub(crate) watch: bool,
+    /// Run the whole loop, and give each red report to this bash line on its standard input
+    #[arg(long, value_name = "CMD", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub(crate) fix_cmd: Option<String>,
+    #[command(flatten)]
+    pub(crate) output: OutputArguments,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum LoopAction {
+    /// Show the closing report of the latest loop
+    Status,
+    /// Approve the changes made so far to its red tests
+    Accept,
+    /// Run a cycle as a Stop hook of Claude Code
+    Hook,
+}
+
+fn count(text: &str) -> Result<NonZeroU32, &'static str> {
+    text.parse().map_err(|_| "expected a whole number from 1")
+}
 
 pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
     let project = arguments.project_dir.as_deref().unwrap_or(Path::new("."));

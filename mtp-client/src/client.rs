@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
@@ -52,6 +52,12 @@ impl Client {
             options: Options::default(),
             inputs: Arc::default(),
         }
+    }
+
+    /// The solution or project that makes `folder` a .NET project, if it has one at its top or at
+    /// most two folders down.
+    pub fn marker(folder: &Path) -> Option<PathBuf> {
+        roots::marker(folder)
     }
 
     /// Sets how to build and start the tests.

@@ -53,7 +53,7 @@ pub use options::{Options, Route};
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub use protocol::replay::fuzz;
-pub use roots::{marker, roots_and_places};
+pub use roots::roots_and_places;
 pub use testrig_model as model;
 pub use testrig_model::{
     Cancel, CancelReason, Coverage, DebugTarget, Event, EventSink, FileCoverage, ListedTest,

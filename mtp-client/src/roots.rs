@@ -133,9 +133,7 @@ fn search(folder: &Path, depth: usize) -> Vec<PathBuf> {
     found
 }
 
-/// The solution or project that makes `folder` a .NET project, if it has one at its top or at
-/// most two folders down.
-pub fn marker(folder: &Path) -> Option<PathBuf> {
+pub(crate) fn marker(folder: &Path) -> Option<PathBuf> {
     at_top(folder).into_iter().next().or_else(|| search(folder, 2).into_iter().next())
 }
 

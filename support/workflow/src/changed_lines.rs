@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use testrig_model::Coverage;
+use testrig_model::text::counted;
+use testrig_model::{Coverage, Event};
 
 use crate::git::{Branch, GitError};
 
@@ -47,8 +48,9 @@ impl ChangedLines {
         files.collect()
     }
 
-    /// The changed files that `coverage` lacks, though it has others of their language.
-    pub fn unmeasured(&self, coverage: &Coverage) -> Vec<&str> {
+    /// A warning of the changed files that `coverage` lacks, though it has others of their language.
+    /// Only those for whose path `counts` is true are considered.
+    pub fn warning(&self, coverage: &Coverage, counts: impl Fn(&str) -> bool) -> Option<Event> {
         let extension = |path: &str| Path::new(path).extension().map(ToOwned::to_owned);
         let languages: std::collections::HashSet<_> =
             coverage.files().map(|file| extension(&file.path)).collect();
@@ -58,7 +60,9 @@ impl ChangedLines {
             .files
             .keys()
             .filter(|path| languages.contains(&extension(path)) && !measured.contains(path));
-        files.map(String::as_str).collect()
+        let files: Vec<&String> = files.filter(|path| counts(path)).collect();
+        let (first, count) = (files.first()?, counted(files.len(), "changed file"));
+        Some(Event::warning(format!("no coverage was measured for {count}, such as {first}")))
     }
 
     /// The changed file that a path in a report stands for.

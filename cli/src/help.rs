@@ -1,0 +1,67 @@
+//! The examples and exit codes at the end of each command's help.
+
+pub(crate) const TESTRIG: &str = "\
+Examples:
+  testrig run                        Run the tests of the project in this folder
+  testrig loop                       Say whether a test-fix loop should go on
+  testrig report TestResults         Read and merge the reports in a folder
+  testrig help dotnet run            Show a command's flags and examples";
+
+pub(crate) const RUN: &str = "\
+Examples:
+  testrig run path/to/project --pattern adds
+  testrig run --watch
+  testrig run --test-cmd './check.sh' --results 'out/*.xml' --report html=report.html
+
+Exit codes: 0 passed, 1 failed, 2 bad usage, 3 could not build or start, 4 no test ran";
+
+pub(crate) const LOOP: &str = "\
+Examples:
+  testrig loop
+  testrig loop --fix-cmd './fix.sh' --max-cycles 5 --exit-code
+  testrig loop status
+
+Verdicts: GREEN, CONTINUE, STUCK, CAP_REACHED (all exit 0) and SETUP_ERROR (exit 1)";
+
+pub(crate) const DOTNET: &str = "\
+Examples:
+  testrig dotnet list Calc.slnx
+  testrig dotnet run --filter Sums.Adds --coverage
+  testrig dotnet run --partition 1/4 --report json=shard-1.json
+  testrig dotnet debug Calc.Tests/Sums.cs:12 --debugger
+  testrig dotnet explain";
+
+pub(crate) const PAR: &str = "\
+Examples:
+  testrig par test --package examples/par-calc
+  testrig par test Calc --repeat 100
+  testrig par test Sums.par
+  testrig par check";
+
+pub(crate) const REPORT: &str = "\
+Examples:
+  testrig report TestResults --report junit=junit.xml
+  testrig report 'shards/*.json' --baseline previous.json --slowest
+
+Exit codes: 0 passed, 1 failed, 2 bad usage, 3 could not read, 4 no test ran";
+
+pub(crate) const COVERAGE: &str = "\
+Examples:
+  testrig coverage TestResults --exclude '*.g.cs' --fail-under 80
+  testrig coverage coverage.xml --diff main --report lcov=lcov.info
+
+Exit codes: 0 gates met, 1 a gate was missed, 2 bad usage, 3 could not read";
+
+pub(crate) const EXPLORE: &str = "\
+Examples:
+  testrig explore
+  testrig explore backend frontend
+  testrig explore results.trx
+
+Press ? for the keys.";
+
+pub(crate) const GENERATE: &str = "\
+Examples:
+  testrig generate completions bash > ~/.local/share/bash-completion/completions/testrig
+  testrig generate man ~/.local/share/man/man1
+  testrig generate schema report";
