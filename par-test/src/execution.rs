@@ -1,7 +1,9 @@
 //! Running tests, each on a machine of its own.
 
+use std::cell::Cell;
 use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -32,7 +34,8 @@ enum Progress {
 
 struct Finished {
     result: TestResult,
-    lacks_assertions: bool,
+    /// What is odd about a pass.
+    doubt: Option<&'static str>,
     counts: Counts,
 }
 
@@ -42,7 +45,7 @@ impl Execution<'_> {
         let jobs =
             self.request.jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
         let (next, mut counts, mut finished) = (AtomicUsize::new(0), Counts::default(), 0);
-        let mut idle = Vec::new();
+        let mut doubts = Vec::new();
         thread::scope(|scope| {
             // No test starts before the last result was seen, so that a stop at a failure is prompt.
             let (sender, progress) = mpsc::sync_channel(0);
@@ -66,14 +69,14 @@ impl Execution<'_> {
                     Progress::Finished(test) => {
                         counts.add(&test.counts);
                         finished += usize::from(test.result.reason != Some(Reason::Cancelled));
-                        idle.extend(test.lacks_assertions.then(|| test.result.id.clone()));
+                        doubts.extend(test.doubt.map(|it| format!("{} {it}", test.result.id)));
                         events.emit(test.result.into());
                     }
                 }
             }
         });
-        idle.sort();
-        idle.iter().for_each(|id| events.emit(Event::warning(format!("{id} made no assertion"))));
+        doubts.sort();
+        doubts.into_iter().for_each(|doubt| events.emit(Event::warning(doubt)));
         if finished < tests.len() {
             let kind = if self.request.cancel.reason().is_some() {
                 ProblemKind::Cancelled
@@ -95,7 +98,7 @@ impl Execution<'_> {
             let mut result = test.listed.clone().into_result(Outcome::Failed);
             result.reason = Some(Reason::Crashed);
             result.message = Some("the Par engine failed; this is a bug in par-engine".into());
-            Finished { result, lacks_assertions: false, counts: Counts::default() }
+            Finished { result, doubt: None, counts: Counts::default() }
         })
     }
 
@@ -104,7 +107,7 @@ impl Execution<'_> {
         let (start, mut counts) = (Instant::now(), Counts::default());
         let (mut seed, mut left) = (self.options.seed, self.options.repeat.get());
         loop {
-            let (tally, report) = self.run_once(test, seed);
+            let (tally, report, has_ended) = self.run_once(test, seed);
             counts.add(&report.counts);
             left -= 1;
             let has_passed = !tally.has_failures() && report.fault.is_none();
@@ -112,7 +115,12 @@ impl Execution<'_> {
                 seed = seed.wrapping_add(1);
                 continue;
             }
-            let lacks_assertions = has_passed && test.kind == Kind::Test && tally.assertions == 0;
+            let doubt = match (has_ended, test.kind, tally.assertions) {
+                _ if !has_passed => None,
+                (false, ..) => Some("did not reach its end: it waits for a leaked value"),
+                (_, Kind::Test, 0) => Some("made no assertion"),
+                _ => None,
+            };
             let mut result = test.listed.clone().into_result(Outcome::Passed);
             if !has_passed {
                 let is_seeded = seed != 0 || self.options.repeat.get() > 1;
@@ -125,11 +133,12 @@ impl Execution<'_> {
             }
             (result.output, result.duration) =
                 (text::non_blank(&report.output), Some(start.elapsed()));
-            return Finished { result, lacks_assertions, counts };
+            return Finished { result, doubt, counts };
         }
     }
 
-    fn run_once(&self, test: &Test<'_>, seed: u64) -> (Tally, Report) {
+    /// The flag says whether the test gave its `!`.
+    fn run_once(&self, test: &Test<'_>, seed: u64) -> (Tally, Report, bool) {
         let (sender, receiver) = mpsc::channel();
         let inbox = Arc::new(Mutex::new((receiver, Tally::default())));
         let (cancel, shared) = (self.request.cancel.clone(), inbox.clone());
@@ -141,14 +150,15 @@ impl Execution<'_> {
             collect(&shared, |_| ());
             cancel.reason().is_some()
         }));
-        let kind = test.kind;
+        let (kind, has_ended) = (test.kind, Rc::new(Cell::new(false)));
+        let end = has_ended.clone();
         let report = test.definition.run(&kind.wanted_type(), &options, |mut handle| async move {
             if kind == Kind::Test {
                 provide_test(handle.send(), sender);
             }
-            handle.continue_().await
+            handle.continue_().await.map(|()| end.set(true))
         });
-        (collect(&inbox, std::mem::take), report)
+        (collect(&inbox, std::mem::take), report, has_ended.get())
     }
 }
 

@@ -16,13 +16,13 @@ pub(crate) fn never_reached(span: Span) -> Error {
         .hint("remove it, or let a branch fall through to it")
 }
 
-impl ast::Statement {
-    fn has_branches(&self) -> bool {
-        matches!(
-            self.kind,
-            Syntax::If(_) | Syntax::Poll(_) | Syntax::Command(_, _, Ending::Case(_))
-        )
-    }
+/// What comes after a statement.
+#[derive(Clone, Copy)]
+struct After {
+    /// The next statement of its block.
+    written: Option<Span>,
+    /// Where its block goes on.
+    next: Option<Scope>,
 }
 
 impl<'a, 'p> Lowerer<'a, 'p> {
@@ -59,26 +59,34 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         for (index, statement) in statements.iter().enumerate() {
             let written = statements.get(index + 1).map(|it| it.span);
             self.cover(statement.span);
-            if statement.has_branches() && (written.is_some() || next.is_none()) {
-                let scope = self.scope();
-                let entry = self.path(|this, into| {
-                    let end = this.statement(into, statement, Some(scope))?;
-                    Ok(end.unwrap_or(End::Unfinished(statement.span)))
-                })?;
-                let join = move |rest| {
-                    End::Join(Box::new(Join {
-                        scope,
-                        entry,
-                        rest,
-                        written: written.map_or(Written::No, Written::Commands),
-                    }))
-                };
-                self.nest(into, statement.span, join)?;
-                self.enter(into, Role::Other);
-            } else if let Some(end) = self.statement(into, statement, next)? {
+            if let Some(end) = self.statement(into, statement, After { written, next })? {
                 return written.map_or(Ok(Some(end)), |span| Err(never_reached(span)));
             }
         }
+        Ok(None)
+    }
+
+    /// Adds branches that may fall through. It gives an ending if they are the last of a block that
+    /// has a place to go on at; otherwise what is added from here on is that place.
+    fn branching(
+        &mut self,
+        into: &mut Builder<'a>,
+        (span, after): (Span, After),
+        lower: impl FnOnce(&mut Self, &mut Builder<'a>, LowerBody<'a, 'p, '_, Block>) -> Result<End<'a>>,
+    ) -> Result<Option<End<'a>>> {
+        if after.written.is_none() && after.next.is_some() {
+            return lower(self, into, &|this, into, block| this.block(into, block, after.next))
+                .map(Some);
+        }
+        let scope = self.scope();
+        let entry = self.path(|this, into| {
+            lower(this, into, &|this, into, block| this.block(into, block, Some(scope)))
+        })?;
+        let written = after.written.map_or(Written::No, Written::Commands);
+        self.nest(into, span, move |rest| {
+            End::Join(Box::new(Join { scope, entry, rest, written }))
+        })?;
+        self.enter(into, Role::Other);
         Ok(None)
     }
 
@@ -86,10 +94,9 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         &mut self,
         into: &mut Builder<'a>,
         statement: &'a ast::Statement,
-        next: Option<Scope>,
+        after: After,
     ) -> Result<Option<End<'a>>> {
         let span = statement.span;
-        let body = |this: &mut Self, into: &mut Builder<'a>, block| this.block(into, block, next);
         match &statement.kind {
             Syntax::Let(pattern, value) => {
                 let value = self.value(value)?;
@@ -107,8 +114,14 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                 let value = self.value(value)?;
                 return self.throw(into, ("throw", *label, span), value).map(Some);
             }
-            Syntax::If(form) => return self.branch(into, form, &body).map(Some),
-            Syntax::Poll(poll) => return self.poll(poll, &body).map(Some),
+            Syntax::If(form) => {
+                return self.branching(into, (span, after), |this, into, body| {
+                    this.branch(into, form, body)
+                });
+            }
+            Syntax::Poll(poll) => {
+                return self.branching(into, (span, after), |this, _, body| this.poll(poll, body));
+            }
             Syntax::Submit(label, clients) => {
                 let kind = self.submit(*label, clients, span)?;
                 return Ok(Some(End::Jump(Expression { span, kind })));
@@ -126,7 +139,9 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                     }
                     (Ending::Case(cases), _) => {
                         let subject = self.hold(into, value);
-                        return self.cases(subject, heir, cases, &body).map(Some);
+                        return self.branching(into, (span, after), |this, _, body| {
+                            this.cases(subject, heir, cases, body)
+                        });
                     }
                     (Ending::Continue, _) => {
                         let subject = self.hold(into, value).at(span);

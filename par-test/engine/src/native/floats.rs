@@ -39,7 +39,7 @@ pub(super) static ALL: &[Native] = &[
     native("Float.Max", "dd", |_, it| combine(it, |a, b| unless_nan(a, b, a.max(b)))),
     native("Float.Equals", "ddd", |_, it| {
         let (left, right, tolerance) = (it[0].as_float()?, it[1].as_float()?, it[2].as_float()?);
-        Ok(Value::boolean((left - right).abs() <= tolerance))
+        Ok(Value::boolean((left == right && tolerance >= 0.0) || (left - right).abs() <= tolerance))
     }),
 ];
 

@@ -18,7 +18,7 @@ pub(super) static ALL: &[Native] = &[
         Ok(Value::string(Json::from(it[0].as_text()?).to_string()))
     }),
     native("Json.WriteNumber", "d", |_, it| {
-        Ok(Value::string(Json::from(it[0].as_float()?).to_string()))
+        Ok(Value::string(Json::from(it[0].as_float()?).to_string().replace('+', "")))
     }),
     native("Url.Normalize", "d", |_, it| {
         Ok(Value::result(Url::parse(&it[0].as_text()?).map(Value::string)))
@@ -42,7 +42,7 @@ pub(super) static ALL: &[Native] = &[
     native("Url.AppendPath", "dd", |_, it| {
         let (mut url, more) = (url(&it[0])?, it[1].as_text()?);
         if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().extend(more.split('/').filter(|it| !it.is_empty()));
+            segments.extend(more.split('/').filter(|it| !it.is_empty()));
         }
         Ok(Value::string(url))
     }),

@@ -110,8 +110,11 @@ fn range(world: &mut World<'_>, bounds: &mut [Value]) -> Result<Value> {
 
 fn parse(world: &mut World<'_>, text: &Value, may_be_negative: bool) -> Result<Value> {
     let text = text.as_text()?;
-    if let Ok(number) = text.parse::<i64>() {
-        return Ok(Value::option((may_be_negative || number >= 0).then_some(Value::Int(number))));
+    if !may_be_negative && text.starts_with('-') {
+        return Ok(Value::option(None));
+    }
+    if let Ok(number) = text.parse() {
+        return Ok(Value::option(Some(Value::Int(number))));
     }
     world.guard.spend(text.len())?;
     if text.len() as u64 > MAX_INTEGER_BITS / 3
@@ -119,7 +122,5 @@ fn parse(world: &mut World<'_>, text: &Value, may_be_negative: bool) -> Result<V
     {
         return Err(too_large());
     }
-    let number =
-        text.parse::<BigInt>().ok().filter(|it| may_be_negative || it.sign() != Sign::Minus);
-    number.map(bounded).transpose().map(Value::option)
+    text.parse().ok().map(bounded).transpose().map(Value::option)
 }

@@ -83,6 +83,9 @@ impl Workspace {
             file += 1;
         }
         workspace.collect_items();
+        if !sources.is_lone() {
+            workspace.refuse_clashes();
+        }
         workspace
     }
 

@@ -113,6 +113,35 @@ impl Workspace {
         }
     }
 
+    /// A name stands for an imported module or for an item of the file, and never for both.
+    pub(super) fn refuse_clashes(&mut self) {
+        let mut errors = Vec::new();
+        for file in &self.files {
+            let names = file
+                .tree
+                .aliases
+                .iter()
+                .map(|it| it.name)
+                .chain(file.tree.definitions.iter().map(|it| it.name));
+            let is_foreign =
+                |name: &Name| file.imports.get(&name.symbol).is_some_and(|it| *it != [file.module]);
+            errors.extend(names.filter(|name| is_foreign(name) && !self.is_built_in(*name)).map(
+                |name| {
+                    Error::new(
+                        name.span,
+                        format!(
+                            "`{}` is also the name of an import",
+                            self.symbols.text(name.symbol)
+                        ),
+                    )
+                    .label("clashes with the import")
+                    .hint("rename it, or import the module under another name with `as`")
+                },
+            ));
+        }
+        self.errors.extend(errors);
+    }
+
     pub(crate) fn resolve_type(&self, path: &Path) -> Result<AliasId> {
         self.resolve(path, Namespace::Types)
     }

@@ -1,0 +1,151 @@
+//! Rust code at the other end of a channel.
+
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::rc::Rc;
+use std::sync::mpsc;
+use std::task::Poll;
+
+use par_engine::{Fault, FaultKind, Handle, HandleError, RunOptions, Type, TypeError};
+
+use super::compile;
+
+fn fault_of<F>(text: &str, used_as: &Type, host: impl FnOnce(Handle) -> F) -> Option<Fault>
+where
+    F: Future<Output = Result<(), HandleError>> + 'static,
+{
+    compile(text).definition("Main").unwrap().run(used_as, &RunOptions::default(), host).fault
+}
+
+fn provide_counter(handle: Handle, total: i64) {
+    handle.provide_box(move |mut handle| async move {
+        if handle.case().await? == "add" {
+            let more = handle.receive().await?.int().await?;
+            provide_counter(handle, total + more);
+        } else {
+            handle.provide_int(total);
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn a_served_box_can_be_copied_and_dropped() {
+    let text = "type Counter = iterative box choice { .add(Int) => self, .total => Int }
+        def Main = [c: Counter] do { c.add(1).add(2); let copy = c; let _ = c; c.add(4) }
+        in `#{copy.total} #{c.total}`";
+    let add = Type::function(Type::int(), Type::self_(Some("it")));
+    let counter = Type::iterative_box_choice(Some("it"), [("add", add), ("total", Type::int())]);
+    let (sender, answer) = mpsc::channel();
+    let fault = fault_of(text, &Type::function(counter, Type::string()), |mut main| async move {
+        provide_counter(main.send(), 0);
+        sender.send(main.string().await?).unwrap();
+        Ok(())
+    });
+    assert!(fault.is_none(), "{fault:?}");
+    assert_eq!(answer.recv().unwrap(), "3 7");
+}
+
+#[test]
+fn the_host_can_select_and_take_apart() {
+    let text = "def Main = box case { .scale(x: Float, b: Bytes) => (x * 2.0, b)! }";
+    let result = Type::pair(Type::float(), Type::pair(Type::bytes(), Type::unit()));
+    let scale = Type::function(Type::float(), Type::function(Type::bytes(), result));
+    let has_ended = Rc::new(Cell::new(false));
+    let seen = has_ended.clone();
+    let fault = fault_of(text, &Type::choice([("scale", scale)]), |mut main| async move {
+        main.signal("scale")?;
+        main.send().provide_float(1.5);
+        main.send().provide_bytes(&[7]);
+        assert_eq!(main.receive().await?.float().await?, 3.0);
+        assert_eq!(main.receive().await?.bytes().await?, [7]);
+        main.continue_().await.map(|()| seen.set(true))
+    });
+    assert!(fault.is_none() && has_ended.get(), "{fault:?}");
+}
+
+#[test]
+fn a_wrong_use_is_a_fault() {
+    let message =
+        |fault: Option<Fault>| fault.filter(|it| it.kind == FaultKind::Host).unwrap().message;
+    let reads_text =
+        fault_of("def Main = 1", &Type::nat(), |main| async { main.string().await.map(drop) });
+    assert_eq!(message(reads_text), "the host expected a string, but the program gave an integer");
+
+    let unknown =
+        fault_of("def Main = 1", &Type::nat(), |mut main| async move { main.signal("nothing") });
+    assert_eq!(message(unknown), "there is no branch `.nothing`");
+
+    let function = Type::function(Type::nat(), Type::nat());
+    let gives_unit = fault_of("def Main = [n: Nat] n + 1", &function, |mut main| async move {
+        main.send().break_();
+        main.int().await.map(drop)
+    });
+    assert_eq!(message(gives_unit), "the host gave a value that is not of its type");
+
+    let wrong_type =
+        fault_of("def Main = -1", &Type::nat(), |_| async { panic!("it must not run") });
+    assert_eq!(message(wrong_type), "`Main` is `Int`, not `Nat`");
+}
+
+#[test]
+fn a_malformed_type_is_an_error() {
+    let program = compile("def Main = !");
+    let check = |wanted: Type| program.definition("Main").unwrap().has_type(&wanted);
+    assert_eq!(check(Type::self_(None)), Err(TypeError::Unbound("self".into())));
+    assert!(matches!(
+        check(Type::iterative(None, Type::self_(None))),
+        Err(TypeError::Unguarded(_))
+    ));
+    let twice = Type::either([("a", Type::unit()), ("a", Type::unit())]);
+    assert_eq!(check(twice), Err(TypeError::RepeatedBranch("a".into())));
+    assert_eq!(check(Type::dual(Type::continuation())), Ok(true));
+}
+
+const WAITS: &str = "def Main = [b: Bool]\n  b.case { .true! => 1, .false! => 0 }";
+
+#[test]
+fn a_deadlock_says_where_the_program_waits() {
+    let fault =
+        fault_of(WAITS, &Type::function(Type::bool(), Type::nat()), |mut main| async move {
+            let mut argument = main.send();
+            main.int().await?;
+            argument.signal("true")
+        });
+    let fault = fault.unwrap();
+    assert_eq!((fault.kind, fault.trace[0].line()), (FaultKind::Deadlock, 2));
+}
+
+#[test]
+fn waiting_for_what_was_dropped_is_no_deadlock() {
+    let (sender, answer) = mpsc::channel();
+    let fault =
+        fault_of(WAITS, &Type::function(Type::bool(), Type::nat()), |mut main| async move {
+            drop(main.send());
+            sender.send(main.int().await).unwrap();
+            Ok(())
+        });
+    assert!(fault.is_none(), "{fault:?}");
+    assert_eq!(answer.recv().unwrap(), Err(HandleError::Abandoned));
+}
+
+#[test]
+fn the_host_may_wait_for_another_thread() {
+    let (sender, answer) = mpsc::channel();
+    let fault = fault_of("def Main = 1", &Type::nat(), |main| async move {
+        let mut has_asked = false;
+        let pause = poll_fn(|context| {
+            if std::mem::replace(&mut has_asked, true) {
+                return Poll::Ready(());
+            }
+            let waker = context.waker().clone();
+            std::thread::spawn(|| waker.wake());
+            Poll::Pending
+        });
+        pause.await;
+        sender.send(main.int().await?).unwrap();
+        Ok(())
+    });
+    assert!(fault.is_none(), "{fault:?}");
+    assert_eq!(answer.recv().unwrap(), 1);
+}

@@ -1,0 +1,188 @@
+//! The runner on real packages, and what it says of failures.
+#![allow(clippy::unwrap_used)]
+
+use std::num::NonZeroU32;
+use std::path::Path;
+use std::time::Duration;
+
+use par_test::{Options, Outcome, ParRunner, Run, RunRequest, Runner, Status, TestResult};
+use testrig_model::{CancelReason, Reason};
+
+const AGAIN: &str = "def Again: recursive either { .go!, .more self } = .go!";
+
+fn run_at(path: &Path, change: impl FnOnce(&mut RunRequest, &mut Options)) -> Run {
+    let (mut request, mut options, mut run) =
+        (RunRequest::default(), Options::default(), Run::default());
+    change(&mut request, &mut options);
+    ParRunner::new(path).options(options).run(&request, &mut run);
+    run.sort();
+    run
+}
+
+fn run_text(text: &str, change: impl FnOnce(&mut RunRequest, &mut Options)) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("Main.par"), text).unwrap();
+    run_at(&folder.path().join("Main.par"), change)
+}
+
+/// The result of a test whose commands start on line 2.
+fn result_of(commands: &str) -> TestResult {
+    let text = format!("def TestIt: [Test] ! = [test] do {{\n{commands}\n}} in !\n{AGAIN}");
+    let mut run = run_text(&text, |request, _| request.timeout = Some(Duration::from_secs(60)));
+    assert_eq!(run.problems, []);
+    run.tests.remove(0)
+}
+
+#[test]
+fn the_packages_pass_on_every_schedule_and_under_coverage() {
+    for (package, tests) in [("conformance", 121), ("edges", 16), ("beyond", 7), ("Of2025.par", 2)]
+    {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/packages").join(package);
+        for is_covered in [false, true] {
+            let run = run_at(&path, |request, options| {
+                (request.coverage, options.repeat) = (is_covered, NonZeroU32::new(4).unwrap());
+            });
+            let failures: Vec<_> = run.failures().collect();
+            assert_eq!(
+                (run.status(), run.tests.len()),
+                (Status::Passed, tests),
+                "{:?} {failures:#?}",
+                run.problems
+            );
+        }
+    }
+}
+
+#[test]
+fn a_failure_shows_its_label_line_and_values_and_later_assertions_run() {
+    let result = result_of(
+        "let two = 1 + 1\n\
+         test.assert(\"sum\", two == 3).assert(\"fine\", two == 2)\n\
+         test.assert(\"range\", 0 < two and two < 1 < 5)\n\
+         let found = Nat.FromString(\"x\") is .some _\n\
+         test.assert(\"match\", found)\n\
+         test.assert(\"old\", Nat.Equals(two, 4))\n\
+         test.assert(\"plain\\n\\x1b[2J\", .false!)",
+    );
+    assert_eq!(
+        (result.location.unwrap().line, result.declared_at.unwrap().line),
+        (Some(3), Some(1))
+    );
+    insta::assert_snapshot!(result.message.unwrap());
+}
+
+#[test]
+fn long_values_are_shown_as_a_diff() {
+    let result = result_of(
+        "let changed = Nat.Range(0, 5000)->List.Map(box [n] if { n == 2500 => 0, else => n })\n\
+         test.assert(\"lists\", changed == Nat.Range(0, 5000))\n\
+         let text = String.Join(Nat.Range(0, 30)->List.Map(box [n] `line #{n}`), \"\\n\")\n\
+         test.assert(\"texts\", text == `${text}!`)",
+    );
+    insta::assert_snapshot!(result.message.unwrap());
+}
+
+#[test]
+fn a_value_that_comes_late_is_still_shown() {
+    let result = result_of(
+        "let total: Nat = chan out {\n\
+           let feed: dual List<Nat> = chan list: List<Nat> {\n\
+             test.assert(\"late\", List.Sum(list) == 4)\n\
+             out <> 0\n\
+           }\n\
+           feed.item(1).item(2).end!\n\
+         }",
+    );
+    assert_eq!((result.actual.as_deref(), result.expected.as_deref()), (Some("3"), Some("4")));
+}
+
+#[test]
+fn what_waits_for_a_leaked_value_is_not_taken_as_seen() {
+    let starved = "test.leak[leak]
+        let reader = Bytes.PipeReader([writer] let _ = leak(type Bytes.Writer<!>, writer) in .ok!)
+        let content = Bytes.ParserFromReader(reader).remainder";
+    let result = result_of(&format!("{starved}\ntest.assert(\"never\", content is .ok _)"));
+    assert!(result.message.unwrap().starts_with("assertion waits for a leaked value: never"));
+
+    let commands = "test.assert(\"first\", .true!)\ncontent.case { else _ => {} }";
+    let run = run_text(
+        &format!("def TestIt: [Test] ! = [test] do {{ {starved}\n{commands} }} in !"),
+        |_, _| (),
+    );
+    assert_eq!(
+        run.warnings,
+        ["Main::Main::TestIt did not reach its end: it waits for a leaked value"]
+    );
+}
+
+#[test]
+fn a_hang_or_a_flood_fails_one_test_and_keeps_what_was_seen() {
+    let text = format!(
+        "def TestHang: [Test] ! = [test] do {{\n\
+           let _: Nat = Again.unfounded.case {{ else _ => Again.loop }}\n\
+           Debug.Log(\"before\")\n\
+           test.assert(\"seen\", 1 == 2)\n\
+         }} in !\n\
+         def RunFlood: ! = Debug.Log(`#{{Nat.Range(0, 1_000_000)}}`)\n\
+         def RunQuiet: ! = !\n{AGAIN}"
+    );
+    let run = run_text(&text, |request, options| {
+        (request.timeout, options.memory_limit) = (Some(Duration::from_secs(2)), 1 << 18);
+    });
+    let [flood, quiet, hang] = &run.tests[..] else { panic!("{run:?}") };
+    let says = |test: &TestResult, text| {
+        assert!(test.message.as_ref().unwrap().contains(text), "{test:?}")
+    };
+    assert_eq!((hang.reason, hang.output.as_deref()), (Some(Reason::TimedOut), Some("before")));
+    says(hang, "timed out after 2s\n  Main.par:2: ");
+    says(hang, "assertion failed: seen");
+    says(flood, "memory limit of 0.25 MiB\n  Main.par:6: ");
+    assert_eq!((quiet.outcome, &quiet.output), (Outcome::Passed, &None));
+}
+
+#[test]
+fn a_seed_finds_and_reproduces_a_race() {
+    let text = "def TestOrder: [Test] ! = [test] do {
+          let merged: List<Nat> = poll(Nat.Range(1, 2), Nat.Range(2, 3)) {
+            list => list.case { .end! => submit(), .item(n) rest => .item(n) submit(rest) }
+            else => .end!,
+          }
+          test.assert(\"in order\", merged == *(1, 2))
+        } in !";
+    assert_eq!(run_text(text, |_, _| ()).status(), Status::Passed);
+    let message = |run: Run| run.tests[0].message.clone().unwrap();
+    let found = message(run_text(text, |_, options| options.repeat = NonZeroU32::new(50).unwrap()));
+    let seed = found.rsplit_once("--seed ").unwrap().1.parse().unwrap();
+    assert_eq!(message(run_text(text, |_, options| options.seed = seed)), found);
+}
+
+#[test]
+fn what_is_no_test_is_not_run_and_an_empty_test_is_flagged() {
+    let text = "def Testimony = \"hi\"\ndef TestBool = [_: Test] .false!\ndef RunLength = [n: Nat] n\n\
+                def Test = 1\ndef TestEmpty: [Test] ! = [_] !";
+    let run = run_text(text, |_, _| ());
+    assert_eq!(run.tests.iter().map(|it| &it.id).collect::<Vec<_>>(), ["Main::Main::TestEmpty"]);
+    insta::assert_snapshot!(run.warnings.join("\n"));
+}
+
+#[test]
+fn a_cancelled_run_is_no_success() {
+    let run =
+        run_text("def RunIt: ! = !", |request, _| request.cancel.cancel(CancelReason::Interrupted));
+    assert_eq!((run.status(), run.tests.len()), (Status::Failed, 0));
+}
+
+#[test]
+fn coverage_counts_lines_and_branches() {
+    let text = "def Sign = [n: Int] if {\n  n < 0 => -1,\n  n == 0 =>\n    0,\n  else => 1,\n}\n\
+                def Unused =\n  1\n\
+                def TestSign: [Test] ! = [test]\n  test.assert(\"\", Sign(5) + Sign(-5) == 0).done";
+    let run = run_text(text, |request, _| request.coverage = true);
+    let coverage = run.coverage.unwrap();
+    let file = coverage.files().next().unwrap();
+    let hits: Vec<_> = file.lines.iter().map(|it| (it.number, it.hits)).collect();
+    assert_eq!(hits, [(1, 2), (2, 2), (3, 1), (4, 0), (5, 1), (7, 0), (8, 0), (9, 1), (10, 1)]);
+    let summary = file.summary();
+    assert_eq!((summary.branches_covered, summary.branches_valid), (2, 3));
+    assert_eq!((summary.methods_covered, summary.methods_valid), (2, 3));
+}
