@@ -46,7 +46,7 @@ jobs:
       - uses: actions/setup-dotnet@v5
         with:
           dotnet-version: 10.0.x
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
+      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
       - run: cargo install --locked cargo-deny
       - run: cargo deny check licenses
       - run: .ci/release
