@@ -6,6 +6,7 @@
 mod cycle;
 mod dotnet;
 mod measure;
+mod par;
 mod reports;
 
 fn main() {
@@ -17,6 +18,7 @@ fn main() {
         ("reports", reports::summaries),
         ("dotnet", dotnet::edit_to_result),
         ("large-modules", dotnet::large_modules),
+        ("par", par::beside_upstream),
     ];
     for (name, run) in benchmarks {
         if wanted.is_empty() || wanted.iter().any(|it| it == name) {

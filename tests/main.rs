@@ -15,6 +15,7 @@ mod loop_guard;
 mod loop_output;
 #[cfg(unix)]
 mod loop_state;
+mod par;
 mod project;
 mod report;
 mod report_formats;

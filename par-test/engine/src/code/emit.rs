@@ -67,8 +67,8 @@ pub(crate) fn generate<'a>(
     findings: &'a Findings,
 ) -> (Code, Vec<BlockId>) {
     let code = Code {
-        ops: Vec::new(),
-        spans: Vec::new(),
+        ops: vec![Op::Halt],
+        spans: vec![Span::default()],
         blocks: Vec::new(),
         choices: Vec::new(),
         constants: Vec::new(),

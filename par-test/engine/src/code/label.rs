@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::symbol::{Symbol, Symbols};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Label(u32);
+pub(crate) struct Label(u64);
 
 /// The labels that native code needs are constants, with room between them for a program's own.
 const ROOM: u32 = 24;
@@ -15,7 +15,7 @@ macro_rules! known {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Known { $($name),* }
 
-        $(pub(crate) const $name: Label = Label((Known::$name as u32 + 1) << ROOM);)*
+        $(pub(crate) const $name: Label = Label((Known::$name as u64 + 1) << ROOM);)*
 
         const KNOWN: &[&str] = &[$(stringify!($name)),*];
     };
@@ -43,7 +43,7 @@ impl Labels {
         all.dedup();
         let mut last = 0;
         let number = |text: Arc<str>| {
-            last = known.binary_search(&text).map_or(last + 1, |index| (index as u32 + 1) << ROOM);
+            last = known.binary_search(&text).map_or(last + 1, |index| (index as u64 + 1) << ROOM);
             (Label(last), text)
         };
         let mut labels =

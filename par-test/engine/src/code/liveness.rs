@@ -62,6 +62,6 @@ fn parts(op: &mut Op) -> (Option<Slot>, Option<Slot>, Vec<&mut Operand>) {
         }
         Op::Case { subject, .. } => (None, Some(*subject), vec![]),
         Op::Goto { arguments, .. } => (None, None, arguments.iter_mut().collect()),
-        Op::Probe { .. } | Op::Stop | Op::Unreachable => (None, None, vec![]),
+        Op::Probe { .. } | Op::Halt | Op::Stop | Op::Unreachable => (None, None, vec![]),
     }
 }

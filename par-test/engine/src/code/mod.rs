@@ -165,6 +165,8 @@ pub(crate) enum Op {
         value: Operand,
     },
     Stop,
+    /// The stack is empty. It is the first op of all, and in no block.
+    Halt,
     /// The types rule this out, unless a host gave a wrong value.
     Unreachable,
 }

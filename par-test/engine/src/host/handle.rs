@@ -54,7 +54,11 @@ impl Handle {
     pub async fn case(&mut self) -> Result<String, HandleError> {
         let value = self.arrival().await?;
         let label = value.label().ok_or_else(|| wrong("a branch", &value))?;
-        self.origin = if let Value::Signal(_, port) = &value { port.origin.get() } else { None };
+        self.origin = if let Value::Signal(port) = &value {
+            port.selection.get().map(|it| it.1)
+        } else {
+            None
+        };
         self.value = value.payload();
         Ok(self.link.code.labels.text(label).to_owned())
     }
@@ -151,7 +155,7 @@ impl Handle {
 
     /// Provides a `Float`.
     pub fn provide_float(self, number: f64) {
-        self.provide(Value::Float(number));
+        self.provide(Value::float(number));
     }
 
     /// Waits for a `String`.
@@ -181,7 +185,7 @@ impl Handle {
     /// Waits for a `Float`.
     pub async fn float(mut self) -> Result<f64, HandleError> {
         match self.arrival().await? {
-            Value::Float(number) => Ok(number),
+            Value::Float(number) => Ok(number.get()),
             Value::Int(0) => Ok(0.0),
             other => Err(wrong("a float", &other)),
         }

@@ -78,6 +78,7 @@ impl Link {
         Arc::new(TaskWaker(self.woken.clone(), task)).into()
     }
 
+    #[inline]
     pub(crate) fn take_woken(&self, into: &mut VecDeque<u32>) {
         if self.woken.has_any.load(Ordering::SeqCst) {
             self.woken.has_any.store(false, Ordering::SeqCst);

@@ -48,7 +48,9 @@ impl Verdict {
             }
             text
         };
-        let Value::Judged(false, seen) = value else { return Some(Self { holds, evidence: None }) };
+        let (Value::Judged(seen), false) = (value, holds) else {
+            return Some(Self { holds, evidence: None });
+        };
         let evidence = Evidence {
             place: code.place_of_op(seen.op),
             operator: seen.relation.map_or("is", |it| it.sign()),

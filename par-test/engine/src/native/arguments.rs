@@ -29,7 +29,7 @@ impl Value {
     /// The generic zero is an integer, whatever its type.
     pub(super) fn as_float(&self) -> Result<f64> {
         match self {
-            Self::Float(number) => Ok(*number),
+            Self::Float(number) => Ok(number.get()),
             Self::Int(0) => Ok(0.0),
             _ => mismatch(),
         }

@@ -10,18 +10,18 @@ use crate::vm::value::Value;
 pub(crate) static AS_FLOAT: Native = native("Float", "d", |_, it| map(it, |number| number));
 
 pub(super) static ALL: &[Native] = &[
-    native("Float.NotANumber", "_", |_, _| Ok(Value::Float(f64::NAN))),
+    native("Float.NotANumber", "_", |_, _| Ok(Value::float(f64::NAN))),
     native("Float.IsNaN", "d", |_, it| test(it, f64::is_nan)),
     native("Float.IsFinite", "d", |_, it| test(it, f64::is_finite)),
     native("Float.IsInfinite", "d", |_, it| test(it, f64::is_infinite)),
     native("Float.FromInt", "d", |_, it| {
-        Ok(Value::Float(it[0].as_big()?.to_f64().unwrap_or(f64::NAN)))
+        Ok(Value::float(it[0].as_big()?.to_f64().unwrap_or(f64::NAN)))
     }),
     native("Float.ToInt", "d", |_, it| {
         Ok(Value::integer(BigInt::from_f64(it[0].as_float()?).unwrap_or_default()))
     }),
     native("Float.FromString", "d", |_, it| {
-        Ok(Value::option(parse(&it[0].as_text()?).map(Value::Float)))
+        Ok(Value::option(parse(&it[0].as_text()?).map(Value::float)))
     }),
     native("Float.Abs", "d", |_, it| map(it, f64::abs)),
     native("Float.Floor", "d", |_, it| map(it, f64::floor)),
@@ -48,11 +48,11 @@ fn test(arguments: &[Value], holds: fn(f64) -> bool) -> Result<Value> {
 }
 
 fn map(arguments: &[Value], function: fn(f64) -> f64) -> Result<Value> {
-    Ok(Value::Float(function(arguments[0].as_float()?)))
+    Ok(Value::float(function(arguments[0].as_float()?)))
 }
 
 fn combine(arguments: &[Value], function: fn(f64, f64) -> f64) -> Result<Value> {
-    Ok(Value::Float(function(arguments[0].as_float()?, arguments[1].as_float()?)))
+    Ok(Value::float(function(arguments[0].as_float()?, arguments[1].as_float()?)))
 }
 
 fn unless_nan(left: f64, right: f64, result: f64) -> f64 {

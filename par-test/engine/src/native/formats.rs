@@ -63,7 +63,7 @@ fn of_json(json: Json) -> Value {
         Json::Null => Value::Atom(label::NULL),
         Json::Bool(holds) => Value::tag(label::BOOL, Value::boolean(holds)),
         Json::Number(number) => {
-            Value::tag(label::NUMBER, Value::Float(number.as_f64().unwrap_or(f64::NAN)))
+            Value::tag(label::NUMBER, Value::float(number.as_f64().unwrap_or(f64::NAN)))
         }
         Json::String(text) => Value::tag(label::STRING, Value::string(text)),
         Json::Array(items) => Value::tag(label::LIST, Value::list(items.into_iter().map(of_json))),

@@ -6,7 +6,7 @@ use num_traits::Zero;
 use super::{Native, World, native};
 use crate::limits::MAX_INTEGER_BITS;
 use crate::syntax::ast::Arithmetic;
-use crate::vm::value::Value;
+use crate::vm::value::{Range, Value};
 use crate::vm::{Result, Trap};
 
 pub(super) static ALL: &[Native] = &[
@@ -25,7 +25,7 @@ pub(super) static ALL: &[Native] = &[
 ];
 
 pub(crate) static NEGATE: Native = native("neg", "d", |_, it| match it[0] {
-    Value::Float(number) => Ok(Value::Float(-number)),
+    Value::Float(number) => Ok(Value::float(-number.get())),
     _ => Ok(Value::integer(-&*it[0].as_big()?)),
 });
 
@@ -54,7 +54,7 @@ pub(crate) fn small_arithmetic(operator: Arithmetic, left: i64, right: i64) -> O
 fn compute(world: &mut World<'_>, operator: Arithmetic, operands: &[Value]) -> Result<Value> {
     if operands.iter().any(|it| matches!(it, Value::Float(_))) {
         let (left, right) = (operands[0].as_float()?, operands[1].as_float()?);
-        return Ok(Value::Float(match operator {
+        return Ok(Value::float(match operator {
             Arithmetic::Add => left + right,
             Arithmetic::Subtract => left - right,
             Arithmetic::Multiply => left * right,
@@ -98,9 +98,9 @@ fn remainder(world: &mut World<'_>, operands: &mut [Value]) -> Result<Value> {
 
 fn range(world: &mut World<'_>, bounds: &mut [Value]) -> Result<Value> {
     if let [Value::Int(first), Value::Int(end)] = *bounds
-        && let Ok(count) = u32::try_from(end.saturating_sub(first).max(0))
+        && let (Ok(first), Ok(end)) = (i32::try_from(first), i32::try_from(end))
     {
-        return Ok(Value::Range(count, first));
+        return Ok(Value::Range(Range::new(first, end)));
     }
     let first = &*bounds[0].as_big()?;
     let count = Value::integer(&*bounds[1].as_big()? - first).as_count()?;

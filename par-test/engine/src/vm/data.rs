@@ -51,7 +51,7 @@ pub(super) fn is_settled(value: &Value, guard: &mut Guard<'_>) -> Result<bool> {
     while let Some(value) = left.pop() {
         guard.spend(1)?;
         match value {
-            Value::Pair(pair) | Value::Item(_, pair) | Value::Tagged(_, pair) => {
+            Value::Pair(pair) | Value::Item(pair) | Value::Tagged(pair) => {
                 left.extend([&pair.1, &pair.0])
             }
             _ if value.is_leaf() => {}
@@ -115,10 +115,10 @@ fn compare_primitives(left: &Value, right: &Value) -> Option<Ordering> {
         (Value::Big(a), Value::Big(b)) => a.0.cmp(&b.0),
         (Value::Big(a), Value::Int(_)) => side(a.0.sign()),
         (Value::Int(_), Value::Big(b)) => side(b.0.sign()).reverse(),
-        (Value::Float(a), Value::Float(b)) => a.total_cmp(b),
+        (Value::Float(a), Value::Float(b)) => a.get().total_cmp(&b.get()),
         // The generic zero is an integer, whatever its type.
-        (Value::Int(a), Value::Float(b)) => (*a as f64).total_cmp(b),
-        (Value::Float(a), Value::Int(b)) => a.total_cmp(&(*b as f64)),
+        (Value::Int(a), Value::Float(b)) => (*a as f64).total_cmp(&b.get()),
+        (Value::Float(a), Value::Int(b)) => a.get().total_cmp(&(*b as f64)),
         (Value::String(a), Value::String(b)) | (Value::Bytes(a), Value::Bytes(b)) => {
             a.bytes().cmp(b.bytes())
         }

@@ -50,7 +50,7 @@ fn write_leaf(value: &Value, text: &mut String) -> std::fmt::Result {
         Value::Unit => text.write_str("!"),
         Value::Int(number) => write!(text, "{number}"),
         Value::Big(number) => write!(text, "{}", number.0),
-        Value::Float(number) => text.write_str(&float(*number)),
+        Value::Float(number) => text.write_str(&float(number.get())),
         Value::String(string) => write!(text, "{:?}", String::from_utf8_lossy(string.bytes())),
         Value::Bytes(bytes) => {
             text.push_str("<<");

@@ -11,29 +11,48 @@ use crate::code::{Op, Operand, Slot, Trigger};
 use crate::native::{self, Native};
 use crate::syntax::ast::{Arithmetic, Relation};
 
-impl Machine<'_> {
+impl<'a> Machine<'a> {
     /// Runs until the stack is empty.
     pub(super) fn execute(&mut self) -> Result<()> {
         let ops = &self.code.ops[..];
         loop {
             let op = &ops[self.frame.next as usize];
             self.frame.next += 1;
-            if !self.step(op)? {
+            if matches!(op, Op::Halt) {
+                self.frame.next = 0;
                 return Ok(());
             }
+            self.step(op)?;
         }
     }
 
-    /// Gives whether the stack still has a frame.
     #[inline(always)]
-    fn step(&mut self, op: &Op) -> Result<bool> {
+    fn step(&mut self, op: &Op) -> Result<()> {
         let (to, value) = match *op {
             Op::Unit { to } => (to, Value::Unit),
-            Op::Int { to, value } => (to, Value::Int(value)),
+            Op::Int { to, value } => {
+                self.set(to, Value::Int(value));
+                return self.then_operator();
+            }
             Op::Atom { to, label } => (to, Value::Atom(label)),
             Op::Constant { to, index } => (to, self.constant(index as usize)),
-            Op::Copy { to, from } => (to, self.get(from)),
-            Op::Pair { to, first, rest } => (to, Value::pair(self.get(first), self.get(rest))),
+            Op::Copy { to, from } => {
+                let value = self.get(from);
+                self.set(to, value);
+                return self.then_case();
+            }
+            Op::Pair { to, first, rest } => {
+                let pair = Value::pair(self.get(first), self.get(rest));
+                match *self.upcoming() {
+                    Op::Tag { to: tagged, label, payload: Operand { slot, is_last: true } }
+                        if slot == to =>
+                    {
+                        self.frame.next += 1;
+                        (tagged, Value::tag(label, pair))
+                    }
+                    _ => (to, pair),
+                }
+            }
             Op::Tag { to, label, payload } => (to, Value::tag(label, self.get(payload))),
             Op::Closure { to, trigger, ref captures } => (to, self.closure(trigger, captures)),
             Op::Native { to, native, ref arguments } => (to, self.native(native, arguments)?),
@@ -41,7 +60,9 @@ impl Machine<'_> {
                 (to, self.arithmetic(operator, left, right)?)
             }
             Op::Compare { to, relation, explains, left, right } => {
-                (to, self.compare(relation, explains, left, right)?)
+                let holds = self.compare(relation, explains, left, right)?;
+                self.set(to, holds);
+                return self.then_case();
             }
             Op::Verdict { to, holds, witness } => (to, self.verdict(holds, witness)),
             Op::NewPool { to } => (to, Value::Pool(Rc::default())),
@@ -68,30 +89,68 @@ impl Machine<'_> {
             Op::Receive { to, pair } => return self.receive(to, pair),
             Op::Case { subject, ref arms } => return self.case(subject, arms),
             Op::Poll { to, pool, if_empty } => return self.poll(to, pool, if_empty),
-            Op::Submit { pool, client } => return self.submit(pool, client).map(|()| true),
+            Op::Submit { pool, client } => return self.submit(pool, client),
             Op::Finish { value } => {
                 return match self.get(value) {
-                    Value::Unit => Ok(true),
-                    other => self.link(other, Value::Unit).map(|()| true),
+                    Value::Unit => Ok(()),
+                    other => self.link(other, Value::Unit),
                 };
             }
             Op::Link { left, right } => {
                 let (left, right) = (self.get(left), self.get(right));
-                return self.link(left, right).map(|()| true);
+                return self.link(left, right);
             }
             Op::Probe { index } => {
                 self.counts[index as usize] += 1;
-                return Ok(true);
+                return Ok(());
             }
             Op::Return { value } => {
                 let result = self.get(value);
                 return self.finish(result);
             }
-            Op::Stop => return Ok(self.leave()),
-            Op::Unreachable => return mismatch(),
+            Op::Stop => {
+                self.leave();
+                return Ok(());
+            }
+            Op::Unreachable | Op::Halt => return mismatch(),
         };
         self.set(to, value);
-        Ok(true)
+        if let Op::Return { value } = *self.upcoming() {
+            let result = self.get(value);
+            return self.finish(result);
+        }
+        Ok(())
+    }
+
+    /// Some ops mostly come in pairs. Testing for the second is much quicker than the jump through
+    /// the table in [`step`](Self::step), which processors predict badly.
+    #[inline(always)]
+    fn upcoming(&self) -> &'a Op {
+        &self.code.ops[self.frame.next as usize]
+    }
+
+    #[inline(always)]
+    fn then_case(&mut self) -> Result<()> {
+        let Op::Case { subject, arms } = self.upcoming() else { return Ok(()) };
+        self.frame.next += 1;
+        self.case(*subject, arms)
+    }
+
+    #[inline(always)]
+    fn then_receive(&mut self) -> Result<()> {
+        let Op::Receive { to, pair } = *self.upcoming() else { return Ok(()) };
+        self.frame.next += 1;
+        self.receive(to, pair)
+    }
+
+    #[inline(always)]
+    fn then_operator(&mut self) -> Result<()> {
+        if let Op::Arithmetic { to, operator, left, right } = *self.upcoming() {
+            self.frame.next += 1;
+            let result = self.arithmetic(operator, left, right)?;
+            self.set(to, result);
+        }
+        Ok(())
     }
 
     fn constant(&mut self, index: usize) -> Value {
@@ -103,25 +162,36 @@ impl Machine<'_> {
             .clone()
     }
 
-    #[inline]
+    #[inline(always)]
     fn closure(&mut self, trigger: Trigger, captures: &[Operand]) -> Value {
-        let captured = Captured::new(captures.iter().map(|it| self.get(*it)).collect());
+        let (Trigger::Call(target) | Trigger::Select(target) | Trigger::Use(target)) = trigger;
+        let captured = Captured::new(target, captures.iter().map(|it| self.get(*it)));
         match trigger {
-            Trigger::Call(block) => Value::Function(block, captured),
-            Trigger::Select(table) => Value::Choice(table, captured),
-            Trigger::Use(block) => Value::Thunk(block, captured),
+            Trigger::Call(_) => Value::Function(captured),
+            Trigger::Select(_) => Value::Choice(captured),
+            Trigger::Use(_) => Value::Thunk(captured),
         }
     }
 
     fn native(&mut self, native: &'static Native, operands: &[Operand]) -> Result<Value> {
-        let mut arguments: smallvec::SmallVec<[Value; 6]> = smallvec::SmallVec::new();
-        for operand in operands {
-            arguments.push(self.get(*operand));
-        }
-        self.run_native(native, &mut arguments)
+        let start = self.push_operands(operands);
+        let result = match self.stack[start..]
+            .iter()
+            .enumerate()
+            .all(|(index, it)| it.is_leaf() || !native.needs_data(index))
+        {
+            true => native.call(&mut self.world, &mut self.stack[start..]),
+            false => {
+                let mut arguments: smallvec::SmallVec<[Value; 6]> =
+                    self.stack.drain(start..).collect();
+                self.run_native(native, &mut arguments)
+            }
+        };
+        self.shrink_to(start);
+        result
     }
 
-    #[inline]
+    #[inline(always)]
     fn arithmetic(&mut self, operator: Arithmetic, left: Operand, right: Operand) -> Result<Value> {
         if let Value::Int(a) = *self.slot(left.slot)
             && let Value::Int(b) = *self.slot(right.slot)
@@ -132,7 +202,7 @@ impl Machine<'_> {
         self.native(native::arithmetic(operator), &[left, right])
     }
 
-    #[inline]
+    #[inline(always)]
     fn compare(
         &mut self,
         relation: Relation,
@@ -146,6 +216,16 @@ impl Machine<'_> {
         {
             return Ok(Value::boolean(relation.holds(a.cmp(&b))));
         }
+        self.compare_data(relation, explains, left, right)
+    }
+
+    fn compare_data(
+        &mut self,
+        relation: Relation,
+        explains: bool,
+        left: Operand,
+        right: Operand,
+    ) -> Result<Value> {
         let (left, right, op) = (self.get(left), self.get(right), self.frame.next - 1);
         match data::compare(&left, &right, &mut || self.world.guard.spend(1))? {
             Some(order) if explains => {
@@ -162,94 +242,109 @@ impl Machine<'_> {
 
     fn verdict(&mut self, holds: bool, witness: Operand) -> Value {
         match self.get(witness).arrived() {
-            Value::Judged(_, evidence) => Value::Judged(holds, evidence),
+            Value::Judged(mut evidence) => {
+                Rc::make_mut(&mut evidence).holds = holds;
+                Value::Judged(evidence)
+            }
             Value::Atom(label::TRUE | label::FALSE) => Value::boolean(holds),
             matched => Value::judged(holds, self.frame.next - 1, None, matched, Value::Unit),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(
         &mut self,
         to: Slot,
         function: Operand,
         argument: Operand,
         is_tail: bool,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         let (function, argument) = (self.get(function).sole_partner(), self.get(argument));
         let result = match function {
-            Value::Function(block, captured) if self.lacks(block, &captured) == 1 => {
+            Value::Function(captured) if self.lacks(captured.target, &captured) == 1 => {
+                let block = captured.target;
                 let start = self.push_captured(captured);
                 self.stack.push(argument);
                 return self.invoke(block, start, to, is_tail);
             }
-            Value::Function(block, mut captured) => {
+            Value::Function(mut captured) => {
                 Rc::make_mut(&mut captured).values.push(argument);
-                Value::Function(block, captured)
+                Value::Function(captured)
             }
             other => {
                 let (near, far) = port::channel();
-                self.link(other, Value::pair(argument, Value::End(far)))?;
+                self.send(other, Value::pair(argument, Value::End(far)))?;
                 Value::End(near)
             }
         };
         self.set(to, result);
-        Ok(true)
+        Ok(())
     }
 
-    #[inline]
-    fn select(&mut self, to: Slot, choice: Operand, label: Label, is_tail: bool) -> Result<bool> {
+    #[inline(always)]
+    fn select(&mut self, to: Slot, choice: Operand, label: Label, is_tail: bool) -> Result<()> {
         let result = match self.get(choice).sole_partner() {
-            Value::Choice(table, captured) => {
-                let block = self.method(table, label)?;
+            Value::Choice(mut captured) => {
+                let block = self.method(captured.target, label)?;
                 if self.lacks(block, &captured) == 0 {
                     let start = self.push_captured(captured);
                     return self.invoke(block, start, to, is_tail);
                 }
-                Value::Function(block, captured)
+                if let Op::Apply { to: result, function, argument, is_tail } = *self.upcoming()
+                    && (function.slot, function.is_last) == (to, true)
+                    && argument.slot != to
+                    && self.lacks(block, &captured) == 1
+                {
+                    self.frame.next += 1;
+                    let (argument, start) = (self.get(argument), self.push_captured(captured));
+                    self.stack.push(argument);
+                    return self.invoke(block, start, result, is_tail);
+                }
+                Rc::make_mut(&mut captured).target = block;
+                Value::Function(captured)
             }
             other => {
                 let (near, far) = port::channel();
-                far.origin.set(Some(self.frame.next - 1));
-                self.link(other, Value::Signal(label, far))?;
+                far.selection.set(Some((label, self.frame.next - 1)));
+                self.send(other, Value::Signal(far))?;
                 Value::End(near)
             }
         };
         self.set(to, result);
-        Ok(true)
+        self.then_receive()
     }
 
-    #[inline]
-    fn receive(&mut self, to: Slot, slot: Slot) -> Result<bool> {
+    #[inline(always)]
+    fn receive(&mut self, to: Slot, slot: Slot) -> Result<()> {
         match take(self.slot(slot)).arrived() {
             Value::Pair(pair) => {
                 let (first, rest) = Pair::split(pair);
                 self.set(slot, rest);
                 self.set(to, first);
-                Ok(true)
+                Ok(())
             }
             other => self.wait_for(slot, other),
         }
     }
 
-    #[inline]
-    fn case(&mut self, slot: Slot, arms: &[(Label, u32)]) -> Result<bool> {
+    #[inline(always)]
+    fn case(&mut self, slot: Slot, arms: &[(Label, u32)]) -> Result<()> {
         let subject = take(self.slot(slot)).arrived();
         let Some(label) = subject.label() else { return self.wait_for(slot, subject) };
-        match arms.iter().find(|arm| arm.0 == label) {
-            Some(arm) => {
-                self.frame.next += arm.1;
-                self.set(slot, subject.payload());
-            }
-            None => self.set(slot, subject),
-        }
-        Ok(true)
+        let Some(arm) = arms.iter().find(|arm| arm.0 == label) else {
+            self.set(slot, subject);
+            return Ok(());
+        };
+        self.frame.next += arm.1;
+        self.set(slot, subject.payload());
+        self.then_receive()
     }
 
     /// Suspends the frame until the value for this slot has come.
-    fn wait_for(&mut self, slot: Slot, value: Value) -> Result<bool> {
+    fn wait_for(&mut self, slot: Slot, value: Value) -> Result<()> {
         let port = self.port_of(value)?;
         self.set(slot, Value::End(port.clone()));
-        Ok(self.block(|waiter| port.wait(waiter)))
+        self.block(|waiter| port.wait(waiter));
+        Ok(())
     }
 }

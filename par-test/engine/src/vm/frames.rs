@@ -1,4 +1,4 @@
-//! Starting, ending and suspending frames. Each gives whether the stack still has one to run.
+//! Starting, ending and suspending frames.
 
 use std::mem::{replace, take};
 use std::rc::Rc;
@@ -21,27 +21,26 @@ pub(super) struct Suspended {
 const MAX_SPARE_SLOTS: usize = 64;
 
 impl Machine<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn slot(&mut self, slot: Slot) -> &mut Value {
         &mut self.stack[self.frame.base + slot as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&mut self, operand: Operand) -> Value {
         match self.slot(operand.slot) {
             value if operand.is_last => take(value),
-            Value::Int(number) => Value::Int(*number),
-            value => value.clone(),
+            value => value.copy(),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn set(&mut self, slot: Slot, value: Value) {
         replace(self.slot(slot), value).discard();
     }
 
     /// Puts arguments on top of the stack, and gives where they start.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_operands(&mut self, operands: &[Operand]) -> usize {
         let start = self.stack.len();
         for operand in operands {
@@ -51,28 +50,28 @@ impl Machine<'_> {
         start
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn push_captured(&mut self, captured: Rc<Captured>) -> usize {
         let start = self.stack.len();
         unpack(captured, &mut self.stack);
         start
     }
 
-    #[inline]
-    fn shrink_to(&mut self, length: usize) {
+    #[inline(always)]
+    pub(super) fn shrink_to(&mut self, length: usize) {
         while self.stack.len() > length {
             self.stack.pop().into_iter().for_each(Value::discard);
         }
     }
 
     /// Runs a block on the arguments from `start` on, before the frame at hand goes on.
-    #[inline]
+    #[inline(always)]
     pub(super) fn call(
         &mut self,
         block: BlockId,
         start: usize,
         destination: Destination,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         let caller = replace(&mut self.frame, Frame { next: 0, base: start, destination });
         self.callers.push(caller);
         self.enter(block)
@@ -80,11 +79,12 @@ impl Machine<'_> {
 
     /// Runs a block on the arguments from `start` on, in place of the frame at hand.
     #[inline]
-    pub(super) fn jump(&mut self, block: BlockId, start: usize) -> Result<bool> {
+    pub(super) fn jump(&mut self, block: BlockId, start: usize) -> Result<()> {
         let (base, count) = (self.frame.base, self.stack.len() - start);
         let frame = &mut self.stack[base..];
         for index in 0..count {
-            frame.swap(index, start - base + index);
+            let argument = take(&mut frame[start - base + index]);
+            replace(&mut frame[index], argument).discard();
         }
         self.shrink_to(base + count);
         self.enter(block)
@@ -97,45 +97,49 @@ impl Machine<'_> {
         start: usize,
         to: Slot,
         is_tail: bool,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         match is_tail {
             true => self.jump(block, start),
             false => self.call(block, start, Destination::Caller(self.frame.base + to as usize)),
         }
     }
 
-    #[inline]
-    fn enter(&mut self, block: BlockId) -> Result<bool> {
+    #[inline(always)]
+    fn enter(&mut self, block: BlockId) -> Result<()> {
         let block = self.code.blocks[block as usize];
         self.frame.next = block.start;
-        self.stack.resize_with(self.frame.base + block.slots as usize, Value::default);
+        while self.stack.len() < self.frame.base + block.slots as usize {
+            self.stack.push(Value::Unit);
+        }
         self.fuel -= 1;
         if self.fuel == 0 && self.refuel()? {
-            let task = self.suspend();
-            self.queue.borrow_mut().push_back(task);
-            return Ok(self.leave());
+            self.give_way();
         }
-        Ok(true)
+        Ok(())
     }
 
-    #[inline]
-    pub(super) fn finish(&mut self, result: Value) -> Result<bool> {
+    #[cold]
+    fn give_way(&mut self) {
+        let task = self.suspend();
+        self.queue.borrow_mut().push_back(task);
+        self.leave();
+    }
+
+    #[inline(always)]
+    pub(super) fn finish(&mut self, result: Value) -> Result<()> {
         match take(&mut self.frame.destination) {
             Destination::Caller(place) => replace(&mut self.stack[place], result).discard(),
             Destination::Link(other) => self.link(result, other)?,
             Destination::Nowhere => {}
         }
-        Ok(self.leave())
+        self.leave();
+        Ok(())
     }
 
-    #[inline]
-    pub(super) fn leave(&mut self) -> bool {
+    #[inline(always)]
+    pub(super) fn leave(&mut self) {
         self.shrink_to(self.frame.base);
-        let caller = self.callers.pop();
-        let goes_on = caller.is_some();
-        self.frame =
-            caller.unwrap_or(Frame { next: 0, base: 0, destination: Destination::Nowhere });
-        goes_on
+        self.frame = self.callers.pop().unwrap_or_default();
     }
 
     /// Makes a task of the frame at hand, which is then to be left.
@@ -149,7 +153,7 @@ impl Machine<'_> {
             other => other,
         };
         let mut slots = self.spare_slots.pop().unwrap_or_default();
-        slots.extend(self.stack.drain(self.frame.base..));
+        self.stack[self.frame.base..].iter_mut().for_each(|value| slots.push(take(value)));
         self.add_frame(self.frame.next, destination, slots)
     }
 
@@ -160,13 +164,13 @@ impl Machine<'_> {
 
     /// Suspends the frame so that it runs its last op again when `wait` wakes it. If `wait` finds
     /// that nothing ever will, the frame is dropped, and so is all that depends on it.
-    pub(super) fn block(&mut self, wait: impl FnOnce(Waiter) -> bool) -> bool {
+    pub(super) fn block(&mut self, wait: impl FnOnce(Waiter) -> bool) {
         self.frame.next -= 1;
         let task = self.suspend();
         if !wait(Waiter::Task(self.queue.clone(), task)) {
             self.remove_task(task);
         }
-        self.leave()
+        self.leave();
     }
 
     /// Queues a block, whose result is to be linked with `other`.
@@ -197,10 +201,10 @@ impl Machine<'_> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn unpack(mut captured: Rc<Captured>, onto: &mut Vec<Value>) {
     match Rc::get_mut(&mut captured) {
-        Some(own) => onto.extend(own.values.iter_mut().map(take)),
-        None => onto.extend_from_slice(&captured.values),
+        Some(own) => own.values.iter_mut().for_each(|value| onto.push(take(value))),
+        None => captured.values.iter().for_each(|value| onto.push(value.copy())),
     }
 }

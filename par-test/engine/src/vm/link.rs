@@ -18,35 +18,44 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Like [`link`](Self::link), for a message that is no channel or box itself.
+    #[inline]
+    pub(super) fn send(&mut self, receiver: Value, message: Value) -> Result<()> {
+        let Value::End(port) = receiver else { return self.link(receiver, message) };
+        port.write(message, &mut self.links);
+        drop(port);
+        self.links.pop().map_or(Ok(()), |(left, right)| self.link(left, right))
+    }
+
     fn interact(&mut self, left: Value, right: Value) -> Result<()> {
         match (left.sole_partner(), right.sole_partner()) {
             (Value::End(port), value) | (value, Value::End(port)) => {
                 port.write(value, &mut self.links)
             }
-            (Value::Thunk(block, captured), other) | (other, Value::Thunk(block, captured)) => {
-                self.spawn(block, Some(captured), None, other);
+            (Value::Thunk(captured), other) | (other, Value::Thunk(captured)) => {
+                self.spawn(captured.target, Some(captured), None, other);
             }
             (Value::Hosted(provider), other) | (other, Value::Hosted(provider)) => {
                 self.spawn_host(provider.start(&self.host, other));
             }
-            (Value::Function(block, mut captured), Value::Pair(call))
-            | (Value::Pair(call), Value::Function(block, mut captured)) => {
-                let (argument, rest) = Pair::split(call);
+            (Value::Function(mut captured), Value::Pair(call))
+            | (Value::Pair(call), Value::Function(mut captured)) => {
+                let ((argument, rest), block) = (Pair::split(call), captured.target);
                 if self.lacks(block, &captured) == 1 {
                     self.spawn(block, Some(captured), Some(argument), rest);
                 } else {
                     Rc::make_mut(&mut captured).values.push(argument);
-                    self.links.push((Value::Function(block, captured), rest));
+                    self.links.push((Value::Function(captured), rest));
                 }
             }
-            (Value::Choice(table, captured), selection)
-            | (selection, Value::Choice(table, captured)) => {
+            (Value::Choice(mut captured), selection) | (selection, Value::Choice(mut captured)) => {
                 let Some((label, rest)) = selection.untag() else { return mismatch() };
-                let block = self.method(table, label)?;
+                let block = self.method(captured.target, label)?;
                 if self.lacks(block, &captured) == 0 {
                     self.spawn(block, Some(captured), None, rest);
                 } else {
-                    self.links.push((Value::Function(block, captured), rest));
+                    Rc::make_mut(&mut captured).target = block;
+                    self.links.push((Value::Function(captured), rest));
                 }
             }
             (Value::Unit, Value::Unit) => {}
@@ -80,7 +89,7 @@ impl Machine<'_> {
 
     pub(super) fn unbox(&mut self, boxed: Value, into: Value) -> Result<()> {
         match boxed {
-            Value::Thunk(block, captured) => self.spawn(block, Some(captured), None, into),
+            Value::Thunk(captured) => self.spawn(captured.target, Some(captured), None, into),
             Value::Hosted(provider) => self.spawn_host(provider.start(&self.host, into)),
             _ => return mismatch(),
         }

@@ -56,7 +56,7 @@ impl Machine<'_> {
         pool.server.take().into_iter().for_each(Waiter::wake);
     }
 
-    pub(super) fn poll(&mut self, to: Slot, pool: Slot, if_empty: u32) -> Result<bool> {
+    pub(super) fn poll(&mut self, to: Slot, pool: Slot, if_empty: u32) -> Result<()> {
         let pool = self.pool(pool)?;
         let client = self.pick(&mut pool.ready.borrow_mut());
         match client {
@@ -65,12 +65,12 @@ impl Machine<'_> {
                 self.frame.next += if_empty
             }
             None => {
-                return Ok(self.block(|waiter| {
+                self.block(|waiter| {
                     pool.server.set(Some(waiter));
                     pool.silent.get() > 0
-                }));
+                });
             }
         }
-        Ok(true)
+        Ok(())
     }
 }

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::memory::{self, OVERHEAD};
 use super::value::Value;
+use crate::code::label::Label;
 
 /// The tasks that can run.
 pub(super) type RunQueue = Rc<RefCell<VecDeque<u32>>>;
@@ -23,6 +24,7 @@ pub(crate) enum Waiter {
 }
 
 impl Waiter {
+    #[inline]
     pub(super) fn wake(self) {
         match self {
             Self::Task(queue, task) => queue.borrow_mut().push_back(task),
@@ -40,21 +42,23 @@ pub(crate) struct Port {
     waiters: RefCell<SmallVec<[Waiter; 1]>>,
     /// Whether a pool wants to know when the other end starts to wait.
     pub(super) is_polled: Cell<bool>,
-    /// The op whose selection this end follows.
-    pub(crate) origin: Cell<Option<u32>>,
+    /// The selection that this end follows, and its op.
+    pub(crate) selection: Cell<Option<(Label, u32)>>,
 }
 
 const PORT_SIZE: usize = size_of::<Port>() + OVERHEAD;
 
+#[inline]
 pub(crate) fn channel() -> (Rc<Port>, Rc<Port>) {
     memory::charge(2 * PORT_SIZE);
-    let (near, far) = (Rc::new(Port::default()), Rc::new(Port::default()));
+    let (near, far) = (Rc::<Port>::default(), Rc::<Port>::default());
     near.peer.get_or_init(|| Rc::downgrade(&far));
     far.peer.get_or_init(|| Rc::downgrade(&near));
     (near, far)
 }
 
 impl Port {
+    #[inline]
     fn peer(&self) -> Option<Rc<Self>> {
         self.peer.get()?.upgrade()
     }
@@ -77,15 +81,20 @@ impl Port {
         true
     }
 
+    #[inline]
     fn wake(&self) {
-        if !self.waiters.borrow().is_empty() {
-            self.waiters.take().into_iter().for_each(Waiter::wake);
+        let mut waiters = self.waiters.borrow_mut();
+        while let Some(waiter) = waiters.pop() {
+            waiter.wake();
         }
     }
 
     /// Gives `value` to the other end, and pairs it in `links` with all that came from there.
+    #[inline]
     pub(super) fn write(&self, value: Value, links: &mut Vec<(Value, Value)>) {
-        links.extend(self.inbox.borrow().iter().map(|came| (came.clone(), value.clone())));
+        for came in self.inbox.borrow().iter() {
+            links.push((came.clone(), value.clone()));
+        }
         if let Some(peer) = self.peer() {
             peer.inbox.borrow_mut().push(value);
             peer.wake();
@@ -115,8 +124,12 @@ impl Drop for Port {
 
 impl Value {
     /// What it stands for, as far as that has come. For a pair, an either or a primitive.
-    #[inline]
-    pub(crate) fn arrived(mut self) -> Self {
+    #[inline(always)]
+    pub(crate) fn arrived(self) -> Self {
+        if matches!(self, Self::End(_)) { self.follow() } else { self }
+    }
+
+    fn follow(mut self) -> Self {
         while let Self::End(port) = &self
             && let Some(value) = Port::read(port)
         {
@@ -127,8 +140,15 @@ impl Value {
 
     /// Like [`arrived`](Self::arrived), for an end that is about to be written to. It stays an end
     /// if more than one party is, or may yet be, at the other.
-    #[inline]
-    pub(super) fn sole_partner(mut self) -> Self {
+    #[inline(always)]
+    pub(super) fn sole_partner(self) -> Self {
+        match &self {
+            Self::End(port) if !port.has_peer() => self.follow_sole(),
+            _ => self,
+        }
+    }
+
+    fn follow_sole(mut self) -> Self {
         while let Self::End(port) = &self
             && !port.has_peer()
             && port.inbox.borrow().len() == 1

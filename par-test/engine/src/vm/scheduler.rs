@@ -59,9 +59,9 @@ impl Machine<'_> {
         let (near, far) = port::channel();
         self.spawn_host(host(Handle::new(&self.host, Value::End(near))));
         self.spawn(entry, None, None, Value::End(far));
+        let queue = self.queue.clone();
         loop {
-            self.host.take_woken(&mut self.queue.borrow_mut());
-            let queue = self.queue.clone();
+            self.host.take_woken(&mut queue.borrow_mut());
             let next = self.pick(&mut queue.borrow_mut());
             match next {
                 Some(task) => self.run_task(task)?,
@@ -120,6 +120,7 @@ impl Machine<'_> {
         self.queue.borrow_mut().push_back(task);
     }
 
+    #[inline(always)]
     pub(super) fn add_task(&mut self, task: Task) -> u32 {
         let id = self.free_tasks.pop().unwrap_or_else(|| {
             self.tasks.push(None);
@@ -129,6 +130,7 @@ impl Machine<'_> {
         id
     }
 
+    #[inline(always)]
     pub(super) fn remove_task(&mut self, id: u32) -> Option<Task> {
         let task = self.tasks.get_mut(id as usize)?.take()?;
         self.free_tasks.push(id);

@@ -16,60 +16,88 @@ use crate::native::Object;
 use crate::syntax::ast::{Literal, Relation};
 
 /// A value of an `either` type has several forms, which [`Value::untag`] tells apart.
+///
+/// Each variant holds one integer or pointer of a word at most, so that a value is passed in two
+/// registers. Any other field would halve the speed of the machine.
 #[derive(Clone, Default)]
 pub(crate) enum Value {
     #[default]
     Unit,
     Int(i64),
-    Float(f64),
+    Float(Bits),
     /// A label and `!`.
     Atom(Label),
     /// So many of `.step`, and then `.end!`.
     Steps(u64),
-    /// A list of so many integers, from this one up.
-    Range(u32, i64),
+    Range(Range),
     /// An integer that does not fit an `Int`.
     Big(Rc<(BigInt, Charge)>),
     String(Rc<Text>),
     Bytes(Rc<Text>),
     Pair(Rc<Pair>),
     /// A label and a pair.
-    Item(Label, Rc<Pair>),
+    Item(Rc<Pair>),
     /// A label and the first half of the pair.
-    Tagged(Label, Rc<Pair>),
-    /// A label and a channel.
-    Signal(Label, Rc<Port>),
+    Tagged(Rc<Pair>),
+    /// The label that the port follows, and the port.
+    Signal(Rc<Port>),
     /// A boolean that knows what decided it.
-    Judged(bool, Rc<Evidence>),
+    Judged(Rc<Evidence>),
     /// One end of a channel, which stands for whatever is linked to the other.
     End(Rc<Port>),
     /// A block and its first parameters.
-    Function(BlockId, Rc<Captured>),
-    Choice(u32, Rc<Captured>),
+    Function(Rc<Captured>),
+    Choice(Rc<Captured>),
     /// A box, whose block runs at each use.
-    Thunk(BlockId, Rc<Captured>),
+    Thunk(Rc<Captured>),
     /// A box that the host fills at each use.
     Hosted(Rc<Provider>),
     Object(Rc<Object>),
     Pool(Rc<Pool>),
 }
 
-pub(crate) struct Pair(pub(crate) Value, pub(crate) Value);
+/// A float, held as an integer.
+#[derive(Clone, Copy)]
+pub(crate) struct Bits(u64);
+
+impl Bits {
+    pub(crate) fn get(self) -> f64 {
+        f64::from_bits(self.0)
+    }
+}
+
+/// A list of integers in a row: the first in the upper half, and the end in the lower.
+#[derive(Clone, Copy)]
+pub(crate) struct Range(i64);
+
+impl Range {
+    pub(crate) fn new(first: i32, end: i32) -> Self {
+        Self(i64::from(first) << 32 | i64::from(end.cast_unsigned()))
+    }
+
+    fn split(self) -> Option<(i32, Self)> {
+        let (first, end) = ((self.0 >> 32) as i32, self.0 as i32);
+        (first < end).then(|| (first, Self::new(first + 1, end)))
+    }
+}
+
+/// The label counts only where the value that holds the pair says so.
+pub(crate) struct Pair(pub(crate) Value, pub(crate) Value, Label);
 
 const PAIR_SIZE: usize = size_of::<Pair>() + OVERHEAD;
 
 impl Pair {
     #[inline]
-    fn new(first: Value, rest: Value) -> Rc<Self> {
+    fn new(first: Value, rest: Value, label: Label) -> Rc<Self> {
         memory::charge(PAIR_SIZE);
-        Rc::new(Self(first, rest))
+        Rc::new(Self(first, rest, label))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn split(mut this: Rc<Self>) -> (Value, Value) {
         match Rc::get_mut(&mut this) {
             Some(own) => (take(&mut own.0), take(&mut own.1)),
-            None => (this.0.clone(), this.1.clone()),
+            None => (this.0.copy(), this.1.copy()),
         }
     }
 }
@@ -107,15 +135,20 @@ impl Text {
 
 #[derive(Clone)]
 pub(crate) struct Captured {
+    /// A block, or for a choice its table.
+    pub(crate) target: BlockId,
     pub(crate) values: SmallVec<[Value; 4]>,
     _charge: Charge,
 }
 
 impl Captured {
-    #[inline]
-    pub(crate) fn new(values: SmallVec<[Value; 4]>) -> Rc<Self> {
-        let spilled = if values.spilled() { values.len() * size_of::<Value>() } else { 0 };
-        Rc::new(Self { values, _charge: Charge::new(size_of::<Self>() + spilled + OVERHEAD) })
+    #[inline(always)]
+    pub(crate) fn new(target: BlockId, values: impl ExactSizeIterator<Item = Value>) -> Rc<Self> {
+        let charge = Charge::new(size_of::<Self>() + values.len() * size_of::<Value>());
+        let mut captured = Rc::new(Self { target, values: SmallVec::new(), _charge: charge });
+        let own = &mut Rc::make_mut(&mut captured).values;
+        values.for_each(|value| own.push(value));
+        captured
     }
 }
 
@@ -126,21 +159,38 @@ impl Drop for Captured {
 }
 
 /// What a boolean was decided by: a comparison of both values, or a match of the first.
+#[derive(Clone)]
 pub(crate) struct Evidence {
+    pub(crate) holds: bool,
     pub(crate) op: u32,
     pub(crate) relation: Option<Relation>,
     pub(crate) values: Rc<Pair>,
 }
 
 impl Value {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn is_on_heap(&self) -> bool {
         use Value::{Atom, Float, Int, Range, Steps, Unit};
         !matches!(self, Unit | Int(_) | Float(_) | Atom(_) | Steps(_) | Range(..))
     }
 
+    /// A clone, made without a jump through a table for the commonest values.
+    #[inline(always)]
+    pub(crate) fn copy(&self) -> Self {
+        match self {
+            Self::Int(number) => Self::Int(*number),
+            Self::Item(pair) => Self::Item(pair.clone()),
+            _ => self.rare_copy(),
+        }
+    }
+
+    #[inline(never)]
+    fn rare_copy(&self) -> Self {
+        self.clone()
+    }
+
     /// Drops it, with no call for a value that owns nothing.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn discard(self) {
         if self.is_on_heap() { drop(self) } else { std::mem::forget(self) }
     }
@@ -148,7 +198,7 @@ impl Value {
     pub(crate) fn of_literal(literal: &Literal) -> Self {
         match literal {
             Literal::Integer(number) => Self::integer(number.clone()),
-            Literal::Float(number) => Self::Float(*number),
+            Literal::Float(number) => Self::float(*number),
             Literal::String(text) => Self::string(text.as_str()),
             Literal::Bytes(bytes) => Self::bytes(bytes.as_slice()),
         }
@@ -159,6 +209,10 @@ impl Value {
             let charge = Charge::new(number.bits() as usize / 8 + 3 * OVERHEAD);
             Self::Big(Rc::new((number, charge)))
         })
+    }
+
+    pub(crate) fn float(number: f64) -> Self {
+        Self::Float(Bits(number.to_bits()))
     }
 
     pub(crate) fn count(count: usize) -> Self {
@@ -173,7 +227,7 @@ impl Value {
         Self::Bytes(Text::new(bytes.into()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn boolean(holds: bool) -> Self {
         Self::Atom(if holds { label::TRUE } else { label::FALSE })
     }
@@ -185,21 +239,33 @@ impl Value {
         left: Self,
         right: Self,
     ) -> Self {
-        Self::Judged(holds, Rc::new(Evidence { op, relation, values: Pair::new(left, right) }))
+        Self::Judged(Rc::new(Evidence {
+            holds,
+            op,
+            relation,
+            values: Pair::new(left, right, label::ITEM),
+        }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pair(first: Self, rest: Self) -> Self {
-        Self::Pair(Pair::new(first, rest))
+        Self::Pair(Pair::new(first, rest, label::ITEM))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn tag(label: Label, payload: Self) -> Self {
         match payload {
             Self::Unit => Self::Atom(label),
-            Self::Pair(pair) => Self::Item(label, pair),
-            Self::End(port) => Self::Signal(label, port),
-            other => Self::Tagged(label, Pair::new(other, Self::Unit)),
+            Self::Pair(mut pair) => {
+                if pair.2 != label {
+                    match Rc::get_mut(&mut pair) {
+                        Some(own) => own.2 = label,
+                        None => pair = Pair::new(pair.0.clone(), pair.1.clone(), label),
+                    }
+                }
+                Self::Item(pair)
+            }
+            other => Self::Tagged(Pair::new(other, Self::Unit, label)),
         }
     }
 
@@ -216,37 +282,57 @@ impl Value {
 
     pub(crate) fn list(items: impl DoubleEndedIterator<Item = Self>) -> Self {
         items.rfold(Self::Atom(label::END), |rest, item| {
-            Self::Item(label::ITEM, Pair::new(item, rest))
+            Self::Item(Pair::new(item, rest, label::ITEM))
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn label(&self) -> Option<Label> {
+        match self {
+            Self::Atom(label) => Some(*label),
+            Self::Item(pair) => Some(pair.2),
+            _ => self.rare_label(),
+        }
+    }
+
+    #[inline(never)]
+    fn rare_label(&self) -> Option<Label> {
         Some(match self {
-            Self::Atom(label)
-            | Self::Item(label, _)
-            | Self::Tagged(label, _)
-            | Self::Signal(label, _) => *label,
-            Self::Steps(0) | Self::Range(0, _) => label::END,
-            Self::Steps(_) => label::STEP,
-            Self::Range(..) => label::ITEM,
-            Self::Judged(true, _) => label::TRUE,
-            Self::Judged(false, _) => label::FALSE,
+            Self::Tagged(pair) => pair.2,
+            Self::Signal(port) => port.selection.get()?.0,
+            Self::Steps(1..) => label::STEP,
+            Self::Range(range) if range.split().is_some() => label::ITEM,
+            Self::Steps(_) | Self::Range(_) => label::END,
+            Self::Judged(evidence) => {
+                if evidence.holds {
+                    label::TRUE
+                } else {
+                    label::FALSE
+                }
+            }
             _ => return None,
         })
     }
 
     /// What follows the [`label`](Self::label).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn payload(self) -> Self {
         match self {
-            Self::Item(_, pair) => Self::Pair(pair),
-            Self::Tagged(_, pair) => Pair::split(pair).0,
-            Self::Signal(_, port) => Self::End(port),
+            Self::Item(pair) => Self::Pair(pair),
+            Self::Atom(_) => Self::Unit,
+            other => other.rare_payload(),
+        }
+    }
+
+    #[inline(never)]
+    fn rare_payload(self) -> Self {
+        match self {
+            Self::Tagged(pair) => Pair::split(pair).0,
+            Self::Signal(port) => Self::End(port),
             Self::Steps(left @ 1..) => Self::Steps(left - 1),
-            Self::Range(left @ 1.., first) => {
-                Self::pair(Self::Int(first), Self::Range(left - 1, first + 1))
-            }
+            Self::Range(range) => range.split().map_or(Self::Unit, |(first, rest)| {
+                Self::pair(Self::Int(first.into()), Self::Range(rest))
+            }),
             other => {
                 other.discard();
                 Self::Unit
