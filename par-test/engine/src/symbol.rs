@@ -70,7 +70,7 @@ pub(crate) fn closest<'a>(
     wanted: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
-    let allowed = (wanted.len() / 3).min(3);
+    let allowed = (wanted.len() / 2).min(2);
     let near = candidates
         .into_iter()
         .filter(|it| *it != wanted && it.len() <= 64 && it.len().abs_diff(wanted.len()) <= allowed);

@@ -11,8 +11,9 @@ impl<'a> Checker<'a> {
         let (subject, slot) = (case.subject, self.take(&mut context, case.subject)?);
         self.refuse_repeats(case.branches.iter().map(|it| it.0))?;
         let possible = self.variants(slot.ty, case)?;
-        let unhandled =
-            possible.iter().filter(|it| case.branches.iter().all(|own| own.0.symbol != it.0));
+        self.types.spend(possible.len() * case.branches.len() / 64);
+if self.types.is_exhausted() { return Err(Error::follow_up()); }
+let unhandled = possible.iter().filter(|it| case.branches.iter().all(|own| own.0.symbol != it.0));
         let unhandled: Vec<_> = unhandled.copied().collect();
         if case.otherwise.is_none() && !unhandled.is_empty() {
             return Err(match case.origin {

@@ -168,7 +168,7 @@ impl<'a> Checker<'a> {
         let name = self.text(symbol);
         Error::new(span, format!("there is no type variable `{name}` here"))
             .label("unknown name")
-            .hint(format!("introduce it with `<{name}>` or `type {name}`; only the 2025 dialect has `type a, {name}`"))
+            .hint(format!("introduce it with `<{name}>` or `type {name}`; in the 2025 dialect one `type` served a whole list"))
     }
 
     pub(super) fn wrong_loop(&self, span: Span) -> Error {
