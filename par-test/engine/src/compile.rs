@@ -30,7 +30,7 @@ pub(crate) struct Compiled {
 }
 
 /// Runs work that recurses over syntax or types, whatever stack the caller has.
-pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Diagnostic> {
+pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Diagnostics> {
     thread::scope(|scope| {
         let thread = thread::Builder::new()
             .stack_size(STACK_SIZE)
@@ -43,6 +43,7 @@ pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<
             })?;
         thread.join().map_err(|_| {
             Diagnostic::unplaced("the Par compiler failed".into(), "this is a bug in par-engine")
+                .into()
         })
     })
 }

@@ -12,8 +12,11 @@ impl<'a> Checker<'a> {
         self.refuse_repeats(case.branches.iter().map(|it| it.0))?;
         let possible = self.variants(slot.ty, case)?;
         self.types.spend(possible.len() * case.branches.len() / 64);
-if self.types.is_exhausted() { return Err(Error::follow_up()); }
-let unhandled = possible.iter().filter(|it| case.branches.iter().all(|own| own.0.symbol != it.0));
+        if self.types.is_exhausted() {
+            return Err(Error::follow_up());
+        }
+        let unhandled =
+            possible.iter().filter(|it| case.branches.iter().all(|own| own.0.symbol != it.0));
         let unhandled: Vec<_> = unhandled.copied().collect();
         if case.otherwise.is_none() && !unhandled.is_empty() {
             return Err(match case.origin {

@@ -179,7 +179,7 @@ fn source_files(src: &Path) -> Result<Vec<(String, Arc<SourceFile>)>, Diagnostic
                     let module = module_path(entry.path().strip_prefix(src).unwrap_or(src));
                     files.push((module, SourceFile::new(entry.into_path(), &text, false)));
                 }
-                Err(problem) => problems.push(problem),
+                Err(problem) => problems.extend(problem.0),
             },
             Ok(_) => {}
         }
@@ -208,12 +208,12 @@ fn unreadable(path: &Path, why: &dyn std::fmt::Display) -> Diagnostic {
     Diagnostic::unplaced(message, "check the path and its permissions")
 }
 
-fn read_text(path: &Path) -> Result<String, Diagnostic> {
+fn read_text(path: &Path) -> Result<String, Diagnostics> {
     let mut bytes = Vec::new();
     let read = |file: fs::File| file.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes);
     fs::File::open(path).and_then(read).map_err(|error| unreadable(path, &error))?;
     if bytes.len() > MAX_FILE_SIZE {
-        return Err(too_large(path));
+        return Err(too_large(path).into());
     }
     let wide = |unit: fn([u8; 2]) -> u16| {
         let (pairs, odd) = bytes.as_chunks();
@@ -227,7 +227,7 @@ fn read_text(path: &Path) -> Result<String, Diagnostic> {
     };
     text.ok_or_else(|| {
         let message = format!("{} is neither UTF-8 nor UTF-16", path.display());
-        Diagnostic::unplaced(message, "save it as UTF-8")
+        Diagnostic::unplaced(message, "save it as UTF-8").into()
     })
 }
 
