@@ -33,7 +33,7 @@ fn the_example_passes_however_it_is_started() {
     project
         .testrig(&["par", "test", "--package", CALC, "--max_interactions", "9", "-f", "x"])
         .exits(0);
-    project.testrig(&["par", "check"]).exits(0).says("CHECKED");
+    project.testrig(&["par", "check"]).exits(0).says("CHECKED: no errors");
     assert_eq!(project.run(&[]).exits(0).json()["runner"]["chosen_by"], "Par.toml");
 }
 

@@ -90,6 +90,8 @@ impl<'a> Report<'a> {
         } else if self.has_tests {
             figures.push(format!("{} passed, {} failed", tests.passed, tests.failed));
             figures.extend((tests.skipped > 0).then(|| format!("{} skipped", tests.skipped)));
+        } else if self.coverage.is_none() && self.run.problems.is_empty() {
+            figures.push("no errors".into());
         }
         for (coverage, kind) in [(self.changed_coverage, "changed "), (self.coverage, "")] {
             let Some(summary) = coverage.map(Coverage::summary) else { continue };
