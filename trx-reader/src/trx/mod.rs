@@ -23,8 +23,8 @@ use testrig_model::{Outcome, Problem, Run};
 
 pub use self::definition::{Definition, TestId};
 pub use self::execution::{Details, Execution};
-#[cfg(feature = "files")]
 pub use self::naming::Names;
+#[cfg(feature = "files")]
 pub(crate) use self::naming::framework_in;
 use self::summary::RunFacts;
 use crate::entry::{self, Entry, Wanted};
