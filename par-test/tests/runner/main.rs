@@ -128,6 +128,8 @@ fn a_hang_or_a_flood_fails_one_test_and_keeps_what_was_seen() {
     );
     let run = run_text(&text, |request, options| {
         (request.timeout, options.memory_limit) = (Some(Duration::from_secs(2)), 1 << 18);
+        // With a seed the endless process gives way at once, however slow the machine is.
+        options.seed = 1;
     });
     let [flood, quiet, hang] = &run.tests[..] else { panic!("{run:?}") };
     let says = |test: &TestResult, text| {

@@ -84,7 +84,7 @@ fn types_that_double_at_each_step_are_refused() {
 fn an_endless_run_times_out_and_says_where() {
     let endless = [
         "def Main: String =\n  Again.unfounded.case { else _ => Again.loop }",
-        "def Main = let x = 1 in\n  Nat.Repeat(64).begin.case { .end! => \"\", .step r => `${r.loop}${r.loop}` }",
+        "def Main =\n  Nat.Repeat(64).begin.case { .end! => \"\", .step r => `${r.loop}${r.loop}` }",
     ];
     for text in endless {
         let fault = fault_of(text, |options| options.timeout = Some(Duration::from_millis(20)));
