@@ -35,7 +35,7 @@ fn result_of(commands: &str) -> TestResult {
 
 #[test]
 fn the_packages_pass_on_every_schedule_and_under_coverage() {
-    for (package, tests) in [("conformance", 121), ("edges", 16), ("beyond", 7), ("Of2025.par", 2)]
+    for (package, tests) in [("conformance", 121), ("edges", 15), ("beyond", 9), ("Of2025.par", 2)]
     {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/packages").join(package);
         for is_covered in [false, true] {
