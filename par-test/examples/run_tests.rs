@@ -29,5 +29,5 @@ fn main() -> ExitCode {
         test.message.iter().chain(&test.output).for_each(|text| println!("{text}"));
     }
     run.warnings.iter().for_each(|warning| println!("warning: {warning}"));
-    ExitCode::from(run.status().exit_code())
+    run.status().into()
 }

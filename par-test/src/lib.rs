@@ -35,6 +35,7 @@ pub use handle::{AssertionResult, provide_test, test_type};
 pub use par_engine as engine;
 pub use par_engine::{Evidence, Handle, Place, Type};
 pub use runner::{Options, ParRunner};
+pub use testrig_model as model;
 pub use testrig_model::{
     Cancel, Event, EventSink, Location, Outcome, Problem, Run, RunRequest, Runner, Selection,
     Status, TestResult,
