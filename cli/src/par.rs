@@ -34,7 +34,7 @@ pub(crate) enum ParCommand {
 
 #[derive(Args)]
 pub(crate) struct Shared {
-    /// dir/Module, dir/Module.Name, or FILE.par[:LINE], which needs no package
+    /// dir/Module or dir/Module.Name; or FILE.par or FILE.par:LINE, which need no package
     target: Option<String>,
     /// The package, or anything in it
     #[arg(long, value_name = "PATH", default_value = ".")]
