@@ -19,6 +19,7 @@ mod par;
 mod project;
 mod report;
 mod report_formats;
+#[cfg(unix)]
 mod report_page;
 #[cfg(unix)]
 mod run;
