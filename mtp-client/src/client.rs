@@ -9,8 +9,8 @@ use std::time::Instant;
 use futures_util::{StreamExt, stream};
 use testrig_model::text::counted;
 use testrig_model::{
-    Event, EventSink, Problem, ProblemKind, ProcessExit, RunInfo, RunRequest, Runner, Status,
-    Summary, files,
+    Event, EventSink, Problem, ProblemKind, ProcessExit, RunInfo, RunRequest, Runner,
+    StatusTracker, files,
 };
 use testrig_process::Log;
 
@@ -112,18 +112,14 @@ impl Client {
             events.close_log();
             done.map_err(|problem| events.emit(problem)).unwrap_or_default()
         };
-        let (mut summary, mut worst) = (Summary::default(), Status::Passed);
+        let mut tracker = StatusTracker::default();
         let mut watch = |event: Event| {
-            match &event {
-                Event::TestFinished(test) => summary.count(test.outcome),
-                Event::Problem(problem) => worst = worst.max(problem.kind.status()),
-                _ => {}
-            }
+            tracker.note(&event);
             sink.emit(event);
         };
         let explanations = deliver(work, &mut receiver, &mut watch).await;
         if matches!(task, Task::Run | Task::Debug) {
-            let mut exit = ProcessExit::new(worst.max(Status::of(summary, &[])).exit_code().into());
+            let mut exit = ProcessExit::new(tracker.status().exit_code().into());
             (exit.duration, exit.log) =
                 (Some(started.elapsed()), request.log.as_deref().map(files::slashed));
             sink.emit(Event::ProcessExited(exit));

@@ -1,9 +1,10 @@
 //! Gives a test the same place in the tree, whichever framework and platform describe it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::value::RawValue;
-use testrig_model::{ListedTest, Location, NamedBy, files};
+pub(crate) use testrig_model::files::shown;
+use testrig_model::{ListedTest, Location, NamedBy};
 use trx_reader::trx::Names;
 
 /// A test, in a framework's words.
@@ -66,11 +67,6 @@ impl Namer {
         let framework = self.framework.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
         format!("{}{framework}", self.assembly)
     }
-}
-
-/// A path relative to `base` if it lies within it.
-pub(crate) fn shown(path: &Path, base: &Path) -> String {
-    files::slashed(path.strip_prefix(base).unwrap_or(path))
 }
 
 fn names_of(test: &Described) -> Option<Names<'_>> {

@@ -14,7 +14,7 @@ pub(crate) struct Paths {
 
 impl Paths {
     fn relative(&self, path: &Path) -> String {
-        files::slashed(path.strip_prefix(&self.base).unwrap_or(path))
+        files::shown(path, &self.base)
     }
 
     pub(crate) fn location(&self, place: &Place) -> Location {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::time::Instant;
 
-use testrig_model::{Event, EventSink, ProcessExit, Status, Summary, files};
+use testrig_model::{Event, EventSink, ProcessExit, StatusTracker, files};
 
 /// How many bytes the log may hold.
 const MAX_LOG: usize = 16 << 20;
@@ -13,21 +13,14 @@ const MAX_LOG: usize = 16 << 20;
 pub(crate) struct Transcript<'a> {
     events: &'a mut dyn EventSink,
     log: Option<(&'a Path, String)>,
-    summary: Summary,
-    worst: Status,
+    tracker: StatusTracker,
     start: Instant,
 }
 
 impl<'a> Transcript<'a> {
     pub(crate) fn new(log: Option<&'a Path>, events: &'a mut dyn EventSink) -> Self {
         let log = log.map(|path| (path, String::new()));
-        Self {
-            events,
-            log,
-            summary: Summary::default(),
-            worst: Status::Passed,
-            start: Instant::now(),
-        }
+        Self { events, log, tracker: StatusTracker::default(), start: Instant::now() }
     }
 
     fn note(&mut self, title: &str, details: [&Option<String>; 2]) {
@@ -39,8 +32,7 @@ impl<'a> Transcript<'a> {
     }
 
     pub(crate) fn finish(self) {
-        let mut exit =
-            ProcessExit::new(self.worst.max(Status::of(self.summary, &[])).exit_code().into());
+        let mut exit = ProcessExit::new(self.tracker.status().exit_code().into());
         exit.duration = Some(self.start.elapsed());
         if let Some((path, text)) = self.log {
             let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
@@ -60,16 +52,15 @@ impl<'a> Transcript<'a> {
 
 impl EventSink for Transcript<'_> {
     fn emit(&mut self, event: Event) {
+        self.tracker.note(&event);
         match &event {
             Event::TestFinished(test) => {
-                self.summary.count(test.outcome);
                 self.note(
                     &format!("{:?} {}", test.outcome, test.id),
                     [&test.message, &test.output],
                 );
             }
             Event::Problem(problem) => {
-                self.worst = self.worst.max(problem.kind.status());
                 self.note(&problem.message, [&problem.detail, &problem.hint]);
             }
             _ => {}

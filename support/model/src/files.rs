@@ -49,6 +49,11 @@ pub fn slashed(path: &Path) -> String {
     if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
 }
 
+/// [`slashed`], and relative to `base` if it lies within it.
+pub fn shown(path: &Path, base: &Path) -> String {
+    slashed(path.strip_prefix(base).unwrap_or(path))
+}
+
 /// The path without `.` and `..` where it can do without them. Links are not followed.
 pub fn tidy(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();

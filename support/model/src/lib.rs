@@ -43,7 +43,7 @@ pub use gates::Gates;
 pub use listing::ListedTest;
 pub use problem::{Problem, ProblemKind};
 pub use result::{Attempt, Location, NamedBy, Outcome, Reason, TestResult};
-pub use run::{Run, Status, Summary};
+pub use run::{Run, Status, StatusTracker, Summary};
 pub use runner::{RunRequest, Runner};
 pub use selection::Selection;
 pub use shard::Shard;

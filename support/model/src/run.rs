@@ -94,6 +94,31 @@ impl FromIterator<Outcome> for Summary {
     }
 }
 
+/// Follows the [`Status`] of a run without keeping its events.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StatusTracker {
+    summary: Summary,
+    of_problems: Option<Status>,
+}
+
+impl StatusTracker {
+    /// Takes note of one event.
+    pub fn note(&mut self, event: &Event) {
+        match event {
+            Event::TestFinished(test) => self.summary.count(test.outcome),
+            Event::Problem(problem) => {
+                self.of_problems = self.of_problems.max(Some(problem.kind.status()))
+            }
+            _ => {}
+        }
+    }
+
+    /// What [`Run::status`] would say of the same events.
+    pub fn status(&self) -> Status {
+        Status::of(self.summary, &[]).max(self.of_problems.unwrap_or(Status::Passed))
+    }
+}
+
 /// Everything that a run or a report said.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use testrig_model::{
     Attempt, CancelReason, Event, EventSink, Outcome, ProblemKind, Reason, RunRequest, Runner,
-    Selection, Status, Summary, TestResult,
+    Selection, StatusTracker, TestResult,
 };
 
 const MAX_SLOW_WARNINGS: usize = 20;
@@ -26,13 +26,12 @@ pub struct Policy {
 impl Policy {
     /// Runs the tests under this policy.
     pub fn run(&self, runner: &dyn Runner, request: &RunRequest, events: &mut dyn EventSink) {
-        let (mut summary, mut worst, mut slow, mut exit) =
-            (Summary::default(), Status::Passed, 0, None);
+        let (mut tracker, mut slow, mut exit) = (StatusTracker::default(), 0, None);
         let started = Instant::now();
         let mut emit = |event: Event| {
+            tracker.note(&event);
             match &event {
                 Event::TestFinished(test) => {
-                    summary.count(test.outcome);
                     if let Some(time) = test.duration.filter(|it| {
                         self.slow_after.is_some_and(|limit| *it > limit) && slow < MAX_SLOW_WARNINGS
                     }) {
@@ -44,7 +43,6 @@ impl Policy {
                         )));
                     }
                 }
-                Event::Problem(problem) => worst = worst.max(problem.kind.status()),
                 // Several tries count as one run.
                 Event::ProcessExited(own) if self.retries > 0 && runner.can_select() => {
                     exit.get_or_insert_with(|| own.clone());
@@ -61,7 +59,7 @@ impl Policy {
             _ => runner.run(request, &mut emit),
         }
         if let Some(mut exit) = exit {
-            exit.code = worst.max(Status::of(summary, &[])).exit_code().into();
+            exit.code = tracker.status().exit_code().into();
             exit.duration = Some(started.elapsed());
             events.emit(Event::ProcessExited(exit));
         }
