@@ -37,6 +37,14 @@ impl Error {
             .hint("move a part of it into a definition of its own")
     }
 
+    pub(crate) fn span(&self) -> Span {
+        self.0.span
+    }
+
+    pub(crate) fn has_related(&self) -> bool {
+        self.0.related.is_some()
+    }
+
     pub(crate) fn label(mut self, label: impl Into<String>) -> Self {
         self.0.label = label.into();
         self

@@ -1,6 +1,7 @@
 //! Source text, and places in it.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,6 +16,14 @@ pub(crate) struct Span {
 impl Span {
     pub(crate) fn to(self, last: Self) -> Self {
         Self { end: last.end.max(self.end), ..self }
+    }
+
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub(crate) fn contains(self, inner: Self) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
     }
 
     /// Its last byte, which for a block is the closing brace.
@@ -33,7 +42,8 @@ pub(crate) struct SourceFile {
 
 impl SourceFile {
     pub(crate) fn new(path: PathBuf, text: &str, is_built_in: bool) -> Arc<Self> {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        // Line ends stay as they are: in a string of several lines they are a part of the value.
+        let text = text.to_owned();
         let after_breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
         let line_starts = std::iter::once(0).chain(after_breaks).collect();
         Arc::new(Self { path, text, is_built_in, line_starts })
@@ -95,17 +105,18 @@ impl Place {
 
     fn line_halves(&self) -> (String, String) {
         let skipped = self.before().chars().count().saturating_sub(EXCERPT_REACH);
-        let rest = self.file.text[self.start..].chars().take_while(|it| *it != '\n');
+        let rest = first_line(&self.file.text[self.start..]).chars();
         (printable(self.before().chars().skip(skipped)), printable(rest.take(2 * EXCERPT_REACH)))
     }
 
     /// Its first line with the line's number, and under that a mark and `label`.
     pub fn excerpt(&self, label: &str) -> String {
         let (before, rest) = self.line_halves();
-        let marked = self.text().chars().take_while(|it| *it != '\n').take(EXCERPT_REACH);
+        let marked = first_line(self.text()).chars().take(EXCERPT_REACH);
         let mark = "^".repeat(width(&printable(marked)).max(1));
         let number = self.line().to_string();
-        let (margin, indent) = (" ".repeat(number.len()), " ".repeat(width(&before)));
+        let margin = " ".repeat(number.len());
+let indent = " ".repeat(width(&before));
         let text = format!("{number} | {before}{rest}\n{margin} | {indent}{mark} {label}");
         text.trim_end().to_owned()
     }
@@ -116,12 +127,16 @@ impl Place {
     }
 }
 
+fn first_line(text: &str) -> &str {
+    text.lines().next().unwrap_or("")
+}
+
 /// Source may hold anything, and must not steer the terminal that shows it.
 pub(crate) fn printable(characters: impl Iterator<Item = char>) -> String {
-    let shown = |it: char| match it {
+    let shown = |character: char| match character {
         '\t' => ' ',
-        _ if it.is_control() => char::REPLACEMENT_CHARACTER,
-        _ => it,
+        _ if character.is_control() => char::REPLACEMENT_CHARACTER,
+        _ => character,
     };
     characters.map(shown).collect()
 }

@@ -22,7 +22,8 @@ macro_rules! predefined {
 
 predefined! {
     BLANK "" TRUE "true" FALSE "false" OK "ok" ERR "err" SOME "some" NONE "none" ITEM "item"
-    END "end" ASSERT "assert" CHECK "check" LEAK "leak" POOL "poll"
+    END "end" ASSERT "assert" CHECK "check" LEAK "leak" POOL "poll" UNBOX "unbox"
+    READY "ready"
 }
 
 #[derive(Debug)]
@@ -44,7 +45,8 @@ impl Default for Symbols {
 impl Symbols {
     pub(crate) fn intern(&mut self, text: &str) -> Symbol {
         self.find(text).unwrap_or_else(|| {
-            let (symbol, text) = (Symbol(self.texts.len() as u32), Arc::<str>::from(text));
+            let symbol = Symbol(self.texts.len() as u32);
+let text = Arc::<str>::from(text);
             self.texts.push(text.clone());
             self.by_text.insert(text, symbol);
             symbol
@@ -71,11 +73,12 @@ pub(crate) fn closest<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let allowed = (wanted.len() / 2).min(2);
-    let near = candidates
-        .into_iter()
-        .filter(|it| *it != wanted && it.len() <= 64 && it.len().abs_diff(wanted.len()) <= allowed);
-    let scored = near.map(|it| (edit_distance(wanted, it), it));
-    scored.min().filter(|(distance, _)| *distance <= allowed).map(|(_, it)| it)
+    let is_near = |name: &&str| {
+        *name != wanted && name.len() <= 64 && name.len().abs_diff(wanted.len()) <= allowed
+    };
+    let scored = candidates.into_iter().filter(is_near).map(|name| (edit_distance(wanted, name), name));
+    let (distance, name) = scored.min()?;
+    (distance <= allowed).then_some(name)
 }
 
 fn edit_distance(left: &str, right: &str) -> usize {

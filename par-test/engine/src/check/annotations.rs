@@ -1,4 +1,4 @@
-//! From types as they are written to types as they are compared.
+//! From types as they are written to types as they are compared. Aliases are expanded on the way.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,13 +10,14 @@ use crate::package::{AliasId, DefinitionId, Reach};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::syntax::ast::{
-    Binder, Constraint, Fixpoint, Item, Label, Name, Path, Pattern, PatternKind, Type, TypeKind,
+    self, Binder, Constraint, Fixpoint, Item, Label, Path, Pattern, PatternKind, Type, TypeKind,
 };
-use crate::types::{Marks, Node, Role, Ty, Var, Vars};
+use crate::types::{Branches, Marks, Node, Role, Star, Ty, Var, Vars};
 
 #[derive(Default)]
 pub(super) struct Aliases {
     expanded: FxHashMap<(AliasId, Vec<Ty>), Ty>,
+    /// Those that are being expanded. To meet one again is a cycle.
     open: FxHashSet<AliasId>,
     depth: usize,
 }
@@ -30,9 +31,35 @@ struct Names {
     reach: Option<Reach>,
 }
 
+impl Names {
+    fn of(context: &Context) -> Self {
+        Self { variables: context.types.clone(), ..Self::default() }
+    }
+}
+
+/// One entry between brackets: the variables that it binds, and its type unless it is one itself.
+type Entry = (Vars, Option<Ty>);
+
+/// Whether each part of a pattern has an annotation.
+fn is_typed(pattern: &Pattern) -> bool {
+    match &pattern.kind {
+        PatternKind::Name(_, written) => written.is_some(),
+        PatternKind::Unit => true,
+        PatternKind::Pair(items, rest) => {
+            let has_type = |item: &Item<Pattern>| match item {
+                Item::Type(_) => true,
+                Item::Value(_, part) => is_typed(part),
+            };
+            items.iter().all(has_type) && is_typed(rest)
+        }
+        PatternKind::Default(_, rest) => is_typed(rest),
+        PatternKind::Try(..) | PatternKind::Subject => false,
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn annotation(&mut self, context: &Context, written: &Type) -> Result<Ty> {
-        self.evaluate(written, &mut Names { variables: context.types.clone(), ..Names::default() })
+        self.evaluate(written, &mut Names::of(context))
     }
 
     /// The type of a pattern that has an annotation for each of its parts.
@@ -41,27 +68,26 @@ impl Checker<'_> {
         context: &Context,
         pattern: &Pattern,
     ) -> Result<Option<Ty>> {
-        Ok(match &pattern.kind {
-            PatternKind::Name(_, Some(written)) => Some(self.annotation(context, written)?),
-            PatternKind::Unit => Some(self.types.unit()),
-            PatternKind::Pair(items, rest) => {
-                let mut parts = Vec::new();
-                for item in items {
-                    let Item::Value(binders, part) = item else { return Ok(None) };
-                    let known =
-                        if binders.is_empty() { self.pattern_type(context, part)? } else { None };
-                    let Some(part) = known else { return Ok(None) };
-                    parts.push(part);
-                }
-                let rest = self.pattern_type(context, rest)?;
-                rest.map(|rest| {
-                    parts.into_iter().rfold(rest, |rest, part| self.types.pair(part, rest))
-                })
-            }
-            _ => None,
-        })
+        if !is_typed(pattern) {
+            return Ok(None);
+        }
+        self.typed_pattern(pattern, &mut Names::of(context)).map(Some)
     }
 
+    fn typed_pattern(&mut self, pattern: &Pattern, names: &mut Names) -> Result<Ty> {
+        match &pattern.kind {
+            PatternKind::Name(_, Some(written)) => self.evaluate(written, names),
+            PatternKind::Pair(items, rest) => self.items(items, rest, true, names, Self::typed_pattern),
+            PatternKind::Default(..) => {
+                Err(Error::new(pattern.span, "a pattern with `default` cannot have a type")
+                    .label("`par` would ask that type of the Option itself")
+                    .hint("leave the type out, or write `let name: Type = value.default(...)`"))
+            }
+            _ => Ok(self.types.unit()),
+        }
+    }
+
+    /// Finds the mistakes in an alias even if nothing uses it.
     pub(super) fn check_alias(&mut self, id: AliasId) -> Result<()> {
         let alias = self.workspace.alias(id);
         let reach = Some(self.workspace.reach(alias.name, alias.is_exported));
@@ -77,27 +103,35 @@ impl Checker<'_> {
 
     pub(super) fn declared_type(&mut self, id: DefinitionId) -> Result<Option<Ty>> {
         let workspace = self.workspace;
-        let own = workspace.definition(id).annotation.as_ref();
-        let own =
-            own.map(|it| Ok((self.evaluate(it, &mut Names::default())?, it.span))).transpose()?;
-        let Some(declaration) = workspace.declaration(id) else { return Ok(own.map(|it| it.0)) };
-        if let Some((_, span)) = own {
-            return Err(Error::new(span, "the type of this definition is given twice")
-                .label("in the `def`")
-                .related(declaration.annotation.span, "in the `dec`")
-                .hint("remove one of them"));
+        match (&workspace.definition(id).annotation, workspace.declaration(id)) {
+            (None, None) => Ok(None),
+            (Some(own), None) => self.evaluate(own, &mut Names::default()).map(Some),
+            (None, Some(declaration)) => {
+                let reach = Some(workspace.reach(declaration.name, declaration.is_exported));
+                let mut names = Names { reach, ..Names::default() };
+                self.evaluate(&declaration.annotation, &mut names).map(Some)
+            }
+            (Some(own), Some(declaration)) => {
+                Err(Error::new(own.span, "the type of this definition is given twice")
+                    .label("in the `def`")
+                    .related(declaration.annotation.span, "in the `dec`")
+                    .hint("remove one of them"))
+            }
         }
-        let reach = Some(workspace.reach(declaration.name, declaration.is_exported));
-        self.evaluate(&declaration.annotation, &mut Names { reach, ..Names::default() }).map(Some)
     }
 
     /// Brings a new type variable into scope.
     pub(super) fn declare(&mut self, scope: &mut Vec<(Symbol, Ty)>, binder: Binder) -> (Var, Ty) {
-        let fresh = self.types.fresh(binder.name.symbol, binder.constraint, Role::Rigid);
-        scope.push((binder.name.symbol, fresh.1));
-        fresh
+        let (variable, own) = self.types.fresh(binder.name.symbol, binder.constraint, Role::Rigid);
+        scope.push((binder.name.symbol, own));
+        (variable, own)
     }
 
+    pub(super) fn declare_all(&mut self, scope: &mut Vec<(Symbol, Ty)>, binders: &[Binder]) -> Vars {
+        binders.iter().map(|binder| self.declare(scope, *binder).0).collect()
+    }
+
+    /// Aliases can nest deeper than any one of them is written, so the depth is counted again.
     fn evaluate(&mut self, written: &Type, names: &mut Names) -> Result<Ty> {
         self.types.spend(1);
         if self.aliases.depth > MAX_NESTING || self.types.is_exhausted() {
@@ -110,58 +144,58 @@ impl Checker<'_> {
     }
 
     fn evaluate_kind(&mut self, written: &Type, names: &mut Names) -> Result<Ty> {
+        let span = written.span;
         let node = match &written.kind {
             TypeKind::Primitive(primitive) => Node::Primitive(*primitive),
             TypeKind::Unit => Node::Unit,
             TypeKind::Continuation => Node::Continuation,
-            TypeKind::Named(path, arguments) => {
-                return self.expand(path, arguments, written.span, names);
-            }
+            TypeKind::Named(path, arguments) => return self.expand(path, arguments, span, names),
             TypeKind::Variable(symbol) => {
-                let found = names.variables.iter().rfind(|it| it.0 == *symbol);
-                return found
-                    .map(|it| it.1)
-                    .ok_or_else(|| self.no_type_variable(*symbol, written.span));
+                let found = innermost(&names.variables, symbol);
+                return found.ok_or_else(|| self.no_type_variable(*symbol, span));
             }
             TypeKind::SelfReference(label) => {
-                return names.selves.iter().rfind(|it| it.0 == *label).map(|it| it.1).ok_or_else(
-                    || {
-                        Error::new(
-                            written.span,
-                            "this `self` is in no `recursive` or `iterative` type",
-                        )
+                return innermost(&names.selves, label).ok_or_else(|| {
+                    Error::new(span, "this `self` is in no `recursive` or `iterative` type")
                         .label("refers to nothing")
                         .hint("both must have the same label, or none")
-                    },
-                );
+                });
             }
             TypeKind::Dual(inner) => {
                 let inner = self.evaluate(inner, names)?;
                 return Ok(self.types.dual(inner));
             }
-            TypeKind::Box(inner) => Node::Box(self.evaluate(inner, names)?),
-            TypeKind::Pair(items, rest) => return self.items(items, rest, true, names),
-            TypeKind::Function(items, rest) => return self.items(items, rest, false, names),
-            TypeKind::Either(branches) | TypeKind::Choice(branches) => {
-                self.refuse_repeats(branches.iter().map(|it| it.0))?;
-                let all =
-                    branches.iter().map(|(name, it)| Ok((name.symbol, self.evaluate(it, names)?)));
-                let all = all.collect::<Result<Vec<_>>>()?;
-                let is_either = matches!(written.kind, TypeKind::Either(_));
-                return Ok(if is_either { self.types.either(all) } else { self.types.choice(all) });
+            TypeKind::Box(captures, inner) => Node::Box(*captures, self.evaluate(inner, names)?),
+            TypeKind::Pair(items, rest) => return self.items(items, rest, true, names, Self::evaluate),
+            TypeKind::Function(items, rest) => {
+                return self.items(items, rest, false, names, Self::evaluate);
             }
+            TypeKind::Either(branches) => Node::Either(self.branches(branches, names)?),
+            TypeKind::Choice(branches) => Node::Choice(self.branches(branches, names)?),
             TypeKind::Fixpoint(kind, label, body) => {
                 let (own, reference) = self.types.fresh_self(*label);
                 names.selves.push((*label, reference));
                 let body = self.evaluate(body, names)?;
                 names.selves.pop();
-                self.check_self(*kind, own, body, written.span)?;
+                self.check_self(*kind, own, body, span)?;
                 Node::Fixpoint(*kind, own, Marks::new(), body)
             }
         };
         Ok(self.types.make(node))
     }
 
+    fn branches(&mut self, written: &ast::Branches, names: &mut Names) -> Result<Branches> {
+        let mut all = Vec::new();
+        for (name, part) in &written.all {
+            all.push((name.symbol, self.evaluate(part, names)?));
+        }
+        let star = written
+            .star
+            .map(|name| Star { name: name.symbol, is_required: !self.workspace.is_built_in(name) });
+        Ok(Branches::new(all, star))
+    }
+
+    /// These two rules are what makes every loop over the type end, or give a step.
     fn check_self(&mut self, kind: Fixpoint, own: Var, body: Ty, span: Span) -> Result<()> {
         if !self.types.is_guarded(body, own, kind) {
             let (name, guard) = match kind {
@@ -180,49 +214,38 @@ impl Checker<'_> {
         Ok(())
     }
 
-    pub(super) fn refuse_repeats(&self, names: impl Iterator<Item = Name>) -> Result<()> {
-        let mut seen = FxHashMap::default();
-        for name in names {
-            if let Some(first) = seen.insert(name.symbol, name.span) {
-                return Err(Error::new(
-                    name.span,
-                    format!("there are two branches `.{}`", self.text(name.symbol)),
-                )
-                .label("the second")
-                .related(first, "the first")
-                .hint("rename or remove one"));
-            }
-        }
-        Ok(())
-    }
-
-    fn items(
+    /// `(A, B) C` is `(A) (B) C`. A binder reaches to the end, so the entries are read from the
+    /// left and then nested from the right.
+    fn items<T>(
         &mut self,
-        items: &[Item<Type>],
-        rest: &Type,
+        items: &[Item<T>],
+        rest: &T,
         is_pair: bool,
         names: &mut Names,
+        type_of: fn(&mut Self, &T, &mut Names) -> Result<Ty>,
     ) -> Result<Ty> {
-        let (outer, mut parts) = (names.variables.len(), Vec::new());
+        let outer = names.variables.len();
+        let mut entries: Vec<Entry> = Vec::new();
         for item in items {
-            let (binders, value) = match item {
-                Item::Type(binder) => (std::slice::from_ref(binder), None),
-                Item::Value(binders, value) => (&binders[..], Some(value)),
-            };
-            let bound: Vars =
-                binders.iter().map(|it| self.declare(&mut names.variables, *it).0).collect();
-            parts.push((bound, value.map(|it| self.evaluate(it, names)).transpose()?));
+            entries.push(match item {
+                Item::Type(binder) => (self.declare_all(&mut names.variables, &[*binder]), None),
+                Item::Value(binders, value) => {
+                    let bound = self.declare_all(&mut names.variables, binders);
+                    (bound, Some(type_of(self, value, names)?))
+                }
+            });
         }
-        let rest = self.evaluate(rest, names)?;
+        let mut whole = type_of(self, rest, names)?;
         names.variables.truncate(outer);
-        Ok(parts.into_iter().rfold(rest, |rest, (bound, value)| {
-            self.types.make(match (value, is_pair) {
-                (Some(value), true) => Node::Pair(bound, value, rest),
-                (Some(value), false) => Node::Function(bound, value, rest),
-                (None, true) => Node::Exists(bound[0], rest),
-                (None, false) => Node::Forall(bound[0], rest),
-            })
-        }))
+        for (bound, value) in entries.into_iter().rev() {
+            whole = self.types.make(match (value, is_pair) {
+                (Some(value), true) => Node::Pair(bound, value, whole),
+                (Some(value), false) => Node::Function(bound, value, whole),
+                (None, true) => Node::Exists(bound[0], whole),
+                (None, false) => Node::Forall(bound[0], whole),
+            });
+        }
+        Ok(whole)
     }
 
     fn expand(
@@ -234,48 +257,53 @@ impl Checker<'_> {
     ) -> Result<Ty> {
         let workspace = self.workspace;
         let id = workspace.resolve_type(path)?;
-        let (alias, spelled) = (workspace.alias(id), || workspace.spell(path));
+        let alias = workspace.alias(id);
         if names.reach > Some(workspace.reach(alias.name, alias.is_exported)) {
-            return Err(Error::new(
-                span,
-                format!("`{}` is hidden from some who can see this item", spelled()),
-            )
-            .label("less visible than the item that mentions it")
-            .hint("export the type and its module too, or write the type out"));
+            let spelled = workspace.spell(path);
+            return Err(Error::new(span, format!("`{spelled}` is hidden from some who can see this item"))
+                .label("less visible than the item that mentions it")
+                .hint("export the type and its module too, or write the type out"));
         }
         if arguments.len() != alias.parameters.len() {
-            let parameters: Vec<_> =
-                alias.parameters.iter().map(|it| self.text(it.symbol)).collect();
-            let form = if parameters.is_empty() {
-                spelled()
-            } else {
-                format!("{}<{}>", spelled(), parameters.join(", "))
-            };
-            return Err(Error::new(
-                span,
-                format!("`{}` has the wrong number of type arguments", spelled()),
-            )
-            .label(format!("expected {}, found {}", parameters.len(), arguments.len()))
-            .hint(format!("its form is `{form}`")));
+            return Err(self.wrong_arity(path, alias, arguments.len(), span));
         }
-        let arguments =
-            arguments.iter().map(|it| self.evaluate(it, names)).collect::<Result<Vec<_>>>()?;
-        let key = (id, arguments);
-        if let Some(known) = self.aliases.expanded.get(&key) {
+        let mut given = Vec::new();
+        for argument in arguments {
+            given.push(self.evaluate(argument, names)?);
+        }
+        // Each expansion makes new binders, so only this cache makes two mentions the same type.
+        if let Some(known) = self.aliases.expanded.get(&(id, given.clone())) {
             return Ok(*known);
         }
         if !self.aliases.open.insert(id) {
-            return Err(Error::new(span, format!("the type `{}` uses itself", spelled()))
+            return Err(Error::new(span, format!("the type `{}` uses itself", workspace.spell(path)))
                 .label("closes the cycle")
                 .hint("write `recursive` or `iterative` before the type, and `self` in it"));
         }
-        let variables =
-            alias.parameters.iter().map(|it| it.symbol).zip(key.1.iter().copied()).collect();
+        let parameters = alias.parameters.iter().map(|name| name.symbol);
+        let variables = parameters.zip(given.iter().copied()).collect();
         let expanded = self.evaluate(&alias.body, &mut Names { variables, ..Names::default() });
         self.aliases.open.remove(&id);
         let expanded = expanded?;
-        self.types.name(expanded, &spelled(), key.1.clone());
-        self.aliases.expanded.insert(key, expanded);
+        self.types.name(expanded, &workspace.spell(path), given.clone());
+        self.aliases.expanded.insert((id, given), expanded);
         Ok(expanded)
     }
+
+    fn wrong_arity(&self, path: &Path, alias: &ast::Alias, count: usize, span: Span) -> Error {
+        let spelled = self.workspace.spell(path);
+        let parameters: Vec<_> = alias.parameters.iter().map(|name| self.text(name.symbol)).collect();
+        let hint = if parameters.is_empty() {
+            format!("its form is `{spelled}`")
+        } else {
+            format!("its form is `{spelled}<{}>`", parameters.join(", "))
+        };
+        Error::new(span, format!("`{spelled}` has the wrong number of type arguments"))
+            .label(format!("expected {}, found {count}", parameters.len()))
+            .hint(hint)
+    }
+}
+
+fn innermost<Key: PartialEq>(scope: &[(Key, Ty)], wanted: &Key) -> Option<Ty> {
+    scope.iter().rfind(|(key, _)| key == wanted).map(|(_, meaning)| *meaning)
 }

@@ -3,11 +3,11 @@
 use super::Checker;
 use super::context::Context;
 use crate::diagnostic::{Error, Result};
-use crate::lower::ir::{Expression, Kind};
+use crate::lower::ir::Expression;
 use crate::source::Span;
 use crate::symbol::Symbol;
-use crate::syntax::ast::{Binder, Constraint, Name, Primitive, Type};
-use crate::types::{Node, Role, Ty, Unsolved, Var, Vars, branch};
+use crate::syntax::ast::{Binder, Constraint, Name, Type};
+use crate::types::{Node, Role, Ty, Unsolved, Var, Vars};
 
 impl<'a> Checker<'a> {
     pub(super) fn head(&mut self, of: Ty) -> Node {
@@ -23,6 +23,7 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Result<Ty> {
         let found = self.infer(context, function)?;
+        // Sending on a channel of unknown type says that its `chan` gives a pair.
         if let Some(next) = self.types.next_state(found) {
             let takes = self.infer(context, argument)?;
             let used_as = self.types.make(Node::Function(Vars::new(), takes, next));
@@ -30,10 +31,8 @@ impl<'a> Checker<'a> {
         }
         match self.head(found) {
             Node::Function(bound, takes, gives) => {
-                let result = self.argument(context, argument, &bound, takes, gives)?;
-                Ok(self.note_float(result, span))
+                self.argument(context, argument, &bound, takes, gives)
             }
-            Node::Either(none) if none.is_empty() => self.infer(context, argument).map(|_| found),
             _ => Err(self.wrong_use(found, "take an argument", argument.span)),
         }
     }
@@ -47,50 +46,50 @@ impl<'a> Checker<'a> {
         takes: Ty,
         rest: Ty,
     ) -> Result<Ty> {
-        let fresh = |it: &Var| {
-            self.types.fresh(self.types.variable_name(*it), self.types.constraint(*it), Role::Hole)
+        // The rest of the type is known around the holes, so it still guides the check: in
+        // `box [a] _`, a function's parameter needs no annotation.
+        let fresh_hole = |variable: &Var| {
+            let name = self.types.variable_name(*variable);
+            self.types.fresh(name, self.types.constraint(*variable), Role::Hole)
         };
-        let (holes, unknown): (Vec<_>, Vec<_>) = bound.iter().map(fresh).unzip();
+        let (holes, unknown): (Vec<_>, Vec<_>) = bound.iter().map(fresh_hole).unzip();
         let takes = self.types.substitute_all(takes, bound, &unknown);
         self.expression(context, value, Some(takes))?;
         let mut solutions = Vec::new();
         for hole in holes {
-            let solution =
-                self.types.solve(hole).map_err(|why| self.unsolved(hole, why, value.span))?;
+            let solution = self.solve(hole, value.span)?;
             self.admit(solution, hole, value.span)?;
             solutions.push(solution);
         }
         Ok(self.types.substitute_all(rest, bound, &solutions))
     }
 
-    fn unsolved(&self, hole: Var, why: Unsolved, span: Span) -> Error {
+    pub(super) fn solve(&mut self, hole: Var, span: Span) -> Result<Ty> {
+        let why = match self.types.solve(hole) {
+            Ok(solution) => return Ok(solution),
+            Err(why) => why,
+        };
         let name = self.text(self.types.variable_name(hole));
         let label = match why {
-            Unsolved::Conflict(a, b) => {
-                format!("`{name}` is both `{}` and `{}`", self.show(a), self.show(b))
+            Unsolved::Conflict(one, other) => {
+                format!("`{name}` is both `{}` and `{}`", self.show(one), self.show(other))
             }
-            Unsolved::Escapes(it) => {
-                format!("`{}` is known only inside this argument", self.show(it))
+            Unsolved::Escapes(inner) => {
+                format!("`{}` is known only inside this argument", self.show(inner))
             }
         };
-        Error::new(span, format!("no type fits the variable `{name}`"))
+        Err(Error::new(span, format!("no type fits the variable `{name}`"))
             .label(label)
-            .hint("give the argument a type: `type T in value`")
+            .hint("give the argument a type: `type T in value`"))
     }
 
     /// Requires that a type keeps the promise of the variable that it is put in for.
     fn admit(&mut self, given: Ty, variable: Var, span: Span) -> Result<()> {
         let constraint = self.types.constraint(variable);
-        self.has_generic_float |= constraint >= Constraint::Number
-            && self.head(given) == Node::Primitive(Primitive::Float);
-        self.require(given, constraint, span)
-    }
-
-    fn note_float(&mut self, result: Ty, span: Span) -> Ty {
-        if self.has_generic_float && self.types.node(result) == Node::Primitive(Primitive::Float) {
-            self.findings.generic_floats.insert(span);
+        if constraint == Constraint::Drop && self.types.is_linear(given) {
+            self.findings.has_linear_drop_argument = true;
         }
-        result
+        self.require(given, constraint, span)
     }
 
     pub(super) fn type_argument(
@@ -110,14 +109,12 @@ impl<'a> Checker<'a> {
         context: &mut Context,
         generic: &Expression<'a>,
         argument: &Type,
-        span: Span,
     ) -> Result<Ty> {
         let found = self.infer(context, generic)?;
-        let Node::Forall(bound, body) = self.head(found) else {
-            return Err(self.wrong_use(found, "take a type", argument.span));
-        };
-        let result = self.type_argument(context, argument, bound, body)?;
-        Ok(self.note_float(result, span))
+        match self.head(found) {
+            Node::Forall(bound, body) => self.type_argument(context, argument, bound, body),
+            _ => Err(self.wrong_use(found, "take a type", argument.span)),
+        }
     }
 
     pub(super) fn select(
@@ -127,37 +124,42 @@ impl<'a> Checker<'a> {
         name: Name,
     ) -> Result<Ty> {
         let found = self.infer(context, choice)?;
+        // Selecting on a channel of unknown type says that its `chan` gives an either.
         if let Some(next) = self.types.next_state(found) {
             let used_as = self.types.choice([(name.symbol, next)]);
             return self.fit(found, used_as, name.span).map(|()| next);
         }
-        let error = match self.head(found) {
-            Node::Choice(branches) => {
-                let is_later_assert =
-                    name.symbol == Symbol::CHECK && branch(&branches, Symbol::LEAK).is_some();
-                match (branch(&branches, name.symbol), branch(&branches, Symbol::ASSERT)) {
-                    (Some(result), _) => return Ok(result),
-                    (None, Some(result)) if is_later_assert => {
-                        self.findings.later_asserts.insert(name.span);
-                        return Ok(result);
-                    }
-                    _ => self.no_branch(found, &branches, name),
-                }
-            }
-            Node::Either(none) if none.is_empty() => return Ok(found),
-            _ => self.wrong_use(found, &format!("offer `.{}`", self.text(name.symbol)), name.span),
+        let offered = match self.head(found) {
+            Node::Choice(branches) => Some(branches),
+            _ => None,
         };
-        if self.text(name.symbol) == "unbox" {
-            return Err(error
-                .hint("this file seems to be in a dialect from after May 2026; remove `.unbox`"));
+        // A branch of that name comes first, so the later spellings take nothing away.
+        if let Some(result) = offered.as_ref().and_then(|all| all.get(name.symbol)) {
+            return Ok(result);
         }
-        let Kind::Variable(variable) = choice.kind else { return Err(error) };
-        Err(match context.variables.get(&variable).and_then(|slot| slot.replaced_box) {
-            Some(command) => error.related(command, "this command replaced the box by its result").hint(
-                "to take many commands, make it an `iterative box choice` whose branches give `self`",
-            ),
-            None => error,
-        })
+        if name.symbol == Symbol::UNBOX
+            && let Some((_, content)) = self.types.as_box(found)
+        {
+            // A box can stand for a box of itself, with no second layer at run time. Starting it
+            // would then use up what must stay a box, so it starts only where it is used.
+            let may_be_box = !self.types.is_linear(content)
+                && (self.types.as_box(content).is_some()
+                    || matches!(self.types.node(content), Node::Variable(_)));
+            self.findings.unboxings.insert(name.span, !may_be_box);
+            return Ok(content);
+        }
+        let Some(offered) = offered else {
+            let action = format!("offer `.{}`", self.text(name.symbol));
+            return Err(self.wrong_use(found, &action, name.span));
+        };
+        let is_test = offered.get(Symbol::LEAK).is_some();
+        match offered.get(Symbol::ASSERT) {
+            Some(result) if is_test && name.symbol == Symbol::CHECK => {
+                self.findings.later_asserts.insert(name.span);
+                Ok(result)
+            }
+            _ => Err(self.no_branch(found, &offered, name)),
+        }
     }
 
     /// Names the variables that a type binds, as a function or a pattern does.
@@ -169,35 +171,42 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Result<Vec<Ty>> {
         if binders.len() != bound.len() {
-            let names: Vec<_> =
-                bound.iter().map(|it| self.text(self.types.variable_name(*it))).collect();
-            return Err(Error::new(
-                span,
-                "the implicit type variables do not match those of the type",
-            )
-            .label(format!("expected {}, found {}", bound.len(), binders.len()))
-            .hint(match names.is_empty() {
-                true => "remove the `<...>` before the bracket".to_owned(),
-                false => format!("write `<{}>` before the bracket", names.join(", ")),
-            }));
+            return Err(self.wrong_binders(binders.len(), bound, span));
         }
         let mut opened = Vec::new();
         for (binder, variable) in binders.iter().zip(bound) {
-            if binder.constraint != self.types.constraint(*variable) {
-                let name = self.text(binder.name.symbol);
-                let wanted = match self.types.constraint(*variable) {
-                    Constraint::Any => name.to_owned(),
-                    constraint => format!("{name}: {}", constraint.word()),
-                };
-                return Err(Error::new(
-                    binder.name.span,
-                    format!("the constraint on `{name}` is not that of the type"),
-                )
-                .label(format!("expected `{wanted}`"))
-                .hint("write the same constraint in both places"));
+            let wanted = self.types.constraint(*variable);
+            if binder.constraint != wanted {
+                return Err(self.wrong_constraint(binder.name, wanted));
             }
-            opened.push(self.declare(&mut context.types, *binder).1);
+            let (_, own) = self.declare(&mut context.types, *binder);
+            self.own.binders.insert(own, binder.name.span);
+            opened.push(own);
         }
         Ok(opened)
+    }
+
+    fn wrong_binders(&self, count: usize, bound: &[Var], span: Span) -> Error {
+        let name = |variable: &Var| self.text(self.types.variable_name(*variable));
+        let names: Vec<_> = bound.iter().map(name).collect();
+        let hint = if names.is_empty() {
+            "remove the `<...>` before the bracket".to_owned()
+        } else {
+            format!("write `<{}>` before the bracket", names.join(", "))
+        };
+        Error::new(span, "the implicit type variables do not match those of the type")
+            .label(format!("expected {}, found {count}", bound.len()))
+            .hint(hint)
+    }
+
+    fn wrong_constraint(&self, binder: Name, wanted: Constraint) -> Error {
+        let name = self.text(binder.symbol);
+        let label = match wanted {
+            Constraint::Any => format!("expected `{name}`"),
+            _ => format!("expected `{name}: {}`", wanted.word()),
+        };
+        Error::new(binder.span, format!("the constraint on `{name}` is not that of the type"))
+            .label(label)
+            .hint("write the same constraint in both places")
     }
 }

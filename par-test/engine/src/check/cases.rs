@@ -1,93 +1,122 @@
-//! Branching on an `either`.
+//! Branching on an `either`: `.case`, and what `try`, `default`, `is` and conditions become.
 
-use super::context::{Context, Slot};
+use super::context::{Context, Replacement, Slot};
 use super::{Checker, Goal};
 use crate::diagnostic::{Error, Result};
 use crate::lower::ir::{Case, Origin};
-use crate::types::{Branches, Node, Ty, branch};
+use crate::symbol::Symbol;
+use crate::types::{Branches, Node, Star, Ty};
 
 impl<'a> Checker<'a> {
     pub(super) fn case(&mut self, mut context: Context, case: &Case<'a>, goal: Goal) -> Result<()> {
-        let (subject, slot) = (case.subject, self.take(&mut context, case.subject)?);
-        self.refuse_repeats(case.branches.iter().map(|it| it.0))?;
+        let subject = case.subject;
+        let slot = self.take(&mut context, subject)?;
         let possible = self.variants(slot.ty, case)?;
         self.types.spend(possible.len() * case.branches.len() / 64);
         if self.types.is_exhausted() {
             return Err(Error::follow_up());
         }
-        let unhandled =
-            possible.iter().filter(|it| case.branches.iter().all(|own| own.0.symbol != it.0));
-        let unhandled: Vec<_> = unhandled.copied().collect();
+        let is_handled = |name: Symbol| case.branches.iter().any(|(own, _)| own.symbol == name);
+        let unhandled = possible.iter().filter(|(name, _)| !is_handled(*name));
+        let unhandled = Branches::new(unhandled.copied(), possible.star);
         if case.otherwise.is_none() && !unhandled.is_empty() {
-            return Err(match case.origin {
-                Origin::Case => self.missing_branches(unhandled.iter(), subject.span),
-                _ => self.wrong_subject(slot.ty, case),
-            });
+            return Err(self.missing_branches(unhandled.names(), subject.span));
         }
-        let written = match slot.whole.map(|whole| self.head(whole)) {
-            Some(Node::Either(all)) => all,
-            _ => possible.clone(),
-        };
+        // With no branch there is no result to take a type from.
+        if possible.is_empty() && case.otherwise.is_none() && self.is_inferring(&context, goal) {
+            let what = "the result of an empty `.case`";
+            return Err(self.needs_annotation(what, subject.span, "let name: Type = ..."));
+        }
+        self.check_star(&possible, case)?;
+
+        let is_match = case.origin == Origin::Is && subject.variable.serial == 0;
         for (name, body) in &case.branches {
+            let Some(payload) = possible.get(name.symbol) else {
+                return Err(self.no_branch(slot.ty, &possible, *name));
+            };
             let mut own = context.clone();
             self.types.spend(1 + own.variables.len() / 16);
-            let payload = branch(&possible, name.symbol);
-            own.is_absurd |= payload.is_none();
-            let is_written = matches!(case.origin, Origin::Case | Origin::Is);
-            let payload = match payload.or(branch(&written, name.symbol)) {
-                Some(payload) => payload,
-                None if is_written && !written.is_empty() => {
-                    return Err(self.no_branch(slot.whole_type(), &written, *name));
-                }
-                None => self.types.never(),
-            };
-            self.put(&mut own, subject.variable, Slot::new(payload, name.span))?;
+            let replacement = is_match.then_some(Replacement::Payload(subject.span));
+            let payload = Slot { replacement, ..Slot::new(payload, name.span) };
+            self.put(&mut own, subject.variable, payload)?;
             self.process(own, body, goal)?;
         }
         let Some(body) = &case.otherwise else { return Ok(()) };
-        context.is_absurd |= unhandled.is_empty();
-        let rest =
-            Slot { ty: self.types.either(unhandled), whole: Some(slot.whole_type()), ..slot };
-        self.put(&mut context, subject.variable, rest)?;
+        let replacement = is_match.then_some(Replacement::OtherBranches(subject.span));
+        let ty = self.types.make(Node::Either(unhandled));
+        self.put(&mut context, subject.variable, Slot { ty, replacement, ..slot })?;
         self.process(context, body, goal)
     }
 
+    /// The branches that the subject may have.
     fn variants(&mut self, found: Ty, case: &Case<'a>) -> Result<Branches> {
-        let mut seen_as = found;
-        if self.types.next_state(found).is_some() && case.otherwise.is_none() {
-            let states = case
-                .branches
-                .iter()
-                .filter_map(|it| Some((it.0.symbol, self.types.next_state(found)?)));
-            let states: Vec<_> = states.collect();
-            seen_as = self.types.either(states);
-            self.fit(found, seen_as, case.subject.span)?;
+        if self.types.is_open(found) {
+            return self.offer(found, case);
         }
-        let boolean = self.types.boolean();
-        match self.head(seen_as) {
-            Node::Either(all)
-                if case.origin != Origin::Condition || self.types.is_subtype(found, boolean) =>
-            {
-                Ok(all)
+        let Node::Either(all) = self.head(found) else {
+            return Err(self.wrong_subject(found, case));
+        };
+        // These stand for a `.case` with two branches, which must be just those of the type.
+        let needed = match case.origin {
+            Origin::Case | Origin::Is => return Ok(all),
+            Origin::Try => [Symbol::OK, Symbol::ERR],
+            Origin::Default => [Symbol::SOME, Symbol::NONE],
+            Origin::Condition => [Symbol::TRUE, Symbol::FALSE],
+        };
+        if all.len() == 2 && needed.iter().all(|name| all.get(*name).is_some()) {
+            return Ok(all);
+        }
+        let error = self.wrong_subject(found, case);
+        if all.names().all(|name| needed.contains(&name)) {
+            return Err(error.hint("its type lacks a branch; give it one with both: `let name: Type`"));
+        }
+        Err(error)
+    }
+
+    /// A `.case` on a channel of unknown type says that the `chan` offers just these branches.
+    fn offer(&mut self, channel: Ty, case: &Case<'a>) -> Result<Branches> {
+        if case.otherwise.is_some() {
+            return Err(self.untyped_channel(case.subject.span));
+        }
+        let mut states = Vec::new();
+        for (name, _) in &case.branches {
+            states.extend(self.types.next_state(channel).map(|next| (name.symbol, next)));
+        }
+        let star = case.star.map(|name| Star { name: name.symbol, is_required: true });
+        let offered = Branches::new(states, star);
+        let used_as = self.types.make(Node::Either(offered.clone()));
+        self.fit(channel, used_as, case.subject.span)?;
+        Ok(offered)
+    }
+
+    /// The other side may leave its value unused, and then the branch with the star is run. So the
+    /// match that has that branch must star it.
+    fn check_star(&mut self, possible: &Branches, case: &Case<'a>) -> Result<()> {
+        let Some(star) = possible.star else { return Ok(()) };
+        if star.is_required {
+            self.findings.starred_matches.insert(case.subject.span);
+        }
+        let handled = case.branches.iter().map(|(name, _)| *name).find(|name| name.symbol == star.name);
+        match case.star.or(handled) {
+            Some(name) if !possible.accepts_star(case.star.map(|name| name.symbol)) => {
+                Err(self.wrong_star(star.name, name.span))
             }
-            _ => Err(self.wrong_subject(found, case)),
+            _ => Ok(()),
         }
     }
 
     fn wrong_subject(&mut self, found: Ty, case: &Case<'a>) -> Error {
         let span = case.subject.span;
-        let (what, needs, hint) = match case.origin {
+        let (message, hint) = match case.origin {
             Origin::Case | Origin::Is => return self.wrong_use(found, "be matched", span),
             Origin::Try => {
-                ("`try`", "a Result", "for an Option, use `default(...)` or `Option.ToResult`")
+                ("`try` needs a Try", "for an Option, use `default(...)` or `Option.ToResult`")
             }
             Origin::Default => {
-                ("`default`", "an Option", "for a Result, use `try` or `Result.ToOption`")
+                ("`default` needs an Option", "for a Try, use `try` or `Try.ToOption`")
             }
-            Origin::Condition => ("a condition", "a Bool", "compare it, or match it with `is`"),
+            Origin::Condition => ("a condition needs a Bool", "compare it, or match it with `is`"),
         };
-        Error::new(span, format!("{what} needs {needs}"))
-            .label(format!("this is `{}`", self.show(found)))
-            .hint(hint)
+        Error::new(span, message).label(format!("this is `{}`", self.show(found))).hint(hint)
     }
 }

@@ -1,15 +1,12 @@
 //! Processes: their statements and their endings.
 
-use super::context::{Context, Slot};
+use super::context::{Context, Replacement, Slot, State};
 use super::{Checker, Goal};
 use crate::diagnostic::{Error, Result};
-use crate::lower::ir::{
-    Binding, End, Expression, Join, Kind, Process, Statement, Subject, Written,
-};
-use crate::lower::never_reached;
+use crate::lower::ir::{Binding, End, Expression, Kind, Process, Statement, Subject};
 use crate::source::Span;
-use crate::syntax::ast::{Binder, PatternKind};
-use crate::types::{Node, Ty, Vars};
+use crate::syntax::ast::Binder;
+use crate::types::{Node, Ty};
 
 impl<'a> Checker<'a> {
     pub(super) fn process(
@@ -25,22 +22,19 @@ impl<'a> Checker<'a> {
             End::Return(value) => self.give(context, value, goal),
             End::Jump(jump) => self.jump(context, jump, goal),
             End::Link(left, right) => {
-                let found = match left.kind {
-                    Kind::Variable(variable) => {
-                        self.take(&mut context, Subject { variable, span: left.span })?.ty
-                    }
-                    _ => self.infer(&mut context, left)?,
-                };
+                let found = self.infer(&mut context, left)?;
                 let other = self.types.dual(found);
-                self.expression(&mut context, right, Some(other))?;
+                if self.types.is_open(found) {
+                    let given = self.infer_rest(&mut context, right)?;
+                    self.fit(given, other, right.span)?;
+                } else {
+                    self.expression(&mut context, right, Some(other))?;
+                }
                 self.stop(&context, goal, left.span.to(right.span))
             }
             End::Break(subject) => {
-                let (found, wanted) =
-                    (self.infer(&mut context, subject)?, self.types.make(Node::Continuation));
-                if !self.types.fits(found, wanted) {
-                    return Err(self.wrong_use(found, "end with `!`", subject.span));
-                }
+                let found = self.infer(&mut context, subject)?;
+                self.require_end(found, Node::Continuation, "end with `!`", subject.span)?;
                 self.stop(&context, goal, subject.span)
             }
             End::Case(case) => self.case(context, case, goal),
@@ -48,38 +42,25 @@ impl<'a> Checker<'a> {
             End::Poll(poll) => self.poll(context, poll, goal),
             End::Join(join) => self.join(context, join, goal),
             End::Goto(scope, span) => {
-                self.types.spend(context.variables.len() / 16);
-                self.finish(&context, &self.captures[*scope], *span)?;
-                self.arrivals.entry(*scope).or_default().push((context, *span));
+                self.arrive(context, *scope, *span);
                 Ok(())
             }
-            End::Exhausted(_) | End::Unfinished(_) if context.is_absurd => Ok(()),
-            End::Exhausted(span) => {
-                Err(Error::new(*span, "the conditions do not cover every case")
-                    .label("this `if` has no `else`")
-                    .hint("add an `else` branch"))
-            }
-            End::Unfinished(span) => {
-                Err(Error::new(*span, "the process must end here, and does not")
-                    .label("the commands run out")
-                    .hint("end it with a link (`a <> b`), a break (`a!`), `.loop` or `throw`"))
-            }
+            End::Exhausted(span) => self.exhausted(&context, *span),
+            End::Unfinished(span) => Err(Error::new(*span, "the process must end here, and does not")
+                .label("the commands run out")
+                .hint("end it with a link (`a <> b`), a break (`a!`), `.loop` or `throw`")),
+            End::Todo(_) => Ok(()),
         }
     }
 
-    fn join(&mut self, context: Context, join: &Join<'a>, goal: Goal) -> Result<()> {
-        self.process(context, &join.entry, goal)?;
-        let Some(paths) = self.arrivals.remove(&join.scope) else {
-            return match join.written {
-                Written::No => Ok(()),
-                Written::Commands(span) => Err(never_reached(span)),
-                Written::Catch(span) => Err(Error::new(span, "nothing is thrown to this `catch`")
-                    .label("never reached")
-                    .hint("remove it, or give a `try` or `throw` after it the same label")),
-            };
-        };
-        let merged = self.merge(join.scope, paths)?;
-        self.process(merged, &join.rest, goal)
+    /// An `if` needs no `else` if its matches have left some value with no branch at all.
+    fn exhausted(&mut self, context: &Context, span: Span) -> Result<()> {
+        match self.first_held(context, |this, _, slot| this.is_absurd(slot.ty)) {
+            Some(_) => Ok(()),
+            None => Err(Error::new(span, "the conditions do not cover every case")
+                .label("this `if` has no `else`")
+                .hint("add an `else` branch; only `is` on each branch of a value spares it")),
+        }
     }
 
     /// Ends a process with a value.
@@ -90,29 +71,45 @@ impl<'a> Checker<'a> {
         goal: Goal,
     ) -> Result<()> {
         match (goal, &value.kind) {
-            (Goal::Infer(_), Kind::Loop(scope, Some(_)) | Kind::Submit(scope, ..))
-                if self.points.get(scope).is_some_and(|point| point.goal == goal) =>
+            (Goal::Nothing, _) => return Err(self.wrong_loop(value.span)),
+            (Goal::Value(wanted), _) => {
+                self.expression(&mut context, value, Some(wanted))?;
+            }
+            // Going back as the last thing adds no result to those of the other branches.
+            (_, Kind::Loop(scope, Some(_)) | Kind::Submit(scope, ..))
+                if self.own.points.get(scope).is_some_and(|point| point.goal == goal) =>
             {
                 self.go_back(&mut context, value)?;
             }
             (Goal::Infer(index), _) => {
-                let found = self.infer(&mut context, value)?;
+                let found = self.infer_rest(&mut context, value)?;
                 self.add_result(index, found, value.span)?;
             }
-            (Goal::Value(wanted), _) => drop(self.expression(&mut context, value, Some(wanted))?),
-            (Goal::Nothing, _) => return Err(self.wrong_loop(value.span)),
+            (Goal::Hole(index), _) => {
+                let found = self.infer_operand(&mut context, value)?;
+                self.add_result(index, found, value.span)?;
+            }
         }
-        self.finish(&context, &[], value.span)
+        self.finish(&context, value.span)
     }
 
     /// Ends a process without one.
     pub(super) fn stop(&mut self, context: &Context, goal: Goal, span: Span) -> Result<()> {
-        if goal != Goal::Nothing && !context.is_absurd {
+        if goal != Goal::Nothing {
             return Err(Error::new(span, "this ends a process that has yet to give its value")
                 .label("the expression around it gets no result")
                 .hint("to return early, write `chan result { ... }` and link to `result`"));
         }
-        self.finish(context, &[], span)
+        self.finish(context, span)
+    }
+
+    /// Requires that a channel is at its `!` or its `?`, or lets one of unknown type be so.
+    fn require_end(&mut self, found: Ty, end: Node, action: &str, span: Span) -> Result<()> {
+        if self.types.is_hole(found) {
+            let used_as = self.types.make(end);
+            return self.fit(found, used_as, span);
+        }
+        if self.head(found) == end { Ok(()) } else { Err(self.wrong_use(found, action, span)) }
     }
 
     fn statement(&mut self, context: &mut Context, statement: &Statement<'a>) -> Result<()> {
@@ -125,29 +122,31 @@ impl<'a> Checker<'a> {
                 self.receive_type(context, *subject, *binder)
             }
             Statement::Continue(subject) => {
-                let (found, unit) = (self.take(context, *subject)?.ty, self.types.unit());
-                match self.types.fits(found, unit) {
-                    true => Ok(()),
-                    false => Err(self.wrong_use(found, "be taken as `!`", subject.span)),
-                }
+                let slot = self.take(context, *subject)?;
+                self.require_end(slot.ty, Node::Unit, "be taken as `!`", subject.span)?;
+                let state = State::FinishedAt(subject.span);
+                context.variables.insert(subject.variable, Slot { state, ..slot });
+                Ok(())
             }
             Statement::Discard(subject) => {
                 let slot = self.take(context, *subject)?;
-                match self.types.is_linear(slot.ty) && !context.is_absurd {
-                    true => Err(self.dropped(slot.ty, subject.span)),
-                    false => Ok(()),
+                if context.has_todo || self.let_go(subject.variable, &slot) {
+                    return Ok(());
                 }
+                Err(self.dropped(slot.ty, subject.span))
             }
+            // The program never reads a witness, so any type that is not linear will do.
             Statement::Peek(witness, subject) => {
-                let seen = context
-                    .variables
-                    .get(&subject.variable)
-                    .map(|it| (it.ty, it.whole, it.bound_at));
-                let slot = Slot { seen, ..Slot::new(self.types.unit(), subject.span) };
-                self.put(context, *witness, slot)
+                let unit = self.types.unit();
+                self.put(context, *witness, Slot::new(unit, subject.span))
             }
-            Statement::Restore(subject, witness, parts) => {
-                self.restore(context, *subject, *witness, parts)
+            Statement::HideTypes(block) => {
+                let is_inside = |variable: &Ty| {
+                    self.own.binders.get(variable).is_some_and(|span| block.contains(*span))
+                };
+                let variables = context.types.iter().map(|(_, variable)| *variable);
+                let opened: Vec<Ty> = variables.filter(is_inside).collect();
+                self.hide(context, &opened, block.last())
             }
             Statement::Probe(_) => Ok(()),
         }
@@ -158,12 +157,14 @@ impl<'a> Checker<'a> {
         context: &Context,
         binding: &Binding<'a>,
     ) -> Result<Option<Ty>> {
-        binding.pattern.map_or(Ok(None), |pattern| self.pattern_type(context, pattern))
+        match binding.pattern {
+            Some(pattern) => self.pattern_type(context, pattern),
+            None => Ok(None),
+        }
     }
 
     pub(super) fn required_type(&mut self, context: &Context, binding: &Binding<'a>) -> Result<Ty> {
-        let written = self.written_type(context, binding)?;
-        written.ok_or_else(|| {
+        self.written_type(context, binding)?.ok_or_else(|| {
             self.needs_annotation(&self.describe(binding.variable), binding.span, "name: Type")
         })
     }
@@ -175,39 +176,41 @@ impl<'a> Checker<'a> {
         value: &Expression<'a>,
     ) -> Result<()> {
         let slot = match (self.written_type(context, binding)?, &value.kind) {
+            // A value that only changes its name keeps its history, for messages.
             (None, &Kind::Variable(variable)) => {
                 let slot = self.take(context, Subject { variable, span: value.span })?;
-                Slot { bound_at: binding.pattern.map_or(slot.bound_at, |_| binding.span), ..slot }
+                match binding.pattern {
+                    Some(_) => Slot::new(slot.ty, binding.span),
+                    None => slot,
+                }
             }
             (written, _) => {
-                let old =
-                    context.variables.get(&binding.variable).filter(|_| binding.pattern.is_none());
-                let was_box = old.is_some_and(|it| matches!(self.types.node(it.ty), Node::Box(_)));
+                let old = context.variables.get(&binding.variable).map(|old| self.types.node(old.ty));
+                let is_command_on_box = binding.pattern.is_none() && matches!(old, Some(Node::Box(..)));
+                let replacement = is_command_on_box.then_some(Replacement::BoxResult(value.span));
                 let found = self.expression(context, value, written)?;
-                Slot {
-                    replaced_box: was_box.then_some(value.span),
-                    ..Slot::new(found, binding.span)
-                }
+                Slot { replacement, ..Slot::new(found, binding.span) }
             }
         };
         self.put(context, binding.variable, slot)
     }
 
-    /// Binds a value that arrives with a type. The parts of a pattern are checked as they are bound.
+    /// Binds a value that arrives with a type. An annotation is checked against that type, but
+    /// takes its place only where that is not known yet.
     pub(super) fn bind_received(
         &mut self,
         context: &mut Context,
         binding: &Binding<'a>,
-        found: Ty,
+        mut found: Ty,
     ) -> Result<()> {
-        let is_name = binding.pattern.is_some_and(|it| matches!(it.kind, PatternKind::Name(..)));
-        let written = match self.types.has_holes(found) {
-            true => Some(self.required_type(context, binding)?),
-            false if is_name => self.written_type(context, binding)?,
-            false => None,
-        };
-        written.iter().try_for_each(|written| self.fit(found, *written, binding.span))?;
-        self.put(context, binding.variable, Slot::new(written.unwrap_or(found), binding.span))
+        if self.types.has_holes(found) {
+            let written = self.required_type(context, binding)?;
+            self.fit(found, written, binding.span)?;
+            found = written;
+        } else if let Some(written) = self.written_type(context, binding)? {
+            self.fit(found, written, binding.span)?;
+        }
+        self.put(context, binding.variable, Slot::new(found, binding.span))
     }
 
     fn receive(
@@ -218,20 +221,19 @@ impl<'a> Checker<'a> {
         binding: &Binding<'a>,
     ) -> Result<()> {
         let found = self.take(context, subject)?.ty;
-        let (first, rest) = match (self.types.next_state(found), self.head(found)) {
-            (Some(next), _) => {
-                let bound: Vars =
-                    binders.iter().map(|it| self.declare(&mut context.types, *it).0).collect();
-                let first = self.required_type(context, binding)?;
-                let used_as = self.types.make(Node::Pair(bound, first, next));
-                self.fit(found, used_as, subject.span).map(|()| (first, next))?
-            }
-            (_, Node::Pair(bound, first, rest)) => {
-                let opened = self.open(context, binders, &bound, subject.span)?;
-                [first, rest].map(|it| self.types.substitute_all(it, &bound, &opened)).into()
-            }
-            (_, Node::Either(none)) if none.is_empty() && binders.is_empty() => (found, found),
-            _ => return Err(self.wrong_use(found, "be taken apart as a pair", subject.span)),
+        let (first, rest) = if let Some(next) = self.types.next_state(found) {
+            // Only the pattern can say what a channel of unknown type is sent.
+            let bound = self.declare_all(&mut context.types, binders);
+            let first = self.required_type(context, binding)?;
+            let used_as = self.types.make(Node::Pair(bound, first, next));
+            self.fit(found, used_as, subject.span)?;
+            (first, next)
+        } else if let Node::Pair(bound, first, rest) = self.head(found) {
+            let opened = self.open(context, binders, &bound, subject.span)?;
+            let first = self.types.substitute_all(first, &bound, &opened);
+            (first, self.types.substitute_all(rest, &bound, &opened))
+        } else {
+            return Err(self.wrong_use(found, "be taken apart as a pair", subject.span));
         };
         self.put(context, subject.variable, Slot::new(rest, subject.span))?;
         self.bind_received(context, binding, first)
@@ -244,17 +246,16 @@ impl<'a> Checker<'a> {
         binder: Binder,
     ) -> Result<()> {
         let found = self.take(context, subject)?.ty;
-        let rest = match (self.types.next_state(found), self.head(found)) {
-            (Some(next), _) => {
-                let (bound, _) = self.declare(&mut context.types, binder);
-                let used_as = self.types.make(Node::Exists(bound, next));
-                self.fit(found, used_as, subject.span).map(|()| next)?
-            }
-            (_, Node::Exists(bound, body)) => {
-                let opened = self.open(context, &[binder], &[bound], subject.span)?;
-                self.types.substitute(body, bound, opened[0])
-            }
-            _ => return Err(self.wrong_use(found, "give a type", subject.span)),
+        let rest = if let Some(next) = self.types.next_state(found) {
+            let (bound, _) = self.declare(&mut context.types, binder);
+            let used_as = self.types.make(Node::Exists(bound, next));
+            self.fit(found, used_as, subject.span)?;
+            next
+        } else if let Node::Exists(bound, body) = self.head(found) {
+            let opened = self.open(context, &[binder], &[bound], subject.span)?;
+            self.types.substitute(body, bound, opened[0])
+        } else {
+            return Err(self.wrong_use(found, "give a type", subject.span));
         };
         self.put(context, subject.variable, Slot::new(rest, subject.span))
     }

@@ -1,4 +1,9 @@
-//! The linear type checker. It does no I/O, and reports the first error of each definition.
+//! The linear type checker. It takes lowered definitions, and gives their types, what the code
+//! generator must know of those, and the first error of each definition. It does no I/O.
+//!
+//! It works in both directions: a type that is wanted is pushed into an expression, and without
+//! one the type is inferred. It infers exactly as much as `par` does, though more would be
+//! possible, since what passes here must compile there.
 
 mod annotations;
 mod calls;
@@ -7,17 +12,19 @@ mod commands;
 mod constructions;
 mod context;
 mod expressions;
+mod joins;
 mod loops;
 mod messages;
 pub(crate) mod order;
+mod polls;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::annotations::Aliases;
-use self::context::Context;
-use self::loops::{LoopPoint, Pool};
+use self::context::{Context, Replacement};
+use self::loops::LoopPoint;
 use crate::diagnostic::{Error, Result};
-use crate::lower::ir::{Body, Scope, Variable};
+use crate::lower::ir::{Body, Scope, Subject, Variable};
 use crate::package::{DefinitionId, Workspace};
 use crate::source::Span;
 use crate::types::{Ty, Types};
@@ -27,8 +34,16 @@ use crate::types::{Ty, Types};
 pub(crate) struct Findings {
     /// Each `.check` that is the later name of `.assert`.
     pub(crate) later_asserts: FxHashSet<Span>,
-    /// Calls that may give the generic zero where a `Float` is meant.
-    pub(crate) generic_floats: FxHashSet<Span>,
+    /// Each `.unbox` on a box, and whether it must start the box at once.
+    pub(crate) unboxings: FxHashMap<Span, bool>,
+    /// The boxes that capture something linear.
+    pub(crate) linear_boxes: FxHashSet<Span>,
+    /// The matches on a type whose star is required, so that no other branch stands in for it.
+    pub(crate) starred_matches: FxHashSet<Span>,
+    /// For each definition, the variables that are left unused while they need cleaning up.
+    pub(crate) dropped: FxHashMap<DefinitionId, FxHashSet<Variable>>,
+    /// Whether a linear type is ever put in for a `drop` variable.
+    pub(crate) has_linear_drop_argument: bool,
 }
 
 pub(crate) struct Checked {
@@ -43,8 +58,11 @@ enum Goal {
     /// A link or a break.
     Nothing,
     Value(Ty),
-    /// A value, whose type joins this entry of [`Checker::results`].
+    /// A value of which nothing is known. Its type joins this entry of [`Checker::results`].
     Infer(usize),
+    /// Like `Infer`, for a value that an implicit type variable is inferred from. `par` allows a
+    /// little more there, such as a loop that never uses its own result.
+    Hole(usize),
 }
 
 struct Checker<'a> {
@@ -54,13 +72,24 @@ struct Checker<'a> {
     of_definitions: Vec<Option<Ty>>,
     findings: Findings,
     last_mark: u32,
-    // The rest is about the definition at hand.
+    own: Own<'a>,
+}
+
+/// What the checker keeps of the definition at hand.
+#[derive(Default)]
+struct Own<'a> {
     captures: &'a [Vec<Variable>],
     points: FxHashMap<Scope, LoopPoint>,
-    pools: FxHashMap<Variable, Pool>,
+    /// The type of the clients of each pool.
+    pools: FxHashMap<Variable, Ty>,
+    /// The paths that have come to each join so far.
     arrivals: FxHashMap<Scope, Vec<(Context, Span)>>,
     results: Vec<Ty>,
-    has_generic_float: bool,
+    dropped: FxHashSet<Variable>,
+    /// Where each type variable that a pattern opened is bound.
+    binders: FxHashMap<Ty, Span>,
+    /// The last use of a variable whose value was replaced in a way that may surprise.
+    surprise: Option<(Subject, Replacement)>,
 }
 
 /// Checks the definitions in `order`. The bodies of built-in ones are trusted unless `is_thorough`.
@@ -78,55 +107,75 @@ pub(crate) fn check(
         of_definitions: vec![None; bodies.len()],
         findings: Findings::default(),
         last_mark: 0,
-        captures: &[],
-        points: FxHashMap::default(),
-        pools: FxHashMap::default(),
-        arrivals: FxHashMap::default(),
-        results: Vec::new(),
-        has_generic_float: false,
+        own: Own::default(),
     };
-    let is_wanted = |name| is_thorough || !workspace.is_built_in(name);
-    let aliases = (0..workspace.aliases.len()).filter(|id| is_wanted(workspace.alias(*id).name));
-    let aliases = aliases.map(|id| (workspace.alias(id).name, id, true));
-    let definitions = order.iter().map(|id| (workspace.definition(*id).name, *id, false));
-    for (name, id, is_alias) in aliases.chain(definitions) {
-        checker.types.refill();
-        let outcome = match is_alias {
-            true => checker.check_alias(id),
-            false => checker.definition(id, bodies[id].as_ref().filter(|_| is_wanted(name))),
-        };
-        if checker.types.is_exhausted() {
-            errors.push(messages::too_complex(name.span));
-            break;
-        }
-        errors.extend(outcome.err());
+    // The error is that a limit was passed, after which no answer about a type can be trusted.
+    if let Err(error) = checker.all_items(bodies, order, is_thorough, errors) {
+        errors.push(error);
     }
     let Checker { types, of_definitions, findings, .. } = checker;
     Checked { types, of_definitions, findings }
 }
 
 impl<'a> Checker<'a> {
+    fn all_items(
+        &mut self,
+        bodies: &'a [Option<Body<'a>>],
+        order: &[DefinitionId],
+        is_thorough: bool,
+        errors: &mut Vec<Error>,
+    ) -> Result<()> {
+        let workspace = self.workspace;
+        let is_wanted = |name| is_thorough || !workspace.is_built_in(name);
+        for id in 0..workspace.aliases.len() {
+            let name = workspace.alias(id).name;
+            if is_wanted(name) {
+                self.item(name.span, errors, |this| this.check_alias(id))?;
+            }
+        }
+        for &id in order {
+            let name = workspace.definition(id).name;
+            let body = bodies[id].as_ref().filter(|_| is_wanted(name));
+            self.item(name.span, errors, |this| this.definition(id, body))?;
+        }
+        Ok(())
+    }
+
+    /// Checks one item, with a count of steps of its own.
+    fn item(
+        &mut self,
+        name: Span,
+        errors: &mut Vec<Error>,
+        check: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        self.types.refill();
+        let outcome = check(self);
+        if self.types.is_exhausted() {
+            return Err(messages::too_complex(name));
+        }
+        if let Err(error) = outcome {
+            errors.push(error);
+        }
+        Ok(())
+    }
+
     fn definition(&mut self, id: DefinitionId, body: Option<&'a Body<'a>>) -> Result<()> {
+        // Those who use it can be checked against its declared type even if its body is wrong.
         let declared = self.declared_type(id)?;
         self.of_definitions[id] = declared;
         let Some(body) = body else { return Ok(()) };
-        (self.captures, self.has_generic_float) = (&body.captures, false);
-        self.points.clear();
-        self.pools.clear();
-        self.arrivals.clear();
-        self.results.clear();
-        let found = self.expression(&mut Context::default(), &body.value, declared)?;
-        self.of_definitions[id] = Some(found);
+        self.own = Own { captures: &body.captures, ..Own::default() };
+        let found = self.expression(&mut Context::default(), &body.value, declared);
+        self.of_definitions[id] = Some(found.map_err(|error| self.with_surprise(error))?);
+        if !self.own.dropped.is_empty() {
+            self.findings.dropped.insert(id, std::mem::take(&mut self.own.dropped));
+        }
         Ok(())
     }
 
     /// Requires that `found` fits `wanted`.
     fn fit(&mut self, found: Ty, wanted: Ty, span: Span) -> Result<()> {
-        if self.types.fits(found, wanted) {
-            Ok(())
-        } else {
-            Err(self.mismatch(found, wanted, span))
-        }
+        if self.types.fits(found, wanted) { Ok(()) } else { Err(self.mismatch(found, wanted, span)) }
     }
 
     /// Runs a process that returns a value, and gives the value's type.
@@ -136,22 +185,35 @@ impl<'a> Checker<'a> {
         span: Span,
         run: impl FnOnce(&mut Self, Goal) -> Result<()>,
     ) -> Result<Ty> {
-        if let Some(wanted) = wanted.filter(|it| !self.types.is_hole(*it)) {
-            return run(self, Goal::Value(wanted)).map(|()| wanted);
+        let index = self.own.results.len();
+        let goal = match wanted {
+            None => Goal::Infer(index),
+            Some(wanted) if self.types.is_hole(wanted) => Goal::Hole(index),
+            Some(wanted) => return run(self, Goal::Value(wanted)).map(|()| wanted),
+        };
+        // `either {}` joins with any type to that type.
+        self.own.results.push(self.types.never());
+        run(self, goal)?;
+        let found = self.own.results[index];
+        match wanted {
+            Some(hole) => self.fit(found, hole, span).map(|()| hole),
+            None => Ok(found),
         }
-        let index = self.results.len();
-        self.results.push(self.types.never());
-        run(self, Goal::Infer(index))?;
-        let found = self.results[index];
-        wanted.map_or(Ok(found), |wanted| self.fit(found, wanted, span).map(|()| wanted))
     }
 
     /// Adds one of the results of a process whose type is being inferred.
     fn add_result(&mut self, index: usize, found: Ty, span: Span) -> Result<()> {
-        let earlier = self.results[index];
-        let joined = self.types.join(earlier, found);
-        self.results[index] =
-            joined.ok_or_else(|| self.no_common_type("the branches", earlier, found, span))?;
+        let earlier = self.own.results[index];
+        let Some(joined) = self.types.join(earlier, found) else {
+            return Err(self.no_common_type("the branches", earlier, found, span));
+        };
+        self.own.results[index] = joined;
         Ok(())
+    }
+
+    /// Whether the process at hand gives a value, or serves a channel, of which nothing is known.
+    fn is_inferring(&self, context: &Context, goal: Goal) -> bool {
+        matches!(goal, Goal::Infer(_))
+            || context.variables.values().any(|slot| slot.is_held() && self.types.is_open(slot.ty))
     }
 }

@@ -19,12 +19,15 @@ pub(crate) fn of(
     roots: &[DefinitionId],
     errors: &mut Vec<Error>,
 ) -> Vec<DefinitionId> {
-    let (mut states, mut order) = (vec![State::New; bodies.len()], Vec::new());
+    let mut states = vec![State::New; bodies.len()];
+let mut order = Vec::new();
     for &root in roots {
         if states[root] != State::New {
             continue;
         }
         states[root] = State::Open;
+        // A chain of definitions may be of any length, so the walk keeps a stack of its own: each
+        // definition that is open, and which of its mentions is next.
         let mut path = vec![(root, 0)];
         while let Some((id, next)) = path.last_mut() {
             let mention = bodies[*id].as_ref().and_then(|body| body.mentions.get(*next));
@@ -56,8 +59,8 @@ fn cycle(
     span: Span,
 ) -> Error {
     let text = |id| workspace.symbols.text(workspace.definition(id).name.symbol);
-    let others = path.iter().rev().take_while(|it| it.0 != used).take(5);
-    let others: Vec<_> = others.map(|it| format!("`{}`", text(it.0))).collect();
+    let others = path.iter().rev().map(|(id, _)| *id).take_while(|id| *id != used).take(5);
+let others: Vec<_> = others.map(|id| format!("`{}`", text(id))).collect();
     let through =
         if others.is_empty() { String::new() } else { format!(", through {}", others.join(", ")) };
     Error::new(span, format!("`{}` uses itself{through}", text(used)))

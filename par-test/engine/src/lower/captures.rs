@@ -33,18 +33,20 @@ impl Finder {
 
     fn all<'e>(&mut self, parts: impl IntoIterator<Item = &'e Expression<'e>>) -> Set {
         let mut used = Set::new();
-        parts.into_iter().for_each(|part| self.expression(part, &mut used));
+        for part in parts {
+self.expression(part, &mut used);
+}
         used
     }
 
     fn expression(&mut self, expression: &Expression<'_>, used: &mut Set) {
         match &expression.kind {
-            Kind::Literal(_) | Kind::Unit | Kind::Global(_) => {}
+            Kind::Literal(_) | Kind::Unit | Kind::Global(_) | Kind::Todo => {}
             Kind::Variable(variable) | Kind::Verdict(_, variable) => {
                 used.insert(*variable);
             }
             Kind::List(items) => used.extend(self.all(items)),
-            Kind::Template(parts) => used.extend(self.all(parts.iter().map(|it| &it.1))),
+            Kind::Template(parts) => used.extend(self.all(parts.iter().map(|(_, part)| part))),
             Kind::Pair(a, b)
             | Kind::Apply(a, b)
             | Kind::Arithmetic(_, a, b)
@@ -58,17 +60,18 @@ impl Finder {
             | Kind::Instantiate(inner, _)
             | Kind::Select(inner, _)
             | Kind::Ascription(_, inner)
+| Kind::Alone(inner)
             | Kind::Negation(inner) => self.expression(inner, used),
             Kind::Function(scope, _, binding, body) | Kind::Chan(scope, binding, body) => {
                 let mut own = self.process(body);
                 own.remove(&binding.variable);
                 self.record(*scope, own, used);
             }
-            Kind::Choice(scope, branches) => {
-                let own = self.all(branches.iter().map(|it| &it.1));
+            Kind::Choice(scope, branches, _) => {
+                let own = self.all(branches.iter().map(|(_, body)| body));
                 self.record(*scope, own, used);
             }
-            Kind::Box(scope, body) => {
+            Kind::Box(scope, _, body) => {
                 let own = self.all([&**body]);
                 self.record(*scope, own, used);
             }
@@ -82,7 +85,9 @@ impl Finder {
             }
             Kind::Loop(scope, subject) => {
                 used.extend(&self.captures[*scope]);
-                subject.iter().for_each(|subject| self.expression(subject, used));
+                if let Some(subject) = subject {
+self.expression(subject, used);
+}
             }
             Kind::Submit(scope, pool, clients) => {
                 used.extend(self.captures[*scope].iter().chain([pool]));
@@ -105,12 +110,7 @@ impl Finder {
                 Statement::ReceiveType(subject, _)
                 | Statement::Continue(subject)
                 | Statement::Discard(subject) => (None, subject),
-                Statement::Restore(subject, witness, parts) => {
-                    used.remove(&subject.variable);
-                    used.extend(parts.iter().map(|it| it.variable).chain([*witness]));
-                    continue;
-                }
-                Statement::Probe(_) => continue,
+                Statement::HideTypes(_) | Statement::Probe(_) => continue,
             };
             if let Some(variable) = bound {
                 used.remove(&variable);
@@ -126,13 +126,14 @@ impl Finder {
             End::Link(left, right) => self.all([left, right]),
             End::Case(case) => {
                 let mut used = Set::from([case.subject.variable]);
-                for branch in case.branches.iter().map(|it| &it.1).chain(&case.otherwise) {
+                for branch in case.branches.iter().map(|(_, body)| body).chain(&case.otherwise) {
                     used.extend(self.process(branch));
                 }
                 used
             }
             End::Begin(point, subject, body) => {
-                let (mut own, mut used) = (self.process(body), Set::from([subject.variable]));
+                let mut own = self.process(body);
+let mut used = Set::from([subject.variable]);
                 own.remove(&subject.variable);
                 self.record_loop(point.scope, own, &mut used);
                 used
@@ -143,7 +144,9 @@ impl Finder {
                 own.extend(self.process(&poll.otherwise));
                 own.remove(&poll.pool);
                 let mut used = self.all(&poll.clients);
-                used.extend(poll.is_repoll.then_some(poll.pool));
+                if poll.is_repoll {
+used.insert(poll.pool);
+}
                 self.record_loop(poll.scope, own, &mut used);
                 used
             }
@@ -152,7 +155,7 @@ impl Finder {
                 self.process(&join.entry)
             }
             End::Goto(scope, _) => self.captures[*scope].iter().copied().collect(),
-            End::Exhausted(_) | End::Unfinished(_) => Set::new(),
+            End::Exhausted(_) | End::Unfinished(_) | End::Todo(_) => Set::new(),
         }
     }
 }

@@ -4,7 +4,7 @@ use super::ir::{Case, End, Expression, Kind, Origin, Point, Subject, Variable};
 use super::probes::Role;
 use super::{Builder, Lowerer, Target};
 use crate::diagnostic::{Error, Result};
-use crate::syntax::ast::{Argument, Cases, Item, Pattern, Step, StepKind};
+use crate::syntax::ast::{self, Argument, Cases, ExpressionKind, Item, Pattern, Step, StepKind};
 
 /// Lowers the body of a branch, which is an expression or a block.
 pub(super) type LowerBody<'a, 'p, 'f, Body> =
@@ -19,16 +19,29 @@ impl Step {
 }
 
 impl<'a, 'p> Lowerer<'a, 'p> {
+    /// The value that a chain starts with. It is typed before any step is looked at, so even the
+    /// function that it is piped to says nothing of its type.
+    pub(super) fn head(&mut self, source: &'a ast::Expression) -> Result<Expression<'a>> {
+        let value = self.value(source)?;
+        Ok(match source.kind {
+            ExpressionKind::Group(_) => Expression { span: value.span, kind: Kind::Alone(value.into()) },
+            _ => value,
+        })
+    }
+
     pub(super) fn plain_step(
         &mut self,
         value: Expression<'a>,
         step: &'a Step,
     ) -> Result<Expression<'a>> {
         self.cover(step.span);
-        let (span, value) = (value.span.to(step.span), Box::new(value));
+        let span = value.span.to(step.span);
+let value = Box::new(value);
         let kind = match &step.kind {
-            StepKind::Send(Argument::Value(it)) => Kind::Apply(value, Box::new(self.value(it)?)),
-            StepKind::Send(Argument::Type(it)) => Kind::Instantiate(value, it),
+            StepKind::Send(Argument::Value(argument)) => {
+                Kind::Apply(value, Box::new(self.value(argument)?))
+            }
+            StepKind::Send(Argument::Type(argument)) => Kind::Instantiate(value, argument),
             StepKind::Select(name) => Kind::Select(value, *name),
             StepKind::Pipe(function) => Kind::Apply(Box::new(self.value(function)?), value),
             StepKind::Loop(label) => {
@@ -64,10 +77,18 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                     self.enter(into, Role::Other);
                 }
                 StepKind::Try(label) => self.unwrap_result(into, subject, *label)?,
+                StepKind::Default(_) if heir.is_some() => {
+                    return Err(Error::new(step.span, "`.default` cannot be a command on a variable")
+                        .label("`par` would lose the default value")
+                        .hint("use it as an expression: `let name = name.default(...)`"));
+                }
                 StepKind::Default(fallback) => self.unwrap_option(into, subject, fallback)?,
                 StepKind::Receive(item) => {
-                    let is_taken = |it: &Variable| matches!(item, Item::Value(_, pattern) if pattern.binds(*it));
-                    subject = into.rename(subject, heir.filter(|it| !is_taken(it)));
+                    let is_taken = |variable: &Variable| match item {
+                        Item::Value(_, pattern) => pattern.binds(*variable),
+                        Item::Type(_) => false,
+                    };
+                    subject = into.rename(subject, heir.filter(|variable| !is_taken(variable)));
                     self.receive(into, subject, item)?;
                 }
                 _ => {}
@@ -90,16 +111,21 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             self.path(|this, into| {
                 this.enter(into, Role::Branch(cases.span));
                 this.cover(span);
-                let subject = into.rename(subject, heir.filter(|it| !pattern.binds(*it)));
+                let subject = into.rename(subject, heir.filter(|variable| !pattern.binds(*variable)));
                 this.take_apart(into, subject, pattern, heir)?;
                 lower_body(this, into, body)
             })
         };
-        let branches = cases.branches.iter();
-        let branches = branches.map(|(name, it, body)| Ok((*name, branch(name.span, it, body)?)));
-        let branches = branches.collect::<Result<_>>()?;
-        let otherwise = cases.otherwise.as_ref().map(|(it, body)| branch(it.span, it, body));
-        let (subject, otherwise) = (subject.at(cases.span), otherwise.transpose()?);
-        Ok(End::Case(Box::new(Case { origin: Origin::Case, subject, branches, otherwise })))
+        let mut branches = Vec::new();
+        for (name, pattern, body) in &cases.branches {
+            branches.push((*name, branch(name.span, pattern, body)?));
+        }
+        let otherwise = match &cases.otherwise {
+            Some((pattern, body)) => Some(branch(pattern.span, pattern, body)?),
+            None => None,
+        };
+        let subject = subject.at(cases.span);
+        let case = Case { origin: Origin::Case, subject, branches, star: cases.star, otherwise };
+        Ok(End::Case(Box::new(case)))
     }
 }

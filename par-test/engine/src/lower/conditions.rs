@@ -1,4 +1,7 @@
 //! Conditions, as jumps. A name that `is` binds is in scope wherever all paths bound it.
+//!
+//! An `is` on a variable acts on the variable itself, as a `.case` command does. Where it holds,
+//! the variable is the payload, and where it fails, the variable has lost that branch.
 
 use super::chains::LowerBody;
 use super::ir::{
@@ -10,7 +13,9 @@ use super::{Builder, Lowerer};
 use crate::diagnostic::Result;
 use crate::source::Span;
 use crate::symbol::Symbol;
-use crate::syntax::ast::{self, ExpressionKind as Syntax, If, Name, Pattern, Relation};
+use crate::syntax::ast::{
+    self, ExpressionKind as Syntax, If, Name, Pattern, PatternKind, Relation,
+};
 
 /// Where a condition goes.
 #[derive(Clone, Copy)]
@@ -23,6 +28,13 @@ struct Exits {
 
 pub(super) fn variable_of(source: &ast::Expression) -> Option<Variable> {
     if let Syntax::Variable(symbol) = source.kind { Some(symbol.into()) } else { None }
+}
+
+/// For an `is` on a variable: the variable, and the value that it had, made of what was bound.
+fn undoing<'a>(condition: &ast::Expression) -> Option<(Variable, Expression<'a>)> {
+    let Syntax::Is(value, name, pattern) = &condition.kind else { return None };
+    let kind = Kind::Tag(*name, Box::new(pattern.rebuilt()?));
+    Some((variable_of(value)?, Expression { span: condition.span, kind }))
 }
 
 impl<'a, 'p> Lowerer<'a, 'p> {
@@ -68,7 +80,8 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         into: &mut Builder<'a>,
         source: &'a ast::Expression,
     ) -> Result<End<'a>> {
-        let (span, witness) = (source.span, self.fresh(Symbol::BLANK));
+        let span = source.span;
+        let witness = self.fresh(Symbol::BLANK);
         let exits = Exits { yes: self.scope(), no: self.scope(), witness: Some(witness) };
         let result = |holds| End::Return(Expression { span, kind: Kind::Verdict(holds, witness) });
         let entry = self.path(|this, into| {
@@ -84,68 +97,94 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         &mut self,
         into: &mut Builder<'a>,
         source: &'a ast::Expression,
-        mut exits: Exits,
+        exits: Exits,
     ) -> Result<End<'a>> {
         self.deepen(1, source.span)?;
         match &source.kind {
             Syntax::Not(inner) => {
                 self.condition(into, inner, Exits { yes: exits.no, no: exits.yes, ..exits })
             }
-            Syntax::And(parts) | Syntax::Or(parts) => {
-                for part in &parts[..parts.len() - 1] {
-                    let next = self.scope();
-                    let early = match source.kind {
-                        Syntax::And(_) => Exits { yes: next, ..exits },
-                        _ => Exits { no: next, ..exits },
-                    };
-                    match (&source.kind, &part.kind) {
-                        (Syntax::And(_), _) => exits.no = self.undoing(into, part, exits.no)?,
-                        (_, Syntax::Not(inner)) => {
-                            exits.yes = self.undoing(into, inner, exits.yes)?
-                        }
-                        _ => {}
-                    }
-                    let entry = self.path(|this, into| this.condition(into, part, early))?;
-                    self.join(into, next, entry, part.span)?;
-                    self.enter(into, Role::Other);
-                }
-                self.condition(into, &parts[parts.len() - 1], exits)
-            }
+            Syntax::And(parts) => self.all_of(into, parts, exits),
+            Syntax::Or(parts) => self.any_of(into, parts, exits),
             Syntax::Is(value, name, pattern) => {
-                let held = self.value(value)?;
-                let subject = self.hold(into, held).at(source.span);
-                self.test(into, subject, Some((*name, pattern)), variable_of(value), exits)
+                let subject = match variable_of(value) {
+                    Some(variable) => Subject { variable, span: source.span },
+                    None => {
+                        let held = self.value(value)?;
+                        self.hold(into, held).at(source.span)
+                    }
+                };
+                self.test(into, subject, Some((*name, pattern)), exits)
             }
             Syntax::Comparison(first, rest) => self.comparisons(into, first, rest, exits),
             _ => {
                 let held = self.value(source)?;
                 let subject = self.hold(into, held);
-                self.test(into, subject, None, variable_of(source), exits)
+                self.test(into, subject, None, exits)
             }
         }
     }
 
-    /// If `part` matches a variable, a way to `exit` that first makes the variable whole again.
-    fn undoing(
+    fn all_of(
         &mut self,
         into: &mut Builder<'a>,
-        part: &ast::Expression,
+        parts: &'a [ast::Expression],
+        exits: Exits,
+    ) -> Result<End<'a>> {
+        let last = parts.len() - 1;
+        for (index, part) in parts[..last].iter().enumerate() {
+            let yes = self.scope();
+            let entry = self.path(|this, into| {
+                let no = this.after_undoing(into, &parts[..index], exits.no)?;
+                this.condition(into, part, Exits { yes, no, ..exits })
+            })?;
+            self.join(into, yes, entry, part.span)?;
+            self.enter(into, Role::Other);
+        }
+        let no = self.after_undoing(into, &parts[..last], exits.no)?;
+        self.condition(into, &parts[last], Exits { no, ..exits })
+    }
+
+    fn any_of(
+        &mut self,
+        into: &mut Builder<'a>,
+        parts: &'a [ast::Expression],
+        exits: Exits,
+    ) -> Result<End<'a>> {
+        let last = parts.len() - 1;
+        for part in &parts[..last] {
+            let no = self.scope();
+            let entry = self.path(|this, into| this.condition(into, part, Exits { no, ..exits }))?;
+            self.join(into, no, entry, part.span)?;
+            self.enter(into, Role::Other);
+        }
+        self.condition(into, &parts[last], exits)
+    }
+
+    /// A way to `exit` that first makes whole again each variable that the `held` parts of an
+    /// `and` took apart, so that the next branch can match it anew.
+    fn after_undoing(
+        &mut self,
+        into: &mut Builder<'a>,
+        held: &'a [ast::Expression],
         exit: Scope,
     ) -> Result<Scope> {
-        let Syntax::Is(value, _, pattern) = &part.kind else { return Ok(exit) };
-        let Some(variable) = variable_of(value) else { return Ok(exit) };
-        let (subject, witness) = (Subject { variable, span: part.span }, self.fresh(Symbol::BLANK));
-        let (scope, mut parts) = (self.scope(), Vec::new());
-        pattern.names(&mut parts);
-        into.push(Statement::Peek(witness, subject));
-        let statements = vec![Statement::Restore(subject, witness, parts)];
-        let rest = Process { statements, end: self.goto(exit, part.span) };
-        self.nest(into, part.span, move |entry| {
+        let mut undo = Builder::default();
+        for (variable, value) in held.iter().filter_map(undoing) {
+            undo.assign(variable, value);
+        }
+        let Some(latest) = held.last().filter(|_| !undo.statements.is_empty()) else {
+            return Ok(exit);
+        };
+        let scope = self.scope();
+        let rest = undo.finish(self.goto(exit, latest.span));
+        self.nest(into, latest.span, move |entry| {
             End::Join(Box::new(Join { scope, entry, rest, written: Written::No }))
         })?;
         Ok(scope)
     }
 
+    /// `a < b < c`. Each middle operand is computed once, and before any comparison.
     fn comparisons(
         &mut self,
         into: &mut Builder<'a>,
@@ -153,31 +192,36 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         rest: &'a [(Relation, ast::Expression)],
         exits: Exits,
     ) -> Result<End<'a>> {
-        let compare = |this: &mut Self,
-                       into: &mut _,
-                       relation,
-                       left: Expression<'a>,
-                       right: Expression<'a>,
-                       exits: Exits| {
-            let span = left.span.to(right.span);
-            let kind =
-                Kind::Comparison(relation, exits.witness.is_some(), left.into(), right.into());
-            let subject = this.hold(into, Expression { span, kind });
-            this.test(into, subject, None, None, exits)
-        };
-        let mut left = self.value(first)?;
+        let (last_relation, last) = &rest[rest.len() - 1];
+        let mut middles = Vec::new();
         for (relation, middle) in &rest[..rest.len() - 1] {
-            let (held, yes) = (self.value(middle)?, self.scope());
-            let middle = self.hold(into, held);
+            let held = self.value(middle)?;
+            middles.push((*relation, self.hold(into, held)));
+        }
+        let mut left = self.value(first)?;
+        for (relation, middle) in middles {
+            let yes = self.scope();
             let entry = self.path(|this, into| {
-                compare(this, into, *relation, left, middle.value(), Exits { yes, ..exits })
+                this.compare(into, relation, [left, middle.value()], Exits { yes, ..exits })
             })?;
             self.join(into, yes, entry, middle.span)?;
             left = middle.value();
         }
-        let (relation, last) = &rest[rest.len() - 1];
         let right = self.value(last)?;
-        compare(self, into, *relation, left, right, exits)
+        self.compare(into, *last_relation, [left, right], exits)
+    }
+
+    fn compare(
+        &mut self,
+        into: &mut Builder<'a>,
+        relation: Relation,
+        [left, right]: [Expression<'a>; 2],
+        exits: Exits,
+    ) -> Result<End<'a>> {
+        let span = left.span.to(right.span);
+        let kind = Kind::Comparison(relation, exits.witness.is_some(), left.into(), right.into());
+        let subject = self.hold(into, Expression { span, kind });
+        self.test(into, subject, None, exits)
     }
 
     /// Without a branch to look for, the subject is a boolean.
@@ -186,7 +230,6 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         into: &mut Builder<'a>,
         subject: Subject,
         wanted: Option<(Name, &'a Pattern)>,
-        heir: Option<Variable>,
         exits: Exits,
     ) -> Result<End<'a>> {
         let span = subject.span;
@@ -194,22 +237,20 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             into.push(Statement::Peek(witness, subject));
         }
         let matched = self.path(|this, into| {
-            wanted.iter().try_for_each(|(_, it)| this.take_apart(into, subject, it, None))?;
+            // `is .name!` does not look at the payload, whatever that is.
+            if let Some((_, pattern)) = wanted
+                && !matches!(pattern.kind, PatternKind::Unit)
+            {
+                this.bind(into, pattern, subject.at(pattern.span).value())?;
+            }
             Ok(this.goto(exits.yes, span))
         })?;
-        let otherwise = Some(self.path(|this, into| {
-            into.leave(subject, heir);
-            Ok(this.goto(exits.no, span))
-        })?);
+        let otherwise = Some(Builder::default().finish(self.goto(exits.no, span)));
         let (origin, name) = match wanted {
             Some((name, _)) => (Origin::Is, name),
             None => (Origin::Condition, Name { symbol: Symbol::TRUE, span }),
         };
-        Ok(End::Case(Box::new(Case {
-            origin,
-            subject,
-            branches: vec![(name, matched)],
-            otherwise,
-        })))
+        let branches = vec![(name, matched)];
+        Ok(End::Case(Box::new(Case { origin, subject, branches, star: None, otherwise })))
     }
 }

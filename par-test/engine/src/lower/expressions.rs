@@ -1,6 +1,6 @@
 //! Expressions. Those that wait or branch become processes; the others keep their shape.
 
-use super::ir::{Binding, Case, End, Expression, Kind, Origin, Point, Subject};
+use super::ir::{Binding, Case, End, Expression, Kind, Origin, Point, Statement, Subject};
 use super::probes::Role;
 use super::{Builder, Lowerer, Target};
 use crate::diagnostic::Result;
@@ -31,6 +31,11 @@ impl<'a> Lowerer<'a, '_> {
         Ok(match &source.kind {
             Syntax::Literal(literal) => Kind::Literal(literal),
             Syntax::Unit => Kind::Unit,
+            Syntax::Group(inner) => self.value(inner)?.kind,
+            Syntax::Todo => {
+                self.todos.push(span);
+                Kind::Todo
+            }
             Syntax::Variable(symbol) => Kind::Variable((*symbol).into()),
             Syntax::Global(path) => {
                 let id = self.workspace.resolve_value(path)?;
@@ -45,22 +50,22 @@ impl<'a> Lowerer<'a, '_> {
             Syntax::Pair(arguments, rest) => self.pair(arguments, rest, span)?,
             Syntax::Tag(name, payload) => Kind::Tag(*name, self.inner(payload)?),
             Syntax::Function(parameters, body) => self.function(parameters, body, span)?,
-            Syntax::Choice(branches, Some(otherwise)) => {
-                self.delegating(branches, otherwise, span)?
+            Syntax::Choice { branches, star, otherwise: Some(otherwise) } => {
+                self.delegating(branches, *star, otherwise, span)?
             }
-            Syntax::Choice(branches, None) => {
+            Syntax::Choice { branches, star, otherwise: None } => {
                 let branches = branches
                     .iter()
                     .map(|(name, body)| Ok((*name, self.suspended(body, Role::Branch(span))?)));
                 let branches = branches.collect::<Result<_>>()?;
-                Kind::Choice(self.scope(), branches)
+                Kind::Choice(self.scope(), branches, *star)
             }
-            Syntax::Box(body) => {
+            Syntax::Box(captures, body) => {
                 let body = match body.kind {
-                    Syntax::Function(..) | Syntax::Choice(..) => self.value(body)?,
+                    Syntax::Function(..) | Syntax::Choice { .. } => self.value(body)?,
                     _ => self.suspended(body, Role::Other)?,
                 };
-                Kind::Box(self.scope(), Box::new(body))
+                Kind::Box(self.scope(), *captures, Box::new(body))
             }
             Syntax::Chan(pattern, block) => {
                 let channel = self.binding(pattern);
@@ -84,8 +89,8 @@ impl<'a> Lowerer<'a, '_> {
             Syntax::Submit(label, clients) => self.submit(*label, clients, span)?,
             Syntax::Chain(head, steps, None) if steps.iter().all(ast::Step::is_plain) => {
                 self.deepen(steps.len(), span)?;
-                let head = self.value(head)?;
-                steps.iter().try_fold(head, |value, step| self.plain_step(value, step))?.kind
+                let head = self.head(head)?;
+steps.iter().try_fold(head, |value, step| self.plain_step(value, step))?.kind
             }
             Syntax::Arithmetic(first, rest) => {
                 self.deepen(rest.len(), span)?;
@@ -120,6 +125,7 @@ impl<'a> Lowerer<'a, '_> {
     fn delegating(
         &mut self,
         branches: &'a [(Name, ast::Expression)],
+star: Option<Name>,
         otherwise: &'a ast::Expression,
         span: Span,
     ) -> Result<Kind<'a>> {
@@ -131,8 +137,9 @@ impl<'a> Lowerer<'a, '_> {
             })
         };
         let branches = branches.iter().map(|(name, body)| Ok((*name, answer(body)?)));
-        let (branches, otherwise) = (branches.collect::<Result<_>>()?, Some(answer(otherwise)?));
-        let case = Case { origin: Origin::Case, subject, branches, otherwise };
+        let branches = branches.collect::<Result<_>>()?;
+let otherwise = Some(answer(otherwise)?);
+let case = Case { origin: Origin::Case, subject, branches, star, otherwise };
         let process = Builder::default().finish(End::Case(Box::new(case)));
         let channel = Binding { variable: subject.variable, span, pattern: None };
         Ok(Kind::Chan(self.scope(), channel, Box::new(process)))
@@ -198,6 +205,30 @@ impl<'a> Lowerer<'a, '_> {
         Ok(Kind::Submit(scope, pool, self.values(clients)?))
     }
 
+    /// The block of a `do`. Its variables and its `begin`s reach the value after it, but its
+    /// `catch`es and the types that it opens do not.
+    fn do_block(&mut self, into: &mut Builder<'a>, block: &'a ast::Block, rest: Span) -> Result<()> {
+        let outer_targets = self.targets.len();
+        let opened_types = self.opened_types;
+        self.statements_before(into, block, rest)?;
+        let inner = self.targets.split_off(outer_targets);
+        let is_kept = |(_, target): &(Label, Target)| !matches!(target, Target::Catch { .. });
+        self.targets.extend(inner.into_iter().filter(is_kept));
+        if self.opened_types != opened_types {
+            into.push(Statement::HideTypes(block.span));
+        }
+        Ok(())
+    }
+
+    /// A branch of an `if` or `poll` expression, which `par` treats as a process of its own.
+    fn sealed_tail(
+        &mut self,
+        into: &mut Builder<'a>,
+        source: &'a ast::Expression,
+    ) -> Result<End<'a>> {
+        self.out_of_reach(true, |this| this.tail(into, source))
+    }
+
     /// Ends the process at hand with the value of `source`.
     pub(super) fn tail(
         &mut self,
@@ -213,10 +244,11 @@ impl<'a> Lowerer<'a, '_> {
                     self.bind(into, pattern, value)?;
                     rest
                 }
-                Syntax::Do(block, rest) => match self.statements(into, block)? {
-                    Some(_) => return Err(super::processes::never_reached(rest.span)),
-                    None => rest,
-                },
+                Syntax::Group(inner) => inner,
+                Syntax::Do(block, rest) => {
+                    self.do_block(into, block, rest.span)?;
+                    rest
+                }
                 Syntax::Catch(catch, rest) => {
                     self.catch(into, catch, |this, into, handler| this.tail(into, handler))?;
                     rest
@@ -225,12 +257,12 @@ impl<'a> Lowerer<'a, '_> {
                     let value = self.value(value)?;
                     return self.throw(into, ("throw", *label, source.span), value);
                 }
-                Syntax::If(form) => return self.branch(into, form, &Self::tail),
-                Syntax::Poll(poll) => return self.poll(poll, &Self::tail),
+                Syntax::If(form) => return self.branch(into, form, &Self::sealed_tail),
+                Syntax::Poll(poll) => return self.poll(poll, &Self::sealed_tail),
                 Syntax::Chain(head, steps, cases) => {
                     self.deepen(steps.len(), source.span)?;
-                    let head = self.value(head)?;
-                    let value = self.steps(into, head, steps, None)?;
+                    let head = self.head(head)?;
+let value = self.steps(into, head, steps, None)?;
                     let Some(cases) = cases else { return Ok(End::Return(value)) };
                     let subject = self.hold(into, value);
                     return self.cases(subject, None, cases, &Self::tail);

@@ -4,7 +4,7 @@
 use crate::package::DefinitionId;
 use crate::source::Span;
 use crate::symbol::Symbol;
-use crate::syntax::ast::{Arithmetic, Binder, Literal, Name, Pattern, Relation, Splice, Type};
+use crate::syntax::ast::{Arithmetic, Binder, Constraint, Literal, Name, Pattern, Relation, Splice, Type};
 
 /// A local variable. Those that lowering makes up have a `serial` above 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,6 +33,8 @@ pub(crate) struct Body<'a> {
     pub(crate) arrivals: Vec<u32>,
     /// The definitions that it mentions, and where.
     pub(crate) mentions: Vec<(DefinitionId, Span)>,
+/// Where it says `todo`.
+pub(crate) todos: Vec<Span>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,8 +66,10 @@ pub(crate) enum Kind<'a> {
     Tag(Name, Inner<'a>),
     Function(Scope, &'a [Binder], Binding<'a>, Box<Process<'a>>),
     Forall(Binder, Inner<'a>),
-    Choice(Scope, Vec<(Name, Expression<'a>)>),
-    Box(Scope, Inner<'a>),
+    /// With its starred branch.
+Choice(Scope, Vec<(Name, Expression<'a>)>, Option<Name>),
+/// With what it may capture, if that is written.
+Box(Scope, Option<Constraint>, Inner<'a>),
     Chan(Scope, Binding<'a>, Box<Process<'a>>),
     /// A process that ends by returning a value.
     Block(Scope, Box<Process<'a>>),
@@ -75,6 +79,9 @@ pub(crate) enum Kind<'a> {
     Instantiate(Inner<'a>, &'a Type),
     Select(Inner<'a>, Name),
     Ascription(&'a Type, Inner<'a>),
+/// A value whose type is inferred from itself alone, whatever is wanted of it.
+Alone(Inner<'a>),
+Todo,
     Arithmetic(Arithmetic, Inner<'a>, Inner<'a>),
     Negation(Inner<'a>),
     /// The flag says whether the result keeps its operands, for a host to show.
@@ -116,9 +123,8 @@ pub(crate) enum Statement<'a> {
     Discard(Subject),
     /// Lets the variable see the subject without using it up.
     Peek(Variable, Subject),
-    /// Gives the subject of an `is` back the value that the variable peeked at, in place of the
-    /// parts that the pattern bound.
-    Restore(Subject, Variable, Vec<Subject>),
+    /// The types that were opened in this `do` block are unknown after it.
+HideTypes(Span),
     /// Counts a pass, for coverage.
     Probe(u32),
 }
@@ -139,6 +145,7 @@ pub(crate) struct Case<'a> {
     pub(crate) origin: Origin,
     pub(crate) subject: Subject,
     pub(crate) branches: Vec<(Name, Process<'a>)>,
+pub(crate) star: Option<Name>,
     pub(crate) otherwise: Option<Process<'a>>,
 }
 
@@ -186,5 +193,6 @@ pub(crate) enum End<'a> {
     /// No condition held, and the `if` has no `else`.
     Exhausted(Span),
     /// The commands ran out.
-    Unfinished(Span),
+Unfinished(Span),
+Todo(Span),
 }

@@ -9,6 +9,8 @@ mod patterns;
 pub(crate) mod probes;
 mod processes;
 
+use std::mem::replace;
+
 use ir::{Binding, Body, End, Expression, Kind, Process, Scope, Statement, Subject, Variable};
 use probes::{Probes, Role};
 pub(crate) use processes::never_reached;
@@ -35,12 +37,16 @@ pub(crate) fn lower<'a>(
         serial: 0,
         arrivals: Vec::new(),
         mentions: Vec::new(),
+todos: Vec::new(),
+opened_types: 0,
         targets: Vec::new(),
         own_targets: 0,
+is_in_branch: false,
     };
     let value = lowerer.suspended(body, Role::Definition(name))?;
     let captures = captures::of(&value, lowerer.arrivals.len());
-    Ok(Body { value, captures, arrivals: lowerer.arrivals, mentions: lowerer.mentions })
+    let Lowerer { arrivals, mentions, todos, .. } = lowerer;
+Ok(Body { value, captures, arrivals, mentions, todos })
 }
 
 struct Lowerer<'a, 'p> {
@@ -53,17 +59,22 @@ struct Lowerer<'a, 'p> {
     /// Has an entry for each scope.
     arrivals: Vec<u32>,
     mentions: Vec<(DefinitionId, Span)>,
-    targets: Vec<(Label, Target<'a>)>,
+todos: Vec<Span>,
+/// How many patterns so far have opened a hidden type.
+opened_types: usize,
+    targets: Vec<(Label, Target)>,
     /// Where the targets of the process at hand start. A `catch` before that is out of reach.
     own_targets: usize,
+/// Whether it is the branch of an `if` or `poll` expression that puts them out of reach.
+is_in_branch: bool,
 }
 
 /// What `loop`, `submit` and `throw` can go to.
 #[derive(Clone, Copy)]
-enum Target<'a> {
+enum Target {
     Begin { scope: Scope, has_subject: bool },
     Poll { scope: Scope, pool: Variable },
-    Catch { scope: Scope, error: Binding<'a> },
+    Catch { scope: Scope, error: Subject },
 }
 
 type Wrap<'a> = Box<dyn FnOnce(Process<'a>) -> End<'a> + 'a>;
@@ -121,7 +132,10 @@ impl<'a> Lowerer<'a, '_> {
 
     /// Gives a value a variable, so that commands can act on it.
     fn hold(&mut self, into: &mut Builder<'a>, value: Expression<'a>) -> Subject {
-        let symbol = if let Kind::Variable(it) = value.kind { it.symbol } else { Symbol::BLANK };
+        let symbol = match value.kind {
+Kind::Variable(variable) => variable.symbol,
+_ => Symbol::BLANK,
+};
         let subject = Subject { variable: self.fresh(symbol), span: value.span };
         into.assign(subject.variable, value);
         subject
@@ -148,11 +162,14 @@ impl<'a> Lowerer<'a, '_> {
         &mut self,
         build: impl FnOnce(&mut Self, &mut Builder<'a>) -> Result<End<'a>>,
     ) -> Result<Process<'a>> {
-        let (targets, depth, region) = (self.targets.len(), self.depth, self.region);
+        let targets = self.targets.len();
+let depth = self.depth;
+let region = self.region;
         let mut builder = Builder::default();
         let end = build(self, &mut builder)?;
         self.targets.truncate(targets);
-        (self.depth, self.region) = (depth, region);
+        self.depth = depth;
+self.region = region;
         Ok(builder.finish(end))
     }
 
@@ -161,10 +178,17 @@ impl<'a> Lowerer<'a, '_> {
         &mut self,
         build: impl FnOnce(&mut Self, &mut Builder<'a>) -> Result<End<'a>>,
     ) -> Result<Box<Process<'a>>> {
-        let outer = std::mem::replace(&mut self.own_targets, self.targets.len());
-        let process = self.path(build)?;
-        self.own_targets = outer;
-        Ok(Box::new(process))
+        self.out_of_reach(false, |this| this.path(build).map(Box::new))
+    }
+
+    /// Lowers code from which no `catch` around it can be reached.
+    fn out_of_reach<T>(&mut self, is_branch: bool, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let own_targets = replace(&mut self.own_targets, self.targets.len());
+        let was_in_branch = replace(&mut self.is_in_branch, is_branch);
+        let lowered = lower(self);
+        self.own_targets = own_targets;
+        self.is_in_branch = was_in_branch;
+        lowered
     }
 
     /// Starts code that may run more or less often than the code before it.
@@ -194,12 +218,15 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     fn spell(&self, keyword: &str, label: Label) -> String {
-        let label = label.map(|it| format!("@{}", self.workspace.symbols.text(it)));
-        format!("`{keyword}{}`", label.unwrap_or_default())
+        match label {
+            Some(label) => format!("`{keyword}@{}`", self.workspace.symbols.text(label)),
+            None => format!("`{keyword}`"),
+        }
     }
 
     fn no_target(&self, span: Span, jump: &str, target: &str, label: Label) -> Error {
-        let (jump, target) = (self.spell(jump, label), self.spell(target, label));
+        let jump = self.spell(jump, label);
+let target = self.spell(target, label);
         Error::new(span, format!("this {jump} has no {target} to go to"))
             .label(format!("no {target} comes before"))
             .hint("both must have the same label, or none")
@@ -223,7 +250,7 @@ impl<'a> Lowerer<'a, '_> {
     /// The poll with this label or, for `None`, the nearest.
     fn poll_for(&self, label: Option<Label>, span: Span) -> Result<(Scope, Variable)> {
         let found = self.targets.iter().rev().find_map(|(own, target)| match *target {
-            Target::Poll { scope, pool } if label.is_none_or(|it| it == *own) => {
+            Target::Poll { scope, pool } if label.is_none_or(|wanted| wanted == *own) => {
                 Some((scope, pool))
             }
             _ => None,
@@ -249,12 +276,23 @@ impl<'a> Lowerer<'a, '_> {
         let (index, scope, error) =
             found.ok_or_else(|| self.no_target(span, keyword, "catch", label))?;
         if index < self.own_targets {
+            let (label, hint) = if self.is_in_branch {
+                (
+                    "is in a branch of an `if` or `poll` expression",
+                    "branch with `.case`, or with an `if` statement in a `do` block",
+                )
+            } else {
+                (
+                    "runs in a process of its own, or after the result was begun",
+                    "unwrap the value first, with `let try value = ...`",
+                )
+            };
             return Err(Error::new(span, format!("this `{keyword}` cannot reach its `catch`"))
-                .label("runs in a process of its own, or after the result was begun")
+                .label(label)
                 .related(error.span, "caught here")
-                .hint("unwrap the value first, with `let try value = ...`"));
+                .hint(hint));
         }
-        into.push(Statement::Let(error, value));
+        into.assign(error.variable, value);
         Ok(self.goto(scope, span))
     }
 }

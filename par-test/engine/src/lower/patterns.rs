@@ -1,7 +1,7 @@
 //! Patterns, as the commands that take a value apart.
 
 use super::ir::{
-    Binding, Case, End, Expression, Join, Origin, Statement, Subject, Variable, Written,
+    Binding, Case, End, Expression, Join, Kind, Origin, Statement, Subject, Variable, Written,
 };
 use super::probes::Role;
 use super::{Builder, Lowerer};
@@ -67,7 +67,9 @@ impl<'a> Lowerer<'a, '_> {
                 return Ok(());
             }
             PatternKind::Pair(items, rest) => {
-                items.iter().try_for_each(|item| self.receive(into, subject, item))?;
+                for item in items {
+self.receive(into, subject, item)?;
+}
                 rest
             }
             PatternKind::Try(label, rest) => {
@@ -89,8 +91,12 @@ impl<'a> Lowerer<'a, '_> {
         item: &'a Item<Pattern>,
     ) -> Result<()> {
         match item {
-            Item::Type(binder) => into.push(Statement::ReceiveType(subject, *binder)),
+            Item::Type(binder) => {
+                self.opened_types += 1;
+                into.push(Statement::ReceiveType(subject, *binder));
+            }
             Item::Value(binders, pattern) => {
+                self.opened_types += binders.len();
                 let binding = self.binding(pattern);
                 into.push(Statement::Receive(subject, binders, binding));
                 self.unpack(into, binding, pattern)?;
@@ -114,7 +120,8 @@ impl<'a> Lowerer<'a, '_> {
         self.nest(into, span, move |rest| {
             let name = |symbol| Name { symbol, span };
             let branches = vec![(name(Symbol::OK), rest), (name(Symbol::ERR), failure)];
-            End::Case(Box::new(Case { origin: Origin::Try, subject, branches, otherwise: None }))
+            let case = Case { origin: Origin::Try, subject, branches, star: None, otherwise: None };
+End::Case(Box::new(case))
         })?;
         self.enter(into, Role::Branch(span));
         Ok(())
@@ -127,20 +134,20 @@ impl<'a> Lowerer<'a, '_> {
         subject: Subject,
         fallback: &'a ast::Expression,
     ) -> Result<()> {
-        let (scope, span) = (self.scope(), subject.span);
+        let scope = self.scope();
+let span = subject.span;
         let present = self.path(|this, into| {
             this.enter(into, Role::Branch(span));
             Ok(this.goto(scope, span))
         })?;
         let absent = self.path(|this, into| {
             this.enter(into, Role::Branch(span));
-            into.push(Statement::Continue(subject));
             into.assign(subject.variable, this.value(fallback)?);
             Ok(this.goto(scope, fallback.span))
         })?;
         let name = |symbol| Name { symbol, span };
         let branches = vec![(name(Symbol::SOME), present), (name(Symbol::NONE), absent)];
-        let case = Case { origin: Origin::Default, subject, branches, otherwise: None };
+        let case = Case { origin: Origin::Default, subject, branches, star: None, otherwise: None };
         let entry = Builder::default().finish(End::Case(Box::new(case)));
         self.nest(into, span, move |rest| {
             End::Join(Box::new(Join { scope, entry, rest, written: Written::No }))
@@ -150,36 +157,43 @@ impl<'a> Lowerer<'a, '_> {
 
 impl Pattern {
     pub(super) fn binds(&self, variable: Variable) -> bool {
-        let mut all = Vec::new();
-        self.names(&mut all);
-        all.iter().any(|it| it.variable == variable)
+        match &self.kind {
+            PatternKind::Name(name, _) => variable == name.symbol.into(),
+            PatternKind::Pair(items, rest) => {
+                let binds = |item: &Item<Self>| matches!(item, Item::Value(_, part) if part.binds(variable));
+                items.iter().any(binds) || rest.binds(variable)
+            }
+            PatternKind::Try(_, rest) | PatternKind::Default(_, rest) => rest.binds(variable),
+            PatternKind::Unit | PatternKind::Subject => false,
+        }
     }
 
-    /// Adds the variables that it binds.
-    pub(super) fn names(&self, all: &mut Vec<Subject>) {
-        match &self.kind {
-            PatternKind::Name(name, _) => {
-                all.push(Subject { variable: name.symbol.into(), span: name.span })
-            }
+    /// The expression that puts together again what it took apart, if there is one.
+    pub(super) fn rebuilt<'a>(&self) -> Option<Expression<'a>> {
+        let span = self.span;
+        let kind = match &self.kind {
+            PatternKind::Name(name, _) => Kind::Variable(name.symbol.into()),
+            PatternKind::Unit => Kind::Unit,
             PatternKind::Pair(items, rest) => {
-                for item in items {
-                    if let Item::Value(_, part) = item {
-                        part.names(all);
-                    }
+                let mut value = rest.rebuilt()?;
+                for item in items.iter().rev() {
+                    let Item::Value(_, part) = item else { return None };
+                    value = Expression { span, kind: Kind::Pair(part.rebuilt()?.into(), value.into()) };
                 }
-                rest.names(all);
+                value.kind
             }
-            PatternKind::Try(_, rest) | PatternKind::Default(_, rest) => rest.names(all),
-            PatternKind::Unit | PatternKind::Subject => {}
-        }
+            PatternKind::Try(..) | PatternKind::Default(..) | PatternKind::Subject => return None,
+        };
+        Some(Expression { span, kind })
     }
 }
 
 impl Builder<'_> {
     /// Moves a subject into `heir`, where a `catch` finds it if a pattern on the way throws.
     pub(super) fn rename(&mut self, subject: Subject, heir: Option<Variable>) -> Subject {
-        heir.inspect(|variable| self.assign(*variable, subject.value()))
-            .map_or(subject, |variable| Subject { variable, ..subject })
+        let Some(variable) = heir else { return subject };
+        self.assign(variable, subject.value());
+        Subject { variable, ..subject }
     }
 
     /// Gives what is left of a subject back to the variable that it came from, if there is one.

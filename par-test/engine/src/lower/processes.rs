@@ -2,7 +2,7 @@
 
 use super::chains::LowerBody;
 use super::conditions::variable_of;
-use super::ir::{Binding, End, Expression, Join, Kind, Poll, Scope, Statement, Written};
+use super::ir::{End, Expression, Join, Kind, Poll, Scope, Statement, Subject, Written};
 use super::probes::Role;
 use super::{Builder, Lowerer, Target};
 use crate::diagnostic::{Error, Result};
@@ -19,7 +19,7 @@ pub(crate) fn never_reached(span: Span) -> Error {
 /// What comes after a statement.
 #[derive(Clone, Copy)]
 struct After {
-    /// The next statement of its block.
+    /// The next statement of its block, or the value of its `do`.
     written: Option<Span>,
     /// Where its block goes on.
     next: Option<Scope>,
@@ -34,32 +34,34 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         next: Option<Scope>,
     ) -> Result<End<'a>> {
         self.deepen(1, block.span)?;
-        let end = self.sequence(into, &block.statements, next)?;
+        let end = self.sequence(into, &block.statements, After { written: None, next })?;
         Ok(end.unwrap_or_else(|| match next {
             Some(scope) => self.goto(scope, block.span.last()),
             None => End::Unfinished(block.span.last()),
         }))
     }
 
-    /// Gives the ending, if the statements have one.
-    pub(super) fn statements(
+    /// Adds statements that must fall through to the code at `rest`.
+    pub(super) fn statements_before(
         &mut self,
         into: &mut Builder<'a>,
         block: &'a Block,
-    ) -> Result<Option<End<'a>>> {
-        self.sequence(into, &block.statements, None)
+        rest: Span,
+    ) -> Result<()> {
+        self.sequence(into, &block.statements, After { written: Some(rest), next: None }).map(drop)
     }
 
+    /// Gives the ending, if the statements have one. `last` is what comes after them all.
     fn sequence(
         &mut self,
         into: &mut Builder<'a>,
         statements: &'a [ast::Statement],
-        next: Option<Scope>,
+        last: After,
     ) -> Result<Option<End<'a>>> {
         for (index, statement) in statements.iter().enumerate() {
-            let written = statements.get(index + 1).map(|it| it.span);
+            let written = statements.get(index + 1).map(|next| next.span).or(last.written);
             self.cover(statement.span);
-            if let Some(end) = self.statement(into, statement, After { written, next })? {
+            if let Some(end) = self.statement(into, statement, After { written, ..last })? {
                 return written.map_or(Ok(Some(end)), |span| Err(never_reached(span)));
             }
         }
@@ -126,6 +128,10 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                 let kind = self.submit(*label, clients, span)?;
                 return Ok(Some(End::Jump(Expression { span, kind })));
             }
+            Syntax::Todo => {
+                self.todos.push(span);
+                return Ok(Some(End::Todo(span)));
+            }
             Syntax::Command(head, steps, ending) => {
                 let heir = variable_of(head);
                 self.deepen(steps.len(), span)?;
@@ -165,13 +171,12 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         catch: &'a Catch<Body>,
         lower_handler: impl FnOnce(&mut Self, &mut Builder<'a>, &'a Body) -> Result<End<'a>>,
     ) -> Result<()> {
-        let (scope, span) = (self.scope(), catch.pattern.span);
-        let error =
-            Binding { variable: self.fresh(Symbol::BLANK), span, pattern: Some(&catch.pattern) };
+        let scope = self.scope();
+        let span = catch.pattern.span;
+        let error = Subject { variable: self.fresh(Symbol::BLANK), span };
         let rest = self.path(|this, into| {
             this.enter(into, Role::Other);
-            let value = Expression { span, kind: Kind::Variable(error.variable) };
-            this.bind(into, &catch.pattern, value)?;
+            this.bind(into, &catch.pattern, error.value())?;
             lower_handler(this, into, &catch.handler)
         })?;
         self.targets.push((catch.label, Target::Catch { scope, error }));
@@ -185,15 +190,16 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         source: &'a ast::Poll<Body>,
         lower_body: LowerBody<'a, 'p, '_, Body>,
     ) -> Result<End<'a>> {
-        let (span, is_repoll) = (source.span, source.is_repoll);
+        let ast::Poll { span, is_repoll, .. } = *source;
         self.deepen(1, span)?;
         let pool = if is_repoll { self.poll_for(None, span)?.1 } else { self.fresh(Symbol::POOL) };
-        let (scope, client) = (self.scope(), self.binding(&source.client));
+        let scope = self.scope();
+let client = self.binding(&source.client);
         let clients = self.values(&source.clients)?;
         let active = self.path(|this, into| {
             this.targets.push((source.label, Target::Poll { scope, pool }));
             this.enter(into, Role::Branch(span));
-            this.unpack(into, client, &source.client)?;
+            
             lower_body(this, into, &source.active)
         })?;
         let otherwise = self.path(|this, into| {

@@ -47,8 +47,8 @@ pub(crate) struct Import {
     pub(crate) span: Span,
     pub(crate) package: Option<String>,
     pub(crate) path: String,
-    /// What the file calls the module.
-    pub(crate) name: Symbol,
+    /// The name after `as`.
+    pub(crate) alias: Option<Symbol>,
 }
 
 #[derive(Debug)]
@@ -74,14 +74,18 @@ pub(crate) struct Definition {
     pub(crate) body: Option<Expression>,
 }
 
-/// What a type variable promises. Each includes those before it.
+/// What a type variable promises, or all that a box captures. Each includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Constraint {
     Any,
-    Box,
+    Drop,
+    /// Is written `box` or `share`.
+    Share,
     Data,
     Number,
     Signed,
+    /// No type has it, so a `box<none>` captures nothing.
+    Nothing,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -130,12 +134,19 @@ pub(crate) enum TypeKind {
     Variable(Symbol),
     SelfReference(Label),
     Dual(Box<Type>),
-    Box(Box<Type>),
+    Box(Constraint, Box<Type>),
     Pair(Vec<Item<Type>>, Box<Type>),
     Function(Vec<Item<Type>>, Box<Type>),
-    Either(Vec<(Name, Type)>),
-    Choice(Vec<(Name, Type)>),
+    Either(Branches),
+    Choice(Branches),
     Fixpoint(Fixpoint, Label, Box<Type>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Branches {
+    pub(crate) all: Vec<(Name, Type)>,
+    /// The one that cleans up a value that is left unused.
+    pub(crate) star: Option<Name>,
 }
 
 #[derive(Debug)]
@@ -198,9 +209,16 @@ pub(crate) enum ExpressionKind {
     Pair(Vec<Argument>, Box<Expression>),
     Tag(Name, Box<Expression>),
     Function(Vec<Item<Pattern>>, Box<Expression>),
-    /// The `else` branch is a choice that answers for the other names.
-    Choice(Vec<(Name, Expression)>, Option<Box<Expression>>),
-    Box(Box<Expression>),
+    Choice {
+        branches: Vec<(Name, Expression)>,
+        star: Option<Name>,
+        /// A choice that answers for the other names.
+        otherwise: Option<Box<Expression>>,
+    },
+    Box(Option<Constraint>, Box<Expression>),
+    /// In braces. They make a condition a plain value, whose names stay inside it.
+    Group(Box<Expression>),
+    Todo,
     Chan(Box<Pattern>, Block),
     Do(Block, Box<Expression>),
     Let(Box<Pattern>, Box<Expression>, Box<Expression>),
@@ -265,6 +283,7 @@ pub(crate) enum StepKind {
 pub(crate) struct Cases<Body> {
     pub(crate) span: Span,
     pub(crate) branches: Vec<(Name, Pattern, Body)>,
+    pub(crate) star: Option<Name>,
     pub(crate) otherwise: Option<(Pattern, Body)>,
 }
 
@@ -315,6 +334,7 @@ pub(crate) enum StatementKind {
     Poll(Box<Poll<Block>>),
     Submit(Label, Vec<Expression>),
     Command(Expression, Vec<Step>, Ending),
+    Todo,
 }
 
 /// What follows the steps of a command.

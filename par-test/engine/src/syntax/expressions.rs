@@ -1,27 +1,77 @@
-//! Operands: constructions, and chains of steps on a value.
+//! Expressions, apart from their operators and their chains of steps.
 
-use super::Dialect;
-use super::ast::{Argument, Begin, Expression, ExpressionKind, Step, StepKind, Type};
+use super::ast::{Argument, Begin, Expression, ExpressionKind};
 use super::lexer::Kind;
-use super::parser::Parser;
+use super::parser::{Parser, Rule, keep_last_of_each};
 use crate::diagnostic::Result;
 
-impl Parser<'_> {
-    pub(super) fn operand(&mut self) -> Result<Expression> {
-        self.nested(|parser| {
-            if parser.at_subject() {
-                let head = parser.subject()?;
-                return parser.chain(head);
-            }
-            let start = parser.span();
-            let kind = if parser.at(Kind::Lower) { parser.keyword_form() } else { parser.form() }?;
-            let value = Expression { span: parser.since(start), kind };
-            if parser.at(Kind::Pipe) { parser.chain(value) } else { Ok(value) }
-        })
+impl<'a> Parser<'a> {
+    pub(super) fn expression(&mut self) -> Result<Expression> {
+        if self.sees_operator() && self.at_operand(0) {
+            return self.disjunction();
+        }
+        let value = self.nested(Self::any_form)?;
+        self.expression_end = self.position;
+        Ok(value)
     }
 
-    fn inner_operand(&mut self) -> Result<Box<Expression>> {
-        self.operand().map(Box::new)
+    fn any_form(&mut self) -> Result<Expression> {
+        let start = self.span();
+        let kind = if self.at(Kind::Keyword) {
+            self.keyword_form()?
+        } else if self.at_items(Kind::OpenBracket) {
+            ExpressionKind::Function(self.items(Self::pattern)?, self.inner_expression()?)
+        } else {
+            return self.simple_form(Self::expression);
+        };
+        Ok(Expression { span: self.since(start), kind })
+    }
+
+    /// What can be an operand. `rest` reads the payload of a tag, and the rest of a pair.
+    pub(super) fn simple_form(&mut self, rest: Rule<'a, Expression>) -> Result<Expression> {
+        let start = self.span();
+        let kind = match self.kind(0) {
+            Kind::Lower | Kind::Upper | Kind::OpenBrace => return self.chain(),
+            Kind::Integer | Kind::Float => ExpressionKind::Literal(self.number()?),
+            Kind::String => ExpressionKind::Literal(self.string()?),
+            Kind::Backtick => self.template()?,
+            Kind::Less if self.at_list_or_bytes(0) => ExpressionKind::Literal(self.bytes()?),
+            Kind::Star if self.at_list_or_bytes(0) => {
+                self.skip(2);
+                ExpressionKind::List(self.list(Kind::CloseParen, Self::expression)?)
+            }
+            Kind::Bang => {
+                self.advance();
+                ExpressionKind::Unit
+            }
+            Kind::Dot => ExpressionKind::Tag(self.branch_name()?, Box::new(rest(self)?)),
+            Kind::OpenParen => {
+                let arguments = self.arguments()?;
+                self.refuse_grouping()?;
+                ExpressionKind::Pair(arguments, Box::new(rest(self)?))
+            }
+            _ => return Err(self.expected("an expression")),
+        };
+        Ok(Expression { span: self.since(start), kind })
+    }
+
+    pub(super) fn at_list_or_bytes(&self, ahead: usize) -> bool {
+        matches!(
+            (self.kind(ahead), self.kind(ahead + 1)),
+            (Kind::Star, Kind::OpenParen) | (Kind::Less, Kind::Less | Kind::Link)
+        )
+    }
+
+    /// Catches parentheses that are used as in other languages.
+    fn refuse_grouping(&self) -> Result<()> {
+        let kind = self.kind(0);
+        let is_at_operator = kind.is_operator() && kind != Kind::Less && !self.at_list_or_bytes(0);
+        if is_at_operator || kind.closes_group() || matches!(kind, Kind::Comma | Kind::End) {
+            return Err(self
+                .expected("the rest of the pair")
+                .hint("`(a) b` is a pair; to group, use braces: `{a + b} * c`"));
+        }
+        Ok(())
     }
 
     fn inner_expression(&mut self) -> Result<Box<Expression>> {
@@ -31,70 +81,6 @@ impl Parser<'_> {
     fn after_in(&mut self) -> Result<Box<Expression>> {
         self.expect_word("in")?;
         self.inner_expression()
-    }
-
-    pub(super) fn at_subject(&self) -> bool {
-        self.at_variable() || self.at(Kind::Upper) || self.at(Kind::OpenBrace)
-    }
-
-    /// A name, or an expression in braces.
-    pub(super) fn subject(&mut self) -> Result<Expression> {
-        let start = self.span();
-        let kind = if self.at(Kind::Upper) {
-            ExpressionKind::Global(self.path()?)
-        } else if self.eat(Kind::OpenBrace) {
-            let inner = self.in_condition(false, Self::expression)?;
-            self.expect(Kind::CloseBrace, "`}`")?;
-            inner.kind
-        } else {
-            ExpressionKind::Variable(self.variable("a name")?.symbol)
-        };
-        Ok(Expression { span: self.since(start), kind })
-    }
-
-    fn form(&mut self) -> Result<ExpressionKind> {
-        Ok(match self.kind(0) {
-            Kind::Integer | Kind::Float | Kind::Minus | Kind::Plus => {
-                ExpressionKind::Literal(self.number()?)
-            }
-            Kind::String => ExpressionKind::Literal(self.string()?),
-            Kind::Less if matches!(self.kind(1), Kind::Less | Kind::Link) => {
-                ExpressionKind::Literal(self.bytes()?)
-            }
-            Kind::Backtick => self.template()?,
-            Kind::Bang => {
-                self.advance();
-                ExpressionKind::Unit
-            }
-            Kind::Star if self.kind(1) == Kind::OpenParen => {
-                self.skip(2);
-                ExpressionKind::List(self.list(Kind::CloseParen, Self::expression)?)
-            }
-            Kind::Dot => ExpressionKind::Tag(self.branch_name()?, self.inner_operand()?),
-            Kind::OpenParen => {
-                let arguments = self.arguments()?;
-                let hint = "`(a) b` is a pair; to group, use braces: `{a + b} * c`";
-                if !self.may_start_operand() {
-                    return Err(self.expected("the rest of the pair").hint(hint));
-                }
-                ExpressionKind::Pair(arguments, self.inner_operand()?)
-            }
-            Kind::OpenBracket | Kind::Less
-                if self.kind(self.after_binders()) == Kind::OpenBracket =>
-            {
-                ExpressionKind::Function(self.items(Self::pattern)?, self.inner_expression()?)
-            }
-            _ => return Err(self.expected("an expression")),
-        })
-    }
-
-    fn may_start_operand(&self) -> bool {
-        match self.kind(0) {
-            Kind::Star => self.kind(1) == Kind::OpenParen,
-            Kind::Minus | Kind::Plus => self.touches(1),
-            Kind::Slash | Kind::EqualEqual | Kind::Comma | Kind::CloseParen | Kind::End => false,
-            _ => true,
-        }
     }
 
     fn keyword_form(&mut self) -> Result<ExpressionKind> {
@@ -124,33 +110,39 @@ impl Parser<'_> {
             }
             _ if self.eat_word("case") => self.choice()?,
             _ if self.eat_word("loop") => ExpressionKind::Loop(self.label(false)?),
-            _ if self.eat_word("box") => ExpressionKind::Box(self.inner_operand()?),
-            _ if self.eat_word("neg") => ExpressionKind::Negation(self.inner_operand()?),
-            _ if self.eat_word("not") => ExpressionKind::Not(Box::new(self.comparison()?)),
+            _ if self.eat_word("box") => {
+                ExpressionKind::Box(self.box_constraint(), self.inner_expression()?)
+            }
             _ => return Err(self.expected("an expression")),
         })
     }
 
     fn choice(&mut self) -> Result<ExpressionKind> {
-        let (mut branches, mut otherwise) = (Vec::new(), None);
+        let mut branches = Vec::new();
+        let mut star = None;
+        let mut otherwise = None;
         self.braces(|parser| {
             parser.refuse_after_else(otherwise.is_some())?;
             if parser.eat_word("else") {
                 otherwise = Some(Box::new(parser.after_arrow(Self::expression)?));
             } else {
-                branches.push((parser.branch_name()?, parser.method()?));
+                branches.push((parser.starrable_name(&mut star)?, parser.method()?));
             }
             Ok(())
         })?;
-        Ok(ExpressionKind::Choice(branches, otherwise))
+        keep_last_of_each(&mut branches, |(name, _)| *name);
+        Ok(ExpressionKind::Choice { branches, star, otherwise })
     }
 
     /// What follows the name in a branch of a `case`.
     fn method(&mut self) -> Result<Expression> {
         let start = self.span();
         self.nested(|parser| {
-            let parameters = parser.method_parameters(Self::pattern)?;
-            let body = parser.expression()?;
+            let mut parameters = Vec::new();
+            while parser.at_items(Kind::OpenParen) {
+                parameters.extend(parser.items(Self::pattern)?);
+            }
+            let body = parser.after_arrow(Self::expression)?;
             if parameters.is_empty() {
                 return Ok(body);
             }
@@ -159,113 +151,28 @@ impl Parser<'_> {
         })
     }
 
-    fn begin(&mut self) -> Result<Begin> {
+    pub(super) fn begin(&mut self) -> Result<Begin> {
         let is_unfounded = self.word(0) == "unfounded";
         self.advance();
         Ok(Begin { label: self.label(false)?, is_unfounded })
     }
 
-    fn arguments(&mut self) -> Result<Vec<Argument>> {
+    /// `(a, type B, ...)`
+    pub(super) fn arguments(&mut self) -> Result<Vec<Argument>> {
         self.advance();
-        if self.at(Kind::CloseParen) {
-            return Err(self.expected("at least one value").hint("`!` stands for nothing"));
-        }
-        let mut is_of_types = false;
-        self.list(Kind::CloseParen, |parser| {
-            let start = parser.span();
-            if parser.eat_word("type") || is_of_types {
-                let argument = parser.type_()?;
-                if parser.word(0) != "in" {
-                    is_of_types = parser.dialect == Dialect::Of2025;
-                    return Ok(Argument::Type(argument));
-                }
-                let kind = ExpressionKind::Ascription(Box::new(argument), parser.after_in()?);
-                return Ok(Argument::Value(Expression { span: parser.since(start), kind }));
-            }
-            parser.expression().map(Argument::Value)
-        })
+        self.filled_list(Kind::CloseParen, Self::argument)
     }
 
-    fn chain(&mut self, mut head: Expression) -> Result<Expression> {
-        loop {
-            let mut steps = Vec::new();
-            while self.step(&mut steps)? {}
-            let cases = self.at_case().then(|| self.cases(false, Self::expression)).transpose()?;
-            if steps.is_empty() && cases.is_none() {
-                return Ok(head);
-            }
-            let (span, is_last) = (self.since(head.span), cases.is_none());
-            let kind = ExpressionKind::Chain(Box::new(head), steps, cases.map(Box::new));
-            head = Expression { span, kind };
-            if is_last || self.at(Kind::OpenParen) || self.at_next_branch() {
-                return Ok(head);
-            }
-            self.deepen()?;
-        }
-    }
-
-    pub(super) fn at_case(&self) -> bool {
-        self.at(Kind::Dot) && self.word(1) == "case"
-    }
-
-    /// Adds the step at the cursor, if there is one that both expressions and commands have.
-    pub(super) fn step(&mut self, steps: &mut Vec<Step>) -> Result<bool> {
+    fn argument(&mut self) -> Result<Argument> {
         let start = self.span();
-        let kind = match self.kind(0) {
-            Kind::OpenParen => {
-                let arguments = self.arguments()?;
-                steps.extend(arguments.into_iter().map(|argument| {
-                    let (Argument::Type(Type { span, .. })
-                    | Argument::Value(Expression { span, .. })) = argument;
-                    Step { span: start.to(span), kind: StepKind::Send(argument) }
-                }));
-                steps.last_mut().into_iter().for_each(|last| last.span = self.since(start));
-                return Ok(true);
-            }
-            Kind::Pipe => {
-                self.advance();
-                StepKind::Pipe(self.subject()?)
-            }
-            Kind::Dot if self.at_case() || (self.starts_line() && self.at_next_branch()) => {
-                return Ok(false);
-            }
-            Kind::Dot => self.dotted_step()?,
-            _ => return Ok(false),
-        };
-        steps.push(Step { span: self.since(start), kind });
-        Ok(true)
-    }
-
-    fn dotted_step(&mut self) -> Result<StepKind> {
-        let word = self.word(1);
-        let is_default = word == "default" && self.kind(2) == Kind::OpenParen;
-        if !is_default && !matches!(word, "begin" | "unfounded" | "loop" | "try") {
-            return self.branch_name().map(StepKind::Select);
+        if !self.eat_word("type") {
+            return self.expression().map(Argument::Value);
         }
-        self.advance();
-        Ok(match word {
-            _ if self.eat_word("loop") => StepKind::Loop(self.label(true)?),
-            _ if self.eat_word("try") => StepKind::Try(self.label(true)?),
-            _ if self.eat_word("default") => StepKind::Default(self.fallback()?),
-            _ => StepKind::Begin(self.begin()?),
-        })
-    }
-
-    /// Whether `.name pattern =>` is ahead: commas between branches may be left out.
-    fn at_next_branch(&self) -> bool {
-        if self.is_in_condition || !self.at(Kind::Dot) {
-            return false;
+        let written = self.type_()?;
+        if self.word(0) != "in" {
+            return Ok(Argument::Type(written));
         }
-        let mut ahead = 2;
-        while self.kind(ahead) == Kind::OpenParen {
-            ahead = self.after_group(ahead);
-        }
-        ahead += usize::from(self.word(ahead) == "try");
-        if self.kind(ahead) == Kind::Lower && self.kind(ahead + 1) == Kind::Colon {
-            return true;
-        }
-        let is_name = self.kind(ahead) == Kind::Lower && self.word(ahead) != "else";
-        ahead += usize::from(is_name || self.kind(ahead) == Kind::Bang);
-        self.kind(ahead) == Kind::Arrow
+        let kind = ExpressionKind::Ascription(Box::new(written), self.nested(Self::after_in)?);
+        Ok(Argument::Value(Expression { span: self.since(start), kind }))
     }
 }

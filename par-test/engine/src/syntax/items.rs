@@ -1,7 +1,8 @@
-//! The top level of a file.
+//! The top level of a file: its header, then its imports, then its types and definitions.
 
-use super::Dialect;
-use super::ast::{Alias, Declaration, Definition, File, Header, Import, Primitive, Type, TypeKind};
+use super::ast::{
+    Alias, Constraint, Declaration, Definition, File, Header, Import, Primitive, Type, TypeKind,
+};
 use super::lexer::Kind;
 use super::parser::Parser;
 use crate::diagnostic::{Error, Result};
@@ -13,8 +14,9 @@ impl Parser<'_> {
         let mut file = File::default();
         while !self.at(Kind::End) {
             let start = self.position;
-            if let Err(error) = self.item(&mut file) {
+            if let Err(error) = self.nested(|parser| parser.top_item(&mut file)) {
                 errors.push(error);
+                // One mistake gives one error: go on at what surely starts an item.
                 self.skip(usize::from(self.position == start));
                 while !self.at(Kind::End) && !self.at_fresh_item() {
                     self.advance();
@@ -28,7 +30,7 @@ impl Parser<'_> {
         self.is_in_first_column() && ITEM_WORDS.contains(&self.word(0))
     }
 
-    fn item(&mut self, file: &mut File) -> Result<()> {
+    fn top_item(&mut self, file: &mut File) -> Result<()> {
         let is_first = self.position == 0;
         let is_exported = self.eat_word("export");
         match self.word(0) {
@@ -36,25 +38,22 @@ impl Parser<'_> {
                 self.advance();
                 let name = self.name(Kind::Upper, "the module's name")?;
                 file.header = Some(Header { name, is_exported });
-                Ok(())
             }
-            "import" if !is_exported => {
-                self.advance();
-                let mut import =
-                    |parser: &mut Self| parser.import().map(|it| file.imports.push(it));
-                if self.at(Kind::OpenBrace) { self.braces(import) } else { import(self) }
+            "import" if !is_exported => self.imports(file)?,
+            "def" if !is_exported => file.definitions.push(self.definition()?),
+            _ if is_exported && self.eat(Kind::OpenBrace) => {
+                while !self.eat(Kind::CloseBrace) {
+                    self.signature(file, true)?;
+                }
             }
-            "def" if !is_exported => self.definition().map(|it| file.definitions.push(it)),
-            _ if is_exported && self.at(Kind::OpenBrace) => {
-                self.braces(|parser| parser.signature(file, true))
-            }
-            _ => self.signature(file, is_exported),
+            _ => self.signature(file, is_exported)?,
         }
+        Ok(())
     }
 
     fn signature(&mut self, file: &mut File, is_exported: bool) -> Result<()> {
         if self.eat_word("type") {
-            file.aliases.push(self.alias(is_exported)?);
+            file.aliases.push(self.nested(|parser| parser.alias(is_exported))?);
         } else if self.eat_word("dec") {
             let name = self.name(Kind::Upper, "an upper-case name")?;
             self.expect(Kind::Colon, "`:`")?;
@@ -69,53 +68,79 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// A folder's name may be any run of letters, digits and dashes, so tokens are glued together.
+    fn imports(&mut self, file: &mut File) -> Result<()> {
+        let keyword = self.advance();
+        if !file.aliases.is_empty() || !file.declarations.is_empty() || !file.definitions.is_empty()
+        {
+            return Err(Error::new(keyword, "imports come before everything but the header")
+                .label("comes after a `type`, `dec` or `def`")
+                .hint("move it up, to just under the `module` line"));
+        }
+        let mut import = |parser: &mut Self| {
+            file.imports.push(parser.import()?);
+            Ok(())
+        };
+        if self.at(Kind::OpenBrace) { self.braces(import) } else { import(self) }
+    }
+
     fn import(&mut self) -> Result<Import> {
         let start = self.span();
-        let is_foreign = self.eat(Kind::At);
-        let first = self.span();
-        let is_part = |kind| {
-            matches!(kind, Kind::Lower | Kind::Upper | Kind::Integer | Kind::Slash | Kind::Minus)
-        };
-        if !is_part(self.kind(0)) {
-            return Err(self.expected("a module's path, such as `@core/List`"));
+        let mut package = None;
+        if self.eat(Kind::At) {
+            let alias = self.name(Kind::Lower, "a dependency's alias, such as `core`")?;
+            package = Some(self.text_of(alias.span).to_owned());
+            self.refuse_dash()?;
+            self.expect(Kind::Slash, "`/` and a module's path")?;
         }
-        self.advance();
-        while is_part(self.kind(0)) && self.touches(0) {
-            self.advance();
+        let mut path = self.path_segment()?.to_owned();
+        while self.eat(Kind::Slash) {
+            path.push('/');
+            path.push_str(self.path_segment()?);
         }
-        let (span, text) = (self.since(start), self.text_of(self.since(first)));
-        let (package, path) = match text.split_once('/') {
-            Some((package, path)) if is_foreign => (Some(package.to_owned()), path),
-            None if is_foreign => return Err(self.expected("`/` and a module's path")),
-            _ => (None, text),
-        };
-        let name = match self.eat_word("as") {
-            true => self.name(Kind::Upper, "an upper-case name")?.symbol,
-            false => self.symbols.intern(path.rsplit('/').next().unwrap_or(path)),
-        };
-        Ok(Import { span, package, path: path.to_owned(), name })
+        let span = self.since(start);
+        let mut alias = None;
+        if self.eat_word("as") {
+            alias = Some(self.name(Kind::Upper, "an upper-case name")?.symbol);
+        }
+        Ok(Import { span, package, path, alias })
+    }
+
+    fn path_segment(&mut self) -> Result<&str> {
+        let kind = if self.at(Kind::Upper) { Kind::Upper } else { Kind::Lower };
+        let segment = self.name(kind, "a module's path, such as `@core/List`")?;
+        self.refuse_dash()?;
+        Ok(self.text_of(segment.span))
+    }
+
+    fn refuse_dash(&self) -> Result<()> {
+        if self.text_of(self.span()).starts_with('-') {
+            return Err(Error::new(self.span(), "a name in an import cannot hold a dash")
+                .label("only letters, digits and `_` can")
+                .hint("rename the folder or the dependency, with `_` for `-`"));
+        }
+        Ok(())
     }
 
     fn alias(&mut self, is_exported: bool) -> Result<Alias> {
         let name = self.name(Kind::Upper, "an upper-case name")?;
         let binders = if self.at(Kind::Less) { self.implicit_binders()? } else { Vec::new() };
-        if let Some(it) = binders.iter().find(|it| it.constraint != super::ast::Constraint::Any) {
-            return Err(Error::new(it.name.span, "the parameter of a type cannot be constrained")
-                .label("has a constraint")
-                .hint("put the constraint on the functions that use the type"));
+        let mut parameters = Vec::new();
+        for binder in binders {
+            if binder.constraint != Constraint::Any {
+                let message = "the parameter of a type cannot be constrained";
+                return Err(Error::new(binder.name.span, message)
+                    .label("has a constraint")
+                    .hint("put the constraint on the functions that use the type"));
+            }
+            parameters.push(binder.name);
         }
         self.expect(Kind::Equal, "`=`")?;
-        let body = match self.eat_external() {
-            true => self.primitive(self.text_of(name.span))?,
-            false => self.type_()?,
+        let body = if self.eat_external() {
+            self.primitive(self.text_of(name.span))?
+        } else {
+            self.type_()?
         };
-        Ok(Alias {
-            name,
-            is_exported,
-            parameters: binders.iter().map(|it| it.name).collect(),
-            body,
-        })
+        Ok(Alias { name, is_exported, parameters, body })
     }
 
     fn primitive(&self, name: &str) -> Result<Type> {
@@ -134,6 +159,7 @@ impl Parser<'_> {
 
     fn definition(&mut self) -> Result<Definition> {
         self.advance();
+        self.binds_todo = false;
         let name = self.name(Kind::Upper, "an upper-case name")?;
         let annotation = self.annotation()?;
         self.expect(Kind::Equal, "`=`")?;
@@ -142,6 +168,6 @@ impl Parser<'_> {
     }
 
     fn eat_external(&mut self) -> bool {
-        self.dialect == Dialect::Library && self.eat_word("external")
+        self.is_built_in && self.eat_word("external")
     }
 }

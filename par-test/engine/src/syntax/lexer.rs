@@ -1,21 +1,29 @@
-//! Tokens. Keywords are ordinary words here, because any word can name a branch.
+//! From text to tokens. Comments are left out, and a template becomes its texts and its splices.
 
 use logos::{Lexer, Logos};
 
 use crate::diagnostic::{Error, Result};
 use crate::source::Span;
 
-/// `<<`, `>>` and `>=` are not tokens, since types such as `List<List<a>>` hold the same signs.
+/// The words that cannot be a name. `and`, `or`, `not` and `neg` can.
+const KEYWORDS: &[&str] = &[
+    "as", "begin", "box", "case", "catch", "chan", "choice", "dec", "def", "default", "do", "dual",
+    "either", "else", "export", "external", "if", "import", "in", "is", "iterative", "let", "loop",
+    "module", "poll", "recursive", "repoll", "self", "submit", "throw", "try", "type", "unfounded",
+];
+
+/// `<<` and `>>` are not tokens, since types such as `List<List<a>>` hold the same signs.
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r\n\f]+")]
-pub(super) enum Kind {
+#[logos(skip r"[ \t\r\n]+")]
+pub(crate) enum Kind {
     #[regex("[a-z_][A-Za-z0-9_]*")]
     Lower,
+    Keyword,
     #[regex("[A-Z][A-Za-z0-9_]*")]
     Upper,
-    #[regex("[0-9][0-9_]*")]
+    #[regex("[+-]?[0-9](_?[0-9])*")]
     Integer,
-    #[regex(r"[0-9][0-9_]*\.[0-9][0-9_]*([eE][+-]?[0-9][0-9_]*)?")]
+    #[regex(r"[+-]?[0-9](_?[0-9])*\.[0-9](_?[0-9])*([eE][+-]?[0-9](_?[0-9])*)?")]
     Float,
     #[token("\"")]
     String,
@@ -43,6 +51,18 @@ pub(super) enum Kind {
     Greater,
     #[token("<=")]
     LessOrEqual,
+    #[token(">=")]
+    GreaterOrEqual,
+    #[token("!=")]
+    NotEqual,
+    #[token("+=")]
+    PlusEqual,
+    #[token("-=")]
+    MinusEqual,
+    #[token("*=")]
+    StarEqual,
+    #[token("/=")]
+    SlashEqual,
     #[token("==")]
     EqualEqual,
     #[token("<>")]
@@ -84,10 +104,37 @@ pub(super) enum Kind {
     End,
 }
 
+impl Kind {
+    pub(super) fn is_operator(self) -> bool {
+        use Kind::{EqualEqual, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
+        matches!(self, Less | LessOrEqual | Greater | GreaterOrEqual | EqualEqual | NotEqual)
+            || matches!(self, Self::Plus | Self::Minus | Self::Star | Self::Slash)
+    }
+
+    pub(crate) fn opens_group(self) -> bool {
+        use Kind::{DataSplice, OpenBrace, OpenBracket, OpenParen, StringSplice};
+        matches!(self, OpenParen | OpenBracket | OpenBrace | StringSplice | DataSplice)
+    }
+
+    pub(crate) fn closes_group(self) -> bool {
+        matches!(self, Self::CloseParen | Self::CloseBracket | Self::CloseBrace)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Token {
-    pub(super) kind: Kind,
-    pub(super) span: Span,
+pub(crate) struct Token {
+    pub(crate) kind: Kind,
+    pub(crate) span: Span,
+}
+
+impl Token {
+    /// Its text if it is a lower-case word, or else nothing.
+    pub(super) fn word(self, text: &str) -> &str {
+        match self.kind {
+            Kind::Lower | Kind::Keyword => &text[self.span.range()],
+            _ => "",
+        }
+    }
 }
 
 struct Scanner<'a> {
@@ -99,7 +146,7 @@ struct Scanner<'a> {
 }
 
 /// The tokens of `text`, the last of which is [`Kind::End`].
-pub(super) fn tokens(text: &str, file: u32) -> Result<Vec<Token>> {
+pub(crate) fn tokens(text: &str, file: u32) -> Result<Vec<Token>> {
     let mut scanner =
         Scanner { lexer: Kind::lexer(text), file, tokens: Vec::new(), braces: Vec::new() };
     while let Some(kind) = scanner.lexer.next() {
@@ -123,8 +170,12 @@ impl Scanner<'_> {
     }
 
     fn take(&mut self, kind: Kind) -> Result<()> {
-        let (rest, span) = (self.lexer.remainder(), self.span());
+        let rest = self.lexer.remainder();
+        let span = self.span();
         match kind {
+            Kind::Lower if KEYWORDS.binary_search(&self.lexer.slice()).is_ok() => {
+                self.tokens.push(Token { kind: Kind::Keyword, span });
+            }
             Kind::LineComment => self.lexer.bump(rest.find('\n').unwrap_or(rest.len())),
             Kind::BlockComment => {
                 let length = comment_length(rest).ok_or_else(|| unclosed(span, "comment", "*/"))?;
@@ -152,7 +203,8 @@ impl Scanner<'_> {
 
     /// Reads up to the next splice, or to the end of the template.
     fn template_text(&mut self, backtick: Span) -> Result<()> {
-        let (rest, start) = (self.lexer.remainder(), self.lexer.span().end);
+        let rest = self.lexer.remainder();
+let start = self.lexer.span().end;
         let is_stop = |rest: &[u8]| matches!(rest, [b'`', ..] | [b'$' | b'#', b'{', ..]);
         let length = unescaped(rest, is_stop).ok_or_else(|| unclosed(backtick, "template", "`"))?;
         let (kind, width) = match rest.as_bytes()[length] {
@@ -173,6 +225,11 @@ impl Scanner<'_> {
 
     fn stray_character(&self) -> Error {
         let character = self.lexer.slice().chars().next().unwrap_or_default();
+        if character == '\u{feff}' {
+            return Error::new(self.span(), "the file has a byte-order mark, which `par` refuses")
+                .label("here, though no editor shows it")
+                .hint("save the file as UTF-8 without a BOM");
+        }
         let hint = match character {
             '\'' => "write a character as a string of one, such as \"a\"",
             '&' | '|' => "conditions are joined with `and` and `or`",
@@ -193,7 +250,8 @@ fn unclosed(span: Span, what: &str, closer: &str) -> Error {
 
 /// The first offset, not after a backslash, at which `is_stop` holds.
 fn unescaped(text: &str, is_stop: impl Fn(&[u8]) -> bool) -> Option<usize> {
-    let (bytes, mut at) = (text.as_bytes(), 0);
+    let bytes = text.as_bytes();
+let mut at = 0;
     while at < bytes.len() {
         if is_stop(&bytes[at..]) {
             return Some(at);
@@ -203,14 +261,20 @@ fn unescaped(text: &str, is_stop: impl Fn(&[u8]) -> bool) -> Option<usize> {
     None
 }
 
+/// The length of a block comment from after its `/*`. Such comments nest.
 fn comment_length(text: &str) -> Option<usize> {
-    let (bytes, mut at, mut depth) = (text.as_bytes(), 0, 1_usize);
+    let mut at = 0;
+    let mut depth = 1_usize;
     while depth > 0 {
-        (at, depth) = match bytes.get(at..at + 2)? {
-            b"/*" => (at + 2, depth + 1),
-            b"*/" => (at + 2, depth - 1),
-            _ => (at + 1, depth),
-        };
+        match text.as_bytes().get(at..at + 2)? {
+            b"/*" => depth += 1,
+            b"*/" => depth -= 1,
+            _ => {
+                at += 1;
+                continue;
+            }
+        }
+        at += 2;
     }
     Some(at)
 }

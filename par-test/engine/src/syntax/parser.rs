@@ -1,65 +1,53 @@
 //! The cursor over the tokens, which the other files of the parser share.
 
-use super::Dialect;
 use super::ast::{Label, Name, Path};
 use super::lexer::{Kind, Token};
+use super::lookahead::Lookahead;
 use crate::diagnostic::{Error, Result};
 use crate::limits::MAX_NESTING;
-use crate::source::Span;
+use crate::source::{SourceFile, Span};
 use crate::symbol::Symbols;
-
-/// Words that cannot name a variable.
-const RESERVED: &[&str] = &[
-    "begin",
-    "box",
-    "case",
-    "chan",
-    "choice",
-    "dec",
-    "def",
-    "do",
-    "dual",
-    "either",
-    "else",
-    "in",
-    "iterative",
-    "let",
-    "loop",
-    "recursive",
-    "self",
-    "type",
-    "unfounded",
-];
-
-/// Words that could still name a variable in 2025.
-const RESERVED_SINCE: &[&str] = &[
-    "and", "catch", "default", "export", "if", "import", "is", "module", "neg", "not", "or",
-    "poll", "repoll", "submit", "throw", "try",
-];
 
 pub(super) struct Parser<'a> {
     text: &'a str,
     tokens: Vec<Token>,
+    lookahead: Lookahead,
     pub(super) position: usize,
-    pub(super) depth: usize,
-    pub(super) dialect: Dialect,
+    depth: usize,
     pub(super) symbols: &'a mut Symbols,
-    /// Whether a `=>` ahead ends the condition of an `if`, and so is no sign of a next branch.
-    pub(super) is_in_condition: bool,
+    /// Whether `external` may stand for what the engine provides.
+    pub(super) is_built_in: bool,
+    /// Whether the definition at hand has a variable `todo`, which is then no keyword.
+    pub(super) binds_todo: bool,
+    /// The position after the last expression that was read, for hints.
+    pub(super) expression_end: usize,
 }
 
+/// One of the parser's own methods, passed to another that is the same for several.
+pub(super) type Rule<'a, T> = fn(&mut Parser<'a>) -> Result<T>;
+
 impl<'a> Parser<'a> {
-    pub(super) fn new(
-        text: &'a str,
-        tokens: Vec<Token>,
-        dialect: Dialect,
-        symbols: &'a mut Symbols,
-    ) -> Self {
-        Self { text, tokens, position: 0, depth: 0, dialect, symbols, is_in_condition: false }
+    pub(super) fn new(source: &'a SourceFile, tokens: Vec<Token>, symbols: &'a mut Symbols) -> Self {
+        Self {
+            text: &source.text,
+            lookahead: Lookahead::new(&source.text, &tokens),
+            tokens,
+            position: 0,
+            depth: 0,
+            symbols,
+            is_built_in: source.is_built_in,
+            binds_todo: false,
+            expression_end: usize::MAX,
+        }
     }
 
-    pub(super) fn token(&self, ahead: usize) -> Token {
-        self.tokens[(self.position + ahead).min(self.tokens.len() - 1)]
+    /// The position so far ahead, or that of the end.
+    fn position_of(&self, ahead: usize) -> usize {
+        (self.position + ahead).min(self.tokens.len() - 1)
+    }
+
+    fn token(&self, ahead: usize) -> Token {
+        self.tokens[self.position_of(ahead)]
     }
 
     pub(super) fn kind(&self, ahead: usize) -> Kind {
@@ -80,38 +68,46 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn text_of(&self, span: Span) -> &'a str {
-        &self.text[span.start as usize..span.end as usize]
+        &self.text[span.range()]
     }
 
     /// The text of a token if it is a lower-case word, or else nothing.
     pub(super) fn word(&self, ahead: usize) -> &'a str {
-        let token = self.token(ahead);
-        if token.kind == Kind::Lower { self.text_of(token.span) } else { "" }
+        self.token(ahead).word(self.text)
     }
 
-    /// Whether nothing stands between a token and the one before it.
+    /// Whether nothing stands between a token ahead and the one before it.
     pub(super) fn touches(&self, ahead: usize) -> bool {
-        let before = if ahead == 0 { self.previous() } else { self.token(ahead - 1).span };
-        before.end == self.token(ahead).span.start
+        self.token(ahead - 1).span.end == self.token(ahead).span.start
     }
 
-    pub(super) fn starts_line(&self) -> bool {
-        let (before, here) = (self.previous().end as usize, self.span().start as usize);
-        self.text.get(before..here).is_some_and(|gap| gap.contains('\n'))
+    /// The text from the start of the line to the cursor.
+    pub(super) fn line_so_far(&self) -> &'a str {
+        let before = &self.text[..self.span().start as usize];
+        before.rsplit_once('\n').map_or(before, |(_, line)| line)
     }
 
     pub(super) fn is_in_first_column(&self) -> bool {
         self.text[..self.span().start as usize].ends_with('\n')
     }
 
+    /// How far ahead the token after the bracket that closes the one at `ahead` is.
+    pub(super) fn after_group(&self, ahead: usize) -> usize {
+        self.lookahead.after_group(self.position_of(ahead)) - self.position
+    }
+
+    pub(super) fn sees_operator(&self) -> bool {
+        self.lookahead.sees_operator(self.position)
+    }
+
     pub(super) fn advance(&mut self) -> Span {
         let span = self.span();
-        self.position = (self.position + 1).min(self.tokens.len() - 1);
+        self.skip(1);
         span
     }
 
     pub(super) fn skip(&mut self, count: usize) {
-        self.position = (self.position + count).min(self.tokens.len() - 1);
+        self.position = self.position_of(count);
     }
 
     pub(super) fn at(&self, kind: Kind) -> bool {
@@ -120,12 +116,18 @@ impl<'a> Parser<'a> {
 
     pub(super) fn eat(&mut self, kind: Kind) -> bool {
         let is_there = self.at(kind);
-        self.skip(usize::from(is_there));
+        if is_there {
+            self.advance();
+        }
         is_there
     }
 
     pub(super) fn eat_word(&mut self, word: &str) -> bool {
-        self.word(0) == word && self.eat(Kind::Lower)
+        let is_there = self.word(0) == word;
+        if is_there {
+            self.advance();
+        }
+        is_there
     }
 
     pub(super) fn expect(&mut self, kind: Kind, what: &str) -> Result<Span> {
@@ -136,23 +138,10 @@ impl<'a> Parser<'a> {
         if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
     }
 
-    pub(super) fn expected(&self, what: &str) -> Error {
-        let found = match self.kind(0) {
-            Kind::End => "the end of the file".to_owned(),
-            Kind::String => "a string".to_owned(),
-            Kind::Backtick | Kind::TemplateText | Kind::TemplateEnd => "a template".to_owned(),
-            _ => format!("`{:.40}`", self.text_of(self.span())),
-        };
-        Error::new(self.span(), format!("expected {what}, found {found}"))
-            .label(format!("expected {what}"))
-            .hint(format!("write {what} here, or look for an unclosed bracket before it"))
-    }
-
     /// Runs `parse` one level deeper.
     pub(super) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let depth = self.depth;
-        self.deepen()?;
-        let result = parse(self);
+        let result = self.deepen().and_then(|()| parse(self));
         self.depth = depth;
         result
     }
@@ -163,13 +152,6 @@ impl<'a> Parser<'a> {
         if self.depth > MAX_NESTING { Err(Error::too_deep(self.span())) } else { Ok(()) }
     }
 
-    pub(super) fn in_condition<T>(&mut self, is_in: bool, parse: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.is_in_condition, is_in);
-        let result = parse(self);
-        self.is_in_condition = outer;
-        result
-    }
-
     /// Entries with commas between them, after the opening bracket and up to the closing one.
     pub(super) fn list<T>(
         &mut self,
@@ -178,7 +160,7 @@ impl<'a> Parser<'a> {
     ) -> Result<Vec<T>> {
         let mut entries = Vec::new();
         while !self.eat(close) {
-            entries.push(self.in_condition(false, &mut entry)?);
+            entries.push(entry(self)?);
             if !self.eat(Kind::Comma) && !self.at(close) {
                 return Err(self.expected(match close {
                     Kind::CloseParen => "`,` or `)`",
@@ -190,72 +172,35 @@ impl<'a> Parser<'a> {
         Ok(entries)
     }
 
+    /// A [`list`](Self::list) that may not be empty.
+    pub(super) fn filled_list<T>(
+        &mut self,
+        close: Kind,
+        entry: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        if self.at(close) {
+            return Err(self.expected("at least one item").hint("`!` stands for nothing"));
+        }
+        self.list(close, entry)
+    }
+
     /// Entries in braces, where commas may be left out.
     pub(super) fn braces(&mut self, mut entry: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         self.expect(Kind::OpenBrace, "`{`")?;
         while !self.eat(Kind::CloseBrace) {
-            self.in_condition(false, &mut entry)?;
+            entry(self)?;
             self.eat(Kind::Comma);
         }
         Ok(())
     }
 
-    /// How far ahead the token after the bracket that closes the one at `ahead` is.
-    pub(super) fn after_group(&self, mut ahead: usize) -> usize {
-        let mut depth = 0_usize;
-        loop {
-            match self.kind(ahead) {
-                Kind::OpenParen | Kind::OpenBracket | Kind::OpenBrace => depth += 1,
-                Kind::StringSplice | Kind::DataSplice => depth += 1,
-                Kind::CloseParen | Kind::CloseBracket | Kind::CloseBrace => {
-                    depth = depth.saturating_sub(1);
-                }
-                Kind::End => return ahead,
-                _ => {}
-            }
-            ahead += 1;
-            if depth == 0 {
-                return ahead;
-            }
-        }
-    }
-
     pub(super) fn name(&mut self, kind: Kind, what: &str) -> Result<Name> {
+        if self.at(Kind::Keyword) && kind == Kind::Lower {
+            let hint = format!("`{}` is a keyword; choose another name", self.word(0));
+            return Err(self.expected(what).hint(hint));
+        }
         let span = self.expect(kind, what)?;
         Ok(Name { symbol: self.symbols.intern(self.text_of(span)), span })
-    }
-
-    /// The word at the cursor, if it is a keyword in this dialect.
-    pub(super) fn keyword(&self) -> &'a str {
-        let word = self.word(0);
-        let has_operand = || {
-            let starts = [
-                Kind::Lower,
-                Kind::Upper,
-                Kind::Integer,
-                Kind::Float,
-                Kind::OpenBrace,
-                Kind::Minus,
-            ];
-            starts.contains(&self.kind(1)) && !matches!(self.word(1), "in" | "and" | "or" | "is")
-        };
-        if word == "neg" && !has_operand() {
-            return "";
-        }
-        let is_late = self.dialect != Dialect::Of2025 && RESERVED_SINCE.contains(&word);
-        let is_of_late_2025 = matches!(word, "catch" | "throw" | "try" | "default");
-        if is_late || is_of_late_2025 || RESERVED.contains(&word) { word } else { "" }
-    }
-
-    pub(super) fn at_variable(&self) -> bool {
-        self.at(Kind::Lower) && self.keyword().is_empty()
-    }
-
-    pub(super) fn variable(&mut self, what: &str) -> Result<Name> {
-        match self.keyword() {
-            "" => self.name(Kind::Lower, what),
-            word => Err(self.expected(what).hint(format!("`{word}` is a keyword, not a name"))),
-        }
     }
 
     /// `.name`
@@ -263,6 +208,20 @@ impl<'a> Parser<'a> {
         let dot = self.expect(Kind::Dot, "a branch such as `.name`")?;
         let name = self.name(Kind::Lower, "a lower-case name after the dot")?;
         Ok(Name { span: dot.to(name.span), ..name })
+    }
+
+    /// `.name` or `.name*`. A starred one is also put in `star`.
+    pub(super) fn starrable_name(&mut self, star: &mut Option<Name>) -> Result<Name> {
+        let name = self.branch_name()?;
+        if self.eat(Kind::Star)
+            && let Some(first) = star.replace(name)
+        {
+            return Err(Error::new(name.span, "only one branch can have a star")
+                .label("the second")
+                .related(first.span, "the first")
+                .hint("star the one that is always safe to select for a value that is unused"));
+        }
+        Ok(name)
     }
 
     pub(super) fn path(&mut self) -> Result<Path> {
@@ -274,28 +233,24 @@ impl<'a> Parser<'a> {
         Ok(Path { module: None, name })
     }
 
-    /// `@name`, if it is there. After `loop`, a slash may be a division.
+    /// `@name`, if it is there. After `.loop` or `.try`, a slash may be a division.
     pub(super) fn label(&mut self, may_divide: bool) -> Result<Label> {
-        let is_old = self.at(Kind::Slash) && self.kind(1) == Kind::Lower;
-        if is_old && self.dialect != Dialect::Of2025 && !may_divide {
+        if self.at(Kind::Slash) && self.kind(1) == Kind::Lower && !may_divide {
             return Err(Error::new(self.span(), "a label starts with `@`")
                 .label("the spelling of 2025")
-                .hint(format!(
-                    "this file seems to be in the 2025 dialect; write `@{}`",
-                    self.word(1)
-                )));
+                .hint(format!("write `@{}`", self.word(1))));
         }
-        if self.at(Kind::At) || (is_old && self.dialect == Dialect::Of2025) {
-            self.advance();
+        if self.eat(Kind::At) {
             return Ok(Some(self.name(Kind::Lower, "a label")?.symbol));
         }
         Ok(None)
     }
 }
 
-/// Refuses what came into Par after the commit that this engine matches.
-pub(super) fn later_dialect(span: Span, what: &str, instead: &str) -> Error {
-    Error::new(span, format!("{what} is not part of this version of Par"))
-        .label("a later spelling")
-        .hint(format!("this file seems to be in a dialect from after May 2026; {instead}"))
+/// Of branches with the same name `par` keeps the last, and never looks at the others.
+pub(super) fn keep_last_of_each<T>(branches: &mut Vec<T>, name: impl Fn(&T) -> Name) {
+    let mut seen = rustc_hash::FxHashSet::default();
+    branches.reverse();
+    branches.retain(|branch| seen.insert(name(branch).symbol));
+    branches.reverse();
 }

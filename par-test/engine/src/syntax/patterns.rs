@@ -2,105 +2,119 @@
 
 use super::ast::{Cases, Catch, Expression, If, Label, Pattern, PatternKind, Poll};
 use super::lexer::Kind;
-use super::parser::Parser;
+use super::parser::{Parser, Rule, keep_last_of_each};
 use crate::diagnostic::{Error, Result};
 
-type Body<'a, T> = fn(&mut Parser<'a>) -> Result<T>;
+/// Where a pattern stands, which decides how it may end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Site {
+    /// Its last name may have a type.
+    Binding,
+    /// In a `.case` expression.
+    Branch,
+    /// In a `.case` command, where its last part may be left out.
+    CommandBranch,
+}
 
 impl<'a> Parser<'a> {
     pub(super) fn pattern(&mut self) -> Result<Pattern> {
-        self.pattern_of(false)
+        self.pattern_at(Site::Binding)
     }
 
-    /// If `may_stop`, the pattern's last part may be left out.
-    fn pattern_of(&mut self, may_stop: bool) -> Result<Pattern> {
+    fn pattern_at(&mut self, site: Site) -> Result<Pattern> {
+        if site == Site::CommandBranch && self.at(Kind::Arrow) {
+            return Ok(Pattern { span: self.previous(), kind: PatternKind::Subject });
+        }
         let start = self.span();
-        let kind = self.nested(|parser| {
-            let rest = |parser: &mut Self| parser.pattern_of(may_stop).map(Box::new);
-            Ok(match parser.kind(0) {
-                Kind::Arrow if may_stop => PatternKind::Subject,
-                Kind::Bang => {
-                    parser.advance();
-                    PatternKind::Unit
-                }
-                Kind::OpenParen | Kind::Less
-                    if parser.kind(parser.after_binders()) == Kind::OpenParen =>
-                {
-                    PatternKind::Pair(parser.items(Self::pattern)?, rest(parser)?)
-                }
-                _ if parser.eat_word("try") => {
-                    PatternKind::Try(parser.label(false)?, rest(parser)?)
-                }
-                _ if parser.eat_word("default") => {
-                    PatternKind::Default(Box::new(parser.fallback()?), rest(parser)?)
-                }
-                _ => PatternKind::Name(parser.variable("a pattern")?, parser.annotation()?),
-            })
-        })?;
-        let span =
-            if start.start < self.previous().end { self.since(start) } else { self.previous() };
-        Ok(Pattern { span, kind })
+        let kind = self.nested(|parser| parser.pattern_kind(site))?;
+        Ok(Pattern { span: self.since(start), kind })
+    }
+
+    fn pattern_kind(&mut self, site: Site) -> Result<PatternKind> {
+        let rest = |parser: &mut Self| parser.pattern_at(site).map(Box::new);
+        if self.eat(Kind::Bang) {
+            return Ok(PatternKind::Unit);
+        }
+        if self.at_items(Kind::OpenParen) {
+            return Ok(PatternKind::Pair(self.items(Self::pattern)?, rest(self)?));
+        }
+        if self.eat_word("try") {
+            return Ok(PatternKind::Try(self.label(false)?, rest(self)?));
+        }
+        if self.eat_word("default") {
+            return Ok(PatternKind::Default(Box::new(self.fallback()?), rest(self)?));
+        }
+        self.binds_todo |= self.word(0) == "todo";
+        let name = self.name(Kind::Lower, "a pattern")?;
+        if site != Site::Binding && self.at(Kind::Colon) {
+            return Err(self.expected("`=>`").hint("the last name of a branch takes no type"));
+        }
+        Ok(PatternKind::Name(name, self.annotation()?))
     }
 
     /// The `(value)` after `default`.
     pub(super) fn fallback(&mut self) -> Result<Expression> {
         self.expect(Kind::OpenParen, "`(`")?;
-        let value = self.in_condition(false, Self::expression)?;
+        let value = self.expression()?;
         self.expect(Kind::CloseParen, "`)`")?;
         Ok(value)
     }
 
-    pub(super) fn after_arrow<T>(&mut self, body: Body<'a, T>) -> Result<T> {
+    pub(super) fn after_arrow<T>(&mut self, body: Rule<'a, T>) -> Result<T> {
         self.expect(Kind::Arrow, "`=>`")?;
         body(self)
     }
 
     /// `.case { ... }`
-    pub(super) fn cases<T>(&mut self, is_command: bool, body: Body<'a, T>) -> Result<Cases<T>> {
-        let span = self.branch_name()?.span;
-        let mut cases = Cases { span, branches: Vec::new(), otherwise: None };
+    pub(super) fn cases<T>(&mut self, is_command: bool, body: Rule<'a, T>) -> Result<Cases<T>> {
+        let span = self.advance().to(self.advance());
+        let site = if is_command { Site::CommandBranch } else { Site::Branch };
+        let mut cases = Cases { span, branches: Vec::new(), star: None, otherwise: None };
         self.braces(|parser| {
             parser.refuse_after_else(cases.otherwise.is_some())?;
             if parser.eat_word("else") {
-                cases.otherwise = Some((parser.pattern_of(true)?, parser.after_arrow(body)?));
+                cases.otherwise = Some((parser.pattern_at(site)?, parser.after_arrow(body)?));
             } else {
-                let (name, pattern) = (parser.branch_name()?, parser.pattern_of(is_command)?);
-                cases.branches.push((name, pattern, parser.after_arrow(body)?));
+                let name = parser.starrable_name(&mut cases.star)?;
+                cases.branches.push((name, parser.pattern_at(site)?, parser.after_arrow(body)?));
             }
             Ok(())
         })?;
+        keep_last_of_each(&mut cases.branches, |(name, ..)| *name);
         Ok(cases)
     }
 
     pub(super) fn refuse_after_else(&self, has_else: bool) -> Result<()> {
-        if !has_else {
-            return Ok(());
+        if has_else {
+            return Err(self.expected("`}`").hint("`else` must be the last branch"));
         }
-        Err(self.expected("`}`").hint("`else` must be the last branch"))
-    }
-
-    pub(super) fn guarded<T>(&mut self, body: Body<'a, T>) -> Result<(Expression, T)> {
-        Ok((self.in_condition(true, Self::expression)?, self.after_arrow(body)?))
+        Ok(())
     }
 
     /// `if { ... }`
-    pub(super) fn branching_if<T>(&mut self, body: Body<'a, T>) -> Result<If<T>> {
+    pub(super) fn branching_if<T>(&mut self, body: Rule<'a, T>) -> Result<If<T>> {
         let mut form = If { span: self.advance(), branches: Vec::new(), otherwise: None };
         self.braces(|parser| {
             parser.refuse_after_else(form.otherwise.is_some())?;
             if parser.eat_word("else") {
                 form.otherwise = Some(parser.after_arrow(body)?);
             } else {
-                form.branches.push(parser.guarded(body)?);
+                form.branches.push((parser.disjunction()?, parser.after_arrow(body)?));
             }
             Ok(())
         })?;
+        if form.branches.is_empty() {
+            return Err(Error::new(form.span, "an `if` needs at least one condition")
+                .label("has none")
+                .hint("add a branch `condition => ...`, or remove the `if`"));
+        }
         Ok(form)
     }
 
-    pub(super) fn catch<T>(&mut self, body: Body<'a, T>) -> Result<Box<Catch<T>>> {
+    pub(super) fn catch<T>(&mut self, body: Rule<'a, T>) -> Result<Box<Catch<T>>> {
         self.advance();
-        let (label, pattern) = (self.label(false)?, self.pattern()?);
+        let label = self.label(false)?;
+        let pattern = self.pattern()?;
         Ok(Box::new(Catch { label, pattern, handler: self.after_arrow(body)? }))
     }
 
@@ -112,8 +126,9 @@ impl<'a> Parser<'a> {
         Ok((label, self.list(Kind::CloseParen, Self::expression)?))
     }
 
-    pub(super) fn poll<T>(&mut self, body: Body<'a, T>) -> Result<Box<Poll<T>>> {
-        let (span, is_repoll) = (self.span(), self.word(0) == "repoll");
+    pub(super) fn poll<T>(&mut self, body: Rule<'a, T>) -> Result<Box<Poll<T>>> {
+        let span = self.span();
+        let is_repoll = self.word(0) == "repoll";
         let (label, clients) = self.clients()?;
         if clients.is_empty() && !is_repoll {
             return Err(Error::new(self.since(span), "a `poll` needs at least one client")
@@ -121,14 +136,15 @@ impl<'a> Parser<'a> {
                 .hint("put the first clients between the parentheses"));
         }
         self.expect(Kind::OpenBrace, "`{`")?;
-        self.in_condition(false, |parser| {
-            let (client, active) = (parser.pattern()?, parser.after_arrow(body)?);
-            parser.eat(Kind::Comma);
-            parser.expect_word("else")?;
-            let otherwise = parser.after_arrow(body)?;
-            parser.eat(Kind::Comma);
-            parser.expect(Kind::CloseBrace, "`}`")?;
-            Ok(Box::new(Poll { span, label, is_repoll, clients, client, active, otherwise }))
-        })
+        self.binds_todo |= self.word(0) == "todo";
+        let name = self.name(Kind::Lower, "a name for the client")?;
+        let client = Pattern { span: name.span, kind: PatternKind::Name(name, None) };
+        let active = self.after_arrow(body)?;
+        self.eat(Kind::Comma);
+        self.expect_word("else")?;
+        let otherwise = self.after_arrow(body)?;
+        self.eat(Kind::Comma);
+        self.expect(Kind::CloseBrace, "`}`")?;
+        Ok(Box::new(Poll { span, label, is_repoll, clients, client, active, otherwise }))
     }
 }

@@ -1,12 +1,11 @@
 //! Types, and the lists of items that they share with patterns.
 
-use super::Dialect;
-use super::ast::{Binder, Constraint, Fixpoint, Item, Name, Type, TypeKind};
+use super::ast::{Binder, Branches, Constraint, Fixpoint, Item, Type, TypeKind};
 use super::lexer::Kind;
-use super::parser::{Parser, later_dialect};
+use super::parser::{Parser, Rule, keep_last_of_each};
 use crate::diagnostic::Result;
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     pub(super) fn annotation(&mut self) -> Result<Option<Type>> {
         if self.eat(Kind::Colon) { self.type_().map(Some) } else { Ok(None) }
     }
@@ -23,74 +22,74 @@ impl Parser<'_> {
 
     fn type_kind(&mut self) -> Result<TypeKind> {
         Ok(match self.kind(0) {
-            Kind::Bang | Kind::Question => {
-                let is_unit = self.at(Kind::Bang);
-                self.advance();
-                if is_unit { TypeKind::Unit } else { TypeKind::Continuation }
-            }
+            Kind::Lower => TypeKind::Variable(self.name(Kind::Lower, "a type")?.symbol),
             Kind::Upper => {
                 let path = self.path()?;
-                let has_arguments = self.eat(Kind::Less);
-                let arguments = has_arguments.then(|| self.list(Kind::Greater, Self::type_));
-                TypeKind::Named(path, arguments.transpose()?.unwrap_or_default())
+                let mut arguments = Vec::new();
+                if self.eat(Kind::Less) {
+                    arguments = self.filled_list(Kind::Greater, Self::type_)?;
+                }
+                TypeKind::Named(path, arguments)
             }
-            Kind::OpenParen | Kind::OpenBracket | Kind::Less => {
-                let is_pair = self.kind(self.after_binders()) == Kind::OpenParen;
-                let (items, rest) = (self.items(Self::type_)?, self.inner_type()?);
-                if is_pair { TypeKind::Pair(items, rest) } else { TypeKind::Function(items, rest) }
+            _ if self.eat(Kind::Bang) => TypeKind::Unit,
+            _ if self.eat(Kind::Question) => TypeKind::Continuation,
+            _ if self.at_items(Kind::OpenParen) => {
+                TypeKind::Pair(self.items(Self::type_)?, self.inner_type()?)
             }
-            Kind::OpenBrace => {
-                self.advance();
-                let inner = self.type_()?;
-                self.expect(Kind::CloseBrace, "`}`")?;
-                inner.kind
+            _ if self.at_items(Kind::OpenBracket) => {
+                TypeKind::Function(self.items(Self::type_)?, self.inner_type()?)
             }
-            _ if self.at_variable() => TypeKind::Variable(self.variable("a type")?.symbol),
-            _ => return self.keyword_type(),
-        })
-    }
-
-    fn keyword_type(&mut self) -> Result<TypeKind> {
-        let word = self.word(0);
-        if !matches!(
-            word,
-            "either" | "choice" | "recursive" | "iterative" | "self" | "box" | "dual"
-        ) {
-            return Err(self.expected("a type"));
-        }
-        self.advance();
-        Ok(match word {
-            "either" => TypeKind::Either(self.branches(Self::type_)?),
-            "choice" => TypeKind::Choice(self.branches(Self::method_type)?),
-            "self" => TypeKind::SelfReference(self.label(false)?),
-            "dual" => TypeKind::Dual(self.inner_type()?),
-            "box" if self.at(Kind::Less) && self.touches(0) && self.is_later_box() => {
-                return Err(later_dialect(self.span(), "`box<...>`", "write `box` alone"));
+            _ if self.eat_word("either") => TypeKind::Either(self.branches(Self::type_)?),
+            _ if self.eat_word("choice") => TypeKind::Choice(self.branches(Self::method_type)?),
+            _ if self.eat_word("self") => TypeKind::SelfReference(self.label(false)?),
+            _ if self.eat_word("dual") => TypeKind::Dual(self.inner_type()?),
+            _ if self.eat_word("box") => {
+                let captures = self.box_constraint().unwrap_or(Constraint::Share);
+                TypeKind::Box(captures, self.inner_type()?)
             }
-            "box" => TypeKind::Box(self.inner_type()?),
-            "recursive" => {
+            _ if self.eat_word("recursive") => {
                 TypeKind::Fixpoint(Fixpoint::Recursive, self.label(false)?, self.inner_type()?)
             }
-            _ => TypeKind::Fixpoint(Fixpoint::Iterative, self.label(false)?, self.inner_type()?),
+            _ if self.eat_word("iterative") => {
+                TypeKind::Fixpoint(Fixpoint::Iterative, self.label(false)?, self.inner_type()?)
+            }
+            Kind::OpenBrace => {
+                return Err(self.expected("a type").hint("a type needs no braces; remove them"));
+            }
+            _ => return Err(self.expected("a type")),
         })
     }
 
-    fn is_later_box(&self) -> bool {
-        matches!(self.word(1), "share" | "drop" | "once" | "data")
-            || !matches!(self.kind(self.after_binders()), Kind::OpenParen | Kind::OpenBracket)
+    /// The `<c>` after `box`. In `box <data>[data] T` it binds a variable of that name instead,
+    /// which shows in the space before it and the bracket that touches it.
+    pub(super) fn box_constraint(&mut self) -> Option<Constraint> {
+        let constraint = match self.word(1) {
+            "any" => Constraint::Any,
+            "none" => Constraint::Nothing,
+            word => constraint_named(word)?,
+        };
+        let is_binder = matches!(self.kind(3), Kind::OpenParen | Kind::OpenBracket)
+            && self.touches(3)
+            && !self.follows_closely();
+        if !self.at(Kind::Less) || self.kind(2) != Kind::Greater || is_binder {
+            return None;
+        }
+        self.skip(3);
+        Some(constraint)
     }
 
-    fn branches(&mut self, rest: fn(&mut Self) -> Result<Type>) -> Result<Vec<(Name, Type)>> {
-        let mut branches = Vec::new();
+    fn follows_closely(&self) -> bool {
+        self.previous().end == self.span().start
+    }
+
+    fn branches(&mut self, rest: Rule<'a, Type>) -> Result<Branches> {
+        let mut branches = Branches { all: Vec::new(), star: None };
         self.braces(|parser| {
-            let name = parser.branch_name()?;
-            if parser.at(Kind::Star) {
-                let instead = "remove the `*`, and select the branch where the value is dropped";
-                return Err(later_dialect(parser.span(), "a starred branch", instead));
-            }
-            branches.push((name, rest(parser)?));
+            let name = parser.starrable_name(&mut branches.star)?;
+            branches.all.push((name, rest(parser)?));
             Ok(())
         })?;
+        keep_last_of_each(&mut branches.all, |(name, _)| *name);
         Ok(branches)
     }
 
@@ -98,8 +97,11 @@ impl Parser<'_> {
     fn method_type(&mut self) -> Result<Type> {
         let start = self.span();
         self.nested(|parser| {
-            let parameters = parser.method_parameters(Self::type_)?;
-            let result = parser.type_()?;
+            let mut parameters = Vec::new();
+            while parser.at(Kind::OpenParen) {
+                parameters.extend(parser.items(Self::type_)?);
+            }
+            let result = parser.after_arrow(Self::type_)?;
             if parameters.is_empty() {
                 return Ok(result);
             }
@@ -108,63 +110,52 @@ impl Parser<'_> {
         })
     }
 
-    /// Any number of `(...)`, and then `=>`.
-    pub(super) fn method_parameters<T>(
-        &mut self,
-        value: fn(&mut Self) -> Result<T>,
-    ) -> Result<Vec<Item<T>>> {
-        let mut parameters = Vec::new();
-        while self.at(Kind::OpenParen) || self.at(Kind::Less) {
-            parameters.extend(self.items(value)?);
-        }
-        self.expect(Kind::Arrow, "`=>`")?;
-        Ok(parameters)
-    }
-
-    /// How far ahead the token after a `<a, b: box>` at the cursor is.
-    pub(super) fn after_binders(&self) -> usize {
+    /// How far ahead the token after a `<a, b: box>` at the cursor is. Without one, 0.
+    fn after_binders(&self) -> usize {
         if !self.at(Kind::Less) {
             return 0;
         }
-        let is_inside = |ahead| matches!(self.kind(ahead), Kind::Lower | Kind::Colon | Kind::Comma);
-        (1..).find(|ahead| !is_inside(*ahead)).map_or(0, |close| close + 1)
+        let mut close = 1;
+        while matches!(self.kind(close), Kind::Lower | Kind::Keyword | Kind::Colon | Kind::Comma) {
+            close += 1;
+        }
+        if self.kind(close) == Kind::Greater { close + 1 } else { 0 }
+    }
+
+    /// Whether [`items`](Self::items) in this kind of bracket are at the cursor.
+    pub(super) fn at_items(&self, open: Kind) -> bool {
+        self.kind(self.after_binders()) == open
     }
 
     /// `(...)` or `[...]`, perhaps after implicit binders. Each item is a level of nesting.
-    pub(super) fn items<T>(&mut self, value: fn(&mut Self) -> Result<T>) -> Result<Vec<Item<T>>> {
-        let mut outside = if self.at(Kind::Less) { self.implicit_binders()? } else { Vec::new() };
-        let close = match self.kind(0) {
-            Kind::OpenParen => Kind::CloseParen,
-            Kind::OpenBracket => Kind::CloseBracket,
-            _ => return Err(self.expected("`(` or `[` after the type variables")),
-        };
+    pub(super) fn items<T>(&mut self, value: Rule<'a, T>) -> Result<Vec<Item<T>>> {
+        let binders = if self.at(Kind::Less) { self.implicit_binders()? } else { Vec::new() };
+        let close = if self.at(Kind::OpenParen) { Kind::CloseParen } else { Kind::CloseBracket };
         self.advance();
-        let (is_implicit, mut is_of_types) = (!outside.is_empty(), false);
-        if self.at(close) {
-            return Err(self.expected("at least one item").hint("`!` stands for nothing"));
+        if binders.is_empty() {
+            return self.filled_list(close, |parser| parser.item(value));
         }
-        let mut count = 0;
-        self.list(close, |parser| {
-            parser.deepen()?;
-            count += 1;
-            if is_implicit && count > 1 {
-                return Err(parser.expected("the closing bracket").hint(
-                    "implicit type variables are inferred from one item; write `<a>[A] [B] C`",
-                ));
-            }
-            if !is_implicit && (parser.eat_word("type") || is_of_types) {
-                is_of_types = parser.dialect == Dialect::Of2025;
-                return parser.binder().map(Item::Type);
-            }
-            let mut binders = std::mem::take(&mut outside);
-            if parser.at_inner_binders() {
-                binders.extend(parser.implicit_binders()?);
-            }
-            Ok(Item::Value(binders, value(parser)?))
-        })
+        self.deepen()?;
+        let only = Item::Value(binders, value(self)?);
+        if !self.eat(close) {
+            return Err(self
+                .expected("the closing bracket")
+                .hint("implicit type variables are inferred from one item; write `<a>[A] [B] C`"));
+        }
+        Ok(vec![only])
     }
 
-    /// In `[<a>(a) B] C` the binder is the pair's. With a space after it, it is the function's.
+    fn item<T>(&mut self, value: Rule<'a, T>) -> Result<Item<T>> {
+        self.deepen()?;
+        if self.eat_word("type") {
+            return self.binder().map(Item::Type);
+        }
+        let binders = if self.at_inner_binders() { self.implicit_binders()? } else { Vec::new() };
+        Ok(Item::Value(binders, value(self)?))
+    }
+
+    /// Whether the binders at the cursor are those of an item, as later versions write them.
+    /// In `[<a>(a) B] C` they are the pair's; with a space before the parenthesis, the item's.
     fn at_inner_binders(&self) -> bool {
         let after = self.after_binders();
         let opens = matches!(self.kind(after), Kind::OpenParen | Kind::OpenBracket);
@@ -173,26 +164,34 @@ impl Parser<'_> {
 
     pub(super) fn implicit_binders(&mut self) -> Result<Vec<Binder>> {
         self.advance();
-        self.list(Kind::Greater, |parser| parser.deepen().and_then(|()| parser.binder()))
+        self.filled_list(Kind::Greater, |parser| {
+            parser.deepen()?;
+            parser.binder()
+        })
     }
 
     fn binder(&mut self) -> Result<Binder> {
-        let name = self.variable("a lower-case type variable")?;
+        let name = self.name(Kind::Lower, "a lower-case type variable")?;
         if !self.eat(Kind::Colon) {
             return Ok(Binder { name, constraint: Constraint::Any });
         }
-        let constraint = match self.word(0) {
-            "box" | "share" => Constraint::Box,
-            "data" => Constraint::Data,
-            "number" => Constraint::Number,
-            "signed" => Constraint::Signed,
-            word @ ("drop" | "once") => {
-                let what = format!("the constraint `{word}`");
-                return Err(later_dialect(self.span(), &what, "write `box`"));
-            }
-            _ => return Err(self.expected("`box`, `data`, `number` or `signed`")),
+        let Some(constraint) = constraint_named(self.word(0)) else {
+            return Err(self
+                .expected("a constraint")
+                .hint("write `drop`, `box` or `share`, `data`, `number` or `signed`"));
         };
         self.advance();
         Ok(Binder { name, constraint })
     }
+}
+
+fn constraint_named(word: &str) -> Option<Constraint> {
+    Some(match word {
+        "drop" => Constraint::Drop,
+        "box" | "share" => Constraint::Share,
+        "data" => Constraint::Data,
+        "number" => Constraint::Number,
+        "signed" => Constraint::Signed,
+        _ => return None,
+    })
 }

@@ -1,6 +1,6 @@
-//! Types as they are written.
+//! Types as they are written, for messages.
 
-use super::{Node, Role, Ty, Types, Var};
+use super::{Branches, Node, Role, Ty, Types, Var};
 use crate::symbol::Symbols;
 use crate::syntax::ast::{Constraint, Fixpoint};
 
@@ -9,7 +9,15 @@ const MAX_LENGTH: usize = 200;
 
 impl Constraint {
     pub(crate) fn word(self) -> &'static str {
-        ["", "box", "data", "number", "signed"][self as usize]
+        match self {
+            Self::Any => "any",
+            Self::Drop => "drop",
+            Self::Share => "box",
+            Self::Data => "data",
+            Self::Number => "number",
+            Self::Signed => "signed",
+            Self::Nothing => "none",
+        }
     }
 }
 
@@ -37,16 +45,20 @@ impl Writer<'_> {
         self
     }
 
-    fn each<T>(&mut self, all: &[T], write: impl Fn(&mut Self, &T)) -> &mut Self {
-        for (index, item) in all.iter().enumerate().take(MAX_LENGTH) {
-            write(self.put(if index > 0 { ", " } else { "" }), item);
+    /// Writes entries with commas between them.
+    fn each<T: Copy>(&mut self, all: &[T], write: impl Fn(&mut Self, T) -> &mut Self) -> &mut Self {
+        for (index, entry) in all.iter().enumerate().take(MAX_LENGTH) {
+            if index > 0 {
+                self.put(", ");
+            }
+            write(self, *entry);
         }
         self
     }
 
     fn binder(&mut self, variable: Var) -> &mut Self {
-        let (variable, symbols) = (self.types.variable(variable), self.symbols);
-        self.put(symbols.text(variable.name));
+        let variable = self.types.variable(variable);
+        self.put(self.symbols.text(variable.name));
         match variable.constraint {
             Constraint::Any => self,
             constraint => self.put(": ").put(constraint.word()),
@@ -62,25 +74,44 @@ impl Writer<'_> {
 
     fn item(&mut self, bound: &[Var], [open, close]: [&str; 2], first: Ty, rest: Ty) -> &mut Self {
         if !bound.is_empty() {
-            self.put("<").each(bound, |this, it| _ = this.binder(*it)).put(">");
+            self.put("<").each(bound, Self::binder).put(">");
         }
         self.put(open).write(first).put(close).write(rest)
     }
 
+    fn branches(&mut self, word: &str, all: &Branches) -> &mut Self {
+        if all.is_empty() {
+            return self.put(word).put(" {}");
+        }
+        self.put(word).put(" { ").each(all, |this, (name, part)| {
+            this.put(".").put(this.symbols.text(name));
+            if all.star.is_some_and(|star| star.name == name) {
+                this.put("*");
+            }
+            let gap = match this.types.node(part) {
+                _ if word == "choice" => " => ",
+                Node::Unit | Node::Pair(..) => "",
+                _ => " ",
+            };
+            this.put(gap).write(part)
+        });
+        self.put(" }")
+    }
+
     fn write(&mut self, of: Ty) -> &mut Self {
-        let (types, symbols) = (self.types, self.symbols);
+        let types = self.types;
         if self.text.len() > MAX_LENGTH {
             return self;
         }
         if let Some((alias, arguments)) = types.names.get(&of) {
             self.put(alias);
             if !arguments.is_empty() {
-                self.put("<").each(arguments, |this, it| _ = this.write(*it)).put(">");
+                self.put("<").each(arguments, Self::write).put(">");
             }
             return self;
         }
         let node = types.node(of);
-        let named_dual = types.duals.get(&of).filter(|it| types.names.contains_key(it));
+        let named_dual = types.duals.get(&of).filter(|dual| types.names.contains_key(dual));
         if let (Some(dual), Node::Fixpoint(..)) = (named_dual, &node) {
             return self.put("dual ").write(*dual);
         }
@@ -91,27 +122,15 @@ impl Writer<'_> {
             Node::Variable(variable) => match types.variable(variable).role {
                 Role::SelfReference => self.put("self").label(variable),
                 Role::Open(_) => self.put("_"),
-                _ => self.put(symbols.text(types.variable_name(variable))),
+                _ => self.put(self.symbols.text(types.variable_name(variable))),
             },
             Node::Dual(inner) => self.put("dual ").write(inner),
-            Node::Box(inner) => self.put("box ").write(inner),
+            Node::Box(Constraint::Share, inner) => self.put("box ").write(inner),
+            Node::Box(captures, inner) => self.put("box<").put(captures.word()).put("> ").write(inner),
             Node::Pair(bound, first, rest) => self.item(&bound, ["(", ") "], first, rest),
             Node::Function(bound, first, rest) => self.item(&bound, ["[", "] "], first, rest),
-            Node::Either(all) if all.is_empty() => self.put("either {}"),
-            Node::Either(all) => {
-                let variant = |this: &mut Self, (name, payload): &(_, Ty)| {
-                    let is_tight = matches!(types.node(*payload), Node::Unit | Node::Pair(..));
-                    this.put(".").put(symbols.text(*name));
-                    this.put(if is_tight { "" } else { " " }).write(*payload);
-                };
-                self.put("either { ").each(&all, variant).put(" }")
-            }
-            Node::Choice(all) => {
-                let method = |this: &mut Self, (name, result): &(_, Ty)| {
-                    this.put(".").put(symbols.text(*name)).put(" => ").write(*result);
-                };
-                self.put("choice { ").each(&all, method).put(" }")
-            }
+            Node::Either(all) => self.branches("either", &all),
+            Node::Choice(all) => self.branches("choice", &all),
             Node::Fixpoint(kind, bound, _, body) => {
                 let word = if kind == Fixpoint::Recursive { "recursive" } else { "iterative" };
                 self.put(word).label(bound).put(" ").write(body)

@@ -1,10 +1,16 @@
 //! Variables whose types are worked out from how they are used.
+//!
+//! A hole stands for an implicit type argument. Subtyping records on it each type that it meets,
+//! and it is solved once the argument has been checked. An open variable stands for what a `chan`
+//! without a type has yet to give. Each command on the channel bounds one and starts the next.
+
+use std::mem::take;
 
 use rustc_hash::FxHashMap;
 
 use super::{Node, Role, Ty, Types, Var};
 use crate::symbol::Symbol;
-use crate::syntax::ast::{Constraint, Fixpoint, Primitive};
+use crate::syntax::ast::{Constraint, Primitive};
 
 /// Why a variable has no solution.
 pub(crate) enum Unsolved {
@@ -13,49 +19,59 @@ pub(crate) enum Unsolved {
     Escapes(Ty),
 }
 
+/// A side of a subtyping question that is being inferred, and what the other side is to it.
+struct Bound {
+    variable: Var,
+    is_hole: bool,
+    is_lower: bool,
+    /// Whether the side is the variable's dual, so that the bound must be turned around too.
+    is_turned: bool,
+    other: Ty,
+}
+
 impl Types {
-    fn inferred(&self, of: Ty) -> Option<(Var, Role)> {
-        let Node::Variable(variable) = self.entries[of.0 as usize].node else { return None };
+    /// The variable that a type is, or is the dual of, if that is being inferred.
+    fn inferred(&self, of: Ty) -> Option<(Var, Role, bool)> {
+        let (bare, is_turned) = match self.entry(of).node {
+            Node::Dual(inner) => (inner, true),
+            _ => (of, false),
+        };
+        let Node::Variable(variable) = self.entry(bare).node else { return None };
         let role = self.variable(variable).role;
-        matches!(role, Role::Hole | Role::Open(_)).then_some((variable, role))
+        role.is_inferred().then_some((variable, role, is_turned))
     }
 
     /// Whether nothing is known of the type yet.
     pub(crate) fn is_hole(&self, of: Ty) -> bool {
-        match self.entries[of.0 as usize].node {
-            Node::Dual(inner) => self.inferred(inner).is_some(),
-            _ => self.inferred(of).is_some(),
-        }
+        self.inferred(of).is_some()
     }
 
     pub(crate) fn has_holes(&self, of: Ty) -> bool {
-        self.free(of).iter().any(|it| matches!(self.variable(*it).role, Role::Hole | Role::Open(_)))
+        self.free(of).iter().any(|variable| self.variable(*variable).role.is_inferred())
+    }
+
+    /// Whether it is the type of the channel of a `chan` of which nothing is known.
+    pub(crate) fn is_open(&self, of: Ty) -> bool {
+        matches!(self.inferred(of), Some((_, Role::Open(_), true)))
+    }
+
+    fn bound_on(&self, side: Ty, other: Ty, is_right: bool) -> Option<Bound> {
+        let (variable, role, is_turned) = self.inferred(side)?;
+        let is_lower = is_right != is_turned;
+        let is_hole = role == Role::Hole;
+        // What a `chan` gives is known only from what is put into it.
+        (is_hole || is_lower).then_some(Bound { variable, is_hole, is_lower, is_turned, other })
     }
 
     /// Records `left <: right` on a variable that is being inferred, if either side is one.
     pub(super) fn add_bound(&mut self, left: Ty, right: Ty) -> bool {
-        let mut candidates = Vec::new();
-        for (own, other, is_lower) in [(left, right, false), (right, left, true)] {
-            let (own, is_turned) = match self.entries[own.0 as usize].node {
-                Node::Dual(inner) => (inner, true),
-                _ => (own, false),
-            };
-            match self.inferred(own) {
-                Some((variable, Role::Hole)) => {
-                    candidates.push((true, variable, is_lower != is_turned, other, is_turned));
-                }
-                Some((variable, _)) if is_lower != is_turned => {
-                    candidates.push((false, variable, true, other, is_turned));
-                }
-                _ => {}
-            }
-        }
+        let candidates = [self.bound_on(left, right, false), self.bound_on(right, left, true)];
         // The newest hole is solved first, so it is the one that may mention the other.
-        let best = candidates.into_iter().max_by_key(|it| (it.0, it.1));
-        let Some((_, variable, is_lower, other, is_turned)) = best else { return false };
-        let bound = if is_turned { self.dual(other) } else { other };
-        let variable = &mut self.variables[variable.0 as usize];
-        let bounds = if is_lower { &mut variable.lower } else { &mut variable.upper };
+        let best = candidates.into_iter().flatten().max_by_key(|own| (own.is_hole, own.variable));
+        let Some(best) = best else { return false };
+        let bound = if best.is_turned { self.dual(best.other) } else { best.other };
+        let variable = &mut self.variables[best.variable.0 as usize];
+        let bounds = if best.is_lower { &mut variable.lower } else { &mut variable.upper };
         if bounds.last() != Some(&bound) {
             bounds.push(bound);
         }
@@ -64,48 +80,45 @@ impl Types {
 
     /// The least type within the bounds of a hole.
     pub(crate) fn solve(&mut self, hole: Var) -> Result<Ty, Unsolved> {
-        let variable = &mut self.variables[hole.0 as usize];
-        let (lower, upper) =
-            (std::mem::take(&mut variable.lower), std::mem::take(&mut variable.upper));
-        let (constraint, never) = (variable.constraint, self.never());
+        let lower = take(&mut self.variables[hole.0 as usize].lower);
+        let upper = take(&mut self.variables[hole.0 as usize].upper);
+        let never = self.never();
         let mut least = never;
         for bound in lower {
             least = self.join(least, bound).ok_or(Unsolved::Conflict(least, bound))?;
         }
-        if let (true, Some(first)) = (least == never, upper.first()) {
+        // With no value to go by, the widest type that is allowed serves best.
+        if least == never
+            && let Some(first) = upper.first()
+        {
             least = *first;
             for bound in &upper {
                 least = self.meet(least, *bound).ok_or(Unsolved::Conflict(least, *bound))?;
             }
         }
-        let least = self.widen_for(least, constraint);
+        let least = self.widen_for(least, self.constraint(hole));
         if let Some(bound) = upper.into_iter().find(|bound| !self.fits(least, *bound)) {
             return Err(Unsolved::Conflict(least, bound));
         }
-        let is_inner = |it: &Var| *it >= hole && !matches!(self.variable(*it).role, Role::Open(_));
-        if self.free(least).iter().any(is_inner) {
-            Err(Unsolved::Escapes(least))
-        } else {
-            Ok(least)
-        }
+        // Variables are numbered in order, so those from the hole on were made in the argument.
+        let is_inner = |variable: &Var| {
+            *variable >= hole && !matches!(self.variable(*variable).role, Role::Open(_))
+        };
+        if self.free(least).iter().any(is_inner) { Err(Unsolved::Escapes(least)) } else { Ok(least) }
     }
 
     /// The type that arithmetic takes a value as: `Nat` minus `Nat` is an `Int`.
     pub(crate) fn widen_for(&mut self, of: Ty, constraint: Constraint) -> Ty {
-        if constraint < Constraint::Number {
-            return of;
+        if constraint == Constraint::Signed && self.satisfies(of, Constraint::Number) {
+            let nat = self.primitive(Primitive::Nat);
+            if self.is_subtype(of, nat) {
+                return self.primitive(Primitive::Int);
+            }
         }
-        let (bare, nat) =
-            (self.head(of, Some(Fixpoint::Recursive)), self.primitive(Primitive::Nat));
-        match self.is_subtype(bare, nat) {
-            true if constraint == Constraint::Signed => self.primitive(Primitive::Int),
-            true => nat,
-            false if self.satisfies(bare, Constraint::Number) => bare,
-            false => of,
-        }
+        of
     }
 
-    /// The type of the channel of a `chan` of which nothing is known.
+    /// The first open variable of a `chan`, and the type of its channel.
     pub(crate) fn open_channel(&mut self) -> (Var, Ty) {
         let first = Var(self.variables.len() as u32);
         let (_, gives) = self.fresh(Symbol::BLANK, Constraint::Any, Role::Open(first));
@@ -114,8 +127,7 @@ impl Types {
 
     /// If `channel` is open, another state of the same channel.
     pub(crate) fn next_state(&mut self, channel: Ty) -> Option<Ty> {
-        let Node::Dual(gives) = self.node(channel) else { return None };
-        let (_, role @ Role::Open(_)) = self.inferred(gives)? else { return None };
+        let (_, role @ Role::Open(_), true) = self.inferred(channel)? else { return None };
         let (_, next) = self.fresh(Symbol::BLANK, Constraint::Any, role);
         Some(self.dual(next))
     }
@@ -125,7 +137,7 @@ impl Types {
         self.close(first, first, &mut FxHashMap::default())
     }
 
-    /// A state that is under way has `None` in `states`, and coming back to it is a loop.
+    /// A state that is under way has `None` in `states`, and coming back to it is a `submit`.
     fn close(
         &mut self,
         state: Var,
@@ -150,7 +162,7 @@ impl Types {
                     least = this.join(least, bound)?;
                 }
             }
-            this.tie(least, state, &[Fixpoint::Recursive, Fixpoint::Iterative])
+            this.tie(least, state)
         })?;
         states.insert(state, Some(closed));
         Some(closed)

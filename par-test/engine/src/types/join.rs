@@ -1,14 +1,14 @@
-//! The least type that holds the values of two others.
+//! A type that holds the values of two others: for the branches of a `.case`, the sides of an
+//! operator, or the bounds of an implicit type variable.
+//!
+//! As in `par`, two recursive types are joined only if one holds the other. So a `List<Nat>` and a
+//! list with `-1` in it have no common type until one of them is given one.
 
-use super::{Node, Ty, Types, Vars, branch};
-use crate::syntax::ast::{Fixpoint, Primitive};
+use super::{Branches, Node, Role, Ty, Types, Var, Vars};
+use crate::syntax::ast::Constraint;
 
 impl Types {
     pub(crate) fn join(&mut self, left: Ty, right: Ty) -> Option<Ty> {
-        if left == right {
-            return Some(left);
-        }
-        let (left, right) = (self.unmarked_beside(left, right), self.unmarked_beside(right, left));
         if self.is_subtype(left, right) {
             return Some(right);
         }
@@ -18,73 +18,91 @@ impl Types {
         self.descend(None, |this| this.merge(left, right))
     }
 
-    /// The greatest type whose values both others hold.
+    /// A type whose values both others hold.
     pub(crate) fn meet(&mut self, left: Ty, right: Ty) -> Option<Ty> {
-        let (left, right) = (self.dual(left), self.dual(right));
+        // Duality turns subtyping around.
+        let left = self.dual(left);
+        let right = self.dual(right);
         let joined = self.join(left, right)?;
         Some(self.dual(joined))
     }
 
-    /// A value that was built by hand is a part of nothing, so neither is the join.
-    fn unmarked_beside(&mut self, of: Ty, other: Ty) -> Ty {
-        match (self.node(of), self.node(other)) {
-            (Node::Fixpoint(Fixpoint::Recursive, ..), Node::Either(some)) if !some.is_empty() => {
-                self.with_marks(of, |marks| marks.clear())
-            }
-            _ => of,
-        }
-    }
-
+    /// Joins two types of which neither holds the other.
     fn merge(&mut self, left: Ty, right: Ty) -> Option<Ty> {
-        use Primitive::{Byte, Bytes, Char, String};
         let node = match (self.node(left), self.node(right)) {
-            (Node::Box(a), Node::Box(b)) => Node::Box(self.join(a, b)?),
-            (Node::Box(a), _) => return self.join(a, right),
-            (_, Node::Box(b)) => return self.join(left, b),
-            (Node::Fixpoint(kind, own, mut marks, a), Node::Fixpoint(same, other, more, b)) => {
-                if kind != same {
-                    return None;
-                }
-                match kind {
-                    Fixpoint::Recursive => marks.retain(|mark| more.contains(mark)),
-                    Fixpoint::Iterative => marks.extend(more),
-                }
-                let (bound, shared) = self.fresh_self(None);
-                let (a, b) = (self.substitute(a, own, shared), self.substitute(b, other, shared));
-                Node::Fixpoint(kind, bound, marks, self.join(a, b)?)
+            (Node::Box(own, a), Node::Box(other, b)) => Node::Box(own.min(other), self.join(a, b)?),
+            (Node::Box(captures, a), _) if captures >= Constraint::Share => {
+                return self.join(a, right);
             }
-            (Node::Fixpoint(..), _) | (_, Node::Fixpoint(..)) => {
-                let (a, b) = (self.unfold(left), self.unfold(right));
-                return self.join(a, b);
+            (_, Node::Box(captures, b)) if captures >= Constraint::Share => {
+                return self.join(left, b);
             }
-            (Node::Primitive(Char | String | Byte), Node::Primitive(Char | String | Byte)) => {
-                Node::Primitive(Bytes)
-            }
-            (Node::Pair(own, a, b), Node::Pair(other, c, d)) if own == other => {
-                Node::Pair(own, self.join(a, c)?, self.join(b, d)?)
+            (Node::Pair(own, a, b), Node::Pair(other, c, d))
+                if own.is_empty() && other.is_empty() =>
+            {
+                Node::Pair(Vars::new(), self.join(a, c)?, self.join(b, d)?)
             }
             (Node::Function(own, a, b), Node::Function(other, c, d))
                 if own.is_empty() && other.is_empty() =>
             {
                 Node::Function(Vars::new(), self.meet(a, c)?, self.join(b, d)?)
             }
+            (Node::Forall(own, a), Node::Forall(other, b)) => {
+                let constraint = self.constraint(own).max(self.constraint(other));
+                let (bound, body) = self.join_under(constraint, (own, a), (other, b))?;
+                Node::Forall(bound, body)
+            }
+            (Node::Exists(own, a), Node::Exists(other, b)) => {
+                let constraint = self.constraint(own).min(self.constraint(other));
+                let (bound, body) = self.join_under(constraint, (own, a), (other, b))?;
+                Node::Exists(bound, body)
+            }
             (Node::Either(some), Node::Either(others)) => {
-                let mut all: Vec<_> =
-                    others.iter().filter(|it| branch(&some, it.0).is_none()).copied().collect();
-                for (name, own) in some.iter() {
-                    all.push((*name, self.join(*own, branch(&others, *name).unwrap_or(*own))?));
-                }
-                return Some(self.either(all));
+                Node::Either(self.all_branches(&some, &others)?)
             }
             (Node::Choice(some), Node::Choice(others)) => {
-                let shared = |(name, own): &(_, Ty)| {
-                    Some((*name, self.join(*own, branch(&others, *name)?)?))
-                };
-                let shared: Vec<_> = some.iter().filter_map(shared).collect();
-                return (!shared.is_empty()).then(|| self.choice(shared));
+                Node::Choice(self.shared_branches(&some, &others)?)
             }
             _ => return None,
         };
         Some(self.make(node))
+    }
+
+    /// Joins two bodies once both speak of the same variable.
+    fn join_under(
+        &mut self,
+        constraint: Constraint,
+        (own, left): (Var, Ty),
+        (other, right): (Var, Ty),
+    ) -> Option<(Var, Ty)> {
+        let (bound, shared) = self.fresh(self.variable_name(own), constraint, Role::Rigid);
+        let left = self.substitute(left, own, shared);
+        let right = self.substitute(right, other, shared);
+        Some((bound, self.join(left, right)?))
+    }
+
+    /// Either side may come, so whoever takes it must know the star of each.
+    fn all_branches(&mut self, some: &Branches, others: &Branches) -> Option<Branches> {
+        let star = match (some.star, others.star) {
+            (Some(own), Some(other)) if own.name != other.name => return None,
+            (own, other) => own.into_iter().chain(other).max_by_key(|star| star.is_required),
+        };
+        let mut all = others.to_vec();
+        all.retain(|(name, _)| some.get(*name).is_none());
+        for &(name, own) in some.iter() {
+            all.push((name, self.join(own, others.get(name).unwrap_or(own))?));
+        }
+        Some(Branches::new(all, star))
+    }
+
+    fn shared_branches(&mut self, some: &Branches, others: &Branches) -> Option<Branches> {
+        let mut shared = Vec::new();
+        for &(name, own) in some.iter() {
+            if let Some(other) = others.get(name) {
+                shared.push((name, self.join(own, other)?));
+            }
+        }
+        let star = some.star.filter(|own| others.star.is_some_and(|other| other.name == own.name));
+        Some(Branches::new(shared, star))
     }
 }

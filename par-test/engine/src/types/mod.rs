@@ -3,6 +3,7 @@
 //! Every binder has a number of its own, and only types that are closed over binders are put in
 //! for a variable, so substitution never has to rename.
 
+mod branches;
 mod display;
 mod inference;
 mod join;
@@ -13,9 +14,11 @@ mod subtyping;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
+pub(crate) use branches::{Branches, Star};
 pub(crate) use inference::Unsolved;
+use properties::Purpose;
 
 use crate::limits::{MAX_NESTING, MAX_TYPE_STEPS};
 use crate::symbol::Symbol;
@@ -36,8 +39,7 @@ pub(crate) type Vars = SmallVec<[Var; 4]>;
 /// later step of what `begin` builds.
 pub(crate) type Marks = SmallVec<[u32; 4]>;
 
-/// In the order of their symbols.
-pub(crate) type Branches = Arc<[(Symbol, Ty)]>;
+
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Node {
@@ -47,7 +49,8 @@ pub(crate) enum Node {
     Variable(Var),
     /// Only of a primitive, a variable or a box. The others have duals of their own.
     Dual(Ty),
-    Box(Ty),
+    /// With what it may capture.
+    Box(Constraint, Ty),
     Pair(Vars, Ty, Ty),
     Function(Vars, Ty, Ty),
     Either(Branches),
@@ -67,6 +70,12 @@ pub(crate) enum Role {
     Hole,
     /// What a `chan` without a type has yet to give. It holds the first such variable of the `chan`.
     Open(Var),
+}
+
+impl Role {
+    fn is_inferred(self) -> bool {
+        matches!(self, Self::Hole | Self::Open(_))
+    }
 }
 
 #[derive(Debug)]
@@ -94,36 +103,35 @@ pub(crate) struct Types {
     names: FxHashMap<Ty, (Arc<str>, Vec<Ty>)>,
     duals: FxHashMap<Ty, Ty>,
     substitutions: FxHashMap<(Ty, Var, Ty), Ty>,
-    satisfied: FxHashMap<(Ty, Constraint), bool>,
+    satisfied: FxHashMap<(Ty, Constraint, Purpose), bool>,
     steps: usize,
     depth: usize,
     is_exhausted: bool,
 }
 
-pub(crate) fn branch(branches: &Branches, name: Symbol) -> Option<Ty> {
-    branches.binary_search_by_key(&name, |it| it.0).ok().map(|index| branches[index].1)
-}
-
-fn sorted(branches: impl IntoIterator<Item = (Symbol, Ty)>) -> Branches {
-    let mut branches: Vec<_> = branches.into_iter().collect();
-    branches.sort_by_key(|it| it.0);
-    branches.into()
-}
-
 impl Node {
-    /// The types directly inside it, and the variables that it binds for them.
-    fn parts(&self) -> (SmallVec<[Ty; 4]>, &[Var]) {
-        use smallvec::smallvec;
+    /// The types directly inside it.
+    fn parts(&self) -> SmallVec<[Ty; 4]> {
         match self {
-            Self::Primitive(_) | Self::Unit | Self::Continuation | Self::Variable(_) => {
-                (smallvec![], &[])
+            Self::Primitive(_) | Self::Unit | Self::Continuation | Self::Variable(_) => smallvec![],
+            Self::Dual(inner)
+            | Self::Box(_, inner)
+            | Self::Fixpoint(.., inner)
+            | Self::Exists(_, inner)
+            | Self::Forall(_, inner) => smallvec![*inner],
+            Self::Pair(_, first, rest) | Self::Function(_, first, rest) => smallvec![*first, *rest],
+            Self::Either(all) | Self::Choice(all) => all.iter().map(|(_, part)| *part).collect(),
+        }
+    }
+
+    /// The variables that it binds for its parts.
+    fn bound(&self) -> &[Var] {
+        match self {
+            Self::Pair(bound, ..) | Self::Function(bound, ..) => bound,
+            Self::Fixpoint(_, bound, ..) | Self::Exists(bound, _) | Self::Forall(bound, _) => {
+                std::slice::from_ref(bound)
             }
-            Self::Dual(inner) | Self::Box(inner) => (smallvec![*inner], &[]),
-            Self::Pair(bound, a, b) | Self::Function(bound, a, b) => (smallvec![*a, *b], bound),
-            Self::Either(all) | Self::Choice(all) => (all.iter().map(|it| it.1).collect(), &[]),
-            Self::Fixpoint(_, bound, _, body)
-            | Self::Exists(bound, body)
-            | Self::Forall(bound, body) => (smallvec![*body], std::slice::from_ref(bound)),
+            _ => &[],
         }
     }
 }
@@ -133,17 +141,21 @@ impl Types {
         if let Some(known) = self.by_node.get(&node) {
             return *known;
         }
-        let (parts, bound) = node.parts();
-        let entries = parts.iter().map(|part| &self.entries[part.0 as usize]);
-        let depth = entries.clone().map(|it| it.depth).max().unwrap_or(0) + 1;
-        let mut free: Vars = entries.flat_map(|it| &it.free).copied().collect();
+        let parts = node.parts();
+        let mut depth = 1;
+        let mut free = Vars::new();
+        for part in &parts {
+            depth = depth.max(self.entry(*part).depth + 1);
+            free.extend_from_slice(self.free(*part));
+        }
         if let Node::Variable(variable) = node {
             free.push(variable);
         }
         self.spend(free.len() / 8 + parts.len() / 8);
         free.sort();
         free.dedup();
-        free.retain(|it| !bound.contains(it));
+        free.retain(|variable| !node.bound().contains(variable));
+        // Every walk over a type recurses, so its depth is bounded here, once.
         if depth > MAX_DEPTH {
             self.is_exhausted = true;
             return self.never();
@@ -154,12 +166,16 @@ impl Types {
         made
     }
 
+    fn entry(&self, of: Ty) -> &Entry {
+        &self.entries[of.0 as usize]
+    }
+
     pub(crate) fn node(&self, of: Ty) -> Node {
-        self.entries[of.0 as usize].node.clone()
+        self.entry(of).node.clone()
     }
 
     fn free(&self, of: Ty) -> &Vars {
-        &self.entries[of.0 as usize].free
+        &self.entry(of).free
     }
 
     pub(crate) fn mentions(&self, within: Ty, variable: Var) -> bool {
@@ -179,11 +195,11 @@ impl Types {
     }
 
     pub(crate) fn either(&mut self, branches: impl IntoIterator<Item = (Symbol, Ty)>) -> Ty {
-        self.make(Node::Either(sorted(branches)))
+        self.make(Node::Either(Branches::new(branches, None)))
     }
 
     pub(crate) fn choice(&mut self, branches: impl IntoIterator<Item = (Symbol, Ty)>) -> Ty {
-        self.make(Node::Choice(sorted(branches)))
+        self.make(Node::Choice(Branches::new(branches, None)))
     }
 
     /// `either {}`, which has no values and so fits everywhere.
@@ -223,19 +239,19 @@ impl Types {
 
     /// Records an alias. Small types read better as they are.
     pub(crate) fn name(&mut self, of: Ty, alias: &str, arguments: Vec<Ty>) {
-        if matches!(
+        let is_large = matches!(
             self.node(of),
-            Node::Fixpoint(..) | Node::Either(_) | Node::Choice(_) | Node::Box(_)
-        ) && self.entries[of.0 as usize].depth > 1
-            && !arguments.contains(&of)
-        {
+            Node::Fixpoint(..) | Node::Either(_) | Node::Choice(_) | Node::Box(..)
+        );
+        if is_large && self.entry(of).depth > 1 && !arguments.contains(&of) {
             self.names.entry(of).or_insert_with(|| (alias.into(), arguments));
         }
     }
 
     /// Starts the count of steps anew.
     pub(crate) fn refill(&mut self) {
-        (self.steps, self.is_exhausted) = (0, false);
+        self.steps = 0;
+self.is_exhausted = false;
     }
 
     /// Whether a limit was passed since the last refill. If so, no answer since can be trusted.

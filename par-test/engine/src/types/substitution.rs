@@ -15,11 +15,12 @@ impl Types {
             let put = |this: &mut Self, part| this.substitute(part, variable, by);
             let node = match this.node(within) {
                 Node::Variable(_) => return by,
+                // What is put in may have a dual of its own.
                 Node::Dual(inner) => {
                     let inner = put(this, inner);
                     return this.dual(inner);
                 }
-                Node::Box(inner) => Node::Box(put(this, inner)),
+                Node::Box(captures, inner) => Node::Box(captures, put(this, inner)),
                 Node::Pair(bound, a, b) => Node::Pair(bound, put(this, a), put(this, b)),
                 Node::Function(bound, a, b) => Node::Function(bound, put(this, a), put(this, b)),
                 Node::Either(all) => Node::Either(this.map_branches(&all, put)),
@@ -33,25 +34,26 @@ impl Types {
             };
             let result = this.make(node);
             this.substitutions.insert((within, variable, by), result);
+            // So that messages say `List<Nat>` of what was `List<a>`.
             if let Some((alias, arguments)) = this.names.get(&within).cloned()
-                && arguments.iter().any(|it| this.mentions(*it, variable))
+                && arguments.iter().any(|argument| this.mentions(*argument, variable))
             {
-                let arguments = arguments.into_iter().map(|it| put(this, it)).collect();
+                let arguments = arguments.into_iter().map(|argument| put(this, argument)).collect();
                 this.name(result, &alias, arguments);
             }
             result
         })
     }
 
-    pub(crate) fn substitute_all(&mut self, within: Ty, variables: &[Var], by: &[Ty]) -> Ty {
-        variables
-            .iter()
-            .zip(by)
-            .fold(within, |it, (variable, by)| self.substitute(it, *variable, *by))
+    pub(crate) fn substitute_all(&mut self, mut within: Ty, variables: &[Var], by: &[Ty]) -> Ty {
+        for (variable, replacement) in variables.iter().zip(by) {
+            within = self.substitute(within, *variable, *replacement);
+        }
+        within
     }
 
     fn map_branches(&mut self, all: &Branches, change: impl Fn(&mut Self, Ty) -> Ty) -> Branches {
-        all.iter().map(|(name, part)| (*name, change(self, *part))).collect()
+        Branches::new(all.iter().map(|(name, part)| (*name, change(self, *part))), all.star)
     }
 
     pub(crate) fn dual(&mut self, of: Ty) -> Ty {
@@ -61,7 +63,7 @@ impl Types {
         self.descend(of, |this| {
             let node = match this.node(of) {
                 Node::Dual(inner) => return inner,
-                Node::Primitive(_) | Node::Variable(_) | Node::Box(_) => Node::Dual(of),
+                Node::Primitive(_) | Node::Variable(_) | Node::Box(..) => Node::Dual(of),
                 Node::Unit => Node::Continuation,
                 Node::Continuation => Node::Unit,
                 Node::Pair(bound, first, rest) => Node::Function(bound, first, this.dual(rest)),
@@ -73,7 +75,8 @@ impl Types {
                 Node::Fixpoint(kind, bound, marks, body) => {
                     // From here on `self` means the dual, so what meant the original turns around.
                     let own = this.make(Node::Variable(bound));
-                    let (turned, body) = (this.dual(own), this.dual(body));
+                    let turned = this.dual(own);
+                    let body = this.dual(body);
                     let kind = match kind {
                         Fixpoint::Recursive => Fixpoint::Iterative,
                         Fixpoint::Iterative => Fixpoint::Recursive,
@@ -95,9 +98,10 @@ impl Types {
         }
     }
 
-    pub(crate) fn with_marks(&mut self, of: Ty, change: impl FnOnce(&mut Marks)) -> Ty {
-        let Node::Fixpoint(kind, bound, mut marks, body) = self.node(of) else { return of };
-        change(&mut marks);
+    /// The same recursive or iterative type, as progress for one more loop.
+    pub(crate) fn marked(&mut self, of: Ty, mark: Option<u32>) -> Ty {
+        let Node::Fixpoint(kind, bound, marks, body) = self.node(of) else { return of };
+        let marks: Marks = marks.into_iter().chain(mark).collect();
         let marked = self.make(Node::Fixpoint(kind, bound, marks, body));
         if let Some((alias, arguments)) = self.names.get(&of).cloned() {
             self.name(marked, &alias, arguments);
@@ -110,11 +114,13 @@ impl Types {
         while !self.is_exhausted {
             self.spend(1);
             of = match self.node(of) {
+                // The next step of what is being built must not be looked into before it is given.
+                Node::Fixpoint(Fixpoint::Iterative, _, marks, _) if !marks.is_empty() => break,
                 Node::Fixpoint(kind, ..) if Some(kind) != stop => self.unfold(of),
-                Node::Box(inner) => inner,
-                Node::Dual(boxed) => match self.node(boxed) {
-                    Node::Box(inner) if self.satisfies(inner, Constraint::Box) => self.dual(inner),
-                    _ => break,
+                Node::Box(_, inner) => inner,
+                Node::Dual(boxed) => match self.needless_box(boxed) {
+                    Some(inner) => self.dual(inner),
+                    None => break,
                 },
                 _ => break,
             };
@@ -128,10 +134,31 @@ impl Types {
             self.spend(1);
             of = match self.node(of) {
                 Node::Fixpoint(kind, ..) if Some(kind) != stop => self.unfold(of),
-                Node::Box(inner) if self.satisfies(inner, Constraint::Box) => inner,
-                _ => break,
+                _ => match self.needless_box(of) {
+                    Some(inner) => inner,
+                    None => break,
+                },
             };
         }
         of
+    }
+
+    /// The content of a box, if that could be copied without it.
+    fn needless_box(&mut self, of: Ty) -> Option<Ty> {
+        let Node::Box(captures, inner) = self.node(of) else { return None };
+        (captures <= Constraint::Share && !self.is_linear(inner)).then_some(inner)
+    }
+
+    /// What a box may capture and what it holds, if the type is one once it is unfolded.
+    pub(crate) fn as_box(&mut self, mut of: Ty) -> Option<(Constraint, Ty)> {
+        while !self.is_exhausted {
+            self.spend(1);
+            match self.node(of) {
+                Node::Fixpoint(..) => of = self.unfold(of),
+                Node::Box(captures, content) => return Some((captures, content)),
+                _ => break,
+            }
+        }
+        None
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Node, Role, Ty, Types, Var, branch};
+use super::{Branches, Node, Role, Ty, Types, Var};
 use crate::syntax::ast::{Constraint, Fixpoint, Primitive};
 
 #[derive(Default)]
@@ -35,26 +35,39 @@ impl Types {
     fn compare(&mut self, left: Ty, right: Ty, query: &mut Query) -> bool {
         use Primitive::{Byte, Bytes, Char, Int, Nat, String};
         match (self.node(left), self.node(right)) {
+            // `either {}` has no values, and nothing can be asked of a `choice {}`.
             (Node::Either(none), _) | (_, Node::Choice(none)) if none.is_empty() => true,
-            (Node::Box(a), Node::Box(b)) if self.is_hole(b) => self.below(a, b, query),
-            (_, Node::Box(inner)) => !self.is_linear(left) && self.below(left, inner, query),
-            // The box may be needed to match one that unfolding brings out.
-            (Node::Box(inner), Node::Fixpoint(..))
-                if self.is_linear(inner) && !self.is_linear(right) =>
-            {
-                self.unfolded(left, right, query)
-            }
-            (Node::Box(inner), _) => self.below(inner, right, query),
-            (Node::Fixpoint(a, _, have, _), Node::Fixpoint(b, _, need, _)) if a == b => {
-                let (all, some) =
-                    if a == Fixpoint::Recursive { (have, need) } else { (need, have) };
+            (_, Node::Box(allowed, content)) => self.below_box(left, allowed, content, query),
+            (Node::Fixpoint(own, _, have, _), Node::Fixpoint(other, _, need, _)) if own == other => {
+                // A part of a value may stand for a whole one, and a whole iterative value for a
+                // later step, but not the reverse.
+                let (all, some) = match own {
+                    Fixpoint::Recursive => (have, need),
+                    Fixpoint::Iterative => (need, have),
+                };
                 some.iter().all(|mark| all.contains(mark)) && self.unfolded(left, right, query)
             }
+            // Unfolding would lose the marks: a value that was built by hand is a part of nothing,
+            // and a `loop` that is looked into would run at once.
+            (_, Node::Fixpoint(Fixpoint::Recursive, _, marks, _))
+            | (Node::Fixpoint(Fixpoint::Iterative, _, marks, _), _)
+                if !marks.is_empty() =>
+            {
+                false
+            }
+            // The box may be needed to match one that unfolding brings out, so it comes off last.
             (Node::Fixpoint(..), _) | (_, Node::Fixpoint(..)) => self.unfolded(left, right, query),
+            // A linear box may hold what must be used, so it cannot pass for its content, which
+            // might be dropped.
+            (Node::Box(captures, content), _) => {
+                captures >= Constraint::Share && self.below(content, right, query)
+            }
             (Node::Dual(_), _) | (_, Node::Dual(_)) => {
-                let (a, b) = (self.dual(right), self.dual(left));
-                let is_turned = |it| matches!(self.node(it), Node::Dual(_));
-                !is_turned(a) && !is_turned(b) && self.below(a, b, query)
+                let lower = self.dual(right);
+                let upper = self.dual(left);
+                // If a side is still a dual, turning them around again would never end.
+                let is_turned = |side| matches!(self.node(side), Node::Dual(_));
+                !is_turned(lower) && !is_turned(upper) && self.below(lower, upper, query)
             }
             (Node::Primitive(a), Node::Primitive(b)) => {
                 matches!((a, b), (Nat, Int) | (Char, String) | (Char | String | Byte, Bytes))
@@ -71,27 +84,45 @@ impl Types {
             (Node::Forall(own, a), Node::Forall(other, b)) => self
                 .open_both(&[other], [b], &[own], [a])
                 .is_some_and(|([b], [a])| self.below(a, b, query)),
-            (Node::Either(some), Node::Either(all)) => some
-                .iter()
-                .all(|(name, a)| branch(&all, *name).is_some_and(|b| self.below(*a, b, query))),
-            (Node::Choice(all), Node::Choice(some)) => some
-                .iter()
-                .all(|(name, b)| branch(&all, *name).is_some_and(|a| self.below(a, *b, query))),
+            (Node::Either(some), Node::Either(all)) => {
+                covers(&all, &some, |b, a| self.below(a, b, query))
+            }
+            (Node::Choice(all), Node::Choice(some)) => {
+                covers(&all, &some, |a, b| self.below(a, b, query))
+            }
             _ => false,
         }
     }
 
+    fn below_box(&mut self, left: Ty, allowed: Constraint, content: Ty, query: &mut Query) -> bool {
+        // Whatever can be copied is as good as a plain box of it.
+        if allowed <= Constraint::Share && !self.is_linear(left) {
+            return self.below(left, content, query);
+        }
+        match self.node(left) {
+            Node::Box(captures, own) => captures >= allowed && self.below(own, content, query),
+            Node::Fixpoint(..) if allowed != Constraint::Share => {
+                let unfolded = self.unfold(left);
+                self.below_box(unfolded, allowed, content, query)
+            }
+            _ => false,
+        }
+    }
+
+    /// Compares two types of which one at least is recursive or iterative. Coming back to a pair
+    /// that is under way proves it, if progress was made on the way.
     fn unfolded(&mut self, left: Ty, right: Ty, query: &mut Query) -> bool {
         if let Some(earlier) = query.seen.get(&(left, right)) {
             return earlier.is_none_or(|progress| progress < query.progress);
         }
         query.seen.insert((left, right), Some(query.progress));
-        let step = matches!(self.node(left), Node::Fixpoint(Fixpoint::Recursive, ..))
+        let is_progress = matches!(self.node(left), Node::Fixpoint(Fixpoint::Recursive, ..))
             || matches!(self.node(right), Node::Fixpoint(Fixpoint::Iterative, ..));
-        query.progress += usize::from(step);
-        let (a, b) = (self.unfold(left), self.unfold(right));
-        let holds = self.below(a, b, query);
-        query.progress -= usize::from(step);
+        query.progress += usize::from(is_progress);
+        let lower = self.unfold(left);
+        let upper = self.unfold(right);
+        let holds = self.below(lower, upper, query);
+        query.progress -= usize::from(is_progress);
         // A failure ends the whole query, so this is read only after a success.
         query.seen.insert((left, right), None);
         holds
@@ -110,14 +141,21 @@ impl Types {
             return None;
         }
         for (own, other) in picker.iter().zip(asker) {
-            let promised: Constraint = self.constraint(*own);
+            let promised = self.constraint(*own);
             if promised < self.constraint(*other) {
                 return None;
             }
             let (_, shared) = self.fresh(self.variable_name(*own), promised, Role::Rigid);
-            picking = picking.map(|it| self.substitute(it, *own, shared));
-            asking = asking.map(|it| self.substitute(it, *other, shared));
+            picking = picking.map(|part| self.substitute(part, *own, shared));
+            asking = asking.map(|part| self.substitute(part, *other, shared));
         }
         Some((picking, asking))
     }
+}
+
+/// Whether the side that answers has each branch that the other may pick, its star among them.
+/// `agree` is given the answering side's type first.
+fn covers(answered: &Branches, picked: &Branches, mut agree: impl FnMut(Ty, Ty) -> bool) -> bool {
+    picked.accepts_star(answered.star.map(|star| star.name))
+        && picked.iter().all(|&(name, own)| answered.get(name).is_some_and(|other| agree(other, own)))
 }
