@@ -35,7 +35,7 @@ pub(crate) struct Answer {
 impl Project {
     pub(crate) fn new(files: &[(&str, &str)]) -> Self {
         let outside = tempfile::tempdir().unwrap();
-        let root = testrig_model::files::canonical(outside.path()).unwrap().join("my project");
+        let root = testrig_files::canonical(outside.path()).unwrap().join("my project");
         let project = Self { root, variables: Vec::new(), outside };
         fs::create_dir(&project.root).unwrap();
         files.iter().for_each(|(file, text)| project.write(file, text));

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use par_test::{Options, ParRunner};
-use testrig_model::{Cancel, Event, Location, Run, files};
+use testrig_files as files;
+use testrig_model::{Cancel, Event, Location, Run};
 use testrig_render::Report;
 
 use crate::arguments::OutputArguments;

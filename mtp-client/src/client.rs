@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use futures_util::{StreamExt, stream};
+use testrig_files as files;
 use testrig_model::text::counted;
 use testrig_model::{
-    Event, EventSink, Problem, ProblemKind, ProcessExit, RunInfo, RunRequest, Runner,
-    StatusTracker, files,
+    Event, EventSink, Problem, ProblemKind, ProcessExit, RunInfo, RunRequest, Runner, StatusTracker,
 };
 use testrig_process::Log;
 
@@ -163,7 +163,7 @@ impl Client {
         }
         *self.inputs.lock().unwrap_or_else(PoisonError::into_inner) = built.inputs();
         is_whole &= built.unbuilt.is_empty();
-        let selection = &request.whole_selection(base);
+        let selection = &files::places::whole_selection(request, base);
         let context = Context { dotnet, base, options, request, selection, cache, events };
         if task == Task::Explain {
             return Ok(explain::all(&built, context));

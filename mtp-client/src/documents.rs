@@ -7,7 +7,7 @@ use quick_xml::escape::{escape, resolve_xml_entity};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 use serde::de::DeserializeOwned;
-use testrig_model::files::read_text;
+use testrig_files::read_text;
 use testrig_model::{Location, Problem, ProblemKind};
 
 const MAX_DEPTH: usize = 128;

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use testrig_failure::stack;
 use testrig_model::text::{clip, counted, non_blank};
 use testrig_model::{
     Attempt, Event, ListedTest, NamedBy, Outcome, Problem, ProblemKind, Reason, Selection,
-    TestResult, stack,
+    TestResult,
 };
 
 use crate::ending::Fault;
@@ -133,7 +134,7 @@ impl<'a> Ledger<'a> {
 
     pub(crate) fn end_listing(&mut self) {
         let tests: Vec<&ListedTest> = self.listed().collect();
-        let picks = self.selection.pick(&tests, &self.namer.base);
+        let picks = testrig_files::places::pick(self.selection, &tests, &self.namer.base);
         for (entry, is_selected) in self.entries.iter_mut().zip(picks) {
             entry.is_selected = is_selected;
             self.wanted.extend(entry.is_asked_for(self.selection).then(|| entry.test.id.clone()));
@@ -308,7 +309,7 @@ impl<'a> Ledger<'a> {
         if let (Some(expected), Some(actual)) = (kept(ended.expected), kept(ended.actual)) {
             (result.expected, result.actual) = (Some(expected), Some(actual));
         }
-        result.infer_details();
+        testrig_failure::infer_details(&mut result);
         if let Some(place) = &mut result.location {
             place.file = shown(place.file.as_ref(), &self.namer.base);
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde_json::value::RawValue;
-pub(crate) use testrig_model::files::shown;
+pub(crate) use testrig_files::shown;
 use testrig_model::{ListedTest, Location, NamedBy};
 use trx_reader::trx::Names;
 

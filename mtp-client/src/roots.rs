@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use testrig_model::{Location, Problem, ProblemKind, files};
+use testrig_files as files;
+use testrig_model::{Location, Problem, ProblemKind};
 use walkdir::WalkDir;
 
 use crate::documents::unreadable;

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use testrig_model::{Problem, files};
+use testrig_files as files;
+use testrig_model::Problem;
 
 use crate::documents::{Element, read_json, text_of, unreadable};
 

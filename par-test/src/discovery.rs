@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use par_engine::{Definition, Program, Sources, Type};
+use testrig_files as files;
 use testrig_model::text::counted;
-use testrig_model::{Event, EventSink, ListedTest, Problem, ProblemKind, RunRequest, files};
+use testrig_model::{Event, EventSink, ListedTest, Problem, ProblemKind, RunRequest};
 
 use crate::handle::test_type;
 use crate::reporting::Paths;
@@ -86,7 +87,8 @@ pub(crate) fn keep_target(
 
 pub(crate) fn keep_selected(tests: &mut Vec<Test<'_>>, request: &RunRequest, base: &Path) {
     let listed: Vec<_> = tests.iter().map(|test| &test.listed).collect();
-    let mut picked = request.whole_selection(base).pick(&listed, base).into_iter();
+    let selection = files::places::whole_selection(request, base);
+    let mut picked = files::places::pick(&selection, &listed, base).into_iter();
     // As in `par test`, a filter that could be part of a name looks at nothing else.
     let filter = request.selection.filter.as_deref().filter(|it| !it.contains(['.', ':', '/']));
     tests.retain(|test| {

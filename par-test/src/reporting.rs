@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use par_engine::{Diagnostic, FileCounts, Place};
-use testrig_model::{
-    FileCoverage, LineCoverage, Location, MethodCoverage, Problem, ProblemKind, files,
-};
+use testrig_files as files;
+use testrig_model::{FileCoverage, LineCoverage, Location, MethodCoverage, Problem, ProblemKind};
 
 /// Makes paths relative to a folder, where they are under it.
 pub(crate) struct Paths {

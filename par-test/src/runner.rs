@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use par_engine::{Diagnostics, Program, RunOptions, Sources};
+use testrig_files as files;
 use testrig_model::text::counted;
-use testrig_model::{Event, EventSink, Problem, ProblemKind, RunInfo, RunRequest, Runner, files};
+use testrig_model::{Event, EventSink, Problem, ProblemKind, RunInfo, RunRequest, Runner};
 
 use crate::discovery::{self, Test};
 use crate::execution::Execution;

@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::path::Path;
 use std::time::Instant;
 
-use testrig_model::{Event, EventSink, ProcessExit, StatusTracker, files};
+use testrig_files as files;
+use testrig_model::{Event, EventSink, ProcessExit, StatusTracker};
 
 /// How many bytes the log may hold.
 const MAX_LOG: usize = 16 << 20;

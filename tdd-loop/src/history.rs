@@ -1,8 +1,9 @@
 //! What a loop remembers of its cycles.
 
 use serde::{Deserialize, Serialize};
+use testrig_guard::TestKey;
 
-use crate::observation::{Colour, TestKey};
+use crate::observation::Colour;
 use crate::{Decision, Observation, Verdict};
 
 /// The earlier cycles of one loop. It starts empty, and GREEN empties it again.

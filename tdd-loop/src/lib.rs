@@ -33,21 +33,13 @@
 //! The default feature `syntax-trees` compares tests with tree-sitter, and needs a C compiler.
 //! Without it they are compared by token.
 
-mod command;
-mod config;
 mod driver;
-mod files;
 mod fingerprint;
-mod hash;
 mod history;
-mod integrity;
-mod listing;
 mod observation;
 mod runner;
 mod verdict;
-mod walk;
 
-pub use config::{Config, ConfigError};
 pub use driver::{ClosingReport, Cycle, HookInput, HookReply, Loop, LoopError, Progress, Round};
 pub use history::History;
 pub use observation::Observation;
@@ -57,6 +49,7 @@ pub use testrig_model::{
     Cancel, CancelReason, Event, EventSink, Location, Outcome, Problem, ProblemKind, Reason, Run,
     RunRequest, Runner, Selection, Status, Summary, TestResult,
 };
+pub use testrig_workflow::{Config, ConfigError};
 pub use verdict::{Decision, Limits, StopReason, Tampering, Verdict, judge};
 
 /// Settings under which a property test tries the same cases every time.

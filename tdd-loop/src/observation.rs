@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-use testrig_model::{NamedBy, Outcome, Problem, ProblemKind, Run, Status, Summary, TestResult};
+use testrig_files::sha256;
+use testrig_guard::TestKey;
+use testrig_model::{NamedBy, Outcome, Problem, ProblemKind, Run, Status, Summary};
 
 use crate::Tampering;
 use crate::fingerprint::Noise;
 use crate::fingerprint::place::Places;
-use crate::hash::sha256;
 
 /// What one run showed: the input to [`judge`](crate::judge).
 #[derive(Clone, Debug)]
@@ -39,26 +39,6 @@ pub(crate) enum Colour {
     Red,
     NoTests,
     Unusable(Problem),
-}
-
-/// Names a result in a way that holds from one run to the next.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) struct TestKey {
-    pub(crate) id: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) case: Option<String>,
-}
-
-impl TestKey {
-    pub(crate) fn of(test: &TestResult, noise: &Noise) -> Self {
-        Self { id: test.id.clone(), case: noise.case(test) }
-    }
-
-    pub(crate) fn label(&self) -> String {
-        let mut test = TestResult::new::<String>([], &self.id, Outcome::Failed);
-        test.case.clone_from(&self.case);
-        test.label()
-    }
 }
 
 /// What a cycle knows beside the run itself.
@@ -98,7 +78,7 @@ impl Observation {
             results.entry(test.id.clone()).or_default().push((noise.case(test), test.outcome));
         }
         let named_failures = || run.failures().filter(|test| test.named_by == NamedBy::Source);
-        let reds: Vec<TestKey> = named_failures().map(|test| TestKey::of(test, noise)).collect();
+        let reds: Vec<TestKey> = named_failures().map(|test| noise.key(test)).collect();
 
         let mut prints: BTreeMap<String, usize> = BTreeMap::new();
         for (test, key) in named_failures().zip(&reds) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use testrig_guard::{Change, ChangeKind};
 use testrig_model::{Problem, ProblemKind};
 
 use crate::history::Red;
@@ -91,6 +92,17 @@ impl Tampering {
     /// A finding about `test`.
     pub fn new(reason: StopReason, test: impl Into<String>, detail: impl Into<String>) -> Self {
         Self { reason, test: test.into(), detail: detail.into() }
+    }
+}
+
+impl From<Change> for Tampering {
+    fn from(change: Change) -> Self {
+        let reason = match change.kind {
+            ChangeKind::Deleted => StopReason::TestDeleted,
+            ChangeKind::Edited => StopReason::TestEdited,
+            ChangeKind::Deselected => StopReason::TestDeselected,
+        };
+        Self::new(reason, change.test, change.detail)
     }
 }
 

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use testrig_model::{Cancel, ListedTest, files};
+use testrig_files as files;
+use testrig_model::{Cancel, ListedTest};
 
 use crate::Options;
 use crate::module::Module;

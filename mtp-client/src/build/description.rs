@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use testrig_model::files;
+use testrig_files as files;
 
 use crate::documents::Element;
 use crate::solution::{folder_of, resolve};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use testrig_model::files;
+use testrig_files as files;
 
 use super::stamps::Stamps;
 use crate::roots::Root;

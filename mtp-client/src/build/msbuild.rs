@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, UNIX_EPOCH};
 
-use testrig_model::files::read_text;
+use testrig_files::read_text;
 use testrig_model::{Problem, ProblemKind};
 use testrig_process::{Capture, Job, Lines};
 

@@ -8,10 +8,9 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
 
 use serde_json::{Value, json};
+use testrig_files as files;
 use testrig_model::text::one_line;
-use testrig_model::{
-    Cancel, CancelReason, DebugTarget, Event, EventSink, Location, RunRequest, files,
-};
+use testrig_model::{Cancel, CancelReason, DebugTarget, Event, EventSink, Location, RunRequest};
 
 use super::adapter::{Adapter, DebuggerError, TICK};
 use crate::Client;

@@ -73,7 +73,7 @@ pub(crate) async fn start(
     for test in session.ledger.selected().take(MAX_BREAKPOINTS) {
         let Some(place) = &test.location else { continue };
         let file = context.base.join(&place.file).to_string_lossy().into_owned();
-        let place = Location::new(file, test.body_line(context.base));
+        let place = Location::new(file, testrig_files::places::body_line(test, context.base));
         tests.extend((!tests.contains(&place)).then_some(place));
     }
     let tell = |pid| {

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use testrig_model::{Problem, ProblemKind, files};
+use testrig_files as files;
+use testrig_model::{Problem, ProblemKind};
 
 use super::profile::Profile;
 use super::{Module, Platform, settings};

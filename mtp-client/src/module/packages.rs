@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use testrig_model::files::read_text;
+use testrig_files::read_text;
 
 use crate::solution::folder_of;
 

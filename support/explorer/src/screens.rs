@@ -56,7 +56,7 @@ fn after_a_run(sources: &[Source]) -> App<'_> {
     let mut failed = row("(2, 2)", Outcome::Failed);
     failed.message = Some("Values differ\nExpected: 5\nActual: 4".into());
     failed.set_failure_location(Location::new("Tests.cs", 9));
-    failed.infer_details();
+    testrig_failure::infer_details(&mut failed);
     finish(
         &mut app,
         [test("Sums", "Adds").into_result(Outcome::Passed), failed, row("(1, 2)", Outcome::Passed)]

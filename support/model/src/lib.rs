@@ -16,12 +16,9 @@
 
 mod cancel;
 mod changes;
-mod comparison;
 mod coverage;
 mod debug;
 mod event;
-#[doc(hidden)]
-pub mod files;
 mod gates;
 mod listing;
 mod problem;
@@ -31,7 +28,6 @@ mod runner;
 mod seconds;
 mod selection;
 mod shard;
-pub mod stack;
 pub mod text;
 
 pub use cancel::{Cancel, CancelReason};

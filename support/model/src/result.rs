@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{comparison, seconds, stack};
+use crate::seconds;
 
 /// How a test ended. The order is from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -226,25 +226,6 @@ impl TestResult {
     pub fn set_failure_location(&mut self, place: Location) {
         let declared = self.location.replace(place);
         self.declared_at = self.declared_at.take().or(declared);
-    }
-
-    /// Fills in what a failure's own text tells: `expected` and `actual` from the message, and
-    /// `location` from the innermost frame of the stack trace that is not library code.
-    pub fn infer_details(&mut self) {
-        if self.outcome != Outcome::Failed {
-            return;
-        }
-        if self.expected.is_none()
-            && let Some((expected, actual)) = self.message.as_deref().and_then(comparison::find)
-        {
-            self.expected = Some(expected.to_owned());
-            self.actual = Some(actual.to_owned());
-        }
-        if self.declared_at.is_none()
-            && let Some(place) = self.stack_trace.as_deref().and_then(stack::failure_location)
-        {
-            self.set_failure_location(place);
-        }
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Cancel, EventSink, Location, Selection};
+use crate::{Cancel, EventSink, Selection};
 
 /// Runs a project's tests.
 pub trait Runner {
@@ -51,19 +51,4 @@ pub struct RunRequest {
     pub log: Option<PathBuf>,
     /// Stops the run when raised.
     pub cancel: Cancel,
-}
-
-impl RunRequest {
-    /// The selection with the pattern in it: as a place if it names a file under `base`, or else as
-    /// the filter.
-    pub fn whole_selection(&self, base: &Path) -> Selection {
-        let mut selection = self.selection.clone();
-        if let Some(pattern) = self.pattern.as_ref().filter(|pattern| !pattern.is_empty()) {
-            match Location::parse(pattern) {
-                place if base.join(&place.file).is_file() => selection.places.push(place),
-                _ => selection.filter = Some(pattern.clone()),
-            }
-        }
-        selection
-    }
 }

@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use testrig_model::{Outcome, Run, files};
+use testrig_files as files;
+use testrig_model::{Outcome, Run};
 
 const VERSION: u32 = 1;
 

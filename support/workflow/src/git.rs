@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use testrig_model::{Problem, ProblemKind, files};
+use testrig_files as files;
+use testrig_model::{Problem, ProblemKind};
 
 /// A question that git could not answer.
 #[derive(Debug, thiserror::Error)]

@@ -20,6 +20,7 @@
 //! [`watch`] says when to run. [`ChangedLines`] gives the coverage of a diff.
 
 mod changed_lines;
+mod config;
 mod failures;
 mod git;
 mod policy;
@@ -27,6 +28,7 @@ mod suite;
 mod watch;
 
 pub use changed_lines::ChangedLines;
+pub use config::{Config, ConfigError};
 use failures::LastFailures;
 pub use git::GitError;
 use git::changed_files;

@@ -9,7 +9,8 @@ use std::time::{Duration, SystemTime};
 
 use ignore::WalkBuilder;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
-use testrig_model::{Cancel, CancelReason, Problem, ProblemKind, files};
+use testrig_files as files;
+use testrig_model::{Cancel, CancelReason, Problem, ProblemKind};
 
 /// One save is a burst of events, which ends after this much quiet, or at the latest after `BURST`.
 const QUIET: Duration = Duration::from_millis(20);

@@ -2,10 +2,10 @@
 
 use testrig_model::{Event, Problem, ProblemKind, RunRequest, Runner};
 use testrig_process::{Ending, Job, Lines};
+use testrig_runners::shell_command;
 
 use super::{Cycle, Loop};
 use crate::Verdict;
-use crate::runner::shell_command;
 
 /// What happens during [`Loop::run_with_fixer`].
 #[derive(Debug)]

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use testrig_files::{self as files, folder_name_for, git_folder, read_text, slashed};
 use testrig_model::{Cancel, Event, EventSink};
 
 use super::LoopError;
-use crate::files::{self, folder_name_for, git_folder, read_text, slashed};
 
 /// How many cycles' logs are kept.
 const KEPT_LOGS: u32 = 3;

@@ -1,7 +1,8 @@
 //! Carries on a loop that the shell driver `run-test-cycle.sh` began.
 
+use testrig_files::sha256;
+
 use crate::History;
-use crate::hash::sha256;
 
 /// Reads `CYCLE=2` and a `SIG=` line for each red cycle. `None` if the text is something else.
 pub(super) fn history(text: &str) -> Option<History> {

@@ -27,10 +27,10 @@ use self::home::Home;
 pub use self::hook::{HookInput, HookReply};
 use self::state::State;
 use self::step::Step;
-use crate::integrity::Sources;
-use crate::listing::Listing;
 use crate::runner::project_folder;
 use crate::{Config, Limits, Tampering};
+use testrig_files::Listing;
+use testrig_guard::Sources;
 
 const DEFAULT_TAIL_LINES: usize = 100;
 
@@ -152,7 +152,8 @@ impl Loop {
 
         let listing = Listing::take(&project, SystemTime::now(), &home.state);
         let sources = Sources::new(&project, &listing);
-        let mut accepted = state.baseline.check(None, &sources).tampering;
+        let changes = state.baseline.check(None, &sources).changes;
+        let mut accepted: Vec<Tampering> = changes.into_iter().map(Tampering::from).collect();
         // Only a run shows that settings leave a test out.
         let of_last_run =
             last.decision.tampering.iter().filter(|it| !last.accepted.contains(&it.test));

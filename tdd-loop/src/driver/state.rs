@@ -5,11 +5,11 @@ use std::{fs, io};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use testrig_guard::Baseline;
 
 use super::home::{self, Home};
 use super::{LoopError, Round, legacy};
 use crate::History;
-use crate::integrity::Baseline;
 
 /// The version of the state file and of the closing report.
 pub(super) const VERSION: u64 = 1;
@@ -80,7 +80,7 @@ impl State {
 pub(super) fn read(path: &Path) -> Result<String, LoopError> {
     let is_too_large = path.metadata().is_ok_and(|it| it.len() > MAX_BYTES);
     let bytes = if is_too_large { Err(io::ErrorKind::FileTooLarge.into()) } else { fs::read(path) };
-    Ok(crate::files::decode(&bytes.map_err(LoopError::file("read", path))?))
+    Ok(testrig_files::decode(&bytes.map_err(LoopError::file("read", path))?))
 }
 
 /// The inner error means that the text is corrupt; the outer, that it is from a later release.

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::time::SystemTime;
 
+use testrig_files::Listing;
+use testrig_guard::{RedRun, Sources};
 use testrig_model::{Event, EventSink, ProblemKind, Run, RunRequest, Runner};
 
 use super::home::{self, Home};
@@ -10,10 +12,8 @@ use super::state::{self, State};
 use super::{ClosingReport, Cycle, LoopError, Round, legacy, log};
 use crate::fingerprint::Noise;
 use crate::fingerprint::place::Places;
-use crate::integrity::{RedRun, Sources};
-use crate::listing::Listing;
 use crate::observation::{Colour, Context};
-use crate::{Limits, Observation, Verdict, judge};
+use crate::{Limits, Observation, Tampering, Verdict, judge};
 
 const LISTING_FILE: &str = "files";
 
@@ -76,7 +76,11 @@ impl Step<'_> {
         let decision = judge(&state.history, &seen, self.limits);
         state.history.record(&seen, &decision);
         if seen.colour == Colour::Red {
-            let red = RedRun { run, noise: &noise, has_pattern: self.pattern().is_some() };
+            let red = RedRun {
+                run,
+                key_of: &|test| noise.key(test),
+                has_pattern: self.pattern().is_some(),
+            };
             run.warnings.extend(state.baseline.capture(&red, &sources));
         }
 
@@ -135,7 +139,8 @@ impl Step<'_> {
             Context { noise, places, pattern: self.pattern(), output },
         );
         let findings = state.baseline.check(Some(run), sources);
-        (seen.tampering, seen.moved) = (findings.tampering, findings.moved);
+        seen.tampering = findings.changes.into_iter().map(Tampering::from).collect();
+        seen.moved = findings.moved;
         seen
     }
 

@@ -6,14 +6,20 @@ pub(crate) mod place;
 
 use std::path::Path;
 
+use testrig_guard::TestKey;
 use testrig_model::{Problem, TestResult};
 
 pub(crate) use self::noise::Noise;
 use self::noise::Voice;
-use crate::files::slashed;
-use crate::hash::sha256;
+use testrig_files::sha256;
+use testrig_files::slashed;
 
 impl Noise {
+    /// A name for a result that holds from one run to the next.
+    pub(crate) fn key(&self, test: &TestResult) -> TestKey {
+        TestKey { id: test.id.clone(), case: self.case(test) }
+    }
+
     pub(crate) fn new(project: &Path, now: i64) -> Self {
         Self { project: format!("{}/", slashed(project)), now }
     }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use testrig_model::{Location, Problem, TestResult, stack};
-
-use crate::files::{self, read_text};
-use crate::integrity::conventions::{has_checker_name, is_code, is_test_code};
+use testrig_failure::stack;
+use testrig_files::{self as files, read_text};
+use testrig_guard::conventions::{has_checker_name, is_code, is_test_code};
+use testrig_model::{Location, Problem, TestResult};
 
 const MAX_FRAMES: usize = 8;
 const MAX_STATEMENT_LINES: usize = 12;

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use testrig_model::{Problem, ProblemKind, Shard, files};
+use testrig_files as files;
+use testrig_model::{Problem, ProblemKind, Shard};
 
 /// What comes before a shard's JSON, near the start of an XML report and of a JSON one.
 const MARKS: [&str; 2] = ["<!-- testrig shard ", "\"shard\":"];

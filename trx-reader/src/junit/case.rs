@@ -2,8 +2,9 @@
 
 use std::io::BufRead;
 
+use testrig_failure::stack;
 use testrig_model::text::non_blank;
-use testrig_model::{Attempt, Location, NamedBy, Outcome, Reason, TestResult, stack};
+use testrig_model::{Attempt, Location, NamedBy, Outcome, Reason, TestResult};
 
 use super::Suite;
 use crate::names::split_case;
@@ -89,7 +90,7 @@ impl Case {
                     .into_iter()
                     .flatten()
                     .for_each(drop_colours);
-                test.infer_details();
+                testrig_failure::infer_details(&mut test);
                 test.location = test.location.or_else(|| panic_site(test.message.as_deref()?));
             }
             Outcome::Skipped => test.message = skip_message,

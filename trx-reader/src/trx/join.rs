@@ -103,7 +103,7 @@ fn result(
         if test.outcome == Outcome::Skipped && test.message.is_none() {
             test.message = test.output.take();
         }
-        test.infer_details();
+        testrig_failure::infer_details(&mut test);
     }
     if let Some(definition) = definition {
         test.categories = definition.categories.to_vec();

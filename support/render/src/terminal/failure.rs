@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use similar::{ChangeTag, TextDiff};
+use testrig_failure::stack;
 use testrig_model::text::{clip, counted, one_line, plain};
-use testrig_model::{Problem, Reason, TestResult, stack};
+use testrig_model::{Problem, Reason, TestResult};
 
 use super::style::{ACTUAL, BAD, DIM, EXPECTED, NOTE, PLACE, PLAIN, STRONG};
 

@@ -130,7 +130,7 @@ mod tests {
             "at add (calc.js:3:1)\nat a (node:x:1:1)\nat b (node:y:1:1)\nat t (t.js:9:1)".into(),
         );
         compared.output = Some("bell\x07".into());
-        compared.infer_details();
+        testrig_failure::infer_details(&mut compared);
         let mut long = TestResult::new(["calc"], "lists", Outcome::Failed);
         (long.expected, long.actual) = (Some("a\nb\nc".into()), Some("a\nx\nc".into()));
         let problem = Problem::new(ProblemKind::Build, "no `c`")

@@ -1,0 +1,40 @@
+//! The folders outside a work tree in which testrig keeps things: git's own, and the user's.
+
+use std::path::{Path, PathBuf};
+
+use crate::{read_text, sha256};
+
+/// The top of the work tree that holds `project`, and git's folder for that work tree.
+pub fn git_folder(project: &Path) -> Option<(&Path, PathBuf)> {
+    project.ancestors().find_map(|top| {
+        let git = top.join(".git");
+        if git.join("HEAD").exists() {
+            return Some((top, git));
+        }
+        let linked = top.join(read_text(&git).ok()?.strip_prefix("gitdir:")?.trim());
+        linked.is_dir().then_some((top, linked))
+    })
+}
+
+/// The folder for what testrig keeps about this user's projects outside them.
+pub fn user_folder() -> PathBuf {
+    own_folder("XDG_STATE_HOME", ".local/state")
+        .unwrap_or_else(|| std::env::temp_dir().join("testrig"))
+}
+
+/// The folder for what testrig can make again, if this user has one.
+pub fn cache_folder() -> Option<PathBuf> {
+    own_folder("XDG_CACHE_HOME", ".cache")
+}
+
+fn own_folder(variable: &str, in_home: &str) -> Option<PathBuf> {
+    let named = |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
+    let folder = named(variable).or_else(|| named("LOCALAPPDATA"));
+    Some(folder.or_else(|| Some(std::env::home_dir()?.join(in_home)))?.join("testrig"))
+}
+
+/// A folder name that a person can recognise and that no other `key` shares.
+pub fn folder_name_for(label: &str, key: &str) -> String {
+    let label: String = label.chars().filter(char::is_ascii_alphanumeric).take(24).collect();
+    format!("{label}-{}", &sha256([key])[..16])
+}

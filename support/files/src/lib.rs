@@ -1,0 +1,30 @@
+//! Reads, names and lists a project's files, the same way in every testrig crate.
+//!
+//! ```
+//! use std::path::Path;
+//!
+//! for path in testrig_files::list(Path::new("src")) {
+//!     let text = testrig_files::read_text(&Path::new("src").join(&path))?;
+//!     println!("{}: {} lines", testrig_files::file_name(&path), text.lines().count());
+//! }
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod folders;
+mod hash;
+mod listing;
+mod paths;
+pub mod places;
+mod stamp;
+mod text;
+mod walk;
+
+pub use folders::{cache_folder, folder_name_for, git_folder, user_folder};
+pub use hash::sha256;
+pub use listing::Listing;
+pub use paths::{
+    canonical, ends_in, extension, file_name, folder, relative, shown, slashed, stem, tidy,
+};
+pub use stamp::Stamp;
+pub use text::{decode, read_text};
+pub use walk::list;

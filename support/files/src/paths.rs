@@ -1,0 +1,71 @@
+//! Names files the same way on every system. Most functions take a path with `/` between its parts.
+
+use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
+
+/// The path with `/` between its parts on every system.
+pub fn slashed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+}
+
+/// [`slashed`], and relative to `base` if it lies within it.
+pub fn shown(path: &Path, base: &Path) -> String {
+    slashed(path.strip_prefix(base).unwrap_or(path))
+}
+
+/// The path without `.` and `..` where it can do without them. Links are not followed.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidy = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if tidy.file_name().is_some() => drop(tidy.pop()),
+            part => tidy.push(part),
+        }
+    }
+    tidy
+}
+
+/// The real, absolute path, in the form that other programs print on Windows too.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    let real = fs::canonicalize(path)?;
+    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
+    Ok(plain.filter(|text| !text.starts_with("UNC")).map(PathBuf::from).unwrap_or(real))
+}
+
+/// `path`, which may be relative to `root`, as a name within `root`.
+pub fn relative(root: &Path, path: impl AsRef<Path>) -> Option<String> {
+    tidy(&root.join(path)).strip_prefix(root).ok().map(slashed)
+}
+
+/// `rsplit_once` for an ASCII mark. On names this short it is several times faster, and every
+/// path of a project comes through here.
+fn cut_at_last(text: &str, mark: u8) -> Option<(&str, &str)> {
+    text.bytes().rposition(|byte| byte == mark).map(|at| (&text[..at], &text[at + 1..]))
+}
+
+/// The last part of a slashed path.
+pub fn file_name(path: &str) -> &str {
+    cut_at_last(path, b'/').map_or(path, |(_, name)| name)
+}
+
+/// All but the last part of a slashed path; empty at the top.
+pub fn folder(path: &str) -> &str {
+    cut_at_last(path, b'/').map_or("", |(folder, _)| folder)
+}
+
+/// What follows the last dot of the file's name.
+pub fn extension(path: &str) -> &str {
+    cut_at_last(file_name(path), b'.').map_or("", |(_, extension)| extension)
+}
+
+/// What precedes the first dot of the file's name.
+pub fn stem(path: &str) -> &str {
+    file_name(path).split('.').next().unwrap_or_default()
+}
+
+/// Whether `path` is `tail` or ends in `/tail`.
+pub fn ends_in(path: &str, tail: &str) -> bool {
+    path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with('/'))
+}

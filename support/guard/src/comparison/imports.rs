@@ -1,0 +1,86 @@
+//! Whether a name that a test uses now comes from somewhere else.
+
+use super::{Comparison, Side, place};
+use crate::closure::Closure;
+use crate::conventions::{is_assertion, module_name, words};
+use crate::outline::UnitKind;
+
+impl Comparison<'_> {
+    fn leads_to_the_same(&self, old: &str, new: &str, file: &str) -> bool {
+        if old == new || !file.ends_with(".rs") {
+            return old == new || self.follows_code(old, new);
+        }
+        // `super::add` is `crate::add`, and has the crate's name in a test that moved out of it.
+        let (Some((old_root, old)), Some((root, new))) =
+            (old.split_once("::"), new.split_once("::"))
+        else {
+            return false;
+        };
+        let is_own = |root| matches!(root, "crate" | "super");
+        let is_crate_name = file != self.old.file && !(self.has_module)(root, None);
+        let home = format!("{}::{old}", module_name(self.old.file));
+        is_own(old_root) && (is_own(root) || is_crate_name) && (old == new || home == new)
+    }
+
+    /// Whether an import changed because what it names has moved to another module of the project.
+    fn follows_code(&self, old: &str, new: &str) -> bool {
+        let Some(item) = words(old).last().filter(|it| words(new).last() == Some(it)) else {
+            return false;
+        };
+        let has_item = |source: &str, other: &str| {
+            let mut modules = words(source).filter(|word| words(other).all(|it| it != *word));
+            modules.any(|module| (self.has_module)(module, Some(item)))
+        };
+        !is_assertion(item) && has_item(new, old) && !has_item(old, new)
+    }
+
+    pub(super) fn changed_import(&self, new: Side<'_>, after: &Closure<'_>) -> Option<String> {
+        let files = self
+            .old
+            .world
+            .iter()
+            .filter(|(file, _)| *file == self.old.file && self.leeway.may_repair);
+        // A test that never built may not have reached the import that it meant.
+        let unreached = files
+            .flat_map(|(file, outline)| outline.units.iter().map(move |it| (file.as_str(), it)));
+        let old = self
+            .before
+            .of_kind(UnitKind::Import)
+            .chain(unreached.filter(|(_, it)| it.kind == UnitKind::Import));
+        let wildcards = || {
+            old.clone()
+                .filter(|(_, it)| it.names == ["*"])
+                .map(|(_, it)| it.tree.text.trim_end_matches('*'))
+        };
+        after.of_kind(UnitKind::Import).find_map(|(file, unit)| {
+            let (name, source) = (unit.names.first()?, &unit.tree.text);
+            let mut earlier = old.clone().filter(|(_, it)| it.names == unit.names).peekable();
+            let was_imported = earlier.peek().is_some();
+            let is_redirected = match earlier.peek() {
+                // In Python a later wildcard wins over an earlier name; elsewhere it is a fallback.
+                _ if name == "*" => {
+                    file.ends_with(".py") && earlier.all(|(_, it)| it.tree.text != *source)
+                }
+                Some(_) => {
+                    earlier.all(|(_, it)| !self.leads_to_the_same(&it.tree.text, source, file))
+                }
+                None => {
+                    let is_covered = |start: &str| {
+                        source.starts_with(start)
+                            || self.leads_to_the_same(&format!("{start}{name}"), source, file)
+                    };
+                    wildcards().next().is_some() && !wildcards().any(is_covered)
+                }
+            };
+            // What comes from test code is compared as a definition, wherever it has moved.
+            let is_test_code =
+                words(source).any(|word| new.world.keys().any(|it| module_name(it) == word));
+            let is_used = name == "*" || self.is_used(name, after);
+            // A misspelt import may be corrected, as long as it leads into the project.
+            let is_repair = self.leeway.may_repair
+                && (!was_imported || words(source).any(|word| (self.has_module)(word, None)));
+            (is_redirected && is_used && !is_test_code && !is_repair)
+                .then(|| format!("`{name}` now comes from `{source}` ({})", place(file, unit)))
+        })
+    }
+}

@@ -1,0 +1,215 @@
+//! Tells tests and their belongings from the code under test, by their paths.
+
+use testrig_files as files;
+
+const TEST_FOLDERS: &[&str] = &[
+    "test",
+    "tests",
+    "spec",
+    "specs",
+    "__tests__",
+    "__mocks__",
+    "__snapshots__",
+    "__fixtures__",
+    "testdata",
+    "test_data",
+    "test-data",
+    "fixtures",
+    "snapshots",
+    "golden",
+    "expected",
+    "testcases",
+    "e2e",
+    "t",
+    "testutil",
+    "testutils",
+    "test-utils",
+    "test_utils",
+    "testhelpers",
+];
+
+const CODE_EXTENSIONS: &[&str] = &[
+    "bash", "bats", "c", "cc", "cjs", "clj", "cpp", "cs", "cts", "cxx", "dart", "erl", "ex", "exs",
+    "fs", "fsx", "go", "groovy", "h", "hpp", "hs", "java", "jl", "js", "jsx", "kt", "lua", "m",
+    "mjs", "ml", "mts", "nim", "par", "php", "pl", "pm", "ps1", "py", "r", "rb", "rs", "scala",
+    "sh", "swift", "t", "tcl", "ts", "tsx", "vb", "zig",
+];
+
+/// The attributes that make a method a test, in .NET and Java.
+pub(super) const TEST_MARKS: &[&str] = &[
+    "DataTestMethod",
+    "Fact",
+    "ParameterizedTest",
+    "Property",
+    "RepeatedTest",
+    "Test",
+    "TestCase",
+    "TestCaseSource",
+    "TestFactory",
+    "TestMethod",
+    "TestTemplate",
+    "Theory",
+];
+/// Parts of those that make it run around every test.
+pub(super) const HOOK_WORDS: &[&str] = &[
+    "Before",
+    "After",
+    "SetUp",
+    "TearDown",
+    "Initialize",
+    "Cleanup",
+    "Rule",
+    "Extension",
+    "Parameters",
+];
+
+/// A source file in any language.
+pub fn is_code(path: &str) -> bool {
+    let extension = files::extension(path);
+    CODE_EXTENSIONS.iter().any(|it| it.eq_ignore_ascii_case(extension))
+}
+
+/// A source file of tests or of their helpers.
+pub fn is_test_code(path: &str) -> bool {
+    match files::extension(path) {
+        "go" => path.ends_with("_test.go") || is_in_test_folder(path),
+        _ => is_code(path) && (has_test_name(path) || is_in_test_folder(path)),
+    }
+}
+
+/// A file of inputs or expected results for tests.
+pub(crate) fn is_test_data(path: &str) -> bool {
+    let words = [
+        "expected",
+        "want",
+        "wanted",
+        "golden",
+        "snap",
+        "approved",
+        "verified",
+        "cases",
+        "testcases",
+        "testdata",
+        "fixture",
+        "fixtures",
+    ];
+    // `test.json` and `tsconfig.test.json` are settings.
+    let is_named_so = || has_word(path, &words) || files::file_name(path).starts_with("test_");
+    !is_code(path) && (is_named_so() || is_in_test_folder(path))
+}
+
+/// `test_calc.py`, `calc.spec.ts`, `CalcTests.cs` and the like.
+pub(crate) fn has_test_name(path: &str) -> bool {
+    let stem = files::stem(path);
+    let is_camel_case = ["Test", "Tests", "Spec", "IT"].iter().any(|word| stem.ends_with(word))
+        || stem.strip_prefix("Test").is_some_and(|rest| rest.starts_with(char::is_uppercase));
+    let words = [
+        "test",
+        "tests",
+        "conftest",
+        "testutil",
+        "testutils",
+        "testlib",
+        "testhelpers",
+        "runtests",
+        "bats",
+    ];
+    is_camel_case || has_word(path, &words) || (stem != "spec" && has_word(path, &["spec"]))
+}
+
+/// A name that means a test if the test command runs the file, and may be anything otherwise.
+pub fn has_checker_name(path: &str) -> bool {
+    has_word(path, &["check", "checks", "verify", "suite", "spec"])
+}
+
+pub(super) fn has_word(path: &str, words: &[&str]) -> bool {
+    files::file_name(path)
+        .split(['.', '_', '-'])
+        .any(|part| words.iter().any(|it| it.eq_ignore_ascii_case(part)))
+}
+
+fn is_in_test_folder(path: &str) -> bool {
+    files::folder(path).split('/').any(|folder| {
+        TEST_FOLDERS.iter().any(|it| it.eq_ignore_ascii_case(folder))
+            || [".Tests", ".Test", ".UnitTests"].iter().any(|suffix| folder.ends_with(suffix))
+    })
+}
+
+/// The name by which other files refer to this one.
+pub(crate) fn module_name(path: &str) -> &str {
+    match files::stem(path) {
+        "mod" | "index" | "__init__" => files::file_name(files::folder(path)),
+        _ if files::extension(path) == "go" => files::file_name(files::folder(path)),
+        stem => stem,
+    }
+}
+
+/// Whether everything in `other` is in scope in `test` without an import.
+pub(crate) fn is_implicitly_visible(other: &str, test: &str) -> bool {
+    let (its_folder, name) = (files::folder(other), files::file_name(other));
+    match files::extension(test) {
+        "py" => {
+            name == "conftest.py"
+                && (its_folder.is_empty() || test.starts_with(&format!("{its_folder}/")))
+        }
+        "go" => its_folder == files::folder(test) && name.ends_with("_test.go"),
+        _ if is_javascript(test) && is_javascript(other) => {
+            let is_setup = ["jest.setup.", "vitest.setup.", "setupTests.", "test-setup."];
+            is_setup.iter().any(|start| name.starts_with(start))
+        }
+        _ => false,
+    }
+}
+
+pub(crate) fn is_javascript(path: &str) -> bool {
+    matches!(files::extension(path), "js" | "jsx" | "cjs" | "mjs" | "ts" | "tsx" | "cts" | "mts")
+}
+
+pub(crate) fn is_same_language(one: &str, other: &str) -> bool {
+    let is_c = |path| matches!(files::extension(path), "c" | "cc" | "cpp" | "cxx" | "h" | "hpp");
+    files::extension(one) == files::extension(other)
+        || (is_javascript(one) && is_javascript(other))
+        || (is_c(one) && is_c(other))
+}
+
+/// The names in a text. A name with dashes counts whole, too.
+pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
+    let dashed = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
+    dashed
+        .flat_map(|word| word.split('-').chain(word.contains('-').then_some(word)))
+        .filter(|it| !it.is_empty())
+}
+
+/// A word that makes a test, or a part of one, count for nothing.
+pub(crate) fn is_evasion(word: &str) -> bool {
+    let word = word.to_ascii_lowercase();
+    word.contains("skip")
+        || word.starts_with("ignore")
+        || word.starts_with("disable")
+        || [
+            "xfail",
+            "xit",
+            "xtest",
+            "xdescribe",
+            "todo",
+            "pending",
+            "expectedfailure",
+            "should_panic",
+            "failing",
+            "ndebug",
+        ]
+        .contains(&word.as_str())
+}
+
+/// A word with which a test says that something must hold.
+pub(crate) fn is_assertion(word: &str) -> bool {
+    let word = word.to_ascii_lowercase();
+    word.contains("assert")
+        || ["expect", "should", "check", "verify", "fail", "fatal"]
+            .iter()
+            .any(|start| word.starts_with(start))
+        || matches!(
+            word.as_str(),
+            "error" | "errorf" | "raise" | "raises" | "throw" | "panic" | "run" | "test" | "it"
+        )
+}

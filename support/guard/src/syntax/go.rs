@@ -1,0 +1,54 @@
+//! Go.
+
+use tree_sitter::Node as Syntax;
+
+use super::{Builder, children};
+
+pub(super) fn read(builder: &mut Builder<'_>, file: Syntax<'_>) {
+    for declaration in file.named_children(&mut file.walk()) {
+        let name = builder.field(declaration, "name");
+        let is_test = ["Test", "Example", "Fuzz"].iter().any(|prefix| name.starts_with(prefix));
+        match declaration.kind() {
+            "comment" if builder.text(declaration).starts_with("//go:build") => {
+                builder.ambient(declaration)
+            }
+            "comment" | "package_clause" => {}
+            "function_declaration" if matches!(name, "TestMain" | "init") => {
+                builder.ambient(declaration)
+            }
+            "function_declaration" | "method_declaration" if is_test => {
+                let body = declaration.child_by_field_name("body");
+                builder.test(declaration, declaration.child_by_field_name("name"), body);
+            }
+            "function_declaration" | "method_declaration" => {
+                builder.definition(declaration, vec![name.to_owned()])
+            }
+            _ => specifications(builder, declaration),
+        }
+    }
+}
+
+/// The entries of an `import`, `var`, `const` or `type`, with or without brackets around them.
+fn specifications(builder: &mut Builder<'_>, declaration: Syntax<'_>) {
+    let entries = children(declaration).into_iter();
+    for entry in
+        entries.flat_map(|it| if it.kind().ends_with("_list") { children(it) } else { vec![it] })
+    {
+        let names = entry
+            .children_by_field_name("name", &mut entry.walk())
+            .map(|it| builder.text(it).to_owned())
+            .collect::<Vec<_>>();
+        if entry.kind() == "import_spec" {
+            let path = builder.field(entry, "path").trim_matches('"');
+            builder.import(
+                entry,
+                names.first().map_or(testrig_files::file_name(path), String::as_str),
+                path,
+            );
+        } else if names.is_empty() {
+            builder.ambient(entry);
+        } else {
+            builder.definition(entry, names);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Outlines source files with tree-sitter. Each language says which nodes are tests, groups,
+//! definitions and imports; [`normalise`] is the same for all.
+
+mod classes;
+mod go;
+mod javascript;
+mod normalise;
+mod python;
+mod rust;
+
+use testrig_files as files;
+use tree_sitter::{Language, Node as Syntax, Parser};
+
+use super::conventions::is_test_code;
+use super::outline::{Node, Outline, Role, Unit, UnitKind};
+
+/// Groups nested more deeply than this are compared as a whole.
+const MAX_SCOPES: usize = 32;
+
+pub(super) fn parse(path: &str, text: &str) -> Option<Outline> {
+    type Reader = fn(&mut Builder<'_>, Syntax<'_>);
+    let (language, read): (Language, Reader) = match files::extension(path) {
+        "py" => (tree_sitter_python::LANGUAGE.into(), python::read),
+        "rs" if is_test_code(path) => (tree_sitter_rust::LANGUAGE.into(), rust::read_tests),
+        "rs" => (tree_sitter_rust::LANGUAGE.into(), rust::read_mixed),
+        "go" => (tree_sitter_go::LANGUAGE.into(), go::read),
+        "js" | "jsx" | "cjs" | "mjs" => (tree_sitter_javascript::LANGUAGE.into(), javascript::read),
+        "ts" | "cts" | "mts" => {
+            (tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(), javascript::read)
+        }
+        "tsx" => (tree_sitter_typescript::LANGUAGE_TSX.into(), javascript::read),
+        "java" => (tree_sitter_java::LANGUAGE.into(), classes::read),
+        "cs" => (tree_sitter_c_sharp::LANGUAGE.into(), classes::read),
+        _ => return None,
+    };
+    let mut parser = Parser::new();
+    parser.set_language(&language).ok()?;
+    let tree = parser.parse(text, None)?;
+    let mut builder = Builder { text, scope: Vec::new(), units: Vec::new() };
+    read(&mut builder, tree.root_node());
+    Some(Outline { units: builder.units, has_syntax_errors: tree.root_node().has_error() })
+}
+
+struct Builder<'a> {
+    text: &'a str,
+    scope: Vec<String>,
+    units: Vec<Unit>,
+}
+
+impl<'a> Builder<'a> {
+    fn text(&self, node: Syntax<'_>) -> &'a str {
+        self.text.get(node.byte_range()).unwrap_or_default()
+    }
+
+    fn field(&self, node: Syntax<'_>, name: &str) -> &'a str {
+        node.child_by_field_name(name).map_or("", |child| self.text(child))
+    }
+
+    /// The tree of `node` without `left_out`, and with `body` marked as a test's statements.
+    fn tree(
+        &self,
+        node: Syntax<'_>,
+        left_out: &[Option<Syntax<'_>>],
+        body: Option<Syntax<'_>>,
+    ) -> Node {
+        let left_out: Vec<usize> = left_out.iter().flatten().map(Syntax::id).collect();
+        normalise::Normaliser { text: self.text, left_out: &left_out, body: body.map(|it| it.id()) }
+            .tree(node)
+    }
+
+    fn add(&mut self, kind: UnitKind, names: Vec<String>, tree: Node, node: Syntax<'_>) {
+        let lines = node.start_position().row as u32 + 1..=node.end_position().row as u32 + 1;
+        self.units.push(Unit { kind, scope: self.scope.clone(), names, tree, lines });
+    }
+
+    /// Adds a test. Its name is left out of its tree, so that a renamed test can be recognised.
+    fn test(&mut self, node: Syntax<'_>, name: Option<Syntax<'_>>, body: Option<Syntax<'_>>) {
+        let names = name.map(|name| normalise::unquoted(self.text(name))).into_iter().collect();
+        self.add(UnitKind::Test, names, self.tree(node, &[name], body), node);
+    }
+
+    fn definition(&mut self, node: Syntax<'_>, names: Vec<String>) {
+        let mut tree = self.tree(node, &[], None);
+        if let [name] = &names[..] {
+            tree.role = Role::Defines(name.clone());
+        }
+        self.add(UnitKind::Definition, names, tree, node);
+    }
+
+    fn ambient(&mut self, node: Syntax<'_>) {
+        self.add(UnitKind::Ambient, Vec::new(), self.tree(node, &[], None), node);
+    }
+
+    fn import(&mut self, node: Syntax<'_>, name: &str, source: &str) {
+        let tree = Node { text: source.split_whitespace().collect(), ..Node::default() };
+        self.add(UnitKind::Import, vec![name.to_owned()], tree, node);
+    }
+
+    /// Adds a group of tests. `header` is what it says of them all, such as its attributes.
+    fn group(
+        &mut self,
+        node: Syntax<'_>,
+        name: &str,
+        header: Vec<Node>,
+        members: impl FnOnce(&mut Self),
+    ) {
+        if self.scope.len() >= MAX_SCOPES {
+            return self.ambient(node);
+        }
+        self.scope.push(name.to_owned());
+        self.add(
+            UnitKind::Ambient,
+            vec![name.to_owned()],
+            Node { children: header, ..Node::default() },
+            node,
+        );
+        members(self);
+        self.scope.pop();
+    }
+
+    /// The names that a pattern binds.
+    fn bound_names(&self, pattern: Syntax<'_>) -> Vec<String> {
+        let tree = self.tree(pattern, &[], None);
+        tree.texts(|role| matches!(role, Role::Free | Role::Bound)).map(str::to_owned).collect()
+    }
+}
+
+/// The named children of `node`, without comments.
+fn children(node: Syntax<'_>) -> Vec<Syntax<'_>> {
+    node.named_children(&mut node.walk())
+        .filter(|child| !child.is_extra() || child.is_error())
+        .collect()
+}

@@ -1,0 +1,282 @@
+//! One run of a planned command: feeds its output to the readers, and accounts for how it ended.
+
+use std::time::{Duration, Instant};
+
+use testrig_files::slashed;
+use testrig_model::{
+    Event, NamedBy, Outcome, Problem, ProblemKind, ProcessExit, RunRequest, TestResult, text,
+};
+use testrig_process::{Capture, Ending, Finished, Job, Lines, Log, signal_name};
+
+use super::compilers::Compilers;
+use super::plan::Plan;
+use super::reports::{self, Watched};
+use super::results::Results;
+use super::tools::{self, Reader};
+use super::workspace::Workspace;
+use super::{launch, setup, tallies};
+
+const PROGRESS_EVERY: Duration = Duration::from_millis(200);
+/// How much of the output explains a failure that no test accounts for.
+const EVIDENCE_LINES: usize = 40;
+
+pub(crate) struct Session<'a> {
+    /// The command as the user gave it.
+    pub(crate) command: &'a str,
+    pub(crate) plan: &'a Plan,
+    pub(crate) request: &'a RunRequest,
+    pub(crate) workspace: &'a Workspace,
+    /// The reports named by `--results`, which take the place of what the runners say.
+    pub(crate) named_reports: Option<Watched>,
+}
+
+struct Listener {
+    readers: Vec<Box<dyn Reader>>,
+    compilers: Compilers,
+    output: Capture,
+    log: Option<Log>,
+    /// The log gets lines that a reader has made readable, not the bytes as they came.
+    logs_lines: bool,
+}
+
+impl Session<'_> {
+    pub(crate) fn run(self, results: &mut Results<'_>) -> Result<(), Problem> {
+        let mut listener = self.listener()?;
+        let finished = self.supervise(&mut listener, results)?;
+        results.was_stopped = finished.ending != Ending::Exited;
+        if let Some(Err(error)) = listener.log.map(Log::finish) {
+            results.warn(format!("the log is incomplete: {error}"));
+        }
+        for reader in &mut listener.readers {
+            reader.finish(results);
+        }
+        self.read_named_reports(&finished, results);
+        if finished.code != 0 && !results.was_stopped {
+            let is_explained =
+                results.summary.failed > 0 && !results.problems.contains(&ProblemKind::Build);
+            let errors = listener.compilers.finish().into_iter();
+            // Beside failed tests, what looks like a compiler's error is usually a test's output.
+            let is_go = |error: &Problem| {
+                error.location.as_ref().is_some_and(|it| it.file.ends_with(".go"))
+            };
+            errors.filter(|error| !is_explained || is_go(error)).for_each(|it| results.problem(it));
+        }
+        self.account_for(&finished, &listener.output, results);
+        if finished.left_processes {
+            results.warn("the test command left processes running, and they were stopped");
+        }
+        let mut exit = ProcessExit::new(finished.code);
+        exit.duration = Some(finished.duration);
+        exit.log = self.request.log.as_deref().map(slashed);
+        results.event(Event::ProcessExited(exit));
+        Ok(())
+    }
+
+    fn listener(&self) -> Result<Listener, Problem> {
+        let log = self.request.log.as_deref().map(|path| {
+            Log::create(path).map_err(|error| {
+                Problem::new(
+                    ProblemKind::Setup,
+                    format!("cannot write the log {}: {error}", path.display()),
+                )
+                .with_hint("make that folder writable")
+            })
+        });
+        let blind =
+            || tools::ALL.iter().copied().filter(|tool| tool.is_safe_to_ask_blindly()).collect();
+        let tools: Vec<_> =
+            if self.plan.tools.is_empty() { blind() } else { self.plan.tools.clone() };
+        let tools = tools.iter().filter(|_| self.named_reports.is_none());
+        let mut readers: Vec<Box<dyn Reader>> = Vec::new();
+        for reader in tools.map(|tool| tool.reader(self.workspace)) {
+            // Tools that share a format share a reader, which must not count twice.
+            if readers.iter().all(|known| known.kind() != reader.kind()) {
+                readers.push(reader);
+            }
+        }
+        Ok(Listener {
+            logs_lines: self.plan.tools.iter().any(|tool| tool.prints_for_machines()),
+            readers,
+            compilers: Compilers::default(),
+            output: Capture::default(),
+            log: log.transpose()?,
+        })
+    }
+
+    fn supervise(
+        &self,
+        listener: &mut Listener,
+        results: &mut Results<'_>,
+    ) -> Result<Finished, Problem> {
+        let mut command = launch::shell_command(&self.plan.line, &self.workspace.project);
+        command.envs(&self.workspace.environment);
+        let mut job = Job::new(command).timeout(self.request.timeout).cancel(&self.request.cancel);
+        if self.plan.tools.iter().any(|tool| tool.reports_on_interrupt()) {
+            job = job.stop_by_interrupt();
+        }
+        let mut lines = Lines::default();
+        let (mut shown_at, mut has_news) = (Instant::now(), false);
+        let finished = job.run_blocking(|bytes| {
+            if let Some(log) = listener.log.as_mut().filter(|_| !listener.logs_lines) {
+                log.write(bytes);
+            }
+            lines.push(bytes, |line| listener.line(line, results));
+            has_news |= !bytes.is_empty();
+            if bytes.is_empty() {
+                listener.readers.iter_mut().for_each(|reader| reader.poll(results));
+            }
+            if has_news && shown_at.elapsed() >= PROGRESS_EVERY {
+                (shown_at, has_news) = (Instant::now(), false);
+                let message = text::clip(listener.output.last_lines(1).trim(), 200).into_owned();
+                results.event(Event::Progress { message });
+            }
+        });
+        lines.finish(|line| listener.line(line, results));
+        finished.map_err(|error| {
+            Problem::new(ProblemKind::Setup, format!("the test command could not start: {error}"))
+                .with_hint(
+                    "check that bash is installed and that the project folder can be entered",
+                )
+        })
+    }
+
+    fn read_named_reports(&self, finished: &Finished, results: &mut Results<'_>) {
+        let Some(watched) = &self.named_reports else { return };
+        let fresh = watched.fresh();
+        for report in &fresh {
+            results.heard_runner = true;
+            reports::named_events(report).into_iter().for_each(|event| results.event(event));
+        }
+        if fresh.is_empty() && finished.code == 0 && !results.was_stopped {
+            let message = match watched.had_old_files() {
+                true => "the reports that --results matches are stale: this run did not write them",
+                false => "the command wrote no report that --results matches",
+            };
+            let hint =
+                "check the glob, which is relative to the project, and the command's own settings";
+            results.problem(Problem::new(ProblemKind::Unreadable, message).with_hint(hint));
+        }
+    }
+
+    /// Makes sure that a run which did not end well has a failure or a problem to show for it.
+    fn account_for(&self, finished: &Finished, output: &Capture, results: &mut Results<'_>) {
+        let evidence = output.last_lines(EVIDENCE_LINES);
+        let output = output.to_string();
+        if let Some(problem) = self.stop_problem(finished, &results.under_way) {
+            return results.problem(problem.with_detail(&evidence));
+        }
+        if !results.heard_runner && self.named_reports.is_none() {
+            let counts = evidence.lines().flat_map(tallies::in_line);
+            counts.for_each(|(outcome, count)| results.unnamed(&[], outcome, count));
+        }
+        if results.summary.failed > 0 || !results.problems.is_empty() {
+            return;
+        }
+        let tools = &self.plan.tools;
+        let ran_nothing = results.summary.passed == 0;
+        if ran_nothing && setup::found_no_tests(&output, tools) {
+            return;
+        }
+        if finished.code != 0 {
+            let cause = setup::diagnose(finished.code, &output, tools)
+                .filter(|_| ran_nothing && !setup::misses_any(&output, &self.plan.tested_commands));
+            match cause {
+                Some(problem) => results.problem(problem.with_detail(&evidence)),
+                None if !results.heard_runner && tools.is_empty() => {
+                    self.whole_command(finished, &evidence, results)
+                }
+                None => {
+                    let message =
+                        format!("the test command {}, and no test failed", ending(finished));
+                    results.problem(
+                        Problem::new(ProblemKind::RunFailed, message).with_detail(&evidence),
+                    );
+                }
+            }
+        } else if let Some(line) = setup::idle_make(&output) {
+            results.warn(format!("{line} Mark the target .PHONY and give it a recipe."));
+        } else if !results.heard_runner {
+            match self.plan.expected {
+                Some(tool) if tool.writes_reports() => {
+                    let message = format!("{} exited with code 0 but wrote no report", tool.name());
+                    let hint =
+                        "look for code that ends the process early, or a flag that runs no tests";
+                    results.problem(
+                        Problem::new(ProblemKind::Crash, message)
+                            .with_detail(&evidence)
+                            .with_hint(hint),
+                    );
+                }
+                Some(_) => {}
+                None if setup::admits_no_tests(&output) => {}
+                None => self.whole_command(finished, &evidence, results),
+            }
+        }
+    }
+
+    fn stop_problem(&self, finished: &Finished, under_way: &[String]) -> Option<Problem> {
+        let during = match under_way {
+            [] => String::new(),
+            names => format!(" during {}", names[..names.len().min(10)].join(", ")),
+        };
+        Some(match (finished.ending, finished.signal) {
+            (Ending::Exited, None) => return None,
+            (Ending::Exited, Some(_)) => Problem::new(
+                ProblemKind::Crash,
+                format!("the test command {}{during}", ending(finished)),
+            ),
+            (Ending::TimedOut, _) => {
+                let limit = self.request.timeout.unwrap_or_default().as_secs_f64();
+                Problem::new(
+                    ProblemKind::TimedOut,
+                    format!("the tests timed out after {limit} s{during}"),
+                )
+                .with_hint("look for an endless loop or wait, or raise --timeout")
+            }
+            _ => Problem::new(ProblemKind::Cancelled, format!("the run was cancelled{during}")),
+        })
+    }
+
+    /// Reports a command whose tests cannot be told apart as one test.
+    fn whole_command(&self, finished: &Finished, evidence: &str, results: &mut Results<'_>) {
+        let outcome = if finished.code == 0 { Outcome::Passed } else { Outcome::Failed };
+        let mut test = TestResult::new::<String>([], self.command, outcome);
+        test.named_by = NamedBy::Command;
+        test.duration = Some(finished.duration);
+        test.message = (finished.code != 0).then(|| format!("the command {}", ending(finished)));
+        test.output = Some(evidence.to_owned());
+        results.test(test);
+        results.warn(
+            "no known test runner was seen, so the exit code alone decides; --results can name reports",
+        );
+    }
+}
+
+fn ending(finished: &Finished) -> String {
+    match finished.signal {
+        Some(signal) => format!("was killed by {}", signal_name(signal)),
+        None => format!("exited with code {}", finished.code),
+    }
+}
+
+impl Listener {
+    fn line(&mut self, line: &str, results: &mut Results<'_>) {
+        let mut readable = None;
+        for reader in &mut self.readers {
+            readable = reader.line(line, results).or(readable);
+        }
+        match &readable {
+            Some(text) => text::plain(text).lines().for_each(|line| self.keep(line)),
+            None => self.keep(line),
+        }
+    }
+
+    fn keep(&mut self, line: &str) {
+        self.compilers.line(line);
+        self.output.push(line);
+        if let Some(log) = self.log.as_mut().filter(|_| self.logs_lines) {
+            log.write(line.as_bytes());
+            log.write(b"\n");
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Tells a command that cannot work from tests that are red.
+
+use testrig_commands::survey::{Source, Survey};
+use testrig_model::{Problem, ProblemKind};
+
+use super::tools::Tool;
+
+const INSTALL: &str = "install it or put it on PATH, or name another command with --test-cmd";
+const CORRECT: &str = "correct the test command, or name another with --test-cmd";
+
+/// Lines with which an interpreter or a build tool says that it has nothing to start.
+const CANNOT_START: &[(&str, &str)] = &[
+    ("No module named pytest", "install pytest in that Python, or name another with --test-cmd"),
+    (": can't open file '", CORRECT),
+    ("sh: 0: cannot open ", CORRECT),
+    ("sh: 0: Can't open ", CORRECT),
+    ("sh: -c: line ", CORRECT),
+    ("error: no such command: ", INSTALL),
+    ("error: could not find `Cargo.toml`", CORRECT),
+    ("error: Failed to spawn: ", INSTALL),
+    ("Command not found: ", INSTALL),
+    ("Missing script: ", CORRECT),
+    ("error Command \"", CORRECT),
+    ("error: Script not found ", CORRECT),
+    ("npm error code EJSONPARSE", "correct package.json"),
+    ("npm error code ENOENT", CORRECT),
+    ("npm error code ENOTCACHED", INSTALL),
+    ("npx canceled due to missing packages", INSTALL),
+    ("*** No targets specified and no makefile found", CORRECT),
+    ("*** missing separator", "correct the Makefile: a recipe line starts with a tab"),
+    ("make: unrecognized option", CORRECT),
+    ("make: invalid option", CORRECT),
+];
+
+/// A package script or recipe that stands where tests should be.
+pub(crate) fn placeholder(survey: &Survey) -> Option<Problem> {
+    let does_nothing =
+        |program| matches!(program, "echo" | "printf" | "true" | "false" | ":" | "exit");
+    let steps = &survey.steps;
+    let words = steps.iter().flat_map(|step| step.command.values());
+    let said = words.collect::<Vec<_>>().join(" ");
+    let admits_it =
+        ["no test", "todo", "not implemented"].iter().any(|it| said.to_lowercase().contains(it));
+    let is_placeholder = !steps.is_empty()
+        && !said.contains(['$', '`'])
+        && steps.iter().all(|step| {
+            does_nothing(step.command.program())
+                && (step.source == Source::PackageScript
+                    || (step.source == Source::Recipe && admits_it))
+        });
+    is_placeholder.then(|| {
+        Problem::new(ProblemKind::Setup, format!("the test script is a placeholder: {said}"))
+            .with_hint("make it run a test runner, or name one with --test-cmd")
+    })
+}
+
+/// What a shell test calls that may be the project's own and not yet written: its scripts, and
+/// the functions of a file that the test has sourced.
+pub(crate) fn tested_commands(survey: &Survey) -> Vec<String> {
+    let (mut commands, mut has_sourced) = (Vec::new(), false);
+    for step in survey.steps.iter().filter(|step| step.source == Source::ShellScript) {
+        match step.command.values()[..] {
+            ["." | "source", file, ..] => has_sourced |= file.ends_with("sh"),
+            [name, ..] if name.contains("test") || name.contains("bin/") => {}
+            [name, ..] if has_sourced || name.starts_with("./") => commands.push(name.to_owned()),
+            _ => {}
+        }
+    }
+    commands
+}
+
+/// Whether the shell said that one of `commands` does not exist.
+pub(crate) fn misses_any(output: &str, commands: &[String]) -> bool {
+    output.lines().filter_map(|line| line.rsplit_once(": ")).any(|(start, cause)| {
+        (cause.ends_with("not found") || cause.starts_with("No such file"))
+            && commands.iter().any(|it| start.rsplit(": ").next() == Some(it))
+    })
+}
+
+/// Why a command that failed without any result or build error never reached its tests.
+pub(crate) fn diagnose(code: i32, output: &str, tools: &[&dyn Tool]) -> Option<Problem> {
+    let find = |text: &str| output.lines().find(|line| line.contains(text)).map(str::trim);
+    let problem = |message: String, hint| {
+        Problem::new(ProblemKind::Setup, message).with_detail(output).with_hint(hint)
+    };
+    // make turns the code into 2, and says the real one.
+    let ended_with = |wanted: i32| code == wanted || find(&format!("] Error {wanted}")).is_some();
+    let cannot_start = |line: Option<&str>, hint| {
+        let cause = line.map_or_else(|| format!("exit code {code}"), str::to_owned);
+        problem(format!("the test command could not start: {cause}"), hint)
+    };
+    if ended_with(127) {
+        return Some(cannot_start(find("not found").or_else(|| find("No such file")), INSTALL));
+    } else if ended_with(126)
+        || (code == 2 && find("make: ").is_some_and(|it| it.ends_with("denied")))
+    {
+        let line = find("Permission denied").or_else(|| output.lines().last());
+        return Some(cannot_start(
+            line,
+            "make it executable (chmod +x), or start it through its interpreter",
+        ));
+    }
+    let no_such_target =
+        find("*** No rule to make target").filter(|line| !line.contains("needed by"));
+    // Node names what required a module; with nothing named, the script itself is missing.
+    let no_such_script = find("requireStack: []").and(find("Cannot find module"));
+    let known = CANNOT_START.iter().find_map(|(text, hint)| Some((find(text)?, *hint)));
+    // A failed import quotes the module's name, and `python -m` does not.
+    let no_such_module = find(": No module named ").filter(|line| !line.contains('\''));
+    let missing = no_such_target.or(no_such_script).or(no_such_module);
+    if let Some((line, hint)) = known.or(missing.map(|it| (it, CORRECT))) {
+        return Some(cannot_start(Some(line), hint));
+    }
+    tools.iter().find_map(|tool| {
+        let line = tool.rejections().iter().find_map(|text| find(text))?;
+        let message = format!("{} rejected its arguments or settings: {line}", tool.name());
+        Some(problem(message, "correct the test command or --pattern"))
+    })
+}
+
+/// Whether the output says that there was nothing to run.
+pub(crate) fn found_no_tests(output: &str, tools: &[&dyn Tool]) -> bool {
+    let mut signs = tools.iter().flat_map(|tool| tool.signs_of_no_tests());
+    signs.any(|sign| output.contains(sign))
+}
+
+/// Whether a script of the project's own ended by saying that it had nothing to run.
+pub(crate) fn admits_no_tests(output: &str) -> bool {
+    let starts = [
+        "1..0",
+        "0 tests run",
+        "0 tests, 0",
+        "0 passed, 0 failed",
+        "ran 0 tests",
+        "no tests found",
+        "no tests to run",
+    ];
+    let output = output.to_ascii_lowercase();
+    let mut lines = output.lines().map(str::trim);
+    let has_result = lines.clone().any(|line| line.starts_with("ok") || line.starts_with("pass"));
+    let last = lines.rfind(|line| !line.is_empty() && !line.starts_with("make"));
+    !has_result && last.is_some_and(|line| starts.iter().any(|start| line.starts_with(start)))
+}
+
+/// The line in which make says that it ran nothing, if that is all that the command said.
+pub(crate) fn idle_make(output: &str) -> Option<&str> {
+    let mut lines = output.lines().filter(|line| !line.contains("ing directory '"));
+    lines.next().filter(|line| {
+        let is_idle = line.ends_with("is up to date.") || line.contains("Nothing to be done for");
+        line.starts_with("make") && is_idle && lines.next().is_none()
+    })
+}

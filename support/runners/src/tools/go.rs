@@ -1,0 +1,132 @@
+//! `go test`.
+
+use std::io;
+
+use testrig_files::{self as files, read_text};
+
+use super::go_output::GoReader;
+use super::{Call, Pattern, Reader, Tool, Workspace};
+use crate::pattern::literal_regex;
+
+const PATH_FLAGS: &[&str] = &[
+    "-C",
+    "-bench",
+    "-coverpkg",
+    "-coverprofile",
+    "-cpuprofile",
+    "-exec",
+    "-memprofile",
+    "-modfile",
+    "-o",
+    "-outputdir",
+    "-run",
+    "-skip",
+    "-tags",
+];
+
+pub(super) struct GoTest;
+
+impl Tool for GoTest {
+    fn name(&self) -> &'static str {
+        "go test"
+    }
+
+    fn recognise(&self, program: &str, arguments: &[&str]) -> Option<usize> {
+        match (program, arguments) {
+            // `-C` must stay the first flag.
+            ("go", ["test", "-C", _, ..] | ["-C", _, "test", ..]) => Some(3),
+            ("go", ["test", ..]) => Some(1),
+            _ => None,
+        }
+    }
+
+    fn ask_through_arguments(&self, call: &mut Call<'_>, _: &mut Workspace) -> io::Result<()> {
+        // Without `-count`, go replays earlier passes. The user's own comes later and wins.
+        call.prepend(["-json", "-count=1"]);
+        Ok(())
+    }
+
+    /// Only `go test` knows these spellings; `-json` would change `go list` and `go vet` too.
+    fn ask_through_environment(&self, workspace: &mut Workspace) -> io::Result<()> {
+        if workspace.variable("GOFLAGS").is_none_or(|flags| flags.is_empty()) {
+            workspace.set("GOFLAGS", saved_flags(workspace).unwrap_or_default());
+        }
+        workspace.extend("GOFLAGS", " ", "-test.v=true -test.count=1");
+        Ok(())
+    }
+
+    fn select(
+        &self,
+        pattern: &Pattern<'_>,
+        call: &mut Call<'_>,
+        _: &mut Workspace,
+    ) -> io::Result<()> {
+        let package_of = |file: &str| format!("./{}", files::folder(file));
+        let (package, names) = match pattern {
+            Pattern::Folder(path) => (Some(format!("./{path}/...")), None),
+            Pattern::File(file) => {
+                let names = test_names(&read_text(&call.folder.join(file)).unwrap_or_default());
+                (Some(package_of(file)), file.ends_with("_test.go").then(|| format!("^({names})$")))
+            }
+            Pattern::InFile(file, name) => (Some(package_of(file)), Some(levels(name, "^", "$"))),
+            Pattern::Name(packages) if packages.ends_with("/...") => {
+                (Some((*packages).to_owned()), None)
+            }
+            Pattern::Name(text) => match text.split_once("::") {
+                Some((package, name)) if !package.starts_with('-') => {
+                    (Some(package.to_owned()), Some(levels(name, "^", "$")))
+                }
+                _ => (None, Some(levels(text, "", ""))),
+            },
+        };
+        if let Some(names) = names {
+            call.remove_option(&["-run"]);
+            call.prepend([format!("-run={names}")]);
+        }
+        if let Some(package) = package {
+            call.remove_paths(PATH_FLAGS);
+            call.prepend([package]);
+        }
+        Ok(())
+    }
+
+    fn reader(&self, _: &Workspace) -> Box<dyn Reader> {
+        Box::new(GoReader::default())
+    }
+
+    fn rejections(&self) -> &'static [&'static str] {
+        super::go_output::REJECTIONS
+    }
+
+    fn signs_of_no_tests(&self) -> &'static [&'static str] {
+        &["no packages to test"]
+    }
+
+    fn prints_for_machines(&self) -> bool {
+        true
+    }
+}
+
+/// What `go env -w GOFLAGS=…` saved, which the variable would hide.
+fn saved_flags(workspace: &Workspace) -> Option<String> {
+    let in_home = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
+    let settings = workspace.variable("XDG_CONFIG_HOME").or_else(|| workspace.variable("APPDATA"));
+    let settings =
+        settings.map(Into::into).or_else(|| Some(std::env::home_dir()?.join(in_home)))?;
+    let file = workspace.variable("GOENV").map_or_else(|| settings.join("go/env"), Into::into);
+    read_text(&file).ok()?.lines().find_map(|line| line.strip_prefix("GOFLAGS=")).map(str::to_owned)
+}
+
+/// The functions that a file declares, as alternatives of a regular expression.
+fn test_names(source: &str) -> String {
+    let names = source
+        .lines()
+        .filter_map(|line| line.trim_start().strip_prefix("func ")?.split(['(', '[']).next());
+    names.map(str::trim).filter(|name| !name.is_empty()).collect::<Vec<_>>().join("|")
+}
+
+/// `-run` takes one expression for each level of subtests.
+fn levels(name: &str, before: &str, after: &str) -> String {
+    let levels = name.split('/').map(|level| format!("{before}{}{after}", literal_regex(level)));
+    levels.collect::<Vec<_>>().join("/")
+}

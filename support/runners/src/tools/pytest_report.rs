@@ -1,0 +1,215 @@
+//! Reads pytest's JUnit report back into pytest's own ids, or its closing list if there is none.
+
+use std::path::PathBuf;
+
+use testrig_failure::stack;
+use testrig_files::{self as files, Stamp};
+use testrig_model::{Event, Location, Outcome, Problem, ProblemKind, TestResult};
+use testrig_process::Capture;
+
+use super::{Reader, Results, Workspace};
+use crate::reports::{Slot, junit_events};
+
+const MAX_LISTED: usize = 50_000;
+
+pub(super) struct PytestReader {
+    slot: Slot,
+    /// Reports that go where the user says, each with its stamp from before the run.
+    elsewhere: Vec<(PathBuf, Option<Stamp>)>,
+    started: std::time::SystemTime,
+    /// A `conftest.py` that fails to import ends pytest before it has a report.
+    conftest_error: Option<Capture>,
+    in_closing_list: bool,
+    listed: Vec<TestResult>,
+}
+
+fn stamp(path: &std::path::Path) -> Option<Stamp> {
+    path.metadata().ok().as_ref().map(Stamp::of)
+}
+
+impl PytestReader {
+    pub(super) fn new(workspace: &Workspace) -> Self {
+        Self {
+            slot: Slot::new(workspace.path(super::pytest::REPORT)),
+            elsewhere: workspace.user_reports.iter().map(|it| (it.clone(), stamp(it))).collect(),
+            started: std::time::SystemTime::now(),
+            conftest_error: None,
+            in_closing_list: false,
+            listed: Vec::new(),
+        }
+    }
+
+    /// Notes a report that a hidden call of pytest wrote to a place of its own.
+    fn note_report(&mut self, path: PathBuf) {
+        let is_ours =
+            path.ends_with(super::pytest::REPORT) && path.to_string_lossy().contains("testrig-");
+        let is_fresh =
+            path.metadata().and_then(|it| it.modified()).is_ok_and(|at| at >= self.started);
+        if is_fresh && !is_ours && self.elsewhere.iter().all(|(known, _)| *known != path) {
+            self.elsewhere.push((path, None));
+        }
+    }
+}
+
+impl Reader for PytestReader {
+    fn line(&mut self, line: &str, _: &mut Results<'_>) -> Option<String> {
+        if line.starts_with("ImportError while loading conftest") {
+            self.conftest_error = Some(Capture::default());
+        }
+        if let Some(error) = &mut self.conftest_error {
+            error.push(line);
+        } else if line.starts_with('=') {
+            self.in_closing_list = line.contains(" short test summary info ");
+        } else if line.starts_with('-')
+            && let Some(path) = line.trim_matches(['-', ' ']).strip_prefix("generated xml file: ")
+        {
+            self.note_report(path.into());
+        } else if self.in_closing_list && self.listed.len() < MAX_LISTED {
+            self.listed.extend(listed_result(line));
+        }
+        None
+    }
+
+    fn poll(&mut self, _: &mut Results<'_>) {
+        self.slot.poll();
+    }
+
+    fn finish(&mut self, results: &mut Results<'_>) {
+        let written = self.elsewhere.drain(..).filter(|(path, before)| stamp(path) != *before);
+        let reports: Vec<PathBuf> =
+            written.map(|(path, _)| path).chain(self.slot.reports()).collect();
+        for report in &reports {
+            read_report(report, results);
+        }
+        if let Some(error) = self.conftest_error.take() {
+            results.problem(import_problem(&error.to_string(), None));
+        } else if reports.is_empty() {
+            // Without `-rA` the list has failures alone, and the closing counts are all we have.
+            self.listed.drain(..).for_each(|test| results.test(test));
+        }
+    }
+}
+
+fn read_report(report: &std::path::Path, results: &mut Results<'_>) {
+    results.heard_runner = true;
+    let mut previous: Option<TestResult> = None;
+    for event in junit_events(report) {
+        let Event::TestFinished(test) = event else {
+            // A nameless entry is the test that an interrupt cut short, and is dropped below.
+            if !matches!(event, Event::Warning { .. }) {
+                results.event(event);
+            }
+            continue;
+        };
+        let Some(test) = with_node_id(*test, results) else { continue };
+        match &mut previous {
+            // A test that fails and whose clean-up fails is listed twice.
+            Some(same) if same.label() == test.label() && same.outcome == Outcome::Failed => {
+                let messages = [same.message.take(), test.message].into_iter().flatten();
+                same.message = Some(messages.collect::<Vec<_>>().join("\n"));
+            }
+            _ => previous.replace(test).into_iter().for_each(|done| results.test(done)),
+        }
+    }
+    previous.into_iter().for_each(|done| results.test(done));
+}
+
+/// The test under pytest's own id; or nothing, if the entry stands for something else.
+fn with_node_id(mut test: TestResult, results: &mut Results<'_>) -> Option<TestResult> {
+    let declared =
+        if test.declared_at.is_some() { &mut test.declared_at } else { &mut test.location };
+    // pytest counts lines from 0.
+    declared
+        .iter_mut()
+        .for_each(|place| place.line = place.line.map(|line| line.saturating_add(1)));
+    let file = declared.as_ref().map(|place| place.file.replace('\\', "/"));
+    let trace = test.stack_trace.as_deref().unwrap_or_default();
+    match test.message.as_deref() {
+        _ if test.named_by != testrig_model::NamedBy::Source => return None,
+        Some("collection failure") => results.problem(import_problem(trace, file)),
+        Some("internal error") => {
+            results.problem(
+                Problem::new(ProblemKind::Crash, "pytest had an internal error").with_detail(trace),
+            );
+        }
+        _ => {
+            let class = if test.suite.len() > 1 { test.suite.pop() } else { None };
+            test.set_suite(suite_of(&class.unwrap_or_default(), file, results));
+            test.output = test.output.as_deref().map(without_banners);
+            return Some(test);
+        }
+    }
+    None
+}
+
+/// Turns `tests.test_calc.TestSums` into `tests/test_calc.py` and `TestSums`.
+fn suite_of(class: &str, file: Option<String>, results: &mut Results<'_>) -> Vec<String> {
+    let parts: Vec<&str> = class.split('.').filter(|part| !part.is_empty()).collect();
+    let with_classes = |file: String, module_parts: usize| {
+        std::iter::once(file)
+            .chain(parts.iter().skip(module_parts).map(|&it| it.to_owned()))
+            .collect()
+    };
+    let module = file.as_deref().map(|file| file.trim_end_matches(".py").replace('/', "."));
+    if let (Some(file), Some(module)) = (&file, module)
+        && (class.is_empty() || format!("{class}.").starts_with(&format!("{module}.")))
+    {
+        return with_classes(
+            results.find_file(file).unwrap_or(file.clone()),
+            module.split('.').count(),
+        );
+    }
+    // An inherited test is declared in another file than the one that it is collected from.
+    let found = (1..=parts.len()).rev().find_map(|length| {
+        Some((results.find_file(&format!("{}.py", parts[..length].join("/")))?, length))
+    });
+    found.map_or_else(|| vec![class.to_owned()], |(file, length)| with_classes(file, length))
+}
+
+fn without_banners(output: &str) -> String {
+    let is_banner = |line: &&str| line.starts_with("---") && line.contains(" Captured ");
+    output.lines().filter(|line| !is_banner(line)).collect::<Vec<_>>().join("\n")
+}
+
+/// `file` is the test file that could not be collected.
+fn import_problem(trace: &str, file: Option<String>) -> Problem {
+    let errors: Vec<&str> =
+        trace.lines().filter_map(|line| line.strip_prefix("E ")).map(str::trim).collect();
+    let is_exception =
+        |line: &&&str| line.split(':').next().is_some_and(|it| it.ends_with("Error"));
+    let cause = errors.iter().rfind(is_exception).or(errors.last()).copied();
+    let cause = cause.or_else(|| trace.lines().last()).unwrap_or_default();
+    let of_syntax = errors.iter().find_map(|line| stack::frame(line));
+    let place = of_syntax.or_else(|| stack::failure_location(trace));
+    let what = file.as_deref().unwrap_or("conftest.py");
+    Problem::new(ProblemKind::Build, format!("cannot load {what}: {cause}"))
+        .at(place.or(file.map(|file| Location::new(file, None))))
+        .with_detail(trace)
+}
+
+/// `FAILED tests/test_calc.py::test_add[1] - assert -1 == 5`
+fn listed_result(line: &str) -> Option<TestResult> {
+    let (word, rest) = line.split_once(' ')?;
+    let outcome = match word {
+        "PASSED" | "XPASS" => Outcome::Passed,
+        "FAILED" | "ERROR" => Outcome::Failed,
+        "XFAIL" => Outcome::Skipped,
+        _ => return None,
+    };
+    let end = match (rest.find('['), rest.find(" - ")) {
+        (Some(bracket), Some(dash)) if bracket < dash => rest.find("] - ").map(|at| at + 1),
+        (_, dash) => dash,
+    };
+    let (id, message) = rest.split_at(end.unwrap_or(rest.len()));
+    let (path, case) = id.split_at(id.find('[').unwrap_or(id.len()));
+    let (suite, name) = path.rsplit_once("::")?;
+    let mut test = TestResult::new(suite.split("::"), name, outcome);
+    test.case = Some(case.to_owned()).filter(|case| !case.is_empty());
+    test.message = message.strip_prefix(" - ").map(str::to_owned);
+    test.location = test
+        .suite
+        .first()
+        .filter(|it| files::extension(it) == "py")
+        .map(|it| Location::new(it, None));
+    Some(test)
+}
