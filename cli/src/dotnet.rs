@@ -180,7 +180,7 @@ pub(crate) struct ExplainDocument<'a> {
 fn explain(client: &Client, request: &mtp_client::RunRequest, output: &mut Output) -> u8 {
     let mut run = Run::default();
     let projects = client.explain_blocking(request, &mut run);
-    let status = run.problems.iter().map(|it| it.kind.status()).max().unwrap_or(Status::Passed);
+    let status = Report::of_check(&run).status();
     match output.format {
         Format::Human => {
             output.print(|out| projects.iter().try_for_each(|it| writeln!(out, "{it}")));

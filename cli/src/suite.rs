@@ -17,9 +17,9 @@ pub(crate) const WAITING: &str = "Waiting for changes. Ctrl-C ends the watch.";
 
 #[derive(Args)]
 pub(crate) struct SelectionArguments {
-    /// Only the tests with this text in their name
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub(crate) filter: Option<String>,
+    /// Only the tests with this text in their name; may be repeated
+    #[arg(long = "filter", value_name = "TEXT", allow_hyphen_values = true)]
+    filters: Vec<String>,
     /// Only the test with this id; may be repeated
     #[arg(long = "id", value_name = "ID", allow_hyphen_values = true)]
     ids: Vec<String>,
@@ -76,7 +76,9 @@ fn shard(text: &str) -> Result<Shard, String> {
 impl SelectionArguments {
     pub(crate) fn request(&self, cancel: &Cancel) -> RunRequest {
         let mut request = RunRequest::default();
-        request.selection.filter = self.filter.clone().filter(|text| !text.is_empty());
+        for text in &self.filters {
+            request.selection.add_filter(text);
+        }
         request.selection.ids.extend(self.ids.iter().cloned());
         request.selection.categories.clone_from(&self.categories);
         (request.timeout, request.jobs, request.cancel) = (self.timeout, self.jobs, cancel.clone());

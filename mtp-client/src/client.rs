@@ -10,7 +10,8 @@ use futures_util::{StreamExt, stream};
 use testrig_files as files;
 use testrig_model::text::counted;
 use testrig_model::{
-    Event, EventSink, Problem, ProblemKind, ProcessExit, RunInfo, RunRequest, Runner, StatusTracker,
+    Account, Event, EventSink, Problem, ProblemKind, ProcessExit, RunInfo, RunRequest, Runner,
+    Status,
 };
 use testrig_process::Log;
 
@@ -112,14 +113,14 @@ impl Client {
             events.close_log();
             done.map_err(|problem| events.emit(problem)).unwrap_or_default()
         };
-        let mut tracker = StatusTracker::default();
+        let mut account = Account::default();
         let mut watch = |event: Event| {
-            tracker.note(&event);
+            account.note(&event);
             sink.emit(event);
         };
         let explanations = deliver(work, &mut receiver, &mut watch).await;
         if matches!(task, Task::Run | Task::Debug) {
-            let mut exit = ProcessExit::new(tracker.status().exit_code().into());
+            let mut exit = ProcessExit::new(Status::of(&account).exit_code().into());
             (exit.duration, exit.log) =
                 (Some(started.elapsed()), request.log.as_deref().map(files::slashed));
             sink.emit(Event::ProcessExited(exit));
@@ -201,13 +202,11 @@ impl Client {
         request: &RunRequest,
         events: &mut dyn EventSink,
     ) -> Vec<Explanation> {
-        match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-            Ok(runtime) => runtime.block_on(self.call(task, request, events)),
-            Err(error) => {
-                events.emit(cannot("start an async runtime", &error).into());
-                Vec::new()
-            }
-        }
+        let explanations = testrig_process::block_on(self.call(task, request, events));
+        explanations.unwrap_or_else(|error| {
+            events.emit(cannot("start an async runtime", &error).into());
+            Vec::new()
+        })
     }
 
     /// [`debug_tests`](Self::debug_tests), for callers that are not async.
@@ -239,6 +238,18 @@ impl Runner for Client {
     }
 
     fn can_select(&self) -> bool {
+        true
+    }
+
+    fn can_cover(&self) -> bool {
+        true
+    }
+
+    fn can_follow_changes(&self) -> bool {
+        true
+    }
+
+    fn can_debug(&self) -> bool {
         true
     }
 }

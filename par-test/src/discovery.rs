@@ -90,10 +90,12 @@ pub(crate) fn keep_selected(tests: &mut Vec<Test<'_>>, request: &RunRequest, bas
     let selection = files::places::whole_selection(request, base);
     let mut picked = files::places::pick(&selection, &listed, base).into_iter();
     // As in `par test`, a filter that could be part of a name looks at nothing else.
-    let filter = request.selection.filter.as_deref().filter(|it| !it.contains(['.', ':', '/']));
-    tests.retain(|test| {
-        picked.next() == Some(true) && filter.is_none_or(|it| test.listed.name.contains(it))
-    });
+    let passes_filters = |name: &str| {
+        let mut filters = request.selection.filters().peekable();
+        filters.peek().is_none()
+            || filters.any(|text| text.contains(['.', ':', '/']) || name.contains(text))
+    };
+    tests.retain(|test| picked.next() == Some(true) && passes_filters(&test.listed.name));
 }
 
 /// Warns of each definition that is left out.

@@ -167,6 +167,14 @@ impl Runner for ParRunner {
         true
     }
 
+    fn can_cover(&self) -> bool {
+        true
+    }
+
+    fn can_follow_changes(&self) -> bool {
+        true
+    }
+
     fn list(&self, request: &RunRequest, events: &mut dyn EventSink) {
         self.with_tests(request, events, |_, tests, _, events| {
             tests

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use testrig_files as files;
-use testrig_model::{Event, EventSink, ProcessExit, StatusTracker};
+use testrig_model::{Account, Event, EventSink, ProcessExit, Status};
 
 /// How many bytes the log may hold.
 const MAX_LOG: usize = 16 << 20;
@@ -14,14 +14,14 @@ const MAX_LOG: usize = 16 << 20;
 pub(crate) struct Transcript<'a> {
     events: &'a mut dyn EventSink,
     log: Option<(&'a Path, String)>,
-    tracker: StatusTracker,
+    account: Account,
     start: Instant,
 }
 
 impl<'a> Transcript<'a> {
     pub(crate) fn new(log: Option<&'a Path>, events: &'a mut dyn EventSink) -> Self {
         let log = log.map(|path| (path, String::new()));
-        Self { events, log, tracker: StatusTracker::default(), start: Instant::now() }
+        Self { events, log, account: Account::default(), start: Instant::now() }
     }
 
     fn note(&mut self, title: &str, details: [&Option<String>; 2]) {
@@ -33,7 +33,7 @@ impl<'a> Transcript<'a> {
     }
 
     pub(crate) fn finish(self) {
-        let mut exit = ProcessExit::new(self.tracker.status().exit_code().into());
+        let mut exit = ProcessExit::new(Status::of(&self.account).exit_code().into());
         exit.duration = Some(self.start.elapsed());
         if let Some((path, text)) = self.log {
             let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
@@ -53,7 +53,7 @@ impl<'a> Transcript<'a> {
 
 impl EventSink for Transcript<'_> {
     fn emit(&mut self, event: Event) {
-        self.tracker.note(&event);
+        self.account.note(&event);
         match &event {
             Event::TestFinished(test) => {
                 self.note(

@@ -162,7 +162,7 @@ fn colour_of(run: &Run) -> Colour {
     };
     match (run.problems.iter().find(is_unusable), run.status()) {
         (Some(problem), _) => Colour::Unusable(problem.clone()),
-        (None, Status::Passed) if exited_well => Colour::Green,
+        (None, Status::Passed) => Colour::Green,
         (None, Status::NoTests) => Colour::NoTests,
         (None, _) => Colour::Red,
     }

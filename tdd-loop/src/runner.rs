@@ -30,7 +30,7 @@ pub struct CommandRunner {
     command: Option<String>,
     results: Vec<String>,
     /// Runners for further kinds of project, each with the file that points to it.
-    others: Vec<(String, Arc<dyn Runner + Send + Sync>)>,
+    others: Vec<(String, Arc<dyn Runner>)>,
 }
 
 impl fmt::Debug for CommandRunner {
@@ -65,11 +65,7 @@ impl CommandRunner {
     /// Adds a runner for a kind of project that has no command here. `marker` is the file that shows
     /// this project to be one. It is used if no command is named or detected.
     #[must_use]
-    pub fn or_else(
-        mut self,
-        marker: impl Into<String>,
-        runner: impl Runner + Send + Sync + 'static,
-    ) -> Self {
+    pub fn or_else(mut self, marker: impl Into<String>, runner: impl Runner + 'static) -> Self {
         self.others.push((marker.into(), Arc::new(runner)));
         self
     }

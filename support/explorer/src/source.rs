@@ -16,7 +16,7 @@ pub struct Source {
     pub(crate) root: PathBuf,
     /// Where relative paths start.
     pub(crate) base: PathBuf,
-    pub(crate) runner: Option<Arc<dyn Runner + Send + Sync>>,
+    pub(crate) runner: Option<Arc<dyn Runner>>,
     pub(crate) saved: Option<Arc<Run>>,
     pub(crate) debugger: Option<Arc<Debugger>>,
 }
@@ -27,7 +27,7 @@ impl Source {
     pub fn project(
         root: impl Into<PathBuf>,
         base: impl Into<PathBuf>,
-        runner: impl Runner + Send + Sync + 'static,
+        runner: impl Runner + 'static,
     ) -> Self {
         let (root, runner) = (root.into(), Some(Arc::new(runner) as _));
         let real = root.canonicalize().unwrap_or_else(|_| root.clone());

@@ -28,7 +28,7 @@ pub fn cache_folder() -> Option<PathBuf> {
 }
 
 fn own_folder(variable: &str, in_home: &str) -> Option<PathBuf> {
-    let named = |name| std::env::var_os(name).map(PathBuf::from).filter(|it| it.is_absolute());
+    let named = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let folder = named(variable).or_else(|| named("LOCALAPPDATA"));
     Some(folder.or_else(|| Some(std::env::home_dir()?.join(in_home)))?.join("testrig"))
 }

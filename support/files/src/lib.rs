@@ -12,6 +12,7 @@
 
 mod folders;
 mod hash;
+mod language;
 mod listing;
 mod paths;
 pub mod places;
@@ -21,10 +22,12 @@ mod walk;
 
 pub use folders::{cache_folder, folder_name_for, git_folder, user_folder};
 pub use hash::sha256;
+pub use language::{Language, is_written_by_hand};
 pub use listing::Listing;
 pub use paths::{
-    canonical, ends_in, extension, file_name, folder, relative, shown, slashed, stem, tidy,
+    ancestors, canonical, ends_in, extension, file_name, folder, join, relative, shown, slashed,
+    stem, tidy, within,
 };
 pub use stamp::Stamp;
 pub use text::{decode, read_text};
-pub use walk::list;
+pub use walk::{Tree, is_generated, list, list_stamped};

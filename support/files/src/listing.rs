@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use crate::stamp::{Stamp, nanoseconds};
-use crate::walk::walk;
+use crate::walk::list_stamped;
 
 const HEADER: &str = "testrig-files 1";
 
@@ -22,7 +22,7 @@ impl Listing {
     /// Lists the project after a run that began at `run_start`. Our `own` file is left out.
     pub fn take(project: &Path, run_start: SystemTime, own: &Path) -> Self {
         let own = crate::relative(project, own);
-        let mut files = walk(project);
+        let mut files = list_stamped(project);
         files.retain(|(path, _)| Some(path) != own.as_ref() && !path.contains('\n'));
         let run_start = nanoseconds(run_start);
         Self { files, run_start }
@@ -79,17 +79,22 @@ impl Listing {
             Some((parts.next()?, is_by_product, stamp))
         });
         // Both lists are sorted, so one pass pairs them.
-        let (mut now, mut changed) = (self.files.iter().peekable(), Vec::new());
+        let mut now = self.files.iter().peekable();
+        let mut changed = Vec::new();
         let is_edit = |(_, stamp): &&(String, Stamp)| !self.is_from_run(*stamp);
         for (path, was_by_product, stamp) in before {
             while let Some(added) = now.next_if(|(other, _)| other.as_str() < path) {
-                changed.extend(is_edit(&added).then(|| added.0.clone()));
+                if is_edit(&added) {
+                    changed.push(added.0.clone());
+                }
             }
             let has_changed = match now.next_if(|(other, _)| other == path) {
                 Some(file) => file.1 != stamp && is_edit(&file),
                 None => !was_by_product,
             };
-            changed.extend(has_changed.then(|| path.to_owned()));
+            if has_changed {
+                changed.push(path.to_owned());
+            }
         }
         changed.extend(now.filter(is_edit).map(|(path, _)| path.clone()));
         changed

@@ -1,7 +1,7 @@
 //! Names files the same way on every system. Most functions take a path with `/` between its parts.
 
+use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::{fs, io};
 
 /// The path with `/` between its parts on every system.
 pub fn slashed(path: &Path) -> String {
@@ -28,10 +28,12 @@ pub fn tidy(path: &Path) -> PathBuf {
 }
 
 /// The real, absolute path, in the form that other programs print on Windows too.
+///
+/// # Errors
+///
+/// If there is nothing at `path`.
 pub fn canonical(path: &Path) -> io::Result<PathBuf> {
-    let real = fs::canonicalize(path)?;
-    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
-    Ok(plain.filter(|text| !text.starts_with("UNC")).map(PathBuf::from).unwrap_or(real))
+    dunce::canonicalize(path)
 }
 
 /// `path`, which may be relative to `root`, as a name within `root`.
@@ -68,4 +70,26 @@ pub fn stem(path: &str) -> &str {
 /// Whether `path` is `tail` or ends in `/tail`.
 pub fn ends_in(path: &str, tail: &str) -> bool {
     path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with('/'))
+}
+
+/// `path` below `folder`. An empty one of them gives the other.
+pub fn join(folder: &str, path: &str) -> String {
+    match (folder, path) {
+        ("", _) => path.to_owned(),
+        (_, "") => folder.to_owned(),
+        _ => format!("{folder}/{path}"),
+    }
+}
+
+/// `path` from `folder`, if it is that folder or lies in it. Everything lies in the empty one.
+pub fn within<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
+    match path.strip_prefix(folder)? {
+        rest if folder.is_empty() || rest.is_empty() => Some(rest),
+        rest => rest.strip_prefix('/'),
+    }
+}
+
+/// `path`, each folder above it, and last the empty path.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| folder(path)))
 }

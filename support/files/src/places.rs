@@ -22,7 +22,7 @@ pub fn whole_selection(request: &RunRequest, base: &Path) -> Selection {
         if base.join(&place.file).is_file() {
             selection.places.push(place);
         } else {
-            selection.filter = Some(pattern.clone());
+            selection.add_filter(pattern);
         }
     }
     selection

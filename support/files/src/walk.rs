@@ -1,169 +1,201 @@
-//! Finds a project's own files: those that git would not ignore and no tool put there.
+//! Finds a project's own files: those that git does not ignore and no build has made.
 //!
-//! This is a loop's largest cost in a big project. The `ignore` crate's walker asks for each file
-//! by its whole path and probes every folder for ignore files, which takes about twice as long.
+//! No folder is skipped for being called `bin` or `target`. It is skipped if an ignore file says
+//! so, if its maker marked it, or if a manifest beside it makes it that build's output.
 
-use std::fs::{self, DirEntry};
 use std::path::Path;
-use std::sync::Arc;
-use std::thread;
+use std::sync::mpsc;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::{DirEntry, WalkBuilder, WalkState};
 
-use crate::{Stamp, read_text};
+use crate::{Stamp, extension, git_folder, slashed};
 
-/// Folders of tools and installed packages, left out even where no ignore file says so.
-const TOOL_FOLDERS: &[&str] = &[
-    ".git",
-    ".hg",
-    ".jj",
-    ".svn",
-    ".gradle",
-    ".mypy_cache",
-    ".nox",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".tox",
-    ".venv",
-    "__pycache__",
-    "node_modules",
-];
+/// Names that version control, Node and Python reserve for themselves wherever they occur.
+const RESERVED: &[&str] = &[".git", ".hg", ".jj", ".svn", "__pycache__", "node_modules"];
+/// What a cache, a Python environment and a conda environment have at their top.
+const MARKS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"];
+const GRADLE_FILES: &[&str] =
+    &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"];
 
-/// The paths of the project's own files under `root`, sorted.
+/// All that is under one root. Paths are slashed, relative to the root, and sorted.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Tree {
+    /// Its files, with the links that it has. No link is followed.
+    pub files: Vec<String>,
+    /// Its folders, without the root itself.
+    pub folders: Vec<String>,
+    /// The folders that could not be listed, each with the cause.
+    pub unreadable: Vec<(String, String)>,
+}
+
+enum Found<T> {
+    File(String, T),
+    Folder(String),
+    Unreadable(String, String),
+}
+
+impl Tree {
+    /// Walks `root`. A folder that does not exist gives an empty tree.
+    pub fn of(root: &Path) -> Self {
+        let mut tree = Self::default();
+        for found in walk(root, |_| Some(())) {
+            match found {
+                Found::File(path, ()) => tree.files.push(path),
+                Found::Folder(path) => tree.folders.push(path),
+                Found::Unreadable(path, cause) => tree.unreadable.push((path, cause)),
+            }
+        }
+        tree.files.sort();
+        tree.folders.sort();
+        tree.unreadable.sort();
+        tree
+    }
+
+    /// The files in `folder` and in the folders below it.
+    pub fn files_under(&self, folder: &str) -> &[String] {
+        if folder.is_empty() {
+            return &self.files;
+        }
+        let prefix = format!("{folder}/");
+        let start = self.files.partition_point(|path| *path < prefix);
+        let length = self.files[start..].partition_point(|path| path.starts_with(&prefix));
+        &self.files[start..start + length]
+    }
+}
+
+/// The slashed paths of the project's own files under `root`, sorted.
 pub fn list(root: &Path) -> Vec<String> {
-    walk(root).into_iter().map(|(path, _)| path).collect()
+    Tree::of(root).files
 }
 
-/// A walk stops going deeper after this many files.
-const MAX_FILES: usize = 500_000;
-/// With fewer folders waiting, another thread costs more than it saves.
-const FOLDERS_PER_THREAD: usize = 16;
-/// A folder with one of these holds a build's output or a Python environment.
-const GENERATED_MARKS: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
-
-struct Folder {
-    /// Relative to the root, with a final slash unless empty.
-    path: String,
-    /// The ignore files above it, outermost first, each with the length of its folder's path.
-    rules: Vec<(usize, Arc<Gitignore>)>,
-}
-
-#[derive(Default)]
-struct Found {
-    files: Vec<(String, Stamp)>,
-    folders: Vec<Folder>,
-}
-
-/// The files under `root`, by their slashed paths relative to it, sorted.
-pub(crate) fn walk(root: &Path) -> Vec<(String, Stamp)> {
-    let (mut files, mut level) =
-        (Vec::new(), vec![Folder { path: String::new(), rules: Vec::new() }]);
-    let read = |folders: &[Folder]| {
-        let mut found = Found::default();
-        folders.iter().for_each(|folder| folder.read(root, &mut found));
-        found
-    };
-    while !level.is_empty() && files.len() < MAX_FILES {
-        let parts = if level.len() < 2 * FOLDERS_PER_THREAD {
-            vec![read(&level)]
-        } else {
-            let threads = thread::available_parallelism().map_or(1, usize::from);
-            let shares = level.chunks(level.len().div_ceil(threads).max(FOLDERS_PER_THREAD));
-            thread::scope(|scope| {
-                let workers: Vec<_> =
-                    shares.map(|share| (share, scope.spawn(|| read(share)))).collect();
-                workers
-                    .into_iter()
-                    .map(|(share, it)| it.join().unwrap_or_else(|_| read(share)))
-                    .collect()
-            })
-        };
-        level.clear();
-        for part in parts {
-            files.extend(part.files);
-            level.extend(part.folders);
+/// [`list`], with each file's stamp.
+pub fn list_stamped(root: &Path) -> Vec<(String, Stamp)> {
+    // A file without metadata has gone since its folder was read.
+    let stamp_of = |entry: &DirEntry| entry.metadata().ok().as_ref().map(Stamp::of);
+    let mut files = Vec::new();
+    for found in walk(root, stamp_of) {
+        if let Found::File(path, stamp) = found {
+            files.push((path, stamp));
         }
     }
-    // The files come in sorted runs, which the stable sort merges.
     files.sort_by(|(one, _), (other, _)| one.cmp(other));
     files
 }
 
-impl Folder {
-    fn read(&self, root: &Path, found: &mut Found) {
-        let entries =
-            fs::read_dir(root.join(&self.path)).into_iter().flatten().filter_map(Result::ok);
-        let named =
-            entries.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry)));
-        let mut entries: Vec<(String, DirEntry)> = named.collect();
-        entries.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
-        let has =
-            |wanted: &str| entries.binary_search_by(|(name, _)| name.as_str().cmp(wanted)).is_ok();
-        if !self.path.is_empty() && GENERATED_MARKS.iter().any(|mark| has(mark)) {
-            return;
-        }
-        let mut rules = self.rules.clone();
-        if has(".gitignore") {
-            rules.extend(
-                ignore_file(&root.join(&self.path).join(".gitignore"))
-                    .map(|it| (self.path.len(), it)),
-            );
-        }
-        for (name, entry) in entries {
-            let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
-            let path = [self.path.as_str(), &name, if is_folder { "/" } else { "" }].concat();
-            let mut matches = rules
-                .iter()
-                .rev()
-                .map(|(start, it)| it.matched(path[*start..].trim_end_matches('/'), is_folder));
-            if matches.find(|it| !it.is_none()).is_some_and(|it| it.is_ignore())
-                || TOOL_FOLDERS.contains(&&*name)
-            {
-                continue;
-            } else if is_folder {
-                found.folders.push(Folder { path, rules: rules.clone() });
-            } else if let Ok(metadata) = entry.metadata() {
-                found.files.push((path, Stamp::of(&metadata)));
-            }
-        }
-    }
+/// Whether a tool made the folder, going by what is in it and beside it.
+pub fn is_generated(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    let has = |file: &&str| folder.join(file).exists();
+    let is_beside = |file: &&str| folder.with_file_name(file).exists();
+    let is_output = match &*name {
+        "bin" | "obj" => folder.parent().is_some_and(has_dotnet_project),
+        "target" => ["Cargo.toml", "pom.xml"].iter().any(is_beside),
+        "build" | ".gradle" => GRADLE_FILES.iter().any(is_beside),
+        name => RESERVED.contains(&name),
+    };
+    // CMake can also build in the folder of the sources.
+    is_output || MARKS.iter().any(has) || (has(&"CMakeCache.txt") && !has(&"CMakeLists.txt"))
 }
 
-fn ignore_file(path: &Path) -> Option<Arc<Gitignore>> {
-    let mut rules = GitignoreBuilder::new(".");
-    for line in read_text(path).ok()?.lines() {
-        // git passes over a line that is no valid pattern.
-        let _ = rules.add_line(None, line);
+fn has_dotnet_project(folder: &Path) -> bool {
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.any(|entry| {
+        matches!(extension(&entry.file_name().to_string_lossy()), "csproj" | "fsproj" | "vbproj")
+    })
+}
+
+fn walk<T: Send>(root: &Path, of_file: impl Fn(&DirEntry) -> Option<T> + Sync) -> Vec<Found<T>> {
+    let real = crate::canonical(root).unwrap_or_else(|_| root.to_owned());
+    let top = git_folder(&real).map(|(top, _)| top);
+    let found = walk_with(&real, top.is_some(), &of_file);
+    // The repository ignores all of the root, as one of dotfiles does with all of a home folder.
+    if found.is_empty() && top.is_some_and(|top| top != real) {
+        return walk_with(&real, false, &of_file);
     }
-    rules.build().ok().map(Arc::new)
+    found
+}
+
+fn walk_with<T: Send>(
+    root: &Path,
+    is_in_repository: bool,
+    of_file: &(impl Fn(&DirEntry) -> Option<T> + Sync),
+) -> Vec<Found<T>> {
+    let mut builder = WalkBuilder::new(root);
+    builder.hidden(false).ignore(false);
+    // Outside a repository, a project's own ignore files still say what it generates.
+    builder.require_git(is_in_repository).parents(is_in_repository).git_global(is_in_repository);
+    builder.filter_entry(|entry| match is_folder(entry) {
+        true => !is_generated(entry.path()),
+        // A worktree or a submodule has a file of this name.
+        false => entry.file_name() != ".git",
+    });
+    let name_of = |path: &Path| slashed(path.strip_prefix(root).unwrap_or(path));
+    let (sender, receiver) = mpsc::channel();
+    builder.build_parallel().run(|| {
+        Box::new(|entry| {
+            let found = match entry {
+                Ok(entry) if entry.depth() == 0 => None,
+                Ok(entry) if is_folder(&entry) => Some(Found::Folder(name_of(entry.path()))),
+                Ok(entry) => of_file(&entry).map(|value| Found::File(name_of(entry.path()), value)),
+                Err(error) => unreadable_folder(&error)
+                    .map(|(path, cause)| Found::Unreadable(name_of(path), cause)),
+            };
+            if let Some(found) = found {
+                // The receiver outlives the walk, so this cannot fail.
+                let _ = sender.send(found);
+            }
+            WalkState::Continue
+        })
+    });
+    drop(sender);
+    receiver.into_iter().collect()
+}
+
+fn is_folder(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
+}
+
+/// Other errors are about lines of ignore files, which git passes over too, or about what has gone.
+fn unreadable_folder(error: &ignore::Error) -> Option<(&Path, String)> {
+    match error {
+        ignore::Error::WithDepth { err, .. } => unreadable_folder(err),
+        ignore::Error::WithPath { path, err } if path.is_dir() => {
+            Some((path, err.io_error()?.to_string()))
+        }
+        _ => None,
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn listed(files: &[(&str, &str)], others: &str) -> Vec<String> {
+        let root = tempfile::tempdir().unwrap();
+        for (path, text) in files.iter().copied().chain(others.split(' ').map(|path| (path, ""))) {
+            std::fs::create_dir_all(root.path().join(path).parent().unwrap()).unwrap();
+            std::fs::write(root.path().join(path), text).unwrap();
+        }
+        list(root.path())
+    }
+
     #[test]
     fn ignore_files_apply_below_their_folder_and_the_nearest_wins() {
-        let root = tempfile::tempdir().unwrap();
-        let mut all = vec![
-            (".gitignore".to_owned(), "*.log\n/top\nout/\n"),
-            ("a/.gitignore".to_owned(), "\u{feff}!keep.log\r\n/b/own\r\n"),
+        let ignore_files = [
+            (".gitignore", "*.log\n/top\nout/\n"),
+            ("a/.gitignore", "\u{feff}!keep.log\r\n/b/own\r\n"),
         ];
-        let others =
-            "x.log top out/f node_modules/f env/pyvenv.cfg a/top a/keep.log a/x.log a/b/own a/out";
-        all.extend(
-            others
-                .split(' ')
-                .map(str::to_owned)
-                .chain((0..40).map(|n| format!("m/{n}/f")))
-                .map(|it| (it, "")),
+        assert_eq!(
+            listed(&ignore_files, "x.log top out/f a/top a/keep.log a/x.log a/b/own a/out"),
+            [".gitignore", "a/.gitignore", "a/keep.log", "a/out", "a/top"]
         );
-        for (path, text) in all {
-            fs::create_dir_all(root.path().join(&path).parent().unwrap()).unwrap();
-            fs::write(root.path().join(path), text).unwrap();
-        }
-        let found: Vec<String> = walk(root.path()).into_iter().map(|(path, _)| path).collect();
-        assert_eq!(found[..5], [".gitignore", "a/.gitignore", "a/keep.log", "a/out", "a/top"]);
-        assert!(found.len() == 45 && found.is_sorted());
+    }
+
+    #[test]
+    fn a_folder_is_skipped_for_what_made_it_and_not_for_its_name() {
+        let own = "a/A.csproj bin/f build/f c/Cargo.toml c/src/target/f obj/f venv/f";
+        let made = "a/bin/f a/obj/f c/target/f env/pyvenv.cfg node_modules/f out/CMakeCache.txt";
+        assert_eq!(listed(&[], &format!("{own} {made}")).join(" "), own);
     }
 }

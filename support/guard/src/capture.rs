@@ -185,8 +185,7 @@ fn blocked(red: &RedRun<'_>, survey: &Survey, sources: &Sources<'_>) -> Vec<Subj
     let mut subjects = Vec::new();
     for problem in red.run.problems.iter().filter(|it| it.kind == ProblemKind::Build) {
         let place = problem.location.as_ref().map(|place| place.file.as_str());
-        let unloaded =
-            problem.message.strip_prefix("cannot load ").and_then(|it| it.split(": ").next());
+        let unloaded = problem.test_file.as_deref();
         let named: Vec<&str> =
             place.into_iter().chain(unloaded).filter(|it| holds_tests(it)).collect();
         let must_run = |file| {

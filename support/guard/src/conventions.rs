@@ -1,6 +1,6 @@
 //! Tells tests and their belongings from the code under test, by their paths.
 
-use testrig_files as files;
+use testrig_files::{self as files, Language};
 
 const TEST_FOLDERS: &[&str] = &[
     "test",
@@ -26,13 +26,6 @@ const TEST_FOLDERS: &[&str] = &[
     "test-utils",
     "test_utils",
     "testhelpers",
-];
-
-const CODE_EXTENSIONS: &[&str] = &[
-    "bash", "bats", "c", "cc", "cjs", "clj", "cpp", "cs", "cts", "cxx", "dart", "erl", "ex", "exs",
-    "fs", "fsx", "go", "groovy", "h", "hpp", "hs", "java", "jl", "js", "jsx", "kt", "lua", "m",
-    "mjs", "ml", "mts", "nim", "par", "php", "pl", "pm", "ps1", "py", "r", "rb", "rs", "scala",
-    "sh", "swift", "t", "tcl", "ts", "tsx", "vb", "zig",
 ];
 
 /// The attributes that make a method a test, in .NET and Java.
@@ -65,8 +58,7 @@ pub(super) const HOOK_WORDS: &[&str] = &[
 
 /// A source file in any language.
 pub fn is_code(path: &str) -> bool {
-    let extension = files::extension(path);
-    CODE_EXTENSIONS.iter().any(|it| it.eq_ignore_ascii_case(extension))
+    Language::of(path).is_some()
 }
 
 /// A source file of tests or of their helpers.
@@ -162,14 +154,14 @@ pub(crate) fn is_implicitly_visible(other: &str, test: &str) -> bool {
 }
 
 pub(crate) fn is_javascript(path: &str) -> bool {
-    matches!(files::extension(path), "js" | "jsx" | "cjs" | "mjs" | "ts" | "tsx" | "cts" | "mts")
+    Language::of(path) == Some(Language::JavaScript)
 }
 
 pub(crate) fn is_same_language(one: &str, other: &str) -> bool {
-    let is_c = |path| matches!(files::extension(path), "c" | "cc" | "cpp" | "cxx" | "h" | "hpp");
-    files::extension(one) == files::extension(other)
-        || (is_javascript(one) && is_javascript(other))
-        || (is_c(one) && is_c(other))
+    match Language::of(one) {
+        Some(language) => Language::of(other) == Some(language),
+        None => files::extension(one) == files::extension(other),
+    }
 }
 
 /// The names in a text. A name with dashes counts whole, too.

@@ -50,7 +50,12 @@ impl<'a> Sources<'a> {
         let read = || {
             let path = self.project.join(file);
             path.metadata().ok().filter(|it| it.len() <= MAX_FILE_BYTES)?;
-            read_text(&path).ok().map(Rc::from)
+            let text = read_text(&path).ok()?;
+            // Bytes that are no text all decode alike, so data that has any is known by its hash.
+            if text.contains(char::REPLACEMENT_CHARACTER) && !conventions::is_code(file) {
+                return Some(files::sha256([std::fs::read(&path).ok()?]).into());
+            }
+            Some(text.into())
         };
         self.texts.borrow_mut().entry(file.to_owned()).or_insert_with(read).clone()
     }

@@ -34,10 +34,13 @@ pub struct AttachConfiguration {
 impl DebugTarget {
     /// A waiting .NET process.
     pub fn new(pid: u32, module: &str, tests: Vec<Location>) -> Self {
-        let (name, r#type, request) =
-            (format!("Attach to {module}"), "coreclr".into(), "attach".into());
-        let attach =
-            AttachConfiguration { name, r#type, request, process_id: pid, just_my_code: true };
+        let attach = AttachConfiguration {
+            name: format!("Attach to {module}"),
+            r#type: "coreclr".into(),
+            request: "attach".into(),
+            process_id: pid,
+            just_my_code: true,
+        };
         Self { pid, module: module.into(), tests, attach }
     }
 }

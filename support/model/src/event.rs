@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DebugTarget, FileCoverage, ListedTest, Problem, Shard, TestResult, seconds};
+use crate::{
+    DebugTarget, FileCoverage, ListedTest, Problem, ProjectResult, Shard, Status, TestResult,
+    seconds,
+};
 
 /// One thing that happened during a run. As JSON, the `event` field names the variant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,6 +17,16 @@ use crate::{DebugTarget, FileCoverage, ListedTest, Problem, Shard, TestResult, s
 pub enum Event {
     /// A runner was chosen and is about to start.
     RunStarted(RunInfo),
+    /// In a run of several projects, one of them is about to start.
+    ProjectStarted {
+        /// Its folder from the root; none for the root itself.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        project: Option<String>,
+        /// What runs it.
+        runner: RunInfo,
+    },
+    /// In a run of several projects, one of them has ended.
+    ProjectFinished(Box<ProjectResult>),
     /// The run is one part of a suite.
     Shard(Shard),
     /// A sign of life, such as the latest line of output. Each replaces the one before.
@@ -43,6 +56,28 @@ pub enum Event {
     },
     /// The test command ended.
     ProcessExited(ProcessExit),
+    /// The last line of a run's NDJSON. No runner gives it: the `testrig` command does.
+    #[cfg_attr(feature = "schema", schemars(skip))]
+    #[non_exhaustive]
+    RunFinished {
+        /// Whether the status is [`Status::Passed`].
+        success: bool,
+        /// How the run ended.
+        status: Status,
+    },
+    /// The last line of a loop cycle's NDJSON, likewise.
+    #[cfg_attr(feature = "schema", schemars(skip))]
+    #[non_exhaustive]
+    Verdict {
+        /// Whether the verdict is `GREEN`.
+        success: bool,
+        /// The verdict, such as `CONTINUE`.
+        verdict: String,
+    },
+    /// An event that a later release wrote.
+    #[cfg_attr(feature = "schema", schemars(skip))]
+    #[serde(other)]
+    Unknown,
 }
 
 impl Event {
@@ -99,8 +134,12 @@ impl RunInfo {
         command: impl Into<String>,
         chosen_by: impl Into<String>,
     ) -> Self {
-        let (name, command, chosen_by) = (name.into(), command.into(), chosen_by.into());
-        Self { name, command, chosen_by, also_seen: Vec::new() }
+        Self {
+            name: name.into(),
+            command: command.into(),
+            chosen_by: chosen_by.into(),
+            also_seen: Vec::new(),
+        }
     }
 }
 

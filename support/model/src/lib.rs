@@ -1,7 +1,8 @@
 //! Test results, the events that carry them, and the trait for things that run tests.
 //!
 //! A [`Runner`] or a report reader produces [`Event`]s. A [`Run`] collects them and says how the
-//! run ended, as a [`Status`]: it is a success only if a test passed and nothing went wrong.
+//! run ended, as a [`Status`]: it is a success only if a test passed, nothing went wrong, and the
+//! [`Account`] of what was expected balances. This crate reads no file and knows no language.
 //!
 //! ```
 //! use testrig_model::{Event, Outcome, Problem, ProblemKind, Run, Status, TestResult};
@@ -14,6 +15,7 @@
 //! assert_eq!(run.status(), Status::Failed);
 //! ```
 
+mod account;
 mod cancel;
 mod changes;
 mod coverage;
@@ -22,6 +24,7 @@ mod event;
 mod gates;
 mod listing;
 mod problem;
+mod project;
 mod result;
 mod run;
 mod runner;
@@ -30,7 +33,8 @@ mod selection;
 mod shard;
 pub mod text;
 
-pub use cancel::{Cancel, CancelReason};
+pub use account::{Account, Expected, Goal, Status};
+pub use cancel::{Cancel, CancelReason, Stopwatch};
 pub use changes::Changes;
 pub use coverage::{Coverage, CoverageSummary, FileCoverage, LineCoverage, MethodCoverage, Ratio};
 pub use debug::{AttachConfiguration, DebugTarget};
@@ -38,8 +42,9 @@ pub use event::{Event, EventSink, ProcessExit, RunInfo};
 pub use gates::Gates;
 pub use listing::ListedTest;
 pub use problem::{Problem, ProblemKind};
+pub use project::{ProjectKind, ProjectResult};
 pub use result::{Attempt, Location, NamedBy, Outcome, Reason, TestResult};
-pub use run::{Run, Status, StatusTracker, Summary};
+pub use run::{Run, Summary};
 pub use runner::{RunRequest, Runner};
 pub use selection::Selection;
 pub use shard::Shard;

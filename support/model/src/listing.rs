@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::result::{id_of, with_case};
+use crate::result::{id_of, in_project, label_of};
 use crate::{Location, NamedBy, Outcome, TestResult};
 
 /// One test or data row, as a runner lists it. Its fields mean what those of a [`TestResult`] do.
@@ -12,6 +12,9 @@ use crate::{Location, NamedBy, Outcome, TestResult};
 pub struct ListedTest {
     /// `suite` and `name`, joined by `::`.
     pub id: String,
+    /// The project's folder from the root; none for the root itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     /// The path to the test in the tree, outermost first.
     pub suite: Vec<String>,
     /// The test's own name.
@@ -39,30 +42,50 @@ impl ListedTest {
         suite: impl IntoIterator<Item = S>,
         name: impl Into<String>,
     ) -> Self {
-        let (suite, name) = (suite.into_iter().map(Into::into).collect::<Vec<_>>(), name.into());
-        let (case, framework, named_by, location, categories) = Default::default();
+        let suite: Vec<String> = suite.into_iter().map(Into::into).collect();
+        let name = name.into();
         Self {
             id: id_of(&suite, &name),
+            project: None,
             suite,
             name,
-            case,
-            framework,
-            named_by,
-            location,
-            categories,
+            case: None,
+            framework: None,
+            named_by: NamedBy::Source,
+            location: None,
+            categories: Vec::new(),
         }
     }
 
-    /// The `id` with the `case` and the `framework`.
+    /// Moves the test to another place in the tree, and renews its `id`.
+    pub fn set_suite(&mut self, suite: Vec<String>) {
+        self.id = id_of(&suite, &self.name);
+        self.suite = suite;
+    }
+
+    /// The `id` with the `project`, the `case` and the `framework`.
     pub fn label(&self) -> String {
-        let label = with_case(&self.id, self.case.as_deref());
-        self.framework.as_ref().map(|framework| format!("{label} [{framework}]")).unwrap_or(label)
+        label_of(&self.full_id(), self.case.as_deref(), self.framework.as_deref())
+    }
+
+    /// The `id` with the `project`.
+    pub fn full_id(&self) -> String {
+        in_project(self.project.as_deref(), &self.id)
     }
 
     /// The test with an outcome.
     pub fn into_result(self, outcome: Outcome) -> TestResult {
-        let Self { id, suite, name, case, framework, named_by, location, categories } = self;
-        let blank = TestResult::new::<String>([], "", outcome);
-        TestResult { id, suite, name, case, framework, named_by, location, categories, ..blank }
+        TestResult {
+            id: self.id,
+            project: self.project,
+            suite: self.suite,
+            name: self.name,
+            case: self.case,
+            framework: self.framework,
+            named_by: self.named_by,
+            location: self.location,
+            categories: self.categories,
+            ..TestResult::new::<String>([], "", outcome)
+        }
     }
 }

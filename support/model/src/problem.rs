@@ -30,13 +30,18 @@ pub enum ProblemKind {
     GateMissed,
     /// A report could not be written.
     Unwritable,
+    /// A kind that a later release gave.
+    #[serde(other)]
+    Other,
 }
 
 impl ProblemKind {
     /// What a problem of this kind makes of the run.
     pub fn status(self) -> Status {
         match self {
-            Self::Setup | Self::Build | Self::Unreadable | Self::Unwritable => Status::Broken,
+            Self::Setup | Self::Build | Self::Unreadable | Self::Unwritable | Self::Other => {
+                Status::Broken
+            }
             Self::Crash | Self::TimedOut | Self::Cancelled | Self::RunFailed | Self::GateMissed => {
                 Status::Failed
             }
@@ -55,9 +60,15 @@ pub struct Problem {
     pub kind: ProblemKind,
     /// What happened.
     pub message: String,
+    /// The folder of the project that it belongs to, from the root; none for the root itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     /// Where it happened.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
+    /// The file of tests that could not be loaded, if that is what happened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test_file: Option<String>,
     /// The evidence, such as a compiler's whole diagnostic or a process's last output.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
@@ -69,13 +80,27 @@ pub struct Problem {
 impl Problem {
     /// A problem with a message alone.
     pub fn new(kind: ProblemKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), location: None, detail: None, hint: None }
+        Self {
+            kind,
+            message: message.into(),
+            project: None,
+            location: None,
+            test_file: None,
+            detail: None,
+            hint: None,
+        }
     }
 
     /// Adds the place.
     #[must_use]
     pub fn at(self, location: impl Into<Option<Location>>) -> Self {
         Self { location: location.into(), ..self }
+    }
+
+    /// Adds the file of tests that could not be loaded.
+    #[must_use]
+    pub fn in_test_file(self, file: impl Into<Option<String>>) -> Self {
+        Self { test_file: file.into(), ..self }
     }
 
     /// Adds the evidence, unless it is blank.

@@ -38,6 +38,9 @@ pub enum Reason {
     Flaky,
     /// Skipped because it is marked as known to fail, and it did fail.
     ExpectedFailure,
+    /// A reason that a later release gave.
+    #[serde(other)]
+    Other,
 }
 
 /// Where a result's name comes from.
@@ -55,6 +58,9 @@ pub enum NamedBy {
     Uid,
     /// The result stands for a whole command whose tests could not be told apart.
     Command,
+    /// A source of names that a later release gave.
+    #[serde(other)]
+    Other,
 }
 
 impl NamedBy {
@@ -119,6 +125,9 @@ pub struct Attempt {
 pub struct TestResult {
     /// `suite` and `name`, joined by `::`. The rows of one test share it.
     pub id: String,
+    /// The project's folder from the root; none for the root itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     /// The path to the test in the tree, outermost first.
     pub suite: Vec<String>,
     /// The test's own name.
@@ -184,6 +193,7 @@ impl TestResult {
         let name = name.into();
         Self {
             id: id_of(&suite, &name),
+            project: None,
             suite,
             name,
             case: None,
@@ -211,10 +221,15 @@ impl TestResult {
         self.suite = suite;
     }
 
-    /// The `id` with the `case` and the `framework`: what tells this result from every other.
+    /// The `id` with the `project`, the `case` and the `framework`: what tells this result from
+    /// every other.
     pub fn label(&self) -> String {
-        let label = with_case(&self.id, self.case.as_deref());
-        self.framework.as_ref().map(|framework| format!("{label} [{framework}]")).unwrap_or(label)
+        label_of(&self.full_id(), self.case.as_deref(), self.framework.as_deref())
+    }
+
+    /// The `id` with the `project`, as in `services/orders: test_cart.py::test_total`.
+    pub fn full_id(&self) -> String {
+        in_project(self.project.as_deref(), &self.id)
     }
 
     /// The `name` with the `case`.
@@ -226,6 +241,21 @@ impl TestResult {
     pub fn set_failure_location(&mut self, place: Location) {
         let declared = self.location.replace(place);
         self.declared_at = self.declared_at.take().or(declared);
+    }
+}
+
+pub(crate) fn in_project(project: Option<&str>, id: &str) -> String {
+    match project {
+        Some(project) => format!("{project}: {id}"),
+        None => id.to_owned(),
+    }
+}
+
+pub(crate) fn label_of(id: &str, case: Option<&str>, framework: Option<&str>) -> String {
+    let label = with_case(id, case);
+    match framework {
+        Some(framework) => format!("{label} [{framework}]"),
+        None => label,
     }
 }
 

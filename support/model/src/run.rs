@@ -1,57 +1,13 @@
 //! A whole run, collected from its events.
 
 use std::fmt;
-use std::process::ExitCode;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Coverage, Event, EventSink, ListedTest, Outcome, Problem, ProcessExit, RunInfo, Shard,
-    TestResult,
+    Account, Coverage, Event, EventSink, ListedTest, Outcome, Problem, ProcessExit, ProjectResult,
+    RunInfo, Shard, Status, TestResult,
 };
-
-/// How a run ended. The order is from best to worst, so the worst of several is their maximum.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    /// Tests ran and none failed.
-    Passed,
-    /// No test ran, or all were skipped.
-    NoTests,
-    /// A test failed, or the run itself did.
-    Failed,
-    /// Something could not be built, started or read.
-    Broken,
-}
-
-impl Status {
-    /// How a run with these results and problems ended.
-    pub fn of(summary: Summary, problems: &[Problem]) -> Self {
-        let of_tests = match summary {
-            Summary { failed: 1.., .. } => Self::Failed,
-            Summary { passed: 1.., .. } => Self::Passed,
-            _ => Self::NoTests,
-        };
-        problems.iter().map(|problem| problem.kind.status()).fold(of_tests, Self::max)
-    }
-
-    /// The exit code that the `testrig` command gives for it.
-    pub fn exit_code(self) -> u8 {
-        match self {
-            Self::Passed => 0,
-            Self::Failed => 1,
-            Self::Broken => 3,
-            Self::NoTests => 4,
-        }
-    }
-}
-
-impl From<Status> for ExitCode {
-    fn from(status: Status) -> Self {
-        status.exit_code().into()
-    }
-}
 
 /// Results counted by outcome, with each data row as one. It displays as `2 passed, 1 failed, 0 skipped`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,31 +50,6 @@ impl FromIterator<Outcome> for Summary {
     }
 }
 
-/// Follows the [`Status`] of a run without keeping its events.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct StatusTracker {
-    summary: Summary,
-    of_problems: Option<Status>,
-}
-
-impl StatusTracker {
-    /// Takes note of one event.
-    pub fn note(&mut self, event: &Event) {
-        match event {
-            Event::TestFinished(test) => self.summary.count(test.outcome),
-            Event::Problem(problem) => {
-                self.of_problems = self.of_problems.max(Some(problem.kind.status()))
-            }
-            _ => {}
-        }
-    }
-
-    /// What [`Run::status`] would say of the same events.
-    pub fn status(&self) -> Status {
-        Status::of(self.summary, &[]).max(self.of_problems.unwrap_or(Status::Passed))
-    }
-}
-
 /// Everything that a run or a report said.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -127,6 +58,8 @@ pub struct Run {
     pub runner: Option<RunInfo>,
     /// One entry per leaf result, in the order in which they arrived.
     pub tests: Vec<TestResult>,
+    /// How each project ended, in a run of several.
+    pub projects: Vec<ProjectResult>,
     /// Which part of a suite it is, if it is not the whole.
     pub shard: Option<Shard>,
     /// The tests of a listing.
@@ -157,7 +90,12 @@ impl Run {
             Event::Shard(shard) => self.shard = Some(shard),
             Event::TestListed(test) => self.listed.push(*test),
             Event::FileCovered(file) => self.coverage.get_or_insert_default().add(file),
+            Event::ProjectFinished(project) => self.projects.push(*project),
             Event::Warning { .. }
+            | Event::ProjectStarted { .. }
+            | Event::RunFinished { .. }
+            | Event::Verdict { .. }
+            | Event::Unknown
             | Event::Progress { .. }
             | Event::TestStarted { .. }
             | Event::WaitingForDebugger(_) => {}
@@ -166,17 +104,16 @@ impl Run {
 
     /// Puts the tests in the order of the tree, whichever order they arrived in.
     pub fn sort(&mut self) {
-        self.tests.sort_by(|a, b| {
-            (&a.suite, &a.name, &a.framework, &a.case).cmp(&(
-                &b.suite,
-                &b.name,
-                &b.framework,
-                &b.case,
-            ))
-        });
-        self.listed.sort_by(|a, b| {
-            (&a.suite, &a.name, &a.framework).cmp(&(&b.suite, &b.name, &b.framework))
-        });
+        fn of_result(
+            test: &TestResult,
+        ) -> (&Option<String>, &[String], &str, [&Option<String>; 2]) {
+            (&test.project, &test.suite, &test.name, [&test.framework, &test.case])
+        }
+        fn of_listed(test: &ListedTest) -> (&Option<String>, &[String], &str, &Option<String>) {
+            (&test.project, &test.suite, &test.name, &test.framework)
+        }
+        self.tests.sort_by(|one, other| of_result(one).cmp(&of_result(other)));
+        self.listed.sort_by(|one, other| of_listed(one).cmp(&of_listed(other)));
     }
 
     /// The results, counted.
@@ -186,9 +123,21 @@ impl Run {
         summary
     }
 
+    /// The account of what it holds.
+    pub fn account(&self) -> Account {
+        let mut account = Account::default();
+        account.results = self.summary();
+        account.listed = self.listed.len();
+        account.has_failed_exit = self.process.as_ref().is_some_and(|process| process.code != 0);
+        for problem in &self.problems {
+            account.note_problem(problem);
+        }
+        account
+    }
+
     /// How the run ended.
     pub fn status(&self) -> Status {
-        Status::of(self.summary(), &self.problems)
+        Status::of(&self.account())
     }
 
     /// The `count` results that took longest, the slowest first.
@@ -217,28 +166,5 @@ impl FromIterator<Event> for Run {
         let mut run = Self::default();
         events.into_iter().for_each(|event| run.record(event));
         run
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::ProblemKind;
-
-    fn exit_code(outcomes: &[Outcome], kinds: &[ProblemKind]) -> u8 {
-        let problems: Vec<_> = kinds.iter().map(|&kind| Problem::new(kind, "")).collect();
-        Status::of(outcomes.iter().copied().collect(), &problems).exit_code()
-    }
-
-    #[test]
-    fn the_worst_thing_decides_the_exit_code() {
-        use Outcome::*;
-        assert_eq!(exit_code(&[Passed, Skipped], &[]), 0);
-        assert_eq!(exit_code(&[], &[]), 4);
-        assert_eq!(exit_code(&[Skipped], &[]), 4);
-        assert_eq!(exit_code(&[Passed, Failed], &[]), 1);
-        assert_eq!(exit_code(&[Passed], &[ProblemKind::Crash]), 1);
-        assert_eq!(exit_code(&[], &[ProblemKind::TimedOut]), 1);
-        assert_eq!(exit_code(&[Failed], &[ProblemKind::Build, ProblemKind::Crash]), 3);
     }
 }

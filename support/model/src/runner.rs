@@ -5,23 +5,49 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::{Cancel, EventSink, Selection};
+use crate::{Cancel, Event, EventSink, Problem, ProblemKind, Selection};
 
 /// Runs a project's tests.
-pub trait Runner {
+///
+/// Each capability is declared on its own. A caller that asks for more than a runner declares gets
+/// a problem from the orchestrator, and never a run that quietly does something else.
+pub trait Runner: Send + Sync {
     /// Runs the tests once, and returns when every process that it started has ended.
     ///
-    /// A run does not fail: whatever goes wrong is an [`Event::Problem`](crate::Event::Problem).
+    /// A run does not fail: whatever goes wrong is an [`Event::Problem`].
     fn run(&self, request: &RunRequest, events: &mut dyn EventSink);
 
-    /// Whether it can list its tests, and so heeds [`RunRequest::selection`].
+    /// Gives an [`Event::TestListed`] for each selected test, if it [can](Self::can_list).
+    fn list(&self, _request: &RunRequest, events: &mut dyn EventSink) {
+        let problem = Problem::new(ProblemKind::Setup, "this runner cannot list its tests");
+        events.emit(Event::Problem(problem));
+    }
+
+    /// Whether it heeds [`RunRequest::selection`].
     fn can_select(&self) -> bool {
         false
     }
 
-    /// Gives an [`Event::TestListed`](crate::Event::TestListed) for each selected test, if it
-    /// [can](Self::can_select).
-    fn list(&self, _request: &RunRequest, _events: &mut dyn EventSink) {}
+    /// Whether it can [`list`](Self::list) its tests without running them. By default, a runner
+    /// that can select can.
+    fn can_list(&self) -> bool {
+        self.can_select()
+    }
+
+    /// Whether it heeds [`RunRequest::coverage`].
+    fn can_cover(&self) -> bool {
+        false
+    }
+
+    /// Whether it knows which tests [`RunRequest::changed`] can affect.
+    fn can_follow_changes(&self) -> bool {
+        false
+    }
+
+    /// Whether a debugger can attach to its tests.
+    fn can_debug(&self) -> bool {
+        false
+    }
 
     /// The files and folders that its last run was built from, where it knows. A watch adds them.
     fn inputs(&self) -> Vec<PathBuf> {
@@ -41,10 +67,12 @@ pub struct RunRequest {
     pub changed: Option<Vec<PathBuf>>,
     /// The ids of tests to start early, where the runner has a say in the order.
     pub first: BTreeSet<String>,
-    /// Whether to collect coverage, for a runner that can.
+    /// Whether to collect coverage, for a runner that [can](Runner::can_cover).
     pub coverage: bool,
-    /// How many modules or tests may run at once. The default is the number of processors.
+    /// How many projects, modules or tests may run at once. The default is the number of processors.
     pub jobs: Option<NonZeroUsize>,
+    /// Whether results that passed keep what their tests printed, where the runner has it.
+    pub keep_output: bool,
     /// The time limit for each test process.
     pub timeout: Option<Duration>,
     /// A file to write all output to.

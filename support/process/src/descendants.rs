@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use memchr::memmem;
 
-use crate::tree::Scope;
+use crate::scope::Scope;
 
 /// Parts of the command lines of servers that build tools keep between runs on purpose.
 const BUILD_SERVERS: &[&str] = &[
@@ -23,18 +22,6 @@ const BUILD_SERVERS: &[&str] = &[
 
 /// Within this time process ids cannot wrap all the way round, so new ones lie in one range.
 const NO_WRAP: Duration = Duration::from_millis(250);
-
-/// Puts a variable that no other job has into the command's environment, and returns its name.
-/// Each job has its own name so that the marks of nested jobs add up.
-pub(crate) fn mark(command: &mut tokio::process::Command) -> String {
-    static JOBS: AtomicU64 = AtomicU64::new(0);
-    let job = JOBS.fetch_add(1, Ordering::Relaxed);
-    // Process ids are reused, and a build server keeps the mark of the job that started it.
-    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-    let name = format!("TESTRIG_JOB_{}_{job}_{now}", std::process::id());
-    command.env(&name, "1");
-    name
-}
 
 pub(crate) struct Descendants {
     leader: i32,

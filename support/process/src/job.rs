@@ -9,7 +9,8 @@ use testrig_model::{Cancel, CancelReason};
 use tokio::time::{Instant, MissedTickBehavior, interval_at, sleep};
 
 use crate::pipes::{self, Output};
-use crate::tree::{Scope, Signal, Tree};
+use crate::scope::Scope;
+use crate::tree::{Signal, Tree};
 
 const TICK: Duration = Duration::from_millis(10);
 /// How long a tree that was asked to stop may take.
@@ -41,7 +42,7 @@ pub struct Finished {
     pub code: i32,
     /// The signal that ended the command.
     pub signal: Option<i32>,
-    /// How long the command ran.
+    /// How long the command ran, less any time that it was stopped by Ctrl-Z.
     pub duration: Duration,
     /// Whether it ended by itself and left processes running, which were then stopped.
     pub left_processes: bool,
@@ -61,8 +62,14 @@ pub struct Job {
 impl Job {
     /// A job with no time limit. The command's own standard streams are replaced.
     pub fn new(command: Command) -> Self {
-        let (input, timeout, cancel, process_id) = Default::default();
-        Self { command, input, timeout, cancel, polite: Signal::Terminate, process_id }
+        Self {
+            command,
+            input: None,
+            timeout: None,
+            cancel: Cancel::default(),
+            polite: Signal::Terminate,
+            process_id: Arc::default(),
+        }
     }
 
     /// A cell that holds the command's process id once it has started.
@@ -94,10 +101,13 @@ impl Job {
         Self { polite: Signal::Interrupt, ..self }
     }
 
-    /// [`run`](Self::run), for callers that are not async. It must not be called from a task.
+    /// [`run`](Self::run), for callers that are not async.
+    ///
+    /// # Errors
+    ///
+    /// If the command cannot be started.
     pub fn run_blocking(self, on_output: impl FnMut(&[u8])) -> io::Result<Finished> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        runtime.block_on(self.run(on_output))
+        crate::block_on(self.run(on_output))?
     }
 
     /// Runs the command. Dropping the future kills the tree.
@@ -110,14 +120,15 @@ impl Job {
     /// If the command cannot be started.
     pub async fn run(mut self, on_output: impl FnMut(&[u8])) -> io::Result<Finished> {
         let output = pipes::connect(&mut self.command, self.input)?;
-        let started = Instant::now();
+        tracing::debug!(program = ?self.command.get_program(), arguments = ?self.command.get_args().collect::<Vec<_>>(), "starting");
+        let stopwatch = self.cancel.stopwatch();
         let tree = Tree::spawn(self.command)?;
         self.process_id.get_or_init(|| tree.id());
         let mut running = Running { tree, output, on_output, cancel: self.cancel, status: None };
 
-        let deadline = self.timeout.and_then(|limit| started.checked_add(limit));
-        let ending = running.until_exit(deadline).await?;
-        let duration = started.elapsed();
+        let is_overdue = || self.timeout.is_some_and(|limit| stopwatch.elapsed() >= limit);
+        let ending = running.until_exit(is_overdue).await?;
+        let duration = stopwatch.elapsed();
         let left_processes = match ending {
             Ending::Exited => {
                 running.until(LINGER, |job| job.output.is_closed()).await?;
@@ -135,6 +146,7 @@ impl Job {
         let signal = running.status.and_then(signal_of);
         let code = running.status.and_then(|status| status.code());
         let code = code.or(signal.map(|signal| 128 + signal)).unwrap_or(-1);
+        tracing::debug!(?ending, code, ?duration, "ended");
         Ok(Finished { ending, code, signal, duration, left_processes })
     }
 }
@@ -148,7 +160,7 @@ struct Running<F> {
 }
 
 impl<F: FnMut(&[u8])> Running<F> {
-    async fn until_exit(&mut self, deadline: Option<Instant>) -> io::Result<Ending> {
+    async fn until_exit(&mut self, is_overdue: impl Fn() -> bool) -> io::Result<Ending> {
         let mut ticks = interval_at(Instant::now() + TICK, TICK);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
@@ -157,7 +169,7 @@ impl<F: FnMut(&[u8])> Running<F> {
                 return Ok(Ending::Cancelled(reason));
             } else if self.status.is_some() {
                 return Ok(Ending::Exited);
-            } else if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            } else if is_overdue() {
                 return Ok(Ending::TimedOut);
             }
         }

@@ -19,8 +19,9 @@
 //! ```
 //!
 //! The tree is a session on Unix and a job object on Windows. On Linux, descendants that left the
-//! session are found too. Only Linux is tested.
+//! session are found too. The tree also ends when this process is killed. Only Linux is tested.
 
+mod blocking;
 mod capture;
 #[cfg(target_os = "linux")]
 mod descendants;
@@ -28,11 +29,19 @@ mod job;
 mod lines;
 mod log;
 mod pipes;
+mod scope;
+mod scratch;
 mod signals;
+#[cfg(unix)]
+mod suspend;
 mod tree;
+#[cfg(unix)]
+mod watchdog;
 
+pub use blocking::block_on;
 pub use capture::Capture;
 pub use job::{Ending, Finished, Job};
 pub use lines::Lines;
 pub use log::Log;
+pub use scratch::Scratch;
 pub use signals::{cancel_on_signals, cancel_on_termination, signal_name};

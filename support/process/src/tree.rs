@@ -2,11 +2,15 @@
 
 use std::io;
 use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 
 #[cfg(target_os = "linux")]
 use crate::descendants::Descendants;
+use crate::scope::Scope;
+#[cfg(unix)]
+use crate::watchdog::{Entry, Watched};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Signal {
@@ -17,37 +21,40 @@ pub(crate) enum Signal {
     Kill,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Scope {
-    All,
-    /// All but the build servers that detached themselves to speed up the next run.
-    Leftovers,
-}
-
 pub(crate) struct Tree {
     child: Box<dyn ChildWrapper>,
     #[cfg(target_os = "linux")]
     descendants: Descendants,
     released: bool,
+    #[cfg(unix)]
+    _watched: Watched,
 }
 
 impl Tree {
     pub(crate) fn spawn(command: Command) -> io::Result<Self> {
         // Dropped on return, and with it our copy of the output pipe's writing end.
         let mut command = CommandWrap::from(tokio::process::Command::from(command));
-        #[cfg(target_os = "linux")]
-        let mark = crate::descendants::mark(command.command_mut());
+        #[cfg_attr(windows, expect(unused_variables))]
+        let mark = mark(command.command_mut());
         // In a session of its own, a test that prompts on the terminal fails instead of waiting.
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessSession);
+        // With both, Windows ends the job when its last handle closes, and so when we are killed.
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
+        command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
+        // The watchdog hears of the job first, so that there is no moment in which it would be lost.
+        #[cfg(unix)]
+        let watched = Watched::new(Entry::Job { mark: mark.clone(), leader: None });
         let child = command.spawn()?;
+        #[cfg(unix)]
+        watched.update(Entry::Job { mark: mark.clone(), leader: child.id() });
         Ok(Self {
             #[cfg(target_os = "linux")]
             descendants: Descendants::of(child.id().unwrap_or(u32::MAX), mark),
             child,
             released: false,
+            #[cfg(unix)]
+            _watched: watched,
         })
     }
 
@@ -106,6 +113,18 @@ impl Drop for Tree {
             self.signal(Scope::All, Signal::Kill);
         }
     }
+}
+
+/// Puts a variable that no other job has into the command's environment, and returns its name.
+/// Each job has its own name so that the marks of nested jobs add up.
+fn mark(command: &mut tokio::process::Command) -> String {
+    static JOBS: AtomicU64 = AtomicU64::new(0);
+    let job = JOBS.fetch_add(1, Ordering::Relaxed);
+    // Process ids are reused, and a build server keeps the mark of the job that started it.
+    let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
+    let name = format!("TESTRIG_JOB_{}_{job}_{now}", std::process::id());
+    command.env(&name, "1");
+    name
 }
 
 #[cfg(unix)]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use testrig_model::{Changes, Coverage, FileCoverage, Run, Status};
+use testrig_model::{Changes, Coverage, FileCoverage, Goal, Run, Status};
 
 /// Results, coverage or both, and what to say of them.
 #[derive(Clone, Copy, Debug)]
@@ -56,10 +56,12 @@ impl<'a> Report<'a> {
 
     /// How it all ended.
     pub fn status(&self) -> Status {
-        match self.run.status() {
-            Status::NoTests if !self.has_tests || !self.run.listed.is_empty() => Status::Passed,
-            status => status,
-        }
+        let goal = match (self.has_tests, self.is_listing) {
+            (false, _) => Goal::NoProblem,
+            (true, true) => Goal::Listing,
+            (true, false) => Goal::Results,
+        };
+        Status::of(&self.run.account().with_goal(goal))
     }
 
     /// The status in a word or three.

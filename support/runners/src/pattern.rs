@@ -4,11 +4,6 @@ use std::path::Path;
 
 use testrig_files as files;
 
-const SOURCE_EXTENSIONS: &[&str] = &[
-    "py", "rs", "go", "js", "jsx", "cjs", "mjs", "ts", "tsx", "cts", "mts", "java", "kt", "groovy",
-    "scala", "c", "cc", "cpp",
-];
-
 #[derive(Debug, PartialEq)]
 pub(crate) enum Pattern<'a> {
     /// A source file, relative to where the runner starts.
@@ -45,7 +40,7 @@ impl<'a> Pattern<'a> {
 fn source_file(text: &str, folder: &Path) -> Option<String> {
     if folder.join(text).is_file() && text.contains('.') {
         return Some(files::relative(folder, text).unwrap_or_else(|| text.to_owned()));
-    } else if !SOURCE_EXTENSIONS.contains(&files::extension(text)) {
+    } else if files::Language::of(text).is_none() {
         return None;
     }
     let mut found = files::list(folder).into_iter().filter(|path| files::ends_in(path, text));

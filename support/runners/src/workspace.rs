@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use tempfile::TempDir;
 use testrig_files::slashed;
+use testrig_process::Scratch;
 
 pub(crate) struct Workspace {
     pub(crate) project: PathBuf,
     /// New for every run, so that no report in it can be stale.
-    scratch: TempDir,
+    scratch: Scratch,
     pub(crate) environment: BTreeMap<String, String>,
     /// Reports that the user's own arguments ask for.
     pub(crate) user_reports: Vec<PathBuf>,
@@ -20,7 +20,7 @@ pub(crate) struct Workspace {
 
 impl Workspace {
     pub(crate) fn new(project: &Path) -> io::Result<Self> {
-        let scratch = tempfile::Builder::new().prefix("testrig-").tempdir()?;
+        let scratch = Scratch::new()?;
         let (environment, user_reports) = Default::default();
         Ok(Self { project: project.to_owned(), scratch, environment, user_reports, calls: 0 })
     }

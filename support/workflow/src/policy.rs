@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
 use testrig_model::{
-    Attempt, CancelReason, Event, EventSink, Outcome, ProblemKind, Reason, RunRequest, Runner,
-    Selection, StatusTracker, TestResult,
+    Account, Attempt, CancelReason, Event, EventSink, Outcome, ProblemKind, Reason, RunRequest,
+    Runner, Selection, Status, TestResult,
 };
 
 const MAX_SLOW_WARNINGS: usize = 20;
@@ -26,10 +26,10 @@ pub struct Policy {
 impl Policy {
     /// Runs the tests under this policy.
     pub fn run(&self, runner: &dyn Runner, request: &RunRequest, events: &mut dyn EventSink) {
-        let (mut tracker, mut slow, mut exit) = (StatusTracker::default(), 0, None);
+        let (mut account, mut slow, mut exit) = (Account::default(), 0, None);
         let started = Instant::now();
         let mut emit = |event: Event| {
-            tracker.note(&event);
+            account.note(&event);
             match &event {
                 Event::TestFinished(test) => {
                     if let Some(time) = test.duration.filter(|it| {
@@ -59,7 +59,7 @@ impl Policy {
             _ => runner.run(request, &mut emit),
         }
         if let Some(mut exit) = exit {
-            exit.code = tracker.status().exit_code().into();
+            exit.code = Status::of(&account).exit_code().into();
             exit.duration = Some(started.elapsed());
             events.emit(Event::ProcessExited(exit));
         }

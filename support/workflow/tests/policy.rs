@@ -1,8 +1,8 @@
 //! Retries, early stops and shards, around a runner whose results are scripted.
 #![allow(clippy::unwrap_used)]
 
-use std::cell::Cell;
 use std::fs::File;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use proptest::collection::vec;
@@ -23,7 +23,7 @@ type Row = (u8, Vec<Outcome>, u32, usize);
 
 struct Scripted {
     rows: Vec<Row>,
-    runs: Cell<usize>,
+    runs: AtomicUsize,
 }
 
 impl Runner for Scripted {
@@ -32,7 +32,7 @@ impl Runner for Scripted {
     }
 
     fn run(&self, request: &RunRequest, events: &mut dyn EventSink) {
-        let run = self.runs.replace(self.runs.get() + 1);
+        let run = self.runs.fetch_add(1, Ordering::Relaxed);
         for (row, (name, outcomes, line, branch)) in self.rows.iter().enumerate() {
             let mut test = ListedTest::new(["suite"], name.to_string());
             test.case = Some(format!("({row})"));
@@ -51,7 +51,7 @@ impl Runner for Scripted {
 fn run(rows: &[Row], policy: Policy, shard: Option<Shard>) -> Run {
     let (mut run, mut request) = (Run::default(), RunRequest::default());
     (run.coverage, request.selection.shard) = (Some(Default::default()), shard);
-    policy.run(&Scripted { rows: rows.to_vec(), runs: Cell::new(0) }, &request, &mut run);
+    policy.run(&Scripted { rows: rows.to_vec(), runs: AtomicUsize::new(0) }, &request, &mut run);
     run.sort();
     run
 }

@@ -47,7 +47,10 @@ pub(super) fn load_problem(file: Option<&str>, output: &str) -> Problem {
     let place =
         stack::failure_location(output).or_else(|| file.map(|file| Location::new(file, None)));
     let message = format!("cannot load {}: {cause}", file.unwrap_or("a test file"));
-    Problem::new(ProblemKind::Build, message).at(place).with_detail(output)
+    Problem::new(ProblemKind::Build, message)
+        .at(place)
+        .in_test_file(file.map(str::to_owned))
+        .with_detail(output)
 }
 
 /// The line that names the error in what Node or a runner printed about it.

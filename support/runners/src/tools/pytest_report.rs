@@ -181,8 +181,9 @@ fn import_problem(trace: &str, file: Option<String>) -> Problem {
     let cause = cause.or_else(|| trace.lines().last()).unwrap_or_default();
     let of_syntax = errors.iter().find_map(|line| stack::frame(line));
     let place = of_syntax.or_else(|| stack::failure_location(trace));
-    let what = file.as_deref().unwrap_or("conftest.py");
+    let what = file.clone().unwrap_or_else(|| "conftest.py".into());
     Problem::new(ProblemKind::Build, format!("cannot load {what}: {cause}"))
+        .in_test_file(what)
         .at(place.or(file.map(|file| Location::new(file, None))))
         .with_detail(trace)
 }

@@ -115,9 +115,19 @@ impl UnittestReader {
                 true => (ProblemKind::Build, format!("cannot load {}", test.name)),
                 false => (ProblemKind::RunFailed, format!("{} failed", test.id)),
             };
-            return results.problem(
-                Problem::new(kind, format!("{what}: {message}")).at(place).with_detail(frames),
+            let file = format!(
+                "{}.py",
+                test.id
+                    .rsplit("_FailedTest")
+                    .next()
+                    .unwrap_or_default()
+                    .trim_start_matches([':', '.'])
+                    .replace("::", "/")
+                    .replace('.', "/")
             );
+            let file = is_import.then(|| results.find_file(&file).unwrap_or(file));
+            let problem = Problem::new(kind, format!("{what}: {message}")).in_test_file(file);
+            return results.problem(problem.at(place).with_detail(frames));
         }
         let at = *self.positions.entry(test.id.clone()).or_insert(self.tests.len());
         self.tests.extend((at == self.tests.len()).then_some(test));
