@@ -1,14 +1,9 @@
 //! A test that has not run yet.
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
 
-use crate::result::{id_of, with_case};
-use crate::{Location, NamedBy, Outcome, TestResult, files};
-
-/// How far from a framework's line for a test its name is looked for.
-const MAX_DISTANCE: usize = 200;
+use crate::result::{id_of, in_project, label_of};
+use crate::{Location, NamedBy, Outcome, TestResult};
 
 /// One test or data row, as a runner lists it. Its fields mean what those of a [`TestResult`] do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -17,6 +12,9 @@ const MAX_DISTANCE: usize = 200;
 pub struct ListedTest {
     /// `suite` and `name`, joined by `::`.
     pub id: String,
+    /// The project's folder from the root; none for the root itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
     /// The path to the test in the tree, outermost first.
     pub suite: Vec<String>,
     /// The test's own name.
@@ -44,74 +42,50 @@ impl ListedTest {
         suite: impl IntoIterator<Item = S>,
         name: impl Into<String>,
     ) -> Self {
-        let (suite, name) = (suite.into_iter().map(Into::into).collect::<Vec<_>>(), name.into());
-        let (case, framework, named_by, location, categories) = Default::default();
+        let suite: Vec<String> = suite.into_iter().map(Into::into).collect();
+        let name = name.into();
         Self {
             id: id_of(&suite, &name),
+            project: None,
             suite,
             name,
-            case,
-            framework,
-            named_by,
-            location,
-            categories,
+            case: None,
+            framework: None,
+            named_by: NamedBy::Source,
+            location: None,
+            categories: Vec::new(),
         }
     }
 
-    /// The `id` with the `case` and the `framework`.
+    /// Moves the test to another place in the tree, and renews its `id`.
+    pub fn set_suite(&mut self, suite: Vec<String>) {
+        self.id = id_of(&suite, &self.name);
+        self.suite = suite;
+    }
+
+    /// The `id` with the `project`, the `case` and the `framework`.
     pub fn label(&self) -> String {
-        let label = with_case(&self.id, self.case.as_deref());
-        self.framework.as_ref().map(|framework| format!("{label} [{framework}]")).unwrap_or(label)
+        label_of(&self.full_id(), self.case.as_deref(), self.framework.as_deref())
+    }
+
+    /// The `id` with the `project`.
+    pub fn full_id(&self) -> String {
+        in_project(self.project.as_deref(), &self.id)
     }
 
     /// The test with an outcome.
     pub fn into_result(self, outcome: Outcome) -> TestResult {
-        let Self { id, suite, name, case, framework, named_by, location, categories } = self;
-        let blank = TestResult::new::<String>([], "", outcome);
-        TestResult { id, suite, name, case, framework, named_by, location, categories, ..blank }
-    }
-
-    /// A line from which a debugger finds the test's first statement. Its file is under `base`.
-    pub fn body_line(&self, base: &Path) -> Option<u32> {
-        let place = self.location.as_ref()?;
-        let text = files::read_text(&base.join(&place.file)).unwrap_or_default();
-        let named = self.name_index(&text.lines().collect::<Vec<_>>());
-        place.line.max(named.map(|index| index as u32 + 1))
-    }
-
-    /// The index of the line that declares it. Frameworks give that of an attribute above the
-    /// name, or that of the first statement below.
-    fn name_index(&self, lines: &[&str]) -> Option<usize> {
-        let given = self.location.as_ref()?.line?.checked_sub(1)? as usize;
-        let has_name = |index: &usize| {
-            let (line, is_in_word) =
-                (lines.get(*index).unwrap_or(&""), |c: char| c.is_alphanumeric() || c == '_');
-            line.match_indices(&self.name).any(|(at, name)| {
-                !line[..at].ends_with(|c| is_in_word(c) || (c == '.' && !line.contains("member ")))
-                    && !line[at + name.len()..].starts_with(is_in_word)
-            })
-        };
-        match is_above_name(lines.get(given)?) {
-            true => (given..given + MAX_DISTANCE).find(has_name),
-            false => (given.saturating_sub(MAX_DISTANCE)..=given).rfind(has_name),
+        TestResult {
+            id: self.id,
+            project: self.project,
+            suite: self.suite,
+            name: self.name,
+            case: self.case,
+            framework: self.framework,
+            named_by: self.named_by,
+            location: self.location,
+            categories: self.categories,
+            ..TestResult::new::<String>([], "", outcome)
         }
     }
-
-    /// The first line of its declaration, with the attributes and comments above its name.
-    pub(crate) fn first_line(&self, lines: &[&str]) -> Option<u32> {
-        let given = self.location.as_ref()?.line?;
-        let Some(named) = self.name_index(lines) else { return Some(given) };
-        let is_whole_test =
-            |line: &str| line.contains("=>") || line.trim_end().ends_with(['}', ';']);
-        let above = lines[..named]
-            .iter()
-            .rev()
-            .take_while(|it| is_above_name(it) && !is_whole_test(it))
-            .count();
-        Some(given.min((named - above) as u32 + 1))
-    }
-}
-
-fn is_above_name(line: &str) -> bool {
-    ["[", "//", "dec "].iter().any(|start| line.trim_start().starts_with(start))
 }
