@@ -1,5 +1,5 @@
 //! Checks and runs programs in [Par](https://github.com/par-team/par-lang), a linear and concurrent
-//! language, inside a Rust program. It matches Par at commit `dc96c02`.
+//! language, inside a Rust program. It matches Par at commit `7051cdf`.
 //!
 //! ```
 //! use par_engine::{Program, RunOptions, Sources, Type};
@@ -24,6 +24,9 @@
 //!
 //! No program overflows the stack or makes the engine panic; see [`limits`]. It is not a sandbox:
 //! a program can use the file system through `@basic/Os`.
+//!
+//! The feature `url` brings in the `url` crate for `@core/Url`. Without it that module is still
+//! checked, and a run that calls it ends with a fault.
 
 mod check;
 mod code;
@@ -46,20 +49,16 @@ mod vm;
 pub use coverage::{Counts, FileCounts, LineCounts};
 pub use diagnostic::{Diagnostic, Diagnostics};
 pub use host::{Evidence, Handle, HandleError, Type, TypeError, Verdict};
+pub use num_bigint::BigInt;
 pub use package::Sources;
 pub use program::{Definition, Program};
-pub use run::{Fault, FaultKind, Report, RunOptions};
+pub use run::{Fault, FaultKind, Report, RunOptions, Streams};
 pub use source::Place;
 
 /// Parses a file and drops the tree, for the parser's fuzz target.
 #[cfg(fuzzing)]
 #[doc(hidden)]
 pub fn parse_only(text: &str) -> bool {
-    let parses = |dialect| {
-        let mut errors = Vec::new();
-        syntax::parse(text, 0, dialect, &mut symbol::Symbols::default(), &mut errors);
-        errors.is_empty()
-    };
-    let both = || parses(syntax::Dialect::Current) | parses(syntax::Dialect::Of2025);
-    compile::on_deep_stack(both).unwrap_or(false)
+    let sources = Sources::lone("Main.par", text);
+    compile::on_deep_stack(|| package::Workspace::parse(&sources).errors.is_empty()).unwrap_or(false)
 }

@@ -7,17 +7,17 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use crate::code::{BlockId, Code};
+use crate::code::{self, Code};
 use crate::compile::{Compiled, Settings, compile, on_deep_stack};
 use crate::coverage::{self, Counts, FileCounts};
 use crate::diagnostic::Diagnostics;
-use crate::host::{Handle, HandleError, Link, Type, TypeError};
+use crate::host::{Handle, HandleError, Link, Protocol, Type, TypeError};
 use crate::lower::probes::Probes;
 use crate::package::Sources;
 use crate::run::{Fault, FaultKind, Report, RunOptions};
 use crate::source::{Place, Span};
 use crate::symbol::Symbols;
-use crate::types::{Ty, Types};
+use crate::types::{Node, Ty, Types};
 use crate::vm::Machine;
 
 /// A package that has been checked and can be run, by any number of threads at once.
@@ -27,14 +27,15 @@ pub struct Program {
     probes: Probes,
     /// For each file, the files that it imports.
     imports: Vec<Vec<usize>>,
-    typing: Mutex<Typing>,
+    todos: Vec<Span>,
+typing: Mutex<Typing>,
 }
 
 struct Entry {
     module: String,
     name: Span,
-    block: BlockId,
-    own_type: Option<Ty>,
+    start: code::Entry,
+own_type: Option<Ty>,
 }
 
 struct Typing {
@@ -62,20 +63,23 @@ impl Program {
         on_deep_stack(|| compile(sources, settings).map(Self::of))?
     }
 
-    fn of(Compiled { workspace, checked, code, probes, entries }: Compiled) -> Self {
-        let entry = |(id, block): (usize, BlockId)| {
+    fn of(compiled: Compiled) -> Self {
+        let Compiled { workspace, checked, code, probes, entries: starts, todos } = compiled;
+        let mut entries = Vec::new();
+        for (id, start) in starts {
             let name = workspace.definition(id).name;
             let module = workspace.module_at(name).path.clone();
-            Entry { module, name: name.span, block, own_type: checked.of_definitions[id] }
-        };
-        let (entries, imports) =
-            (entries.into_iter().map(entry).collect(), workspace.file_dependencies());
-        let typing = Typing {
-            types: checked.types,
-            symbols: workspace.symbols,
-            answers: FxHashMap::default(),
-        };
-        Self { code: Arc::new(code), entries, probes, imports, typing: Mutex::new(typing) }
+            entries.push(Entry { module, name: name.span, start, own_type: checked.of_definitions[id] });
+        }
+        let imports = workspace.file_dependencies();
+        let answers = FxHashMap::default();
+        let typing = Mutex::new(Typing { types: checked.types, symbols: workspace.symbols, answers });
+        Self { code: Arc::new(code), entries, probes, imports, todos, typing }
+    }
+
+    /// Each `todo` in the package and its dependencies. A run that comes to one ends with a fault.
+    pub fn todos(&self) -> impl Iterator<Item = Place> {
+        self.todos.iter().map(|span| self.code.place(*span))
     }
 
     /// The definitions of the root package, exported or not, by file and in the order of each file.
@@ -85,7 +89,7 @@ impl Program {
 
     /// The first definition of the root package with this name.
     pub fn definition(&self, name: &str) -> Option<Definition<'_>> {
-        self.definitions().find(|it| it.name() == name)
+        self.definitions().find(|definition| definition.name() == name)
     }
 
     /// The coverage that these counts give to each file of the root package that has code.
@@ -131,20 +135,21 @@ impl<'a> Definition<'a> {
     /// The files of its module and of all that this imports, directly or not. Built-in ones
     /// are among them, with paths such as `@basic/Os.par`.
     pub fn files(&self) -> BTreeSet<&'a Path> {
-        let (mut seen, mut waiting) = (BTreeSet::new(), vec![self.entry.name.file as usize]);
+        let mut seen = BTreeSet::new();
+let mut waiting = vec![self.entry.name.file as usize];
         while let Some(file) = waiting.pop() {
             if seen.insert(file) {
                 waiting.extend(&self.program.imports[file]);
             }
         }
         let sources = seen.into_iter().map(|file| &self.program.code.sources[file]);
-        sources.map(|it| it.path.as_path()).collect()
+        sources.map(|source| source.path.as_path()).collect()
     }
 
     /// Its type, as it would be written. A long one is cut off.
     pub fn type_text(&self) -> String {
         let typing = self.program.typing();
-        self.entry.own_type.map(|it| typing.types.show(it, &typing.symbols)).unwrap_or_default()
+        self.entry.own_type.map_or(String::new(), |own| typing.types.show(own, &typing.symbols))
     }
 
     /// Whether its value can be used as one of type `wanted`.
@@ -166,6 +171,22 @@ impl<'a> Definition<'a> {
         let answer = answer.unwrap_or(Ok(false))?;
         answers.insert(key, answer);
         Ok(answer)
+    }
+
+    /// Whether it is a function, and one of the parameters that it starts by taking is of a type
+    /// that holds `given` or is held by it. A generic parameter does not count.
+    ///
+    /// # Errors
+    ///
+    /// If `given` is not well formed.
+    pub fn takes(&self, given: &Type) -> Result<bool, TypeError> {
+        let Some(own) = self.entry.own_type else { return Ok(false) };
+        let Typing { types, symbols, .. } = &mut *self.program.typing();
+        let answer = on_deep_stack(|| {
+            types.refill();
+            given.intern(types, symbols).map(|given| has_parameter(types, own, given))
+        });
+        answer.unwrap_or(Ok(false))
     }
 
     /// Computes its value afresh, as one of type `used_as`, and gives `host` a handle to that.
@@ -194,14 +215,36 @@ impl<'a> Definition<'a> {
             return Report { fault: Some(fault), ..Report::default() };
         }
         let Program { code, probes, .. } = self.program;
-        let mut machine = Machine::new(code, Link::new(code.clone()), options, probes.roles.len());
-        let outcome = machine.run(self.entry.block, |handle| Box::pin(host(handle)));
+        let link = Link::new(code.clone());
+let mut machine = Machine::new(code, link.clone(), options, probes.roles.len());
+        let protocol = Protocol::new(used_as.clone());
+        let start_host = |end| Box::pin(host(Handle::first(&link, end, protocol))) as _;
+        let outcome = machine.run(&self.entry.start, start_host);
         let fault = outcome.err().map(|trap| Fault::of(*trap, options, machine.trace()));
         Report {
             fault,
-            output: machine.world.output(),
+            output: machine.world.console.kept_output(),
             counts: Counts(std::mem::take(&mut machine.counts)),
         }
+    }
+}
+
+fn has_parameter(types: &mut Types, mut function: Ty, given: Ty) -> bool {
+    let nothing = types.never();
+    let anything = types.choice([]);
+    loop {
+        let head = types.head(function, None);
+        function = match types.node(head) {
+            Node::Forall(_, rest) => rest,
+            Node::Function(_, parameter, rest) => {
+                let is_related = types.is_subtype(given, parameter) || types.is_subtype(parameter, given);
+                if is_related && parameter != nothing && parameter != anything {
+                    return true;
+                }
+                rest
+            }
+            _ => return false,
+        };
     }
 }
 

@@ -1,7 +1,8 @@
 //! The options of a run, and what comes of it.
 
 use std::fmt;
-use std::sync::Arc;
+use std::io::{BufRead, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use crate::coverage::Counts;
@@ -22,13 +23,15 @@ pub struct RunOptions {
     pub seed: u64,
     /// What the program reads from standard input. By default nothing.
     pub input: Vec<u8>,
+/// Takes the place of `input` and of [`Report::output`], for a program that talks to a person.
+pub streams: Option<Streams>,
     /// Is asked now and then, and stops the run by giving true.
     pub cancel: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { timeout: None, memory_limit: 1 << 30, seed: 0, input: Vec::new(), cancel: None }
+        Self { timeout: None, memory_limit: 1 << 30, seed: 0, input: Vec::new(), streams: None, cancel: None }
     }
 }
 
@@ -45,6 +48,39 @@ impl fmt::Debug for RunOptions {
 impl RunOptions {
     pub(crate) fn is_cancelled(&self) -> bool {
         self.cancel.as_ref().is_some_and(|is_cancelled| is_cancelled())
+    }
+}
+
+/// The standard streams of a run. A read from them stops the whole run until it is answered, and
+/// so is made only once no process can go on without it.
+#[derive(Clone)]
+pub struct Streams(Arc<Mutex<Ends>>);
+
+pub(crate) struct Ends {
+    pub(crate) input: Box<dyn BufRead + Send>,
+    pub(crate) output: Box<dyn Write + Send>,
+    pub(crate) errors: Box<dyn Write + Send>,
+}
+
+impl Streams {
+    /// `Console` uses the first two, and `Debug.Log` the third. Each write is flushed.
+    pub fn new(
+        input: impl BufRead + Send + 'static,
+        output: impl Write + Send + 'static,
+        errors: impl Write + Send + 'static,
+    ) -> Self {
+        let ends = Ends { input: Box::new(input), output: Box::new(output), errors: Box::new(errors) };
+        Self(Arc::new(Mutex::new(ends)))
+    }
+
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Ends> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl fmt::Debug for Streams {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Streams").finish_non_exhaustive()
     }
 }
 
@@ -89,7 +125,11 @@ pub enum FaultKind {
     Deadlock,
     /// The program asked for what this engine does not do, such as HTTP.
     Unsupported,
-    /// The host used a handle against its type, or named a wrong type.
+    /// The program came to a `todo`.
+Todo,
+/// One of its [`Streams`] could not be written to, for this reason.
+Output(std::io::ErrorKind),
+/// The host used a handle against its type, dropped one, or named a wrong type.
     Host,
 }
 
@@ -98,7 +138,7 @@ impl Fault {
         let (kind, message) = match trap {
             Trap::TimedOut => (
                 FaultKind::TimedOut,
-                format!("timed out after {:?}", options.timeout.unwrap_or_default()),
+                format!("timed out after {:?}", options.timeout.unwrap_or(Duration::ZERO)),
             ),
             Trap::OutOfMemory => {
                 let limit = options.memory_limit as f64 / f64::from(1 << 20);
@@ -112,9 +152,12 @@ impl Fault {
                 (FaultKind::Deadlock, "deadlock: every process waits for another".into())
             }
             Trap::Unsupported(message) => (FaultKind::Unsupported, message),
-            Trap::Mismatch => {
-                (FaultKind::Host, "the host gave a value that is not of its type".into())
-            }
+            Trap::Todo => (FaultKind::Todo, "reached a `todo`".into()),
+            Trap::Output(error) => (FaultKind::Output(error.kind()), format!("cannot print: {error}")),
+            Trap::Mismatch => (
+                FaultKind::Unsupported,
+                "a value is not of the type that was inferred for it; give each `poll` a type".into(),
+            ),
             Trap::Host(error) => (FaultKind::Host, error.to_string()),
         };
         Self { kind, message, trace }

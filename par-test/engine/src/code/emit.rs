@@ -1,6 +1,8 @@
 //! The code generator's state, and the order of its work.
 
-use rustc_hash::FxHashMap;
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::label::{Label, Labels};
 use super::{Block, BlockId, Code, Op, Operand, Operands, Slot, liveness};
@@ -9,6 +11,14 @@ use crate::lower::ir::{Body, Expression, Kind, Poll, Process, Scope, Variable};
 use crate::native::{self, Native};
 use crate::package::{DefinitionId, Workspace};
 use crate::source::Span;
+
+/// Where a run of a definition starts.
+#[derive(Clone, Debug)]
+pub(crate) struct Entry {
+    pub(crate) block: BlockId,
+    /// The ops that are written in the definition itself.
+    pub(crate) own_ops: Range<u32>,
+}
 
 /// How a definition is used from other code.
 #[derive(Clone, Copy)]
@@ -47,9 +57,12 @@ pub(super) struct Emitter<'a> {
     pub(super) code: Code,
     pub(super) findings: &'a Findings,
     pub(super) globals: Vec<Global>,
+/// Takes a box, and gives its result.
+pub(super) unbox: BlockId,
     // About the definition at hand.
     pub(super) captures: &'a [Vec<Variable>],
     pub(super) arrivals: &'a [u32],
+pub(super) dropped: Option<&'a FxHashSet<Variable>>,
     pub(super) loops: FxHashMap<Scope, BlockId>,
     pub(super) joins: FxHashMap<Scope, JoinTarget<'a>>,
     pending: Vec<(BlockId, Vec<Variable>, Source<'a>)>,
@@ -65,7 +78,7 @@ pub(crate) fn generate<'a>(
     bodies: &'a [Option<Body<'a>>],
     (order, entries): (&[DefinitionId], &[DefinitionId]),
     findings: &'a Findings,
-) -> (Code, Vec<BlockId>) {
+) -> (Code, Vec<Entry>) {
     let code = Code {
         ops: vec![Op::Halt],
         spans: vec![Span::default()],
@@ -79,8 +92,10 @@ pub(crate) fn generate<'a>(
         code,
         findings,
         globals: vec![Global::Missing; bodies.len()],
-        captures: &[],
-        arrivals: &[],
+        unbox: 0,
+captures: &[],
+arrivals: &[],
+dropped: None,
         loops: FxHashMap::default(),
         joins: FxHashMap::default(),
         pending: Vec::new(),
@@ -88,32 +103,35 @@ pub(crate) fn generate<'a>(
         inlined: 0,
         slots: 0,
     };
+    emitter.unbox = emitter.unary(Op::Unbox { slot: 0 });
+    let mut own_ops = vec![0..0; bodies.len()];
     for &id in order {
-        let name = workspace.definition(id).name;
+        let start = emitter.code.ops.len() as u32;
         emitter.globals[id] = match &bodies[id] {
-            Some(body) => emitter.definition(body),
-            None => {
-                native::find(&workspace.module_at(name).path, workspace.symbols.text(name.symbol))
-                    .map_or(Global::Missing, |native| emitter.native(native, name.span))
-            }
+            Some(body) => emitter.definition(id, body),
+            None => emitter.external(workspace, id),
         };
+        own_ops[id] = start..emitter.code.ops.len() as u32;
     }
-    let entry = |id: &DefinitionId| {
-        let (block, span) = (emitter.reserve(0), workspace.definition(*id).name.span);
+    let mut starts = Vec::new();
+    for &id in entries {
+        let block = emitter.reserve(0);
+        let span = workspace.definition(id).name.span;
         emitter.fill(block, &[], |this| {
             let to = this.temporary();
-            this.global(*id, to, span);
+            this.global(id, to, span);
             this.return_from(to, span);
         });
-        block
-    };
-    let entries = entries.iter().map(entry).collect();
-    (emitter.code, entries)
+        starts.push(Entry { block, own_ops: own_ops[id].clone() });
+    }
+    (emitter.code, starts)
 }
 
 impl<'a> Emitter<'a> {
-    fn definition(&mut self, body: &'a Body<'a>) -> Global {
-        (self.captures, self.arrivals) = (&body.captures, &body.arrivals);
+    fn definition(&mut self, id: DefinitionId, body: &'a Body<'a>) -> Global {
+        self.captures = &body.captures;
+        self.arrivals = &body.arrivals;
+        self.dropped = self.findings.dropped.get(&id);
         self.loops.clear();
         self.joins.clear();
         let value = self.bare(&body.value);
@@ -132,6 +150,31 @@ impl<'a> Emitter<'a> {
             });
         }
         global
+    }
+
+    fn external(&mut self, workspace: &Workspace, id: DefinitionId) -> Global {
+        let name = workspace.definition(id).name;
+        let module = workspace.module_at(name).path.as_str();
+        match (module, workspace.symbols.text(name.symbol)) {
+            // Cleaning up walks all of a value, so it is left out if no value can need it.
+            ("List", "Release") if self.findings.has_linear_drop_argument => {
+                Global::Function(self.unary(Op::Release { slot: 0, is_due: true }))
+            }
+            (_, text) => match native::find(module, text) {
+                Some(native) => self.native(native, name.span),
+                None => Global::Missing,
+            },
+        }
+    }
+
+    /// A block that does one thing to its argument in place, and gives what is left of that.
+    fn unary(&mut self, op: Op) -> BlockId {
+        let block = self.reserve(1);
+        let start = self.code.ops.len() as u32;
+        self.push(op, Span::default());
+        self.push(Op::Return { value: Operand { slot: 0, is_last: true } }, Span::default());
+        self.code.blocks[block as usize] = Block { start, slots: 1, ..self.code.blocks[block as usize] };
+        block
     }
 
     fn native(&mut self, native: &'static Native, span: Span) -> Global {
@@ -157,13 +200,18 @@ impl<'a> Emitter<'a> {
     }
 
     fn fill(&mut self, block: BlockId, parameters: &[Variable], emit: impl FnOnce(&mut Self)) {
-        let (start, next) = (self.code.ops.len(), parameters.len() as Slot);
+        let start = self.code.ops.len();
+let next = parameters.len() as Slot;
         self.layout = Layout { slots: parameters.iter().copied().zip(0..).collect(), next };
         self.slots = next;
-        emit(self);
+for (variable, slot) in parameters.iter().zip(0..) {
+self.release_if_dead(*variable, slot);
+}
+emit(self);
         liveness::mark_last_uses(&mut self.code.ops[start..]);
         let block = &mut self.code.blocks[block as usize];
-        (block.start, block.slots) = (start as u32, self.slots);
+        block.start = start as u32;
+block.slots = self.slots;
     }
 
     pub(super) fn push(&mut self, op: Op, span: Span) {
@@ -190,7 +238,7 @@ impl<'a> Emitter<'a> {
     pub(super) fn captured(&mut self, first: Option<Operand>, scope: Scope) -> Operands {
         first
             .into_iter()
-            .chain(self.captures[scope].iter().map(|it| read(self.slot(*it))))
+            .chain(self.captures[scope].iter().map(|variable| read(self.slot(*variable))))
             .collect()
     }
 

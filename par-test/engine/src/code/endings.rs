@@ -1,5 +1,6 @@
 //! Code for processes.
 
+use super::cleanup::add_release;
 use super::emit::{Emitter, JoinTarget, Source, read};
 use super::{Op, Slot};
 use crate::lower::ir::{Case, End, Expression, Kind, Poll, Process, Scope, Statement};
@@ -10,7 +11,9 @@ const MAX_INLINED: usize = 32;
 
 impl<'a> Emitter<'a> {
     pub(super) fn process(&mut self, process: &'a Process<'a>) {
-        process.statements.iter().for_each(|statement| self.statement(statement));
+        for statement in &process.statements {
+self.statement(statement);
+}
         match &process.end {
             End::Return(value) | End::Jump(value) => self.tail(value),
             End::Link(left, right) => {
@@ -50,29 +53,36 @@ impl<'a> Emitter<'a> {
             }
             End::Goto(scope, span) => self.goto(*scope, *span),
             End::Exhausted(span) | End::Unfinished(span) => self.push(Op::Unreachable, *span),
-        }
+End::Todo(span) => self.push(Op::Todo, *span),
+}
     }
 
     fn statement(&mut self, statement: &'a Statement<'a>) {
         match statement {
-            Statement::Let(binding, value) => match value.kind {
-                // A made-up variable is never read after it is given a name.
-                Kind::Variable(source) if source.serial > 0 => {
-                    let slot = self.slot(source);
-                    self.layout.slots.remove(&source);
-                    self.layout.slots.insert(binding.variable, slot);
-                }
-                _ => {
-                    let to = self.slot(binding.variable);
-                    self.expression(value, to);
-                }
-            },
-            Statement::Receive(subject, _, binding) => {
-                let op = Op::Receive {
-                    pair: self.slot(subject.variable),
-                    to: self.slot(binding.variable),
+            Statement::Let(binding, value) => {
+                let slot = match value.kind {
+                    // A made-up variable is never read after it is given a name, so the name can
+                    // take its slot.
+                    Kind::Variable(source) if source.serial > 0 => {
+                        let slot = self.slot(source);
+                        self.layout.slots.remove(&source);
+                        self.layout.slots.insert(binding.variable, slot);
+                        slot
+                    }
+                    _ => {
+                        let to = self.slot(binding.variable);
+                        self.expression(value, to);
+                        to
+                    }
                 };
-                self.push(op, subject.span);
+                self.release_if_dead(binding.variable, slot);
+            }
+            Statement::Receive(subject, _, binding) => {
+                let pair = self.slot(subject.variable);
+                let to = self.slot(binding.variable);
+                self.push(Op::Receive { pair, to }, subject.span);
+                self.release_if_dead(subject.variable, pair);
+                self.release_if_dead(binding.variable, to);
             }
             Statement::Continue(subject) => {
                 let value = read(self.slot(subject.variable));
@@ -83,13 +93,9 @@ impl<'a> Emitter<'a> {
                     Op::Copy { from: read(self.slot(subject.variable)), to: self.slot(*witness) };
                 self.push(op, subject.span);
             }
-            Statement::Restore(subject, witness, _) => {
-                let op =
-                    Op::Copy { from: read(self.slot(*witness)), to: self.slot(subject.variable) };
-                self.push(op, subject.span);
-            }
+            
             Statement::Probe(index) => self.push(Op::Probe { index: *index }, Span::default()),
-            Statement::ReceiveType(..) | Statement::Discard(_) => {}
+            Statement::ReceiveType(..) | Statement::HideTypes(_) | Statement::Discard(_) => {}
         }
     }
 
@@ -150,31 +156,44 @@ impl<'a> Emitter<'a> {
 
     fn case(&mut self, case: &'a Case<'a>) {
         let subject = self.slot(case.subject.variable);
-        let (at, layout) = (self.code.ops.len(), self.layout.clone());
+        let layout = self.layout.clone();
+        // The op is put in last, once it is known where its arms start.
+        let at = self.code.ops.len();
         self.push(Op::Unreachable, case.subject.span);
         match &case.otherwise {
-            Some(body) => self.process(body),
+            Some(body) => self.branch(body),
             None => self.push(Op::Unreachable, case.subject.span),
         }
-        let arm = |(name, body): &'a (crate::syntax::ast::Name, Process<'a>)| {
-            let arm = (self.code.labels.of(name.symbol), self.distance(at));
+        let mut arms = Vec::new();
+        for (name, body) in &case.branches {
+            arms.push((self.code.labels.of(name.symbol), self.distance(at)));
             self.layout.clone_from(&layout);
-            self.process(body);
-            arm
-        };
-        let arms = case.branches.iter().map(arm).collect();
-        self.code.ops[at] = Op::Case { subject, arms };
+            self.branch(body);
+        }
+        // Where the type asks for a star that is not here, the `else` branch leads to it.
+        if case.star.is_some() || !self.findings.starred_matches.contains(&case.subject.span) {
+            let names = case.branches.iter().map(|(name, _)| *name);
+            add_release(&mut arms, self.cleanup_branch(names, case.star));
+        }
+        self.code.ops[at] = Op::Case { subject, arms: arms.into() };
+    }
+
+    fn branch(&mut self, body: &'a Process<'a>) {
+        self.release_all_dead();
+        self.process(body);
     }
 
     /// The block that `submit` goes back to.
     pub(super) fn serve(&mut self, poll: &'a Poll<'a>) {
-        let (pool, at, layout) = (self.slot(poll.pool), self.code.ops.len(), self.layout.clone());
+        let pool = self.slot(poll.pool);
+let layout = self.layout.clone();
+let at = self.code.ops.len();
         let to = self.temporary();
         self.layout.slots.insert(poll.client.variable, to);
         self.push(Op::Unreachable, poll.span);
-        self.process(&poll.active);
+        self.branch(&poll.active);
         self.code.ops[at] = Op::Poll { to, pool, if_empty: self.distance(at) };
         self.layout = layout;
-        self.process(&poll.otherwise);
+        self.branch(&poll.otherwise);
     }
 }

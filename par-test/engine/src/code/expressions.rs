@@ -1,13 +1,14 @@
 //! Code for expressions. None of it waits: what may wait gets a frame of its own.
 
+use super::cleanup::add_release;
 use super::emit::{Emitter, Global, Source, read};
 use super::{BlockId, Op, Operand, Operands, Slot, Trigger, label};
-use crate::lower::ir::{End, Expression, Kind, Process, Variable};
+use crate::lower::ir::{End, Expression, Kind, Process, Scope, Variable};
 use crate::native::{self, Native};
 use crate::package::DefinitionId;
 use crate::source::Span;
 use crate::symbol::Symbol;
-use crate::syntax::ast::{Literal, Splice};
+use crate::syntax::ast::{Literal, Name, Splice};
 
 fn only_value<'a>(process: &'a Process<'a>) -> Option<&'a Expression<'a>> {
     match &process.end {
@@ -17,26 +18,22 @@ fn only_value<'a>(process: &'a Process<'a>) -> Option<&'a Expression<'a>> {
 }
 
 impl<'a> Emitter<'a> {
-    fn is_generic_float(&self, value: &Expression<'_>) -> bool {
-        matches!(value.kind, Kind::Apply(..) | Kind::Instantiate(..))
-            && self.findings.generic_floats.contains(&value.span)
-    }
-
     /// The expression without the wrappers that do nothing at run time. A closure can be run
     /// any number of times as it is, so it needs no box.
     pub(super) fn bare(&self, mut value: &'a Expression<'a>) -> &'a Expression<'a> {
         loop {
             value = match &value.kind {
-                Kind::Instantiate(..) if self.is_generic_float(value) => return value,
+                
                 Kind::Forall(_, inner)
                 | Kind::Pack(_, inner)
                 | Kind::Instantiate(inner, _)
-                | Kind::Ascription(_, inner) => inner,
+                | Kind::Ascription(_, inner)
+| Kind::Alone(inner) => inner,
                 Kind::Block(_, body) => match only_value(body) {
                     Some(inner) => inner,
                     None => return value,
                 },
-                Kind::Box(_, inner) => {
+                Kind::Box(_, _, inner) if !self.findings.linear_boxes.contains(&value.span) => {
                     let inner = self.bare(inner);
                     return if self.is_inert(inner) { inner } else { value };
                 }
@@ -48,10 +45,11 @@ impl<'a> Emitter<'a> {
     fn is_inert(&self, value: &Expression<'_>) -> bool {
         match value.kind {
             Kind::Global(id) => !matches!(self.globals[id], Global::Value(_)),
-            _ => matches!(
-                value.kind,
-                Kind::Function(..) | Kind::Choice(..) | Kind::Literal(_) | Kind::Unit
-            ),
+            // Dropping a box runs nothing, so one that could be cleaned up must stay in its box.
+            Kind::Choice(_, ref branches, star) => {
+                self.cleanup_branch(branches.iter().map(|(name, _)| *name), star).is_none()
+            }
+            _ => matches!(value.kind, Kind::Function(..) | Kind::Literal(_) | Kind::Unit),
         }
     }
 
@@ -61,7 +59,8 @@ impl<'a> Emitter<'a> {
         captures: &[Variable],
         body: &'a Expression<'a>,
     ) -> BlockId {
-        let (mut parameters, mut source) = (captures.to_vec(), Source::Expression(body));
+        let mut parameters = captures.to_vec();
+let mut source = Source::Expression(body);
         while let Source::Expression(value) = source
             && let Kind::Function(_, _, parameter, body) = &self.bare(value).kind
         {
@@ -86,13 +85,13 @@ impl<'a> Emitter<'a> {
 
     /// Only the last op writes `to`, so it may be the slot of a variable that `value` reads.
     pub(super) fn expression(&mut self, value: &'a Expression<'a>, to: Slot) {
-        let (value, in_use) = (self.bare(value), self.layout.next);
+        let value = self.bare(value);
+let in_use = self.layout.next;
         let variables = self.layout.slots.len();
         self.compute(value, to);
-        if self.is_generic_float(value) {
-            self.call_native(&native::AS_FLOAT, [read(to)].into(), to, value.span);
-        }
-        // Code that the types rule out may name a variable that it never got.
+        
+        // The temporaries are free again, unless code after a `todo` named a variable that it
+// never got, which then has a slot among them.
         if self.layout.slots.len() == variables {
             self.layout.next = in_use;
         }
@@ -103,6 +102,7 @@ impl<'a> Emitter<'a> {
         let op = match &value.kind {
             Kind::Literal(literal) => self.literal(literal, to),
             Kind::Unit => Op::Unit { to },
+Kind::Todo => Op::Todo,
             Kind::Variable(variable) => Op::Copy { to, from: read(self.slot(*variable)) },
             Kind::Global(id) => return self.global(*id, to, span),
             Kind::List(items) => self.list(items, to, span),
@@ -118,20 +118,11 @@ impl<'a> Emitter<'a> {
                 let trigger = Trigger::Call(self.closure_block(&self.captures[*scope], value));
                 Op::Closure { to, trigger, captures: self.captured(None, *scope) }
             }
-            Kind::Choice(scope, branches) => {
-                let table = branches.iter().map(|(name, body)| {
-                    (
-                        self.code.labels.of(name.symbol),
-                        self.closure_block(&self.captures[*scope], body),
-                    )
-                });
-                let table = table.collect();
-                self.code.choices.push(table);
-                let trigger = Trigger::Select(self.code.choices.len() as u32 - 1);
-                Op::Closure { to, trigger, captures: self.captured(None, *scope) }
-            }
-            Kind::Box(scope, body) => {
+            Kind::Choice(scope, branches, star) => self.choice(*scope, branches, *star, to),
+            Kind::Box(scope, _, body) => {
                 let block = self.defer(self.parameters(None, *scope), Source::Expression(body));
+                self.code.blocks[block as usize].has_linear_captures =
+                    self.findings.linear_boxes.contains(&span);
                 Op::Closure {
                     to,
                     trigger: Trigger::Use(block),
@@ -154,7 +145,7 @@ impl<'a> Emitter<'a> {
                 Op::Call { to, block, arguments: self.captured(None, point.scope) }
             }
             Kind::Loop(scope, subject) => {
-                let subject = subject.as_ref().map(|it| self.operand(it));
+                let subject = subject.as_ref().map(|subject| self.operand(subject));
                 Op::Call { to, block: self.loops[scope], arguments: self.captured(subject, *scope) }
             }
             Kind::Submit(scope, pool, clients) => {
@@ -166,13 +157,7 @@ impl<'a> Emitter<'a> {
                 }
             }
             Kind::Apply(..) => return self.call(value, to),
-            Kind::Select(choice, name) => {
-                let is_later = self.findings.later_asserts.contains(&name.span);
-                let label =
-                    self.code.labels.of(if is_later { Symbol::ASSERT } else { name.symbol });
-                let choice = self.operand(choice);
-                return self.push(Op::Select { to, choice, label, is_tail: false }, name.span);
-            }
+            Kind::Select(choice, name) => return self.select(choice, *name, to),
             Kind::Arithmetic(operator, left, right) => Op::Arithmetic {
                 to,
                 operator: *operator,
@@ -195,11 +180,44 @@ impl<'a> Emitter<'a> {
             Kind::Forall(_, inner)
             | Kind::Pack(_, inner)
             | Kind::Instantiate(inner, _)
-            | Kind::Ascription(_, inner) => {
-                return self.expression(inner, to);
+            | Kind::Ascription(_, inner)
+| Kind::Alone(inner) => {
+return self.expression(inner, to);
             }
         };
         self.push(op, span);
+    }
+
+    fn choice(
+        &mut self,
+        scope: Scope,
+        branches: &'a [(Name, Expression<'a>)],
+        star: Option<Name>,
+        to: Slot,
+    ) -> Op {
+        let mut table = Vec::new();
+        for (name, body) in branches {
+            let block = self.closure_block(&self.captures[scope], body);
+            table.push((self.code.labels.of(name.symbol), block));
+        }
+        add_release(&mut table, self.cleanup_branch(branches.iter().map(|(name, _)| *name), star));
+        self.code.choices.push(table.into());
+        let trigger = Trigger::Select(self.code.choices.len() as u32 - 1);
+        Op::Closure { to, trigger, captures: self.captured(None, scope) }
+    }
+
+    fn select(&mut self, choice: &'a Expression<'a>, name: Name, to: Slot) {
+        let choice = self.operand(choice);
+        let op = match self.findings.unboxings.get(&name.span) {
+            Some(true) => Op::Call { to, block: self.unbox, arguments: [choice].into() },
+            Some(false) => Op::Copy { to, from: choice },
+            None => {
+                let is_later = self.findings.later_asserts.contains(&name.span);
+                let label = self.code.labels.of(if is_later { Symbol::ASSERT } else { name.symbol });
+                Op::Select { to, choice, label, is_tail: false }
+            }
+        };
+        self.push(op, name.span);
     }
 
     fn literal(&mut self, literal: &Literal, to: Slot) -> Op {
@@ -225,7 +243,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn list(&mut self, items: &'a [Expression<'a>], to: Slot, span: Span) -> Op {
-        let (items, list) = (self.operands(items), self.temporary());
+        let items = self.operands(items);
+let list = self.temporary();
         self.push(Op::Atom { to: list, label: label::END }, span);
         for first in items.into_iter().rev() {
             self.push(Op::Pair { to: list, first, rest: read(list) }, span);
@@ -239,7 +258,8 @@ impl<'a> Emitter<'a> {
             if *splice == Splice::String {
                 return self.operand(part);
             }
-            let (to, data) = (self.temporary(), self.operand(part));
+            let to = self.temporary();
+let data = self.operand(part);
             self.call_native(&native::SHOW, [data].into(), to, part.span);
             read(to)
         };
@@ -251,14 +271,20 @@ impl<'a> Emitter<'a> {
         self.push(Op::Native { to, native, arguments }, span);
     }
 
+    /// `f(a, b, c)` is three calls in the source. A definition that is given all the arguments that
+    /// it starts by taking is entered at once, with no closure between them.
     fn call(&mut self, value: &'a Expression<'a>, to: Slot) {
-        let (mut function, mut arguments) = (value, Vec::new());
+        let mut function = value;
+        let mut arguments = Vec::new();
         while let Kind::Apply(inner, argument) = &function.kind {
-            arguments.insert(0, (&**argument, function.span));
+            arguments.push(&**argument);
             function = self.bare(inner);
         }
-        let global =
-            if let Kind::Global(id) = function.kind { self.globals[id] } else { Global::Missing };
+        arguments.reverse();
+        let global = match function.kind {
+            Kind::Global(id) => self.globals[id],
+            _ => Global::Missing,
+        };
         let arity = match global {
             Global::Function(block) | Global::Native(_, block) => {
                 self.code.blocks[block as usize].parameters as usize
@@ -266,25 +292,27 @@ impl<'a> Emitter<'a> {
             _ => usize::MAX,
         };
         let direct = if arity <= arguments.len() { arity } else { 0 };
-        let between = if arguments.len() - direct + usize::from(direct > 0) > 1 {
-            self.temporary()
-        } else {
-            to
-        };
+        // Only the last call may write `to`, which an argument may still read.
+        let calls = arguments.len() - direct + usize::from(direct > 0);
+        let between = if calls > 1 { self.temporary() } else { to };
         let target = |taken: usize| if taken == arguments.len() { to } else { between };
-        let given = self.operands(arguments[..direct].iter().map(|it| it.0));
+        let given = self.operands(arguments[..direct].iter().copied());
         let mut callee = read(target(direct));
         match global {
             _ if direct == 0 => callee = self.operand(function),
             Global::Function(block) => {
-                self.push(Op::Call { to: callee.slot, block, arguments: given }, value.span)
+                self.push(Op::Call { to: callee.slot, block, arguments: given }, function.span);
             }
-            Global::Native(native, _) => self.call_native(native, given, callee.slot, value.span),
+            Global::Native(native, _) => self.call_native(native, given, callee.slot, function.span),
             _ => {}
         }
-        for (index, (argument, span)) in arguments.iter().enumerate().skip(direct) {
-            let (to, argument) = (target(index + 1), self.operand(argument));
-            self.push(Op::Apply { to, function: callee, argument, is_tail: false }, *span);
+        for (index, argument) in arguments.iter().enumerate().skip(direct) {
+            // In a chain of several lines, a call is on the line of its step. In a pipe, that is
+            // where the function is.
+            let place = function.span.max(argument.span);
+            let to = target(index + 1);
+            let argument = self.operand(argument);
+            self.push(Op::Apply { to, function: callee, argument, is_tail: false }, place);
             callee = read(to);
         }
     }

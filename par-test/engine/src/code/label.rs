@@ -10,6 +10,9 @@ pub(crate) struct Label(u64);
 /// The labels that native code needs are constants, with room between them for a program's own.
 const ROOM: u32 = 24;
 
+/// Selects whichever branch cleans up. No name has it.
+pub(crate) const RELEASE: Label = Label(0);
+
 macro_rules! known {
     ($($name:ident)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
@@ -37,11 +40,12 @@ pub(crate) struct Labels {
 
 impl Labels {
     pub(crate) fn new(symbols: &Symbols) -> Self {
-        let known: Vec<Arc<str>> = KNOWN.iter().map(|it| it.to_lowercase().into()).collect();
+        let known: Vec<Arc<str>> = KNOWN.iter().map(|name| name.to_lowercase().into()).collect();
         let mut all: Vec<_> = symbols.all().iter().chain(&known).cloned().collect();
         all.sort();
         all.dedup();
-        let mut last = 0;
+        // A known label has its constant, and any other the number after the one before it.
+let mut last = 0;
         let number = |text: Arc<str>| {
             last = known.binary_search(&text).map_or(last + 1, |index| (index as u64 + 1) << ROOM);
             (Label(last), text)
@@ -57,11 +61,12 @@ impl Labels {
     }
 
     pub(crate) fn find(&self, text: &str) -> Option<Label> {
-        self.texts.binary_search_by(|it| (*it.1).cmp(text)).ok().map(|index| self.texts[index].0)
+        let index = self.texts.binary_search_by(|(_, own)| (**own).cmp(text)).ok()?;
+Some(self.texts[index].0)
     }
 
     pub(crate) fn text(&self, label: Label) -> &str {
-        self.texts.binary_search_by_key(&label, |it| it.0).map_or("", |index| &self.texts[index].1)
+        self.texts.binary_search_by_key(&label, |(own, _)| *own).map_or("", |index| &self.texts[index].1)
     }
 }
 

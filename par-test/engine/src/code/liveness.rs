@@ -1,4 +1,4 @@
-//! Marks the last reader of each slot on each path.
+//! Marks the last reader of each slot on each path, and each place where a value is left unread.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,10 +16,16 @@ pub(super) fn mark_last_uses(ops: &mut [Op]) {
             live.extend(at_start.remove(&(index + 1 + distance as usize)).unwrap_or_default());
         };
         match op {
-            Op::Case { arms, .. } => arms.iter().for_each(|arm| jump(&mut live, arm.1)),
+            Op::Case { arms, .. } => {
+                for (_, distance) in arms {
+                    jump(&mut live, *distance);
+                }
+            }
+            Op::Release { slot, is_due } => *is_due = !live.contains(slot),
             Op::Poll { if_empty, .. } => jump(&mut live, *if_empty),
-            Op::Goto { .. } | Op::Return { .. } | Op::Stop | Op::Unreachable => {
-                at_start.insert(index + 1, std::mem::take(&mut live));
+            Op::Goto { .. } | Op::Return { .. } | Op::Stop | Op::Todo | Op::Unreachable => {
+// What follows is another branch, so nothing of it is live here.
+at_start.insert(index + 1, std::mem::take(&mut live));
             }
             _ => {}
         }
@@ -28,7 +34,8 @@ pub(super) fn mark_last_uses(ops: &mut [Op]) {
             live.remove(&slot);
         }
         live.extend(kept);
-        for operand in operands.into_iter().rev() {
+        // Of two reads of one slot in one op, only the second may move the value.
+for operand in operands.into_iter().rev() {
             operand.is_last = live.insert(operand.slot);
         }
     }
@@ -60,8 +67,8 @@ fn parts(op: &mut Op) -> (Option<Slot>, Option<Slot>, Vec<&mut Operand>) {
         Op::Receive { to, pair: kept } | Op::Poll { to, pool: kept, .. } => {
             (Some(*to), Some(*kept), vec![])
         }
-        Op::Case { subject, .. } => (None, Some(*subject), vec![]),
+        Op::Case { subject, .. } | Op::Unbox { slot: subject } => (None, Some(*subject), vec![]),
         Op::Goto { arguments, .. } => (None, None, arguments.iter_mut().collect()),
-        Op::Probe { .. } | Op::Halt | Op::Stop | Op::Unreachable => (None, None, vec![]),
+        Op::Probe { .. } | Op::Release { .. } | Op::Todo | Op::Halt | Op::Stop | Op::Unreachable => (None, None, vec![]),
     }
 }

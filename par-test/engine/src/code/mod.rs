@@ -3,6 +3,7 @@
 //! A block works on the numbered slots of its frame, and its jumps go only forward: a loop or a
 //! join is a block of its own, entered by [`Op::Goto`].
 
+mod cleanup;
 mod emit;
 mod endings;
 mod expressions;
@@ -11,7 +12,8 @@ mod liveness;
 
 use std::sync::Arc;
 
-pub(crate) use emit::generate;
+pub(crate) use cleanup::LIBRARY_CLEANUPS;
+pub(crate) use emit::{Entry, generate};
 use label::{Label, Labels};
 
 use crate::native::Native;
@@ -41,7 +43,7 @@ pub(crate) enum Trigger {
     Use(BlockId),
 }
 
-/// Only `Receive`, `Case` and `Poll` wait. They work in place, so that they can be run again.
+/// Only `Receive`, `Case`, `Poll` and `Unbox` wait. They work in place, so that they can be run again.
 #[derive(Debug)]
 pub(crate) enum Op {
     Unit {
@@ -142,6 +144,16 @@ pub(crate) enum Op {
     Probe {
         index: u32,
     },
+    /// Cleans up what is in the slot, if no later op reads it.
+    Release {
+        slot: Slot,
+        is_due: bool,
+    },
+    /// Starts the box that is in the slot, and puts its result there.
+    Unbox {
+        slot: Slot,
+    },
+    Todo,
     Receive {
         to: Slot,
         pair: Slot,
@@ -167,7 +179,7 @@ pub(crate) enum Op {
     Stop,
     /// The stack is empty. It is the first op of all, and in no block.
     Halt,
-    /// The types rule this out, unless a host gave a wrong value.
+    /// The types rule this out.
     Unreachable,
 }
 
@@ -176,6 +188,8 @@ pub(crate) struct Block {
     pub(crate) start: u32,
     pub(crate) parameters: u32,
     pub(crate) slots: u32,
+    /// Whether it is the body of a box whose captures must be cleaned up if the box is dropped.
+    pub(crate) has_linear_captures: bool,
 }
 
 #[derive(Debug)]

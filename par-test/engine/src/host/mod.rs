@@ -1,7 +1,9 @@
 //! What Rust code needs to talk to a Par program.
 
 mod handle;
+mod protocol;
 mod types;
+mod values;
 mod verdict;
 
 use std::cell::{Cell, RefCell};
@@ -14,6 +16,7 @@ use std::task::{Wake, Waker};
 use std::thread::{self, Thread};
 
 pub use handle::{Handle, HandleError};
+pub(crate) use protocol::Protocol;
 pub use types::{Type, TypeError};
 pub use verdict::{Evidence, Verdict};
 
@@ -23,11 +26,15 @@ use crate::vm::value::Value;
 pub(crate) type HostFuture = Pin<Box<dyn Future<Output = Result<(), HandleError>>>>;
 
 /// The host's side of a box.
-pub(crate) struct Provider(Box<dyn Fn(Handle) -> HostFuture>);
+pub(crate) struct Provider {
+serve: Box<dyn Fn(Handle) -> HostFuture>,
+/// The type of the handle that `serve` gets.
+content: Protocol,
+}
 
 impl Provider {
     pub(crate) fn start(&self, link: &Rc<Link>, consumer: Value) -> HostFuture {
-        self.0(Handle::new(link, consumer))
+        (self.serve)(Handle::new(link, consumer, self.content.clone()))
     }
 }
 
@@ -35,6 +42,8 @@ impl Provider {
 pub(crate) enum Request {
     Link(Value, Value),
     Unbox(Value, Value),
+/// The host has gone against a type, in a method that has no error to give.
+Fail(HandleError),
 }
 
 /// What the handles of one run share with its machine.
@@ -74,7 +83,11 @@ impl Link {
         })
     }
 
-    pub(crate) fn waker(&self, task: u32) -> Waker {
+    fn request(&self, request: Request) {
+self.requests.borrow_mut().push(request);
+}
+
+pub(crate) fn waker(&self, task: u32) -> Waker {
         Arc::new(TaskWaker(self.woken.clone(), task)).into()
     }
 

@@ -1,6 +1,7 @@
 //! Par types, built from Rust.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::symbol::Symbols;
 use crate::syntax::ast::{Constraint, Fixpoint, Primitive};
@@ -18,12 +19,15 @@ use crate::types::{Marks, Node, Role, Ty, Types, Vars};
 /// assert_eq!(counter.to_string(), "iterative box choice { .add => [Nat] self, .total => Nat }");
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Type(Box<Form>);
+pub struct Type(pub(super) Arc<Form>);
 
 type Label = Option<String>;
 
+/// No written label has a space, so the `self`s of a list's item keep their meaning.
+const LIST_LABEL: &str = "the list";
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Form {
+pub(super) enum Form {
     Primitive(Primitive),
     Unit,
     Continuation,
@@ -66,7 +70,7 @@ macro_rules! primitives {
 
 impl Form {
     fn into_type(self) -> Type {
-        Type(Box::new(self))
+        Type(Arc::new(self))
     }
 }
 
@@ -90,6 +94,13 @@ impl Type {
     /// `either { .false!, .true! }`
     pub fn bool() -> Self {
         Self::either([("false", Self::unit()), ("true", Self::unit())])
+    }
+
+    /// `List<item>`
+    pub fn list(item: Self) -> Self {
+                let label = Some(LIST_LABEL);
+        let cell = Self::pair(item, Self::self_(label));
+        Self::recursive(label, Self::either([("end", Self::unit()), ("item", cell)]))
     }
 
     /// `(first) rest`
@@ -161,6 +172,14 @@ impl Type {
         Form::Variable(name.into()).into_type()
     }
 
+    /// The type of the items, if [`list`](Self::list) made it.
+    fn list_item(&self) -> Option<&Self> {
+        let Form::Fixpoint(_, Some(label), body) = &*self.0 else { return None };
+        let Form::Either(branches) = &*body.0 else { return None };
+        let Form::Pair(item, _) = &*branches.last()?.1.0 else { return None };
+        (label == LIST_LABEL).then_some(item)
+    }
+
     pub(crate) fn intern(&self, types: &mut Types, symbols: &mut Symbols) -> Result<Ty, TypeError> {
         Interner { types, symbols, bound: Vec::new() }.intern(self)
     }
@@ -180,15 +199,15 @@ impl Interner<'_> {
             Form::Unit => Node::Unit,
             Form::Continuation => Node::Continuation,
             Form::Variable(_) | Form::SelfReference(_) => {
-                let found = self.bound.iter().rfind(|it| it.0 == *source);
-                return found.map(|it| it.1).ok_or_else(|| TypeError::Unbound(source.to_string()));
+                let found = self.bound.iter().rfind(|(written, _)| written == source);
+return found.map(|(_, meaning)| *meaning).ok_or_else(|| TypeError::Unbound(source.to_string()));
             }
-            Form::Dual(other) => return self.intern(other).map(|it| self.types.dual(it)),
-            Form::Box(content) => Node::Box(self.intern(content)?),
+            Form::Dual(other) => return self.intern(other).map(|other| self.types.dual(other)),
+            Form::Box(content) => Node::Box(Constraint::Share, self.intern(content)?),
             Form::Pair(a, b) => Node::Pair(Vars::new(), self.intern(a)?, self.intern(b)?),
             Form::Function(a, b) => Node::Function(Vars::new(), self.intern(a)?, self.intern(b)?),
-            Form::Either(all) => return self.branches(all).map(|it| self.types.either(it)),
-            Form::Choice(all) => return self.branches(all).map(|it| self.types.choice(it)),
+            Form::Either(all) => return self.branches(all).map(|all| self.types.either(all)),
+            Form::Choice(all) => return self.branches(all).map(|all| self.types.choice(all)),
             Form::Fixpoint(kind, label, body) => {
                 let (own, reference) = self.types.fresh_self(None);
                 let body = self.under(Type::self_(label.as_deref()), reference, body)?;
@@ -222,20 +241,20 @@ impl Interner<'_> {
         &mut self,
         all: &[(String, Type)],
     ) -> Result<Vec<(crate::symbol::Symbol, Ty)>, TypeError> {
-        let branch = |(index, (name, part)): (usize, &(String, Type))| match all[..index]
-            .iter()
-            .any(|it| it.0 == *name)
-        {
-            true => Err(TypeError::RepeatedBranch(name.clone())),
-            false => Ok((self.symbols.intern(name), self.intern(part)?)),
-        };
-        all.iter().enumerate().map(branch).collect()
+        let mut interned = Vec::new();
+        for (index, (name, part)) in all.iter().enumerate() {
+            if all[..index].iter().any(|(earlier, _)| earlier == name) {
+                return Err(TypeError::RepeatedBranch(name.clone()));
+            }
+            interned.push((self.symbols.intern(name), self.intern(part)?));
+        }
+        Ok(interned)
     }
 }
 
 impl fmt::Display for Type {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let at = |label: &Label| label.as_ref().map(|it| format!("@{it}")).unwrap_or_default();
+        let at = |label: &Label| label.as_ref().map_or(String::new(), |label| format!("@{label}"));
         let list = |all: &[(String, Self)], between: &str| {
             all.iter()
                 .map(|(name, part)| format!(".{name}{between}{part}"))
@@ -254,8 +273,9 @@ impl fmt::Display for Type {
             Form::Function(parameter, result) => write!(out, "[{parameter}] {result}"),
             Form::Either(all) => write!(out, "either {{ {} }}", list(all, " ")),
             Form::Choice(all) => write!(out, "choice {{ {} }}", list(all, " => ")),
-            Form::Fixpoint(Fixpoint::Recursive, label, body) => {
-                write!(out, "recursive{} {body}", at(label))
+            Form::Fixpoint(..) if let Some(item) = self.list_item() => write!(out, "List<{item}>"),
+Form::Fixpoint(Fixpoint::Recursive, label, body) => {
+write!(out, "recursive{} {body}", at(label))
             }
             Form::Fixpoint(Fixpoint::Iterative, label, body) => {
                 write!(out, "iterative{} {body}", at(label))

@@ -2,11 +2,14 @@
 
 use crate::code::{Code, label};
 use crate::source::Place;
-use crate::vm::value::Value;
-use crate::vm::{Trap, display};
+use crate::vm::display::{self, Lists};
+use crate::vm::value::{Basis, Value};
+use crate::vm::{Trap, value};
 
 /// How many bytes of a value are shown.
 const MAX_SHOWN: usize = 32 << 20;
+/// How far the causes of causes are followed.
+const MAX_CAUSES: usize = 4;
 
 /// A `Bool` that a program gave.
 #[derive(Clone, Debug)]
@@ -14,49 +17,86 @@ const MAX_SHOWN: usize = 32 << 20;
 pub struct Verdict {
     /// Whether it is `.true!`.
     pub holds: bool,
-    /// For a false one, the comparison or `is` that decided it, however far away that was.
+    /// For a false one, what decided it, however far away that was.
     pub evidence: Option<Evidence>,
 }
 
-/// The values that a comparison or an `is` saw, as `#{...}` shows them.
+/// The values that decided a boolean, as they would be written in Par.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Evidence {
     /// The comparison, or the condition that holds the `is`.
     pub place: Option<Place>,
-    /// `==`, `!=`, `<`, `<=`, `>`, `>=` or `is`.
+    /// `==`, `!=`, `<`, `<=`, `>`, `>=`, `is` or `Float.Equals`. For `List.All` and `List.Any` it is
+    /// `item` if one item settled the question, and `list` if it took all of them.
     pub operator: &'static str,
-    /// The value before the operator.
+    /// The value before the operator, or the item, or the list.
     pub left: String,
-    /// The value after it, unless it is `is`.
+    /// The other value, if there are two.
     pub right: Option<String>,
+    /// For `Float.Equals`, how far apart the two may be.
+    pub tolerance: Option<String>,
+    /// For an item, its index, from 0.
+    pub index: Option<usize>,
+    /// For an item, what decided the question about it.
+    pub cause: Option<Box<Evidence>>,
 }
 
 impl Verdict {
     pub(super) fn of(value: &Value, code: &Code) -> Option<Self> {
-        let holds = match value.label()? {
-            label::TRUE => true,
-            label::FALSE => false,
-            _ => return None,
-        };
-        let show = |value: &Value| {
-            let mut text = String::new();
-            let mut within =
-                |length| if length > MAX_SHOWN { Err(Trap::OutOfMemory.into()) } else { Ok(()) };
-            if display::write(value, &code.labels, &mut text, &mut within).is_err() {
-                text.push('…');
-            }
-            text
-        };
-        let (Value::Judged(seen), false) = (value, holds) else {
-            return Some(Self { holds, evidence: None });
-        };
-        let evidence = Evidence {
-            place: code.place_of_op(seen.op),
-            operator: seen.relation.map_or("is", |it| it.sign()),
-            left: show(&seen.values.0),
-            right: seen.relation.map(|_| show(&seen.values.1)),
-        };
-        Some(Self { holds, evidence: Some(evidence) })
+        match value.label()? {
+            label::TRUE => Some(Self { holds: true, evidence: None }),
+            label::FALSE => Some(Self { holds: false, evidence: Evidence::of(value, code, 0) }),
+            _ => None,
+        }
     }
+}
+
+impl Evidence {
+    fn of(boolean: &Value, code: &Code, depth: usize) -> Option<Self> {
+        let Value::Judged(seen) = boolean else { return None };
+        let first = &seen.values.0;
+        let second = &seen.values.1;
+        let mut evidence = Self {
+            place: seen.op.and_then(|op| code.place_of_op(op)),
+            operator: "is",
+            left: show(first, code),
+            right: None,
+            tolerance: None,
+            index: None,
+            cause: None,
+        };
+        match (seen.basis, second) {
+            (Basis::Comparison(relation), _) => {
+                evidence.operator = relation.sign();
+                evidence.right = Some(show(second, code));
+            }
+            (Basis::Nearness, Value::Pair(others)) => {
+                evidence.operator = "Float.Equals";
+                evidence.right = Some(show(&others.0, code));
+                evidence.tolerance = Some(show(&others.1, code));
+            }
+            (Basis::Item, Value::Pair(others)) => {
+                evidence.operator = "item";
+                if let Value::Int(index) = others.0 {
+                    evidence.index = Some(index as usize);
+                }
+                if depth < MAX_CAUSES {
+                    evidence.cause = Self::of(&others.1, code, depth + 1).map(Box::new);
+                }
+            }
+            (Basis::AllItems, _) => evidence.operator = "list",
+            _ => {}
+        }
+        Some(evidence)
+    }
+}
+
+fn show(value: &Value, code: &Code) -> String {
+    let mut text = String::new();
+    let mut within = |length| if length > MAX_SHOWN { Err(Trap::OutOfMemory.into()) } else { Ok(()) };
+    if display::write(value, &code.labels, Lists::Short, &mut text, &mut within).is_err() {
+        text.push('…');
+    }
+    text
 }

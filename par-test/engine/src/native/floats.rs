@@ -5,43 +5,53 @@ use num_traits::{FromPrimitive, ToPrimitive};
 
 use super::{Native, native};
 use crate::vm::Result;
-use crate::vm::value::Value;
+use crate::vm::value::{Basis, Value};
 
-pub(crate) static AS_FLOAT: Native = native("Float", "d", |_, it| map(it, |number| number));
+
 
 pub(super) static ALL: &[Native] = &[
     native("Float.NotANumber", "_", |_, _| Ok(Value::float(f64::NAN))),
-    native("Float.IsNaN", "d", |_, it| test(it, f64::is_nan)),
-    native("Float.IsFinite", "d", |_, it| test(it, f64::is_finite)),
-    native("Float.IsInfinite", "d", |_, it| test(it, f64::is_infinite)),
-    native("Float.FromInt", "d", |_, it| {
-        Ok(Value::float(it[0].as_big()?.to_f64().unwrap_or(f64::NAN)))
+    native("Float.IsNaN", "d", |_, args| test(args, f64::is_nan)),
+    native("Float.IsFinite", "d", |_, args| test(args, f64::is_finite)),
+    native("Float.IsInfinite", "d", |_, args| test(args, f64::is_infinite)),
+    native("Float.FromInt", "d", |_, args| {
+        Ok(Value::float(args[0].as_big()?.to_f64().unwrap_or(f64::NAN)))
     }),
-    native("Float.ToInt", "d", |_, it| {
-        Ok(Value::integer(BigInt::from_f64(it[0].as_float()?).unwrap_or_default()))
+    native("Float.ToInt", "d", |_, args| {
+        Ok(Value::integer(BigInt::from_f64(args[0].as_float()?).unwrap_or_default()))
     }),
-    native("Float.FromString", "d", |_, it| {
-        Ok(Value::option(parse(&it[0].as_text()?).map(Value::float)))
+    native("Float.FromString", "d", |_, args| {
+        Ok(Value::option(parse(&args[0].as_text()?).map(Value::float)))
     }),
-    native("Float.Abs", "d", |_, it| map(it, f64::abs)),
-    native("Float.Floor", "d", |_, it| map(it, f64::floor)),
-    native("Float.Ceil", "d", |_, it| map(it, f64::ceil)),
-    native("Float.Round", "d", |_, it| map(it, f64::round)),
-    native("Float.Sqrt", "d", |_, it| map(it, f64::sqrt)),
-    native("Float.Exp", "d", |_, it| map(it, f64::exp)),
-    native("Float.Ln", "d", |_, it| map(it, f64::ln)),
-    native("Float.Sin", "d", |_, it| map(it, f64::sin)),
-    native("Float.Cos", "d", |_, it| map(it, f64::cos)),
-    native("Float.Tan", "d", |_, it| map(it, f64::tan)),
-    native("Float.Pow", "dd", |_, it| combine(it, f64::powf)),
-    native("Float.Atan2", "dd", |_, it| combine(it, f64::atan2)),
-    native("Float.Min", "dd", |_, it| combine(it, |a, b| unless_nan(a, b, a.min(b)))),
-    native("Float.Max", "dd", |_, it| combine(it, |a, b| unless_nan(a, b, a.max(b)))),
-    native("Float.Equals", "ddd", |_, it| {
-        let (left, right, tolerance) = (it[0].as_float()?, it[1].as_float()?, it[2].as_float()?);
-        Ok(Value::boolean((left == right && tolerance >= 0.0) || (left - right).abs() <= tolerance))
-    }),
+    native("Float.Neg", "d", |_, args| map(args, |number| -number)),
+native("Float.Abs", "d", |_, args| map(args, f64::abs)),
+    native("Float.Floor", "d", |_, args| map(args, f64::floor)),
+    native("Float.Ceil", "d", |_, args| map(args, f64::ceil)),
+    native("Float.Round", "d", |_, args| map(args, f64::round)),
+    native("Float.Sqrt", "d", |_, args| map(args, f64::sqrt)),
+    native("Float.Exp", "d", |_, args| map(args, f64::exp)),
+    native("Float.Ln", "d", |_, args| map(args, f64::ln)),
+    native("Float.Sin", "d", |_, args| map(args, f64::sin)),
+    native("Float.Cos", "d", |_, args| map(args, f64::cos)),
+    native("Float.Tan", "d", |_, args| map(args, f64::tan)),
+    native("Float.Pow", "dd", |_, args| combine(args, f64::powf)),
+    native("Float.Atan2", "dd", |_, args| combine(args, f64::atan2)),
+    native("Float.Min", "dd", |_, args| combine(args, |a, b| unless_nan(a, b, a.min(b)))),
+    native("Float.Max", "dd", |_, args| combine(args, |a, b| unless_nan(a, b, a.max(b)))),
+    native("Float.Equals", "ddd", |_, args| are_near(args)),
 ];
+
+/// The answer remembers the numbers, for a failed assertion to show.
+fn are_near(arguments: &[Value]) -> Result<Value> {
+    let left = arguments[0].as_float()?;
+    let right = arguments[1].as_float()?;
+    let tolerance = arguments[2].as_float()?;
+    // Two equal infinities differ by NaN.
+    let distance = if left == right { 0.0 } else { (left - right).abs() };
+    let holds = distance <= tolerance.abs();
+    let others = Value::pair(Value::float(right), Value::float(tolerance));
+    Ok(Value::judged(holds, None, Basis::Nearness, Value::float(left), others))
+}
 
 fn test(arguments: &[Value], holds: fn(f64) -> bool) -> Result<Value> {
     Ok(Value::boolean(holds(arguments[0].as_float()?)))
@@ -62,15 +72,16 @@ fn unless_nan(left: f64, right: f64, result: f64) -> f64 {
 /// Reads what a literal can be, and the names of the values that none can.
 fn parse(text: &str) -> Option<f64> {
     let is_digits = |part: &str| {
-        part.starts_with(|it: char| it.is_ascii_digit())
-            && part.bytes().all(|it| it.is_ascii_digit() || it == b'_')
+        part.starts_with(|first: char| first.is_ascii_digit())
+            && part.bytes().all(|byte| byte.is_ascii_digit() || byte == b'_')
     };
     let unsigned = |part: &'_ str| part.strip_prefix(['+', '-']).unwrap_or(part).to_owned();
     if !matches!(text, "NaN" | "Inf" | "-Inf" | "Infinity" | "-Infinity") {
         let (whole, rest) = text.split_once('.')?;
         let (fraction, exponent) = rest.split_once(['e', 'E']).unwrap_or((rest, "0"));
-        (is_digits(&unsigned(whole)) && is_digits(fraction) && is_digits(&unsigned(exponent)))
-            .then_some(())?;
+        if !is_digits(&unsigned(whole)) || !is_digits(fraction) || !is_digits(&unsigned(exponent)) {
+return None;
+}
     }
     text.replace('_', "").parse().ok()
 }

@@ -12,29 +12,29 @@ use crate::vm::{Result, Trap};
 pub(super) static ALL: &[Native] = &[
     native("Nat.Mod", "dd", remainder),
     native("Int.Mod", "dd", remainder),
-    native("Int.Abs", "d", |_, it| match it[0] {
+    native("Int.Abs", "d", |_, args| match args[0] {
         Value::Int(number @ 0..) => Ok(Value::Int(number)),
-        _ => Ok(Value::integer(it[0].as_big()?.magnitude().clone().into())),
+        _ => Ok(Value::integer(args[0].as_big()?.magnitude().clone().into())),
     }),
-    native("Nat.Repeat", "d", |_, it| Ok(Value::Steps(it[0].as_count()? as u64))),
+    native("Nat.Repeat", "d", |_, args| Ok(Value::Steps(args[0].as_count()? as u64))),
     native("Nat.Range", "dd", range),
     native("Int.Range", "dd", range),
-    native("Nat.FromString", "d", |world, it| parse(world, &it[0], false)),
-    native("Int.FromString", "d", |world, it| parse(world, &it[0], true)),
+    native("Nat.FromString", "d", |world, args| parse(world, &args[0], false)),
+    native("Int.FromString", "d", |world, args| parse(world, &args[0], true)),
     native("Number.Nothing", "_", |_, _| Ok(Value::Int(0))),
 ];
 
-pub(crate) static NEGATE: Native = native("neg", "d", |_, it| match it[0] {
+pub(crate) static NEGATE: Native = native("neg", "d", |_, args| match args[0] {
     Value::Float(number) => Ok(Value::float(-number.get())),
-    _ => Ok(Value::integer(-&*it[0].as_big()?)),
+    _ => Ok(Value::integer(-&*args[0].as_big()?)),
 });
 
 pub(crate) fn arithmetic(operator: Arithmetic) -> &'static Native {
     static OPERATORS: [Native; 4] = [
-        native("+", "dd", |world, it| compute(world, Arithmetic::Add, it)),
-        native("-", "dd", |world, it| compute(world, Arithmetic::Subtract, it)),
-        native("*", "dd", |world, it| compute(world, Arithmetic::Multiply, it)),
-        native("/", "dd", |world, it| compute(world, Arithmetic::Divide, it)),
+        native("+", "dd", |world, args| compute(world, Arithmetic::Add, args)),
+        native("-", "dd", |world, args| compute(world, Arithmetic::Subtract, args)),
+        native("*", "dd", |world, args| compute(world, Arithmetic::Multiply, args)),
+        native("/", "dd", |world, args| compute(world, Arithmetic::Divide, args)),
     ];
     &OPERATORS[operator as usize]
 }
@@ -52,16 +52,11 @@ pub(crate) fn small_arithmetic(operator: Arithmetic, left: i64, right: i64) -> O
 }
 
 fn compute(world: &mut World<'_>, operator: Arithmetic, operands: &[Value]) -> Result<Value> {
-    if operands.iter().any(|it| matches!(it, Value::Float(_))) {
-        let (left, right) = (operands[0].as_float()?, operands[1].as_float()?);
-        return Ok(Value::float(match operator {
-            Arithmetic::Add => left + right,
-            Arithmetic::Subtract => left - right,
-            Arithmetic::Multiply => left * right,
-            Arithmetic::Divide => left / right,
-        }));
+    if operands.iter().any(|operand| matches!(operand, Value::Float(_))) {
+        return compute_floats(operator, operands).map(Value::float);
     }
-    let (left, right) = (&*operands[0].as_big()?, &*operands[1].as_big()?);
+    let left = &*operands[0].as_big()?;
+    let right = &*operands[1].as_big()?;
     spend(world, left)?;
     spend(world, right)?;
     bounded(match operator {
@@ -69,6 +64,25 @@ fn compute(world: &mut World<'_>, operator: Arithmetic, operands: &[Value]) -> R
         Arithmetic::Subtract => left - right,
         Arithmetic::Multiply => left * right,
         Arithmetic::Divide if right.is_zero() => BigInt::ZERO,
+        Arithmetic::Divide => left / right,
+    })
+}
+
+/// An integer beside a float is the generic zero. As in `par`, adding it keeps the sign of a zero,
+/// and multiplying by it gives 0.0 even for NaN.
+fn compute_floats(operator: Arithmetic, operands: &[Value]) -> Result<f64> {
+    let left = operands[0].as_float()?;
+    let right = operands[1].as_float()?;
+    let is_left_generic = matches!(operands[0], Value::Int(_));
+    let is_right_generic = matches!(operands[1], Value::Int(_));
+    Ok(match operator {
+        Arithmetic::Add if is_left_generic => right,
+        Arithmetic::Subtract if is_left_generic => -right,
+        Arithmetic::Add | Arithmetic::Subtract if is_right_generic => left,
+        Arithmetic::Multiply if is_left_generic || is_right_generic => 0.0,
+        Arithmetic::Add => left + right,
+        Arithmetic::Subtract => left - right,
+        Arithmetic::Multiply => left * right,
         Arithmetic::Divide => left / right,
     })
 }
@@ -90,7 +104,8 @@ fn remainder(world: &mut World<'_>, operands: &mut [Value]) -> Result<Value> {
     if let [Value::Int(number), Value::Int(divisor)] = *operands {
         return Ok(Value::Int(number.checked_rem_euclid(divisor).unwrap_or(0)));
     }
-    let (number, divisor) = (&*operands[0].as_big()?, &*operands[1].as_big()?);
+    let number = &*operands[0].as_big()?;
+let divisor = &*operands[1].as_big()?;
     spend(world, number)?;
     let rest = if divisor.is_zero() { BigInt::ZERO } else { number % divisor };
     Ok(Value::integer(if rest.sign() == Sign::Minus { rest + divisor } else { rest }))
@@ -118,7 +133,7 @@ fn parse(world: &mut World<'_>, text: &Value, may_be_negative: bool) -> Result<V
     }
     world.guard.spend(text.len())?;
     if text.len() as u64 > MAX_INTEGER_BITS / 3
-        && text.bytes().skip(1).all(|it| it.is_ascii_digit() || it == b'_')
+        && text.bytes().skip(1).all(|byte| byte.is_ascii_digit() || byte == b'_')
     {
         return Err(too_large());
     }

@@ -1,23 +1,30 @@
 //! The functions of `core` and `basic` that are written in Rust. Each takes values and gives one;
 //! whatever has a protocol is written in Par on top of them.
 
+mod absent;
 mod arguments;
+mod console;
 mod floats;
-mod formats;
 mod integers;
+mod json;
 mod os;
 mod pattern;
 mod scan;
 mod tables;
 mod text;
+mod time;
+#[cfg(feature = "url")]
+mod urls;
 
-pub(crate) use floats::AS_FLOAT;
+use std::collections::VecDeque;
+
 pub(crate) use integers::{NEGATE, arithmetic, small_arithmetic};
 pub(crate) use tables::Object;
 pub(crate) use text::{CONCAT, RELATE, SHOW};
 
+use self::console::Console;
 use crate::code::label::Labels;
-use crate::limits::MAX_OUTPUT;
+use crate::run::RunOptions;
 use crate::vm::Result;
 use crate::vm::guard::Guard;
 use crate::vm::value::Value;
@@ -54,39 +61,48 @@ impl Native {
 
 /// What a `def Name = external` of a built-in module stands for.
 pub(crate) fn find(module: &str, name: &str) -> Option<&'static Native> {
-    let all =
-        [integers::ALL, floats::ALL, text::ALL, scan::ALL, tables::ALL, formats::ALL, os::ALL];
-    all.into_iter().flatten().find(|it| it.name.split_once('.') == Some((module, name)))
+    let tables = [
+        absent::ALL,
+        console::ALL,
+        floats::ALL,
+        integers::ALL,
+        json::ALL,
+        os::ALL,
+        scan::ALL,
+        tables::ALL,
+        text::ALL,
+        time::ALL,
+        #[cfg(feature = "url")]
+        urls::ALL,
+    ];
+    // No Url can be made without the first function, so the others are never called.
+    if module == "Url" && !cfg!(feature = "url") {
+        return Some(&absent::URL);
+    }
+    tables.into_iter().flatten().find(|native| native.name.split_once('.') == Some((module, name)))
 }
 
 /// What native functions share in one run.
 pub(crate) struct World<'a> {
     pub(crate) guard: Guard<'a>,
     labels: &'a Labels,
-    input: &'a [u8],
-    output: Vec<u8>,
-    /// How many bytes of output were not kept.
-    overflow: usize,
+    pub(crate) console: Console<'a>,
+    /// The channels of those who wait for their turn to read from a terminal.
+    pub(crate) idle_readers: VecDeque<Value>,
     /// The strings of one ASCII character, made as they are needed.
     characters: Vec<Option<Value>>,
+    automata: scan::Automata,
 }
 
 impl<'a> World<'a> {
-    pub(crate) fn new(labels: &'a Labels, guard: Guard<'a>, input: &'a [u8]) -> Self {
-        Self { guard, labels, input, output: Vec::new(), overflow: 0, characters: Vec::new() }
-    }
-
-    fn print(&mut self, bytes: &[u8]) {
-        let kept = bytes.len().min(MAX_OUTPUT - self.output.len());
-        self.output.extend_from_slice(&bytes[..kept]);
-        self.overflow = self.overflow.saturating_add(bytes.len() - kept);
-    }
-
-    pub(crate) fn output(&self) -> String {
-        let text = String::from_utf8_lossy(&self.output);
-        match self.overflow {
-            0 => text.into_owned(),
-            lost => format!("{text}\n[{lost} more bytes were not kept]\n"),
+    pub(crate) fn new(labels: &'a Labels, guard: Guard<'a>, options: &'a RunOptions) -> Self {
+        Self {
+            guard,
+            labels,
+            console: Console::new(options),
+            idle_readers: VecDeque::new(),
+            characters: vec![None; 128],
+            automata: scan::Automata::default(),
         }
     }
 

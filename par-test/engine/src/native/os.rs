@@ -1,85 +1,60 @@
-//! The world outside. Files are real; the standard streams belong to the run.
+//! `Os`. Files and variables are the real ones, and the standard streams are those of the run.
 
 use std::cell::RefCell;
 use std::ffi::OsStr;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufRead, Read, Write};
-use std::path::{self, PathBuf};
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
 use std::rc::Rc;
-use std::time::SystemTime;
 
+use super::console::{Sink, when_idle};
 use super::{Native, Object, World, native};
 use crate::code::label;
 use crate::vm::value::Value;
-use crate::vm::{Result, Trap, mismatch};
+use crate::vm::{Result, mismatch};
 
 const CHUNK_SIZE: usize = 64 << 10;
 
 pub(super) static ALL: &[Native] = &[
-    native("Debug.Log", "d", |world, it| print(world, &it[0], b"\n").map(|_| Value::Unit)),
-    native("Console.Print", "dd", |world, it| print(world, &it[0], it[1].as_bytes()?)),
-    native("Console.ReadLine", "_", |world, _| {
-        let line = (&mut world.input).lines().next().and_then(io::Result::ok);
-        Ok(line.map_or(Value::Atom(label::ERR), |line| Value::tag(label::OK, Value::string(line))))
+    native("Os.Name", "d", |_, args| {
+        Ok(bytes_of(path_of(&args[0])?.file_name().unwrap_or(OsStr::new(""))))
     }),
-    native("Time.Now", "_", |_, _| {
-        Ok(Value::integer(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().into()))
-    }),
-    native("Http.Fetch", "_", |_, _| no_network("Http.Fetch")),
-    native("Http.Listen", "_", |_, _| no_network("Http.Listen")),
-    native("Os.Name", "d", |_, it| Ok(bytes_of(path_of(&it[0])?.file_name().unwrap_or_default()))),
-    native("Os.Absolute", "d", |_, it| {
-        let path = path_of(&it[0])?;
-        Ok(bytes_of(fs::canonicalize(&path).or_else(|_| path::absolute(&path)).unwrap_or(path)))
-    }),
-    native("Os.Parts", "d", |_, it| Ok(Value::list(path_of(&it[0])?.iter().map(bytes_of)))),
-    native("Os.Parent", "d", |_, it| Ok(Value::option(path_of(&it[0])?.parent().map(bytes_of)))),
-    native("Os.Join", "dd", |_, it| Ok(bytes_of(path_of(&it[0])?.join(path_of(&it[1])?)))),
-    native("Os.MakeFolder", "d", |_, it| {
-        Ok(Value::result(fs::create_dir_all(path_of(&it[0])?).map(|()| Value::Unit)))
-    }),
-    native("Os.Entries", "d", |_, it| Ok(Value::result(entries(path_of(&it[0])?)))),
+    native("Os.Absolute", "d", |_, args| Ok(bytes_of(absolute(path_of(&args[0])?)))),
+    native("Os.Parts", "d", |_, args| Ok(Value::list(path_of(&args[0])?.iter().map(bytes_of)))),
+    native("Os.Parent", "d", |_, args| Ok(Value::option(path_of(&args[0])?.parent().map(bytes_of)))),
+    native("Os.Join", "dd", |_, args| Ok(bytes_of(path_of(&args[0])?.join(path_of(&args[1])?)))),
+    native("Os.MakeFolder", "d", |_, args| Ok(done(fs::create_dir_all(path_of(&args[0])?)))),
+    native("Os.Unlink", "d", |_, args| Ok(done(fs::remove_file(joined(&args[0])?)))),
+    native("Os.UnlinkFolder", "d", |_, args| Ok(done(fs::remove_dir(joined(&args[0])?)))),
+    native("Os.Rename", "dd", |_, args| Ok(done(fs::rename(joined(&args[0])?, joined(&args[1])?)))),
+    native("Os.Entries", "d", |_, args| Ok(Value::result(entries(path_of(&args[0])?)))),
     native("Os.Variables", "_", |_, _| {
-        let all =
-            std::env::vars_os().map(|(name, value)| Value::pair(bytes_of(name), bytes_of(value)));
-        Ok(Value::list(all.collect::<Vec<_>>().into_iter()))
+        let mut all = Vec::new();
+        for (name, value) in std::env::vars_os() {
+            all.push(Value::pair(bytes_of(name), bytes_of(value)));
+        }
+        Ok(Value::list(all.into_iter()))
     }),
-    native("Os.Standard", "_", |_, _| Ok(Stream::Standard.into())),
-    native("Os.Open", "dd", |_, it| {
-        let (flags, mut options) = (it[1].as_text()?, OpenOptions::new());
-        options.read(flags.contains('r')).write(flags.contains('w')).append(flags.contains('a'));
-        options
-            .create(flags.contains('c'))
-            .truncate(flags.contains('t'))
-            .create_new(flags.contains('n'));
-        Ok(Value::result(options.open(path_of(&it[0])?).map(|file| Stream::File(file).into())))
+    native("Os.Standard", "d", |_, args| {
+        Ok(Value::from(match &*args[0].as_text()? {
+            "input" => Stream::Input,
+            "output" => Stream::Sink(Sink::Output),
+            _ => Stream::Sink(Sink::Errors),
+        }))
     }),
-    native("Os.Read", "d", |world, it| {
-        world.handle_bytes(CHUNK_SIZE)?;
-        let mut chunk = vec![0; CHUNK_SIZE];
-        let count = match &mut *stream(&it[0])?.borrow_mut() {
-            Stream::File(file) => file.read(&mut chunk),
-            Stream::Standard => world.input.read(&mut chunk),
-        };
-        Ok(Value::result(count.map(|count| Value::bytes(&chunk[..count]))))
+    native("Os.Open", "dd", |_, args| open(args)),
+    native("Os.Idle", "d", |world, args| {
+        let is_input = matches!(*stream(&args[0])?.borrow(), Stream::Input);
+        Ok(if is_input { when_idle(world) } else { Value::Atom(label::DONE) })
     }),
-    native("Os.Write", "dd", |world, it| {
-        let bytes = it[1].as_bytes()?;
-        world.guard.spend(256 + bytes.len() / 16)?;
-        let written = match &mut *stream(&it[0])?.borrow_mut() {
-            Stream::File(file) => file.write_all(bytes),
-            Stream::Standard => {
-                world.print(bytes);
-                Ok(())
-            }
-        };
-        Ok(Value::result(written.map(|()| Value::Unit)))
-    }),
+    native("Os.Read", "d", |world, args| read(world, &args[0])),
+    native("Os.Write", "dd", |world, args| write(world, &args[0], args[1].as_bytes()?)),
 ];
 
 pub(crate) enum Stream {
     File(File),
-    Standard,
+    Input,
+    Sink(Sink),
 }
 
 impl From<Stream> for Value {
@@ -93,17 +68,47 @@ fn stream(value: &Value) -> Result<&RefCell<Stream>> {
     if let Object::Stream(stream) = &**object { Ok(stream) } else { mismatch() }
 }
 
-fn print(world: &mut World<'_>, text: &Value, end: &[u8]) -> Result<Value> {
-    world.print(text.as_bytes()?);
-    world.print(end);
-    Ok(Value::Atom(label::DONE))
+fn open(arguments: &[Value]) -> Result<Value> {
+    let flags = arguments[1].as_text()?;
+    let file = OpenOptions::new()
+        .read(flags.contains('r'))
+        .write(flags.contains('w'))
+        .append(flags.contains('a'))
+        .create(flags.contains('c'))
+        .truncate(flags.contains('t'))
+        .create_new(flags.contains('n'))
+        .open(path_of(&arguments[0])?);
+    Ok(Value::result(file.map(|file| Stream::File(file).into())))
 }
 
-fn no_network(name: &str) -> Result<Value> {
-    let message = format!(
-        "`{name}` was called, but this engine does no HTTP; pass the code a function that stands in for it"
-    );
-    Err(Trap::Unsupported(message).into())
+fn read(world: &mut World<'_>, source: &Value) -> Result<Value> {
+    world.handle_bytes(CHUNK_SIZE)?;
+    let mut chunk = vec![0; CHUNK_SIZE];
+    let count = match &mut *stream(source)?.borrow_mut() {
+        Stream::File(file) => file.read(&mut chunk),
+        Stream::Input => world.console.read(|input| input.read(&mut chunk)),
+        Stream::Sink(_) => return mismatch(),
+    };
+    Ok(Value::result(count.map(|count| Value::bytes(&chunk[..count]))))
+}
+
+fn write(world: &mut World<'_>, target: &Value, bytes: &[u8]) -> Result<Value> {
+    world.guard.spend(256 + bytes.len() / 16)?;
+    Ok(done(match &mut *stream(target)?.borrow_mut() {
+        Stream::File(file) => file.write_all(bytes),
+        Stream::Sink(sink) => world.console.write(*sink, &[bytes]),
+        Stream::Input => return mismatch(),
+    }))
+}
+
+fn done(outcome: io::Result<()>) -> Value {
+    Value::result(outcome.map(|()| Value::Unit))
+}
+
+/// As in `par`, a path that leads nowhere is only put after the current folder, dots and all.
+fn absolute(path: PathBuf) -> PathBuf {
+    let from_here = |_| std::env::current_dir().map(|folder| folder.join(&path));
+    fs::canonicalize(&path).or_else(from_here).unwrap_or(path)
 }
 
 fn bytes_of(name: impl AsRef<OsStr>) -> Value {
@@ -120,15 +125,19 @@ fn path_of(value: &Value) -> Result<PathBuf> {
     Ok(value.as_text()?.into_owned().into())
 }
 
+/// The path that a list of parts makes.
+fn joined(parts: &Value) -> Result<PathBuf> {
+    parts.clone().into_items().map(|part| path_of(&part)).collect()
+}
+
 /// Each path in a folder, after whether it is a folder itself. Links are not followed.
 fn entries(folder: PathBuf) -> io::Result<Value> {
-    let entry = |entry: io::Result<fs::DirEntry>| {
-        entry.and_then(|it| Ok((it.path(), it.file_type()?.is_dir())))
-    };
-    let mut all = fs::read_dir(folder)?.map(entry).collect::<io::Result<Vec<_>>>()?;
+    let mut all = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        all.push((entry.path(), entry.file_type()?.is_dir()));
+    }
     all.sort();
-    Ok(Value::list(
-        all.into_iter()
-            .map(|(path, is_folder)| Value::pair(Value::boolean(is_folder), bytes_of(path))),
-    ))
+    let pair = |(path, is_folder): (PathBuf, bool)| Value::pair(Value::boolean(is_folder), bytes_of(path));
+    Ok(Value::list(all.into_iter().map(pair)))
 }

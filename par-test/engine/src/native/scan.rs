@@ -1,28 +1,34 @@
 //! What the parsers of `String` and `Bytes` do to the input that they hold.
 //!
 //! Each function takes the bytes so far, an offset, and whether those bytes are all. It answers
-//! `.more!` if it cannot tell without the next chunk, and `.end!` if nothing is left.
+//! `.more!` if it needs the next chunk first. It needs as much as `par` reads ahead, which is more
+//! than the answer depends on: whether a reader's failure comes before a match shows in results.
 
 use std::mem::swap;
 
 use super::pattern::{Automaton, State};
 use super::{Native, World, native};
 use crate::code::label;
-use crate::vm::Result;
 use crate::vm::value::Value;
+use crate::vm::{Result, data, mismatch};
 
 pub(super) static ALL: &[Native] = &[
-    native("String.Next", "ddd", |world, it| next(world, it, true)),
-    native("Bytes.Next", "ddd", |world, it| next(world, it, false)),
-    native("String.Find", "dddddd", |world, it| find(world, it, true)),
-    native("Bytes.Find", "dddddd", |world, it| find(world, it, false)),
-    native("Scan.Shift", "ddd", |world, it| {
-        let (held, chunk) = (it[0].as_bytes()?, it[2].as_bytes()?);
-        let rest = held.get(it[1].as_count()?..).unwrap_or_default();
+    native("String.Next", "ddd", |world, args| next(world, Input::new(args, true)?)),
+    native("Bytes.Next", "ddd", |world, args| next(world, Input::new(args, false)?)),
+    native("String.Search", "dddddd", |world, args| search(world, args, true)),
+    native("Bytes.Search", "dddddd", |world, args| search(world, args, false)),
+    native("String.AcceptsNothing", "d", |_, args| accepts_nothing(&args[0])),
+    native("Bytes.AcceptsNothing", "d", |_, args| accepts_nothing(&args[0])),
+    native("Scan.Shift", "ddd", |world, args| {
+        let Some(rest) = args[0].as_bytes()?.get(args[1].as_count()?..) else { return mismatch() };
+        let chunk = args[2].as_bytes()?;
         world.handle_bytes(rest.len() + chunk.len())?;
         Ok(Value::bytes([rest, chunk].concat()))
     }),
 ];
+
+/// A character is read once this many bytes are there, however short it is.
+const CHARACTER_WINDOW: usize = 4;
 
 struct Input<'a> {
     bytes: &'a [u8],
@@ -40,75 +46,108 @@ enum Item {
 
 impl<'a> Input<'a> {
     fn new(arguments: &'a [Value], is_text: bool) -> Result<Self> {
-        let (bytes, start) = (arguments[0].as_bytes()?, arguments[1].as_count()?);
-        Ok(Self { bytes, start, is_whole: arguments[2].is_true(), is_text })
+        Ok(Self {
+            bytes: arguments[0].as_bytes()?,
+            start: arguments[1].as_count()?,
+            is_whole: arguments[2].is_true(),
+            is_text,
+        })
     }
 
     #[inline]
     fn item(&self, at: usize) -> Item {
+        let window = if self.is_text { CHARACTER_WINDOW } else { 1 };
+        if !self.is_whole && at + window > self.bytes.len() {
+            return Item::Unknown;
+        }
         match self.bytes.get(at) {
             Some(byte) if byte.is_ascii() || !self.is_text => Item::Some((*byte).into(), at + 1),
             Some(_) => self.wide_character(at),
-            None if self.is_whole => Item::End,
-            None => Item::Unknown,
+            None => Item::End,
         }
     }
 
     /// What is not UTF-8 reads as the replacement character.
     fn wide_character(&self, at: usize) -> Item {
-        let window = &self.bytes[at..self.bytes.len().min(at + 4)];
+        let window = &self.bytes[at..self.bytes.len().min(at + CHARACTER_WINDOW)];
         let Some(chunk) = window.utf8_chunks().next() else { return Item::End };
         match chunk.valid().chars().next() {
             Some(character) => Item::Some(character.into(), at + character.len_utf8()),
-            None if !self.is_whole && at + chunk.invalid().len() == self.bytes.len() => {
-                Item::Unknown
-            }
             None => Item::Some(char::REPLACEMENT_CHARACTER.into(), at + chunk.invalid().len()),
+        }
+    }
+
+    /// Whether the item at an offset and the one after it are there, or are known not to be.
+    fn can_look_past(&self, at: usize) -> bool {
+        match self.item(at) {
+            Item::Some(_, after) => !matches!(self.item(after), Item::Unknown),
+            Item::End => true,
+            Item::Unknown => false,
         }
     }
 
     fn slice(&self, from: usize, to: usize) -> Value {
         let bytes = &self.bytes[from..to];
-        if self.is_text {
-            Value::string(String::from_utf8_lossy(bytes))
-        } else {
-            Value::bytes(bytes)
-        }
+        if self.is_text { Value::string(String::from_utf8_lossy(bytes)) } else { Value::bytes(bytes) }
     }
 }
 
-fn next(world: &mut World<'_>, arguments: &[Value], is_text: bool) -> Result<Value> {
-    let input = Input::new(arguments, is_text)?;
-    let (code, after) = match input.item(input.start) {
-        Item::Some(code, after) => (code as usize, after),
-        Item::End => return Ok(Value::Atom(label::END)),
-        Item::Unknown => return Ok(Value::Atom(label::MORE)),
+fn next(world: &mut World<'_>, input: Input<'_>) -> Result<Value> {
+    let Item::Some(code, after) = input.item(input.start) else {
+        // A parser that is ready has an item, so this is never the end.
+        return if input.is_whole { mismatch() } else { Ok(Value::Atom(label::MORE)) };
     };
-    let item = if is_text && code < 128 {
-        world.characters.resize(128, None);
-        world.characters[code].get_or_insert_with(|| input.slice(input.start, after)).clone()
-    } else {
-        input.slice(input.start, after)
+    let item = match char::from_u32(code) {
+        Some(character) if input.is_text => world.character(character),
+        _ => input.slice(input.start, after),
     };
     Ok(Value::tag(label::SOME, Value::pair(item, Value::count(after))))
 }
 
+fn accepts_nothing(pattern: &Value) -> Result<Value> {
+    Ok(Value::boolean(Cursor::new(pattern)?.state.accepts))
+}
+
 /// An automaton on its way through the input.
 struct Cursor {
+    pattern: Value,
     automaton: Automaton,
     state: State,
     spare: State,
 }
 
+/// The cursors of the last search. A loop mostly searches for the same again, and comparing two
+/// patterns costs much less than compiling one.
+#[derive(Default)]
+pub(super) struct Automata {
+    prefix: Option<Cursor>,
+    suffix: Option<Cursor>,
+}
+
 impl Cursor {
     fn new(pattern: &Value) -> Result<Self> {
         let mut cursor = Self {
+            pattern: pattern.clone(),
             automaton: Automaton::new(pattern)?,
             state: State::default(),
             spare: State::default(),
         };
-        cursor.automaton.restart(&mut cursor.state);
+        cursor.restart();
         Ok(cursor)
+    }
+
+    fn reusing(last: Option<Self>, pattern: &Value) -> Result<Self> {
+        match last {
+            Some(mut cursor) if data::are_same(&cursor.pattern, pattern) => {
+                cursor.restart();
+                Ok(cursor)
+            }
+            _ => Self::new(pattern),
+        }
+    }
+
+    fn restart(&mut self) {
+        self.automaton.restart(&mut self.state);
     }
 
     fn read(&mut self, code: u32, world: &mut World<'_>) -> Result<()> {
@@ -117,66 +156,89 @@ impl Cursor {
         world.guard.spend(std::mem::take(&mut self.automaton.work))
     }
 
-    /// Where the longest match from `at` ends, or `Err` if that depends on input to come.
-    fn longest(
-        &mut self,
-        input: &Input<'_>,
-        mut at: usize,
-        to_end: bool,
-        world: &mut World<'_>,
-    ) -> Result<std::result::Result<Option<usize>, ()>> {
-        self.automaton.restart(&mut self.state);
-        let mut best = None;
-        loop {
-            let item = input.item(at);
-            if self.state.accepts && (!to_end || matches!(item, Item::End)) {
-                best = Some(at);
-            }
-            match item {
-                Item::Unknown if self.state.is_alive() || (to_end && self.state.accepts) => {
-                    return Ok(Err(()));
-                }
-                Item::Some(code, after) if self.state.is_alive() => {
-                    self.read(code, world)?;
-                    at = after;
-                }
-                _ => return Ok(Ok(best)),
-            }
-        }
+    /// Whether what was read is a match, or the start of one.
+    fn is_on_track(&self) -> bool {
+        self.state.accepts || self.state.is_alive()
     }
 }
 
+/// One search for a prefix and a suffix.
+struct Search<'a> {
+    input: Input<'a>,
+    /// Whether the suffix must reach the end of the input.
+    to_end: bool,
+    /// The furthest offset up to which some way of matching held.
+    reach: usize,
+}
+
 /// The last three arguments are the two patterns, and whether the second must reach the end.
-fn find(world: &mut World<'_>, arguments: &[Value], is_text: bool) -> Result<Value> {
-    let (input, to_end) = (Input::new(arguments, is_text)?, arguments[5].is_true());
-    match input.item(input.start) {
-        Item::End => return Ok(Value::Atom(label::END)),
-        Item::Unknown => return Ok(Value::Atom(label::MORE)),
-        Item::Some(..) => {}
+fn search(world: &mut World<'_>, arguments: &[Value], is_text: bool) -> Result<Value> {
+    let input = Input::new(arguments, is_text)?;
+    let mut prefix = Cursor::reusing(world.automata.prefix.take(), &arguments[3])?;
+    let mut suffix = Cursor::reusing(world.automata.suffix.take(), &arguments[4])?;
+    let mut search = Search { reach: input.start, input, to_end: arguments[5].is_true() };
+    let found = search.leftmost(&mut prefix, &mut suffix, world)?;
+    world.automata = Automata { prefix: Some(prefix), suffix: Some(suffix) };
+
+    let Search { input, reach, .. } = search;
+    // The item at `reach` ends the last way of matching, and `par` reads one more.
+    if !input.can_look_past(reach) {
+        return Ok(Value::Atom(label::MORE));
     }
-    let (mut prefix, mut suffix, mut split) =
-        (Cursor::new(&arguments[3])?, Cursor::new(&arguments[4])?, input.start);
-    loop {
-        if prefix.state.accepts {
-            match suffix.longest(&input, split, to_end, world)? {
-                Err(()) => return Ok(Value::Atom(label::MORE)),
-                Ok(Some(end)) if end > input.start => {
-                    let rest = Value::pair(input.slice(split, end), Value::count(end));
-                    return Ok(Value::tag(
-                        label::MATCH,
-                        Value::pair(input.slice(input.start, split), rest),
-                    ));
+    let Some((split, end)) = found else { return Ok(Value::Atom(label::FAIL)) };
+    let rest = Value::pair(input.slice(split, end), Value::count(end));
+    Ok(Value::tag(label::MATCH, Value::pair(input.slice(input.start, split), rest)))
+}
+
+impl Search<'_> {
+    /// Where the suffix of the first match starts and ends, going by the bytes that are there.
+    fn leftmost(
+        &mut self,
+        prefix: &mut Cursor,
+        suffix: &mut Cursor,
+        world: &mut World<'_>,
+    ) -> Result<Option<(usize, usize)>> {
+        let mut split = self.input.start;
+        loop {
+            // A match that takes nothing would let a loop go on forever.
+            if prefix.state.accepts
+                && let Some(end) = self.longest(suffix, split, world)?
+                && end > self.input.start
+            {
+                return Ok(Some((split, end)));
+            }
+            match self.input.item(split) {
+                Item::Some(code, after) if prefix.state.is_alive() => {
+                    prefix.read(code, world)?;
+                    split = after;
                 }
-                Ok(_) => {}
+                _ => return Ok(None),
+            }
+            if prefix.is_on_track() {
+                self.reach = self.reach.max(split);
             }
         }
-        match input.item(split) {
-            Item::Some(code, after) if prefix.state.is_alive() => {
-                prefix.read(code, world)?;
-                split = after;
+    }
+
+    /// Where the longest match from `at` ends.
+    fn longest(
+        &mut self,
+        suffix: &mut Cursor,
+        mut at: usize,
+        world: &mut World<'_>,
+    ) -> Result<Option<usize>> {
+        suffix.restart();
+        let mut best = None;
+        while suffix.is_on_track() {
+            self.reach = self.reach.max(at);
+            let item = self.input.item(at);
+            if suffix.state.accepts && (!self.to_end || matches!(item, Item::End)) {
+                best = Some(at);
             }
-            Item::Unknown if prefix.state.is_alive() => return Ok(Value::Atom(label::MORE)),
-            _ => return Ok(Value::Atom(label::FAIL)),
+            let Item::Some(code, after) = item else { break };
+            suffix.read(code, world)?;
+            at = after;
         }
+        Ok(best)
     }
 }

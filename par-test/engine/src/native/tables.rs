@@ -15,68 +15,71 @@ use crate::vm::{Result, data, memory, mismatch};
 
 pub(super) static ALL: &[Native] = &[
     native("Map.Empty", "_", |_, _| Ok(Object::Table(BTreeMap::new()).into())),
-    native("Map.Size", "d", |_, it| {
-        Ok(Value::pair(Value::count(table(&mut it[0])?.len()), take(&mut it[0])))
+    native("Map.Size", "d", |_, args| {
+        Ok(Value::pair(Value::count(table(&mut args[0])?.len()), take(&mut args[0])))
     }),
-    native("Map.Keys", "d", |world, it| {
-        let keys = list(world, table(&mut it[0])?.keys().map(|key| key.0.clone()))?;
-        Ok(Value::pair(keys, take(&mut it[0])))
+    native("Map.Keys", "d", |world, args| {
+        let keys = list(world, table(&mut args[0])?.keys().map(|key| key.0.clone()))?;
+        Ok(Value::pair(keys, take(&mut args[0])))
     }),
-    native("Map.Entries", "d", |world, it| {
+    native("Map.Entries", "d", |world, args| {
         list(
             world,
-            take(table(&mut it[0])?)
+            take(table(&mut args[0])?)
                 .into_iter()
                 .map(|(key, value)| Value::pair(key.free(), value.free())),
         )
     }),
-    native("Map.Remove", "dd", |_, it| {
-        let key = Held::new(take(&mut it[1]));
-        let old = table(&mut it[0])?.remove(&key).map(Held::free);
-        Ok(Value::pair(Value::option(old), take(&mut it[0])))
+    native("Map.Remove", "dd", |_, args| {
+        let key = Held::new(take(&mut args[1]));
+        let old = table(&mut args[0])?.remove(&key).map(Held::free);
+        Ok(Value::pair(Value::option(old), take(&mut args[0])))
     }),
-    native("Map.Insert", "dd_", |_, it| {
-        let (key, value) = (Held::new(take(&mut it[1])), Held::new(take(&mut it[2])));
-        table(&mut it[0])?.insert(key, value);
-        Ok(take(&mut it[0]))
+    native("Map.Insert", "dd_", |_, args| {
+        let key = Held::new(take(&mut args[1]));
+let value = Held::new(take(&mut args[2]));
+        table(&mut args[0])?.insert(key, value);
+        Ok(take(&mut args[0]))
     }),
     native("BoxMap.Empty", "_", |_, _| Ok(Object::Tree(RedBlackTreeMap::new()).into())),
-    native("BoxMap.Size", "d", |_, it| Ok(Value::count(tree(&mut it[0])?.size()))),
-    native("BoxMap.Keys", "d", |world, it| {
-        list(world, tree(&mut it[0])?.keys().map(|key| key.0.clone()))
+    native("BoxMap.Size", "d", |_, args| Ok(Value::count(tree(&mut args[0])?.size()))),
+    native("BoxMap.Keys", "d", |world, args| {
+        list(world, tree(&mut args[0])?.keys().map(|key| key.0.clone()))
     }),
-    native("BoxMap.Entries", "d", |world, it| {
+    native("BoxMap.Entries", "d", |world, args| {
         list(
             world,
-            tree(&mut it[0])?
+            tree(&mut args[0])?
                 .iter()
                 .map(|(key, value)| Value::pair(key.0.clone(), value.0.clone())),
         )
     }),
-    native("BoxMap.Get", "dd", |_, it| {
-        let key = Held::new(take(&mut it[1]));
-        let Value::Object(object) = &it[0] else { return mismatch() };
+    native("BoxMap.Get", "dd", |_, args| {
+        let key = Held::new(take(&mut args[1]));
+        let Value::Object(object) = &args[0] else { return mismatch() };
         let Object::Tree(tree) = &**object else { return mismatch() };
         Ok(Value::option(tree.get(&key).map(|value| value.0.clone())))
     }),
-    native("BoxMap.Remove", "dd", |_, it| {
-        let key = Held::new(take(&mut it[1]));
-        tree(&mut it[0])?.remove_mut(&key);
-        Ok(take(&mut it[0]))
+    native("BoxMap.Remove", "dd", |_, args| {
+        let key = Held::new(take(&mut args[1]));
+        tree(&mut args[0])?.remove_mut(&key);
+        Ok(take(&mut args[0]))
     }),
-    native("BoxMap.Insert", "dd_", |_, it| {
-        let (key, value) = (Held::new(take(&mut it[1])), Held::new(take(&mut it[2])));
-        tree(&mut it[0])?.insert_mut(key, value);
-        Ok(take(&mut it[0]))
+    native("BoxMap.Insert", "dd_", |_, args| {
+        let key = Held::new(take(&mut args[1]));
+let value = Held::new(take(&mut args[2]));
+        tree(&mut args[0])?.insert_mut(key, value);
+        Ok(take(&mut args[0]))
     }),
     native("List.NoRows", "_", |_, _| Ok(Object::Rows(Vec::new()).into())),
-    native("List.AddRow", "dd_", |_, it| {
-        let row = (Held::new(take(&mut it[1])), Held::new(take(&mut it[2])));
-        rows(&mut it[0])?.push(row);
-        Ok(take(&mut it[0]))
+    native("List.AddRow", "dd_", |_, args| {
+        let row = (Held::new(take(&mut args[1])), Held::new(take(&mut args[2])));
+        rows(&mut args[0])?.push(row);
+        Ok(take(&mut args[0]))
     }),
-    native("List.SortedRows", "dd", |world, it| {
-        let (is_descending, mut rows) = (it[1].is_true(), take(rows(&mut it[0])?));
+    native("List.SortedRows", "dd", |world, args| {
+        let is_descending = args[1].is_true();
+let mut rows = take(rows(&mut args[0])?);
         rows.sort_by(|a, b| if is_descending { b.0.cmp(&a.0) } else { a.0.cmp(&b.0) });
         list(world, rows.into_iter().map(|row| row.1.free()))
     }),

@@ -1,59 +1,75 @@
-//! The sources of the built-in packages.
+//! The sources of the built-in packages, and what to write for what has gone from them.
 
-/// Holds what `core` had in 2025 and has lost or changed since. Only a lone file sees it.
+/// Holds the functions such as `Nat.Equals` that `core` had in 2025. Only a lone file sees it.
 pub(crate) const LEGACY: &str = "legacy";
+
+pub(crate) struct BuiltIn {
+    pub(crate) package: &'static str,
+    pub(crate) name: &'static str,
+    pub(crate) text: &'static str,
+}
 
 macro_rules! modules {
     ($($package:literal: $($name:literal)*;)*) => {
-        /// The package, name and text of each module.
-        pub(crate) const MODULES: &[(&str, &str, &str)] = &[$($((
-            $package,
-            $name,
-            include_str!(concat!("../../library/", $package, "/", $name, ".par")),
-        ),)*)*];
+        pub(crate) const MODULES: &[BuiltIn] = &[$($(BuiltIn {
+            package: $package,
+            name: $name,
+            text: include_str!(concat!("../../library/", $package, "/", $name, ".par")),
+        },)*)*];
     };
 }
 
 modules! {
     "core": "Bench" "Bool" "BoxMap" "Byte" "Bytes" "Cell" "Char" "Data" "Debug" "Float" "Int"
-        "Json" "List" "Map" "Nat" "Number" "Option" "Ordering" "Result" "Scan" "String" "Test" "Url";
-    "basic": "Console" "Http" "Os" "Time";
-    "legacy": "Byte" "Bytes" "Char" "Int" "Nat" "Option" "String";
+        "Json" "List" "Map" "Nat" "Number" "Option" "Ordering" "Scan" "Stream" "String" "Test"
+        "Time" "Try" "Url";
+    "basic": "Console" "Http" "Os" "Sql";
+    "legacy": "Byte" "Bytes" "Char" "Int" "Nat" "String";
 }
 
-/// `Try` is the later name of `Result`.
-pub(crate) fn current_name(name: &str) -> &str {
-    if name.eq_ignore_ascii_case("Try") { "Result" } else { name }
-}
-
-/// The index of a module in [`MODULES`].
-pub(crate) fn find(package: &str, name: &str) -> Option<usize> {
-    let name = current_name(name);
-    MODULES.iter().position(|it| it.0 == package && it.1.eq_ignore_ascii_case(name))
+pub(crate) fn find(package: &str, name: &str) -> Option<&'static BuiltIn> {
+    MODULES.iter().find(|module| module.package == package && module.name.eq_ignore_ascii_case(name))
 }
 
 /// The import that brings in a built-in module of this name.
 pub(crate) fn import_of(name: &str) -> Option<String> {
-    let module = MODULES.iter().find(|it| it.1 == current_name(name) && it.1 != "Scan")?;
-    Some(format!("import @{}/{name}", module.0))
+    let module = MODULES.iter().find(|module| module.name == name && name != "Scan")?;
+    Some(format!("import @{}/{name}", module.package))
 }
 
-/// What to write in place of a function that `core` had in 2025.
-pub(crate) fn replacement(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "Add" => "a + b",
-        "Sub" => "a - b",
-        "Mul" => "a * b",
-        "Div" => "a / b",
-        "Equals" => "a == b",
-        "Compare" => "Data.Compare((a) b)",
-        "ToString" => "Data.ToString(a)",
-        "Length" => "Bytes.Length(text)",
-        "Parse" => "Parser",
-        "ParseReader" => "ParserFromReader",
-        "String" | "Bytes" | "Int" | "Nat" | "OfString" | "OfBytes" | "OfInt" | "OfNat" => {
-            "FromList"
+/// What to do in place of using `module.name`, if the library once had that.
+pub(crate) fn replacement(module: &str, name: &str) -> Option<&'static str> {
+    let had_operators = find(LEGACY, module).is_some();
+    Some(match (module, name) {
+        ("Result" | "Try", "Always") => "write `Try.Ok`",
+        ("Result", _) => "`Result` is now `Try`; write that, and `import @core/Try`",
+        ("String" | "Bytes", "Parser") => {
+            "write `Parse`, and match what it gives: `.empty!` or `.ready parser`"
         }
+        ("String" | "Bytes", "ParserFromReader") => {
+            "write `ParseReader`, and match what it gives: `.empty!` or `.ready parser`"
+        }
+        ("List", "Fallible") => "write `Stream`, and `import @core/Stream`",
+        ("String", "Length") => "write `List.Length(String.Chars(text))`",
+        ("Map" | "BoxMap", "String" | "Bytes" | "Int" | "Nat") => "write `FromList` or `New`",
+        ("Map" | "BoxMap", "OfString" | "OfBytes" | "OfInt" | "OfNat") => "write `FromList`",
+        _ if !had_operators => return None,
+        (_, "Add") => "write `a + b`",
+        (_, "Sub") => "write `a - b`",
+        (_, "Mul") => "write `a * b`",
+        (_, "Div") => "write `a / b`",
+        (_, "Equals") => "write `a == b`",
+        (_, "Compare") => "write `Data.Compare((a) b)`",
+        (_, "ToString") => "write `Data.ToString(a)`",
+        _ => return None,
+    })
+}
+
+/// What to import in place of a module that a built-in package once had.
+pub(crate) fn successor(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "Result" => "`Result` is now `Try`; write `import @core/Try`, and `Try` in the code",
+        "Time" => "write `import @core/Time`; the milliseconds are `Time.Now.unixNanos / 1_000_000`",
         _ => return None,
     })
 }

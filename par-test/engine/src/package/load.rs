@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use walkdir::WalkDir;
 
-use super::{Package, Sources};
+use super::{Package, Sources, module_path};
 use crate::diagnostic::{Diagnostic, Diagnostics, Error, locate};
 use crate::limits::MAX_FILE_SIZE;
 use crate::source::{SourceFile, Span};
@@ -34,7 +34,7 @@ impl Sources {
         };
         let mut loader = Loader { root: root.clone(), packages: Vec::new(), open: Vec::new() };
         loader.package(&root)?;
-        Ok(Self { packages: loader.packages })
+        Ok(Self { packages: loader.packages, is_lone: false })
     }
 
     /// The folder of the package that [`load`](Self::load) would read for `path`.
@@ -78,19 +78,18 @@ impl Loader {
         let refuse = |why: &str, hint: &str| {
             manifest.error(reference, &format!("the dependency `{reference}` {why}"), hint)
         };
-        let (place, hint) = match reference.starts_with(['.', '~', '$']) {
-            true => {
-                let unset = || refuse("uses a variable that is not set", "set it, or use a path");
-                let hint = "a path is relative to the Par.toml that holds it";
-                (folder.join(expanded(reference).ok_or_else(unset)?), hint)
-            }
-            false => (self.root.join("dependencies").join(reference), "run `par add` to fetch it"),
+        let (place, hint) = if reference.starts_with(['.', '~', '$']) {
+            let unset = || refuse("uses a variable that is not set", "set it, or use a path");
+            let path = folder.join(expanded(reference).ok_or_else(unset)?);
+            (path, "a path is relative to the Par.toml that holds it")
+        } else {
+            (self.root.join("dependencies").join(reference), "run `par add` to fetch it")
         };
         let missing = || refuse(&format!("has no {MANIFEST} in {}", place.display()), hint);
-        let found = real_path(&place).ok().filter(|it| it.join(MANIFEST).is_file());
+        let found = real_path(&place).ok().filter(|folder| folder.join(MANIFEST).is_file());
         let found = found.ok_or_else(missing)?;
         let path = Some(found.join(MANIFEST));
-        match self.packages.iter().position(|it| it.manifest == path) {
+        match self.packages.iter().position(|package| package.manifest == path) {
             Some(index) if self.open.contains(&index) => {
                 Err(refuse("depends on this package", "move what both need into a third package"))
             }
@@ -112,7 +111,7 @@ impl Manifest {
             let message = format!("{MANIFEST} is not valid TOML: {}", error.message());
             self.error_at(error.span().unwrap_or_default(), &message, "correct its syntax")
         })?;
-        let name = table.get("package").and_then(|it| it.get("name")?.as_str());
+        let name = table.get("package").and_then(|package| package.get("name")?.as_str());
         let name = name.ok_or_else(|| {
             let hint = "write `[package]`, and under it `name = \"example\"`";
             self.error("[package]", "the package has no name", hint)
@@ -157,7 +156,7 @@ fn expanded(reference: &str) -> Option<PathBuf> {
 }
 
 fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it == "par") && path.is_file()
+    path.extension().is_some_and(|extension| extension == "par") && path.is_file()
 }
 
 fn source_files(src: &Path) -> Result<Vec<(String, Arc<SourceFile>)>, Diagnostics> {
@@ -165,12 +164,13 @@ fn source_files(src: &Path) -> Result<Vec<(String, Arc<SourceFile>)>, Diagnostic
         let message = format!("the package has no folder {}", src.display());
         return Err(Diagnostic::unplaced(message, "put its modules there").into());
     }
-    let (mut files, mut problems) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+let mut problems = Vec::new();
     let walk = WalkDir::new(src).follow_links(true).sort_by_file_name().into_iter();
     // Editors leave hidden copies and lock links beside the files that they have open.
     let is_hidden =
-        |path: &Path| path.file_name().is_some_and(|it| it.to_string_lossy().starts_with('.'));
-    for entry in walk.filter_entry(|entry| !is_hidden(entry.path())) {
+        |path: &Path| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('.'));
+    for entry in walk.filter_entry(|entry| entry.file_type().is_dir() || !is_hidden(entry.path())) {
         match entry {
             Err(error) if error.path().is_some_and(is_hidden) => {}
             Err(error) => problems.push(unreadable(error.path().unwrap_or(src), &error)),
@@ -187,20 +187,13 @@ fn source_files(src: &Path) -> Result<Vec<(String, Arc<SourceFile>)>, Diagnostic
     if problems.is_empty() { Ok(files) } else { Err(Diagnostics(problems)) }
 }
 
-/// `data/Post.extra.par` is a part of `data/Post`.
-fn module_path(file: &Path) -> String {
-    let mut parts: Vec<_> = file.iter().map(|part| part.to_string_lossy().into_owned()).collect();
-    if let Some(last) = parts.last_mut() {
-        last.truncate(last.find('.').unwrap_or(last.len()));
-    }
-    parts.join("/")
-}
+
 
 /// The absolute path without links, and on Windows without the prefix that few programs read.
 fn real_path(path: &Path) -> std::io::Result<PathBuf> {
     let real = fs::canonicalize(path)?;
-    let plain = real.to_str().and_then(|it| it.strip_prefix(r"\\?\"));
-    Ok(plain.filter(|it| !it.starts_with("UNC")).map(PathBuf::from).unwrap_or(real))
+    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
+    Ok(plain.filter(|text| !text.starts_with("UNC")).map(PathBuf::from).unwrap_or(real))
 }
 
 fn unreadable(path: &Path, why: &dyn std::fmt::Display) -> Diagnostic {
@@ -215,18 +208,8 @@ fn read_text(path: &Path) -> Result<String, Diagnostics> {
     if bytes.len() > MAX_FILE_SIZE {
         return Err(too_large(path).into());
     }
-    let wide = |unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = bytes.as_chunks();
-        let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok().filter(|_| odd.is_empty())
-    };
-    let text = match bytes[..] {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => wide(u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => wide(u16::from_be_bytes),
-        _ => str::from_utf8(&bytes).ok().map(str::to_owned),
-    };
-    text.ok_or_else(|| {
-        let message = format!("{} is neither UTF-8 nor UTF-16", path.display());
+    String::from_utf8(bytes).map_err(|_| {
+        let message = format!("{} is not UTF-8, which is all that `par` reads", path.display());
         Diagnostic::unplaced(message, "save it as UTF-8").into()
     })
 }

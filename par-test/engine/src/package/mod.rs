@@ -1,5 +1,6 @@
 //! Packages and modules: reading them, and what each name in them refers to.
 
+mod imports;
 pub(crate) mod library;
 mod load;
 mod modules;
@@ -20,26 +21,74 @@ use crate::source::SourceFile;
 pub struct Sources {
     /// The first is the root.
     pub(crate) packages: Vec<Package>,
+    pub(crate) is_lone: bool,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Package {
     pub(crate) name: String,
-    /// A lone file has none.
+    /// Only one that was read from the disk has it.
     pub(crate) manifest: Option<PathBuf>,
+    /// The alias of each, and its index.
     pub(crate) dependencies: Vec<(String, usize)>,
     /// Each file, with the path of the module that it is a part of.
     pub(crate) files: Vec<(String, Arc<SourceFile>)>,
 }
 
 impl Sources {
-    /// A lone file. It needs no `module` header, has `core` and `basic` in scope, and may be in
-    /// the dialect of 2025.
+    /// A lone file. It needs no `module` header, and has `core` and `basic` in scope, with the
+    /// functions such as `Nat.Equals` that they had in 2025.
     pub fn lone(path: impl Into<PathBuf>, text: &str) -> Self {
         let path = path.into();
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let files = vec![(name.clone(), SourceFile::new(path, text, false))];
-        Self { packages: vec![Package { name, manifest: None, dependencies: Vec::new(), files }] }
+        let name = path.file_stem().map_or("".into(), |stem| stem.to_string_lossy().into_owned());
+        // `par` refuses a byte-order mark, but it never reads a lone file.
+        let file = SourceFile::new(path, text.trim_start_matches('\u{feff}'), false);
+        let files = vec![(name.clone(), file)];
+        let package = Package { name, manifest: None, dependencies: Vec::new(), files };
+        Self { packages: vec![package], is_lone: true }
+    }
+
+    /// A package from memory. Each file is its path within the `src` folder, and its text.
+    ///
+    /// ```
+    /// use par_engine::{Program, Sources};
+    ///
+    /// let units = [("Length.par", "export module Length  export type Length = !")];
+    /// let shapes = [
+    ///     ("flat/Square.par", "module Square  import @units/Length  export type Side = Length"),
+    ///     ("Main.par", "module Main  import flat/Square  def Side: Square.Side = !"),
+    /// ];
+    /// let sources =
+    ///     Sources::package("shapes", shapes).with_dependency("units", Sources::package("units", units));
+    /// assert!(Program::compile(&sources)?.definition("Side").is_some());
+    /// # Ok::<(), par_engine::Diagnostics>(())
+    /// ```
+    pub fn package(
+        name: &str,
+        files: impl IntoIterator<Item = (impl Into<PathBuf>, impl AsRef<str>)>,
+    ) -> Self {
+        let mut read = Vec::new();
+        for (path, text) in files {
+            let path = path.into();
+            read.push((module_path(&path), SourceFile::new(path, text.as_ref(), false)));
+        }
+        let package =
+            Package { name: name.to_owned(), manifest: None, dependencies: Vec::new(), files: read };
+        Self { packages: vec![package], is_lone: false }
+    }
+
+    /// Lets the root package import the modules of another, as `@alias/Module`.
+    #[must_use]
+    pub fn with_dependency(mut self, alias: &str, dependency: Self) -> Self {
+        let offset = self.packages.len();
+        self.packages[0].dependencies.push((alias.to_owned(), offset));
+        for mut package in dependency.packages {
+            for (_, index) in &mut package.dependencies {
+                *index += offset;
+            }
+            self.packages.push(package);
+        }
+        self
     }
 
     /// The name of the root package, or of the lone file without its extension.
@@ -47,17 +96,23 @@ impl Sources {
         &self.packages[0].name
     }
 
-    /// The `Par.toml` of each package, that of the root first. A lone file has none.
+    /// The `Par.toml` of each package that was read from the disk, that of the root first.
     pub fn manifests(&self) -> impl Iterator<Item = &Path> {
         self.packages.iter().filter_map(|package| package.manifest.as_deref())
     }
 
     /// Every source file.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.packages.iter().flat_map(|it| &it.files).map(|(_, file)| file.path.as_path())
+        let all = self.packages.iter().flat_map(|package| &package.files);
+        all.map(|(_, file)| file.path.as_path())
     }
+}
 
-    pub(crate) fn is_lone(&self) -> bool {
-        self.packages[0].manifest.is_none()
+/// `data/Post.extra.par` is a part of `data/Post`.
+fn module_path(file: &Path) -> String {
+    let mut parts: Vec<_> = file.iter().map(|part| part.to_string_lossy().into_owned()).collect();
+    if let Some(last) = parts.last_mut() {
+        last.truncate(last.find('.').unwrap_or(last.len()));
     }
+    parts.join("/")
 }

@@ -65,7 +65,9 @@ impl Workspace {
     /// For each file, the files of its own module and of the modules that it imports.
     pub(crate) fn file_dependencies(&self) -> Vec<Vec<usize>> {
         let mut parts = vec![Vec::new(); self.modules.len()];
-        self.files.iter().enumerate().for_each(|(index, file)| parts[file.module].push(index));
+for (index, file) in self.files.iter().enumerate() {
+parts[file.module].push(index);
+}
         let of_file = |file: &super::modules::File| {
             let modules = file.imports.values().flatten().chain([&file.module]);
             modules.flat_map(|module| &parts[*module]).copied().collect()
@@ -84,25 +86,25 @@ impl Workspace {
                 }
                 self.aliases.push(ItemAt { file, index });
             }
-            for (index, it) in parsed.tree.definitions.iter().enumerate() {
-                if let Some(first) = module.values.insert(it.name.symbol, self.definitions.len()) {
+            for (index, item) in parsed.tree.definitions.iter().enumerate() {
+                if let Some(first) = module.values.insert(item.name.symbol, self.definitions.len()) {
                     let at: ItemAt = self.definitions[first].0;
-                    twice.push((it.name, self.files[at.file].tree.definitions[at.index].name));
+                    twice.push((item.name, self.files[at.file].tree.definitions[at.index].name));
                 }
                 self.definitions.push((ItemAt { file, index }, None));
             }
         }
         for (file, parsed) in self.files.iter().enumerate() {
-            for (index, it) in parsed.tree.declarations.iter().enumerate() {
-                let Some(&id) = self.modules[parsed.module].values.get(&it.name.symbol) else {
-                    let name = self.symbols.text(it.name.symbol);
-                    let error = Error::new(it.name.span, format!("`{name}` is never defined"));
+            for (index, item) in parsed.tree.declarations.iter().enumerate() {
+                let Some(&id) = self.modules[parsed.module].values.get(&item.name.symbol) else {
+                    let name = self.symbols.text(item.name.symbol);
+                    let error = Error::new(item.name.span, format!("`{name}` is never defined"));
                     self.errors
                         .push(error.label("declared here").hint(format!("add `def {name} = ...`")));
                     continue;
                 };
                 if let Some(at) = self.definitions[id].1.replace(ItemAt { file, index }) {
-                    twice.push((it.name, self.files[at.file].tree.declarations[at.index].name));
+                    twice.push((item.name, self.files[at.file].tree.declarations[at.index].name));
                 }
             }
         }
@@ -114,32 +116,20 @@ impl Workspace {
     }
 
     /// A name stands for an imported module or for an item of the file, and never for both.
-    pub(super) fn refuse_clashes(&mut self) {
-        let mut errors = Vec::new();
-        for file in &self.files {
-            let names = file
-                .tree
-                .aliases
-                .iter()
-                .map(|it| it.name)
-                .chain(file.tree.definitions.iter().map(|it| it.name));
-            let is_foreign =
-                |name: &Name| file.imports.get(&name.symbol).is_some_and(|it| *it != [file.module]);
-            errors.extend(names.filter(|name| is_foreign(name) && !self.is_built_in(*name)).map(
-                |name| {
-                    Error::new(
-                        name.span,
-                        format!(
-                            "`{}` is also the name of an import",
-                            self.symbols.text(name.symbol)
-                        ),
-                    )
+    pub(super) fn refuse_clashes(&mut self, file: usize) {
+        let file = &self.files[file];
+        let aliases = file.tree.aliases.iter().map(|alias| alias.name);
+        let declarations = file.tree.declarations.iter().map(|declaration| declaration.name);
+        let definitions = file.tree.definitions.iter().map(|definition| definition.name);
+        for name in aliases.chain(declarations).chain(definitions) {
+            if file.imports.contains_key(&name.symbol) {
+                let text = self.symbols.text(name.symbol);
+                let error = Error::new(name.span, format!("`{text}` is also the name of an import"))
                     .label("clashes with the import")
-                    .hint("rename it, or import the module under another name with `as`")
-                },
-            ));
+                    .hint("rename it, or import the module under another name with `as`");
+                self.errors.push(error);
+            }
         }
-        self.errors.extend(errors);
     }
 
     pub(crate) fn resolve_type(&self, path: &Path) -> Result<AliasId> {
@@ -155,35 +145,37 @@ impl Workspace {
         let own = &self.modules[file.module];
         let head = path.module.unwrap_or(path.name).symbol;
         let imported = file.imports.get(&head).map_or(&[][..], Vec::as_slice);
-        if (path.module.is_none() || (head == own.name && imported.is_empty()))
+        if path.module.is_none()
             && let Some(&id) = namespace.of(own).get(&path.name.symbol)
         {
             return Ok(id);
         }
+        let is_own_module = imported == [file.module] || (imported.is_empty() && head == own.name);
+        if path.module.is_some() && is_own_module {
+            return Err(Error::new(path.span(), "a module cannot use its own name")
+                .label("names the module that it is in")
+                .hint(format!("write `{}` alone", self.symbols.text(path.name.symbol))));
+        }
         let mut private = None;
         for &module in imported {
-            let is_primary = path.name.symbol == head;
-            let name = if is_primary { self.modules[module].name } else { path.name.symbol };
-            let items = namespace.of(&self.modules[module]);
-            let exact = path.module.and_then(|_| items.get(&path.name.symbol));
-            let Some(&id) = exact.or_else(|| items.get(&name)) else { continue };
+            // A module's name alone stands for its item of the same name, whatever its alias.
+            let name = if path.module.is_none() { self.modules[module].name } else { path.name.symbol };
+            let Some(&id) = namespace.of(&self.modules[module]).get(&name) else { continue };
             match self.item(id, namespace) {
                 (name, false) if module != file.module => private = Some(name),
                 _ => return Ok(id),
             }
         }
-        Err(match private.filter(|it| !self.is_built_in(*it)) {
-            Some(name) => {
-                Error::new(path.span(), format!("`{}` is not exported", self.spell(path)))
-                    .label("private to its module")
-                    .related(name.span, "defined here")
-                    .hint(match namespace {
-                        Namespace::Types => "write `export type` there",
-                        Namespace::Values => "declare it there with `export dec`",
-                    })
-            }
-            None => self.unknown(path, namespace, imported),
-        })
+        let Some(name) = private.filter(|name| !self.is_built_in(*name)) else {
+            return Err(self.unknown(path, namespace, imported));
+        };
+        Err(Error::new(path.span(), format!("`{}` is not exported", self.spell(path)))
+            .label("private to its module")
+            .related(name.span, "defined here")
+            .hint(match namespace {
+                Namespace::Types => "write `export type` there",
+                Namespace::Values => "declare it there with `export dec`",
+            }))
     }
 
     /// An item's name, and whether it is exported.
@@ -191,41 +183,40 @@ impl Workspace {
         match namespace {
             Namespace::Types => (self.alias(id).name, self.alias(id).is_exported),
             Namespace::Values => {
-                (self.definition(id).name, self.declaration(id).is_some_and(|it| it.is_exported))
+                let is_exported = self.declaration(id).is_some_and(|declaration| declaration.is_exported);
+(self.definition(id).name, is_exported)
             }
         }
     }
 
     pub(crate) fn spell(&self, path: &Path) -> String {
         let name = self.symbols.text(path.name.symbol);
-        path.module.map_or(name.into(), |it| format!("{}.{name}", self.symbols.text(it.symbol)))
+        path.module.map_or(name.into(), |module| format!("{}.{name}", self.symbols.text(module.symbol)))
     }
 
     fn unknown(&self, path: &Path, namespace: Namespace, imported: &[ModuleId]) -> Error {
-        let text = |name: Name| self.symbols.text(name.symbol);
-        let (head, name) = (text(path.module.unwrap_or(path.name)), text(path.name));
-        let module = imported.first().filter(|_| path.module.is_some());
-        let module = module.map_or(self.module_at(path.name), |it| &self.modules[*it]);
-        let visible = namespace.of(module).iter();
-        let visible =
-            visible.filter(|(_, id)| path.module.is_none() || self.item(**id, namespace).1);
+        let head = self.symbols.text(path.module.unwrap_or(path.name).symbol);
+        let name = self.symbols.text(path.name.symbol);
+        let own = self.module_at(path.name);
+        let searched = match imported.first() {
+            Some(module) if path.module.is_some() => &self.modules[*module],
+            _ => own,
+        };
+        let is_visible = |id: usize| path.module.is_none() || self.item(id, namespace).1;
+        let visible = namespace.of(searched).iter().filter(|(_, id)| is_visible(**id));
         let near = closest(name, visible.map(|(symbol, _)| self.symbols.text(*symbol)));
-        let sibling = self.modules.iter().find(|it| {
-            it.owner == self.module_at(path.name).owner && self.symbols.text(it.name) == head
-        });
-        let import = library::import_of(head).or(sibling.map(|it| format!("import {}", it.path)));
-        let old = library::replacement(name).filter(|_| {
-            path.module.is_some()
-                && (library::find(library::LEGACY, head).is_some() || head.ends_with("Map"))
-        });
+        let is_sibling =
+            |module: &&Module| module.owner == own.owner && self.symbols.text(module.name) == head;
+        let sibling = self.modules.iter().find(is_sibling).filter(|module| module.path != own.path);
+        let import = library::import_of(head)
+            .or(sibling.map(|module| format!("import {}", module.path)))
+            .filter(|_| imported.is_empty());
         let what = if namespace == Namespace::Types { "type" } else { "definition" };
         Error::new(path.span(), format!("there is no {what} `{}` here", self.spell(path)))
             .label("unknown name")
             .hint("define it, or import the module that does")
-            .better_hint(near.map(|it| format!("did you mean `{it}`?")))
-            .better_hint(import.filter(|_| imported.is_empty()).map(|it| format!("add `{it}`")))
-            .better_hint(
-                old.map(|it| format!("this file seems to be in the 2025 dialect; write `{it}`")),
-            )
+            .better_hint(near.map(|near| format!("did you mean `{near}`?")))
+            .better_hint(import.map(|import| format!("add `{import}`")))
+            .better_hint(library::replacement(head, name))
     }
 }

@@ -84,7 +84,8 @@ impl Writer<'_> {
             return self.put(word).put(" {}");
         }
         self.put(word).put(" { ").each(all, |this, (name, part)| {
-            this.put(".").put(this.symbols.text(name));
+            let label = this.symbols.text(name);
+            this.put(".").put(label);
             if all.star.is_some_and(|star| star.name == name) {
                 this.put("*");
             }

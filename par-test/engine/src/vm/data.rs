@@ -70,10 +70,12 @@ pub(crate) fn compare(
     if let Some(order) = compare_primitives(left, right) {
         return Ok(Some(order));
     }
-    let mut rest = vec![(left.clone(), right.clone())];
+    // Data may be of any depth, so the parts that are yet to be compared are kept in a list.
+let mut rest = vec![(left.clone(), right.clone())];
     while let Some((left, right)) = rest.pop() {
         tick()?;
-        let (left, right) = (left.arrived(), right.arrived());
+        let left = left.arrived();
+let right = right.arrived();
         let order = match (compare_primitives(&left, &right), left.label().zip(right.label())) {
             (Some(order), _) => order,
             (_, Some((a, b))) => {
@@ -82,8 +84,9 @@ pub(crate) fn compare(
             }
             _ => match (left, right) {
                 (Value::Pair(left), Value::Pair(right)) => {
-                    let ((a, b), (c, d)) = (Pair::split(left), Pair::split(right));
-                    rest.extend([(b, d), (a, c)]);
+                    let (left_first, left_rest) = Pair::split(left);
+let (right_first, right_rest) = Pair::split(right);
+rest.extend([(left_rest, right_rest), (left_first, right_first)]);
                     continue;
                 }
                 (Value::End(_) | Value::Thunk(..) | Value::Hosted(_), _)
@@ -96,6 +99,11 @@ pub(crate) fn compare(
         }
     }
     Ok(Some(Ordering::Equal))
+}
+
+/// For settled data of any two types.
+pub(crate) fn are_same(left: &Value, right: &Value) -> bool {
+    matches!(compare(left, right, &mut || Ok(())), Ok(Some(Ordering::Equal)))
 }
 
 /// For data that is known to be settled.
@@ -122,7 +130,8 @@ fn compare_primitives(left: &Value, right: &Value) -> Option<Ordering> {
         (Value::String(a), Value::String(b)) | (Value::Bytes(a), Value::Bytes(b)) => {
             a.bytes().cmp(b.bytes())
         }
-        (Value::String(_), Value::Bytes(_)) => Ordering::Less,
+        // As in `par`, a String that is used as Bytes stays a String, and equals no Bytes.
+(Value::String(_), Value::Bytes(_)) => Ordering::Less,
         (Value::Bytes(_), Value::String(_)) => Ordering::Greater,
         _ => return None,
     })

@@ -4,10 +4,24 @@ use std::fmt::Write;
 
 use super::Result;
 use super::value::{Pair, Value};
-use crate::code::label::Labels;
+use crate::code::label::{self, Labels};
+
+/// How a list is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lists {
+    /// `.item(1) .end!`, as a program's `#{...}` gives it.
+    Spelled,
+    /// `*(1)`, for people.
+    Short,
+}
 
 enum Piece {
     Value(Value),
+    /// What follows an item of something that starts like a list and ends otherwise. It is not
+    /// looked at as a list again, which would take quadratic time.
+    NoList(Value),
+    /// What follows an item of a list in the short form.
+    MoreItems(Value),
     Text(&'static str),
 }
 
@@ -15,20 +29,42 @@ enum Piece {
 pub(crate) fn write(
     value: &Value,
     labels: &Labels,
+    lists: Lists,
     text: &mut String,
     tick: &mut dyn FnMut(usize) -> Result<()>,
 ) -> Result<()> {
+    // What is yet to be written, last first. Data may be of any depth.
     let mut rest: smallvec::SmallVec<[Piece; 4]> = smallvec::smallvec![Piece::Value(value.clone())];
     while let Some(piece) = rest.pop() {
         tick(text.len())?;
         let value = match piece {
-            Piece::Value(value) => value.arrived(),
+            Piece::Value(value) if lists == Lists::Short && is_list(&value) => {
+                text.push_str("*(");
+                match cell(&value) {
+                    Some((first, others)) => rest.extend([Piece::MoreItems(others), Piece::Value(first)]),
+                    None => text.push(')'),
+                }
+                continue;
+            }
+            Piece::Value(value) | Piece::NoList(value) => value.arrived(),
+            Piece::MoreItems(items) => {
+                match cell(&items) {
+                    Some((next, others)) => {
+                        rest.extend([Piece::MoreItems(others), Piece::Value(next), Piece::Text(", ")]);
+                    }
+                    None => text.push(')'),
+                }
+                continue;
+            }
             Piece::Text(plain) => {
                 text.push_str(plain);
                 continue;
             }
         };
-        if let Some(label) = value.label() {
+        if let Some((first, others)) = cell(&value) {
+            text.push_str(".item(");
+            rest.extend([Piece::NoList(others), Piece::Text(") "), Piece::Value(first)]);
+        } else if let Some(label) = value.label() {
             let payload = value.payload().arrived();
             let gap = if matches!(payload, Value::Unit | Value::Pair(_)) { "" } else { " " };
             text.extend([".", labels.text(label), gap]);
@@ -43,6 +79,31 @@ pub(crate) fn write(
         }
     }
     Ok(())
+}
+
+/// The parts of an `.item(first) others`.
+fn cell(value: &Value) -> Option<(Value, Value)> {
+    if value.is_on_heap() && value.is_leaf() {
+        return None;
+    }
+    let (label::ITEM, payload) = value.clone().arrived().untag()? else { return None };
+    let Value::Pair(pair) = payload.arrived() else { return None };
+    Some(Pair::split(pair))
+}
+
+fn is_list(value: &Value) -> bool {
+    let mut rest = value.clone().arrived();
+    while !matches!(rest, Value::Range(_))
+        && let Some((_, others)) = cell(&rest)
+    {
+        rest = others.arrived();
+    }
+    match rest {
+        Value::Range(_) => true,
+        // The end of a `Nat.Repeat` is spelled as that of a list.
+        Value::Steps(_) => false,
+        _ => rest.label() == Some(label::END) && matches!(rest.payload().arrived(), Value::Unit),
+    }
 }
 
 fn write_leaf(value: &Value, text: &mut String) -> std::fmt::Result {

@@ -3,9 +3,9 @@
 use std::mem::take;
 use std::rc::Rc;
 
-use super::port;
-use super::value::{Captured, Pair, Value};
-use super::{Destination, Machine, Result, data, mismatch};
+use super::port::{self, Selection};
+use super::value::{Basis, Captured, Pair, Value};
+use super::{Destination, Machine, Result, Trap, data, mismatch};
 use crate::code::label::{self, Label};
 use crate::code::{Op, Operand, Slot, Trigger};
 use crate::native::{self, Native};
@@ -75,7 +75,8 @@ impl<'a> Machine<'a> {
                 return self.jump(block, start);
             }
             Op::Chan { to, block, ref captures } => {
-                let (start, (near, far)) = (self.push_operands(captures), port::channel());
+                let start = self.push_operands(captures);
+let (near, far) = port::channel();
                 self.stack.push(Value::End(far));
                 self.set(to, Value::End(near));
                 return self.call(block, start, Destination::Nowhere);
@@ -93,17 +94,22 @@ impl<'a> Machine<'a> {
             Op::Finish { value } => {
                 return match self.get(value) {
                     Value::Unit => Ok(()),
-                    other => self.link(other, Value::Unit),
+                    // The channel may stand for either side of the `!`, and a link serves both.
+other => self.link(other, Value::Unit),
                 };
             }
             Op::Link { left, right } => {
-                let (left, right) = (self.get(left), self.get(right));
-                return self.link(left, right);
+                let left = self.get(left);
+let right = self.get(right);
+return self.link(left, right);
             }
             Op::Probe { index } => {
                 self.counts[index as usize] += 1;
                 return Ok(());
             }
+            Op::Release { slot, is_due } => return self.release_slot(slot, is_due),
+            Op::Unbox { slot } => return self.start_box(slot),
+            Op::Todo => return Err(Trap::Todo.into()),
             Op::Return { value } => {
                 let result = self.get(value);
                 return self.finish(result);
@@ -153,6 +159,29 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
+    #[inline(never)]
+    fn release_slot(&mut self, slot: Slot, is_due: bool) -> Result<()> {
+        if !is_due {
+            return Ok(());
+        }
+        // Taking it makes a second release of the same slot do nothing.
+        let unused = take(self.slot(slot));
+        self.link(Value::Release, unused)
+    }
+
+    #[inline(never)]
+    fn start_box(&mut self, slot: Slot) -> Result<()> {
+        let content = match take(self.slot(slot)).arrived() {
+            pending @ Value::End(_) => return self.wait_for(slot, pending),
+            boxed @ (Value::Thunk(_) | Value::Hosted(_)) => Value::End(self.port_of(boxed)?),
+            // A box of what needs no computing is left out by the code generator.
+            content => content,
+        };
+        self.set(slot, content);
+        Ok(())
+    }
+
+    /// A literal is made once in a run, when it is first needed.
     fn constant(&mut self, index: usize) -> Value {
         if self.constants.len() <= index {
             self.constants.resize(index + 1, None);
@@ -165,7 +194,7 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn closure(&mut self, trigger: Trigger, captures: &[Operand]) -> Value {
         let (Trigger::Call(target) | Trigger::Select(target) | Trigger::Use(target)) = trigger;
-        let captured = Captured::new(target, captures.iter().map(|it| self.get(*it)));
+        let captured = Captured::new(target, captures.iter().map(|capture| self.get(*capture)));
         match trigger {
             Trigger::Call(_) => Value::Function(captured),
             Trigger::Select(_) => Value::Choice(captured),
@@ -175,17 +204,14 @@ impl<'a> Machine<'a> {
 
     fn native(&mut self, native: &'static Native, operands: &[Operand]) -> Result<Value> {
         let start = self.push_operands(operands);
-        let result = match self.stack[start..]
-            .iter()
-            .enumerate()
-            .all(|(index, it)| it.is_leaf() || !native.needs_data(index))
-        {
-            true => native.call(&mut self.world, &mut self.stack[start..]),
-            false => {
-                let mut arguments: smallvec::SmallVec<[Value; 6]> =
-                    self.stack.drain(start..).collect();
-                self.run_native(native, &mut arguments)
-            }
+        // Most arguments are numbers or texts, which cannot be on their way, and then the function
+        // can work on the stack in place.
+        let is_ready = |(index, value): (usize, &Value)| value.is_leaf() || !native.needs_data(index);
+        let result = if self.stack[start..].iter().enumerate().all(is_ready) {
+            native.call(&mut self.world, &mut self.stack[start..])
+        } else {
+            let mut arguments: smallvec::SmallVec<[Value; 6]> = self.stack.drain(start..).collect();
+            self.run_native(native, &mut arguments)
         };
         self.shrink_to(start);
         result
@@ -226,28 +252,31 @@ impl<'a> Machine<'a> {
         left: Operand,
         right: Operand,
     ) -> Result<Value> {
-        let (left, right, op) = (self.get(left), self.get(right), self.frame.next - 1);
+        let left = self.get(left);
+let right = self.get(right);
+let op = self.frame.next - 1;
         match data::compare(&left, &right, &mut || self.world.guard.spend(1))? {
             Some(order) if explains => {
-                Ok(Value::judged(relation.holds(order), op, Some(relation), left, right))
+                Ok(Value::judged(relation.holds(order), Some(op), Basis::Comparison(relation), left, right))
             }
             Some(order) => Ok(Value::boolean(relation.holds(order))),
-            None => {
-                let mut arguments =
-                    [left, right, Value::Int(relation as i64), Value::Int(op.into())];
+            // A part has yet to come. An expression never waits, so a job finishes the comparison.
+None => {
+let mut arguments = [left, right, Value::Int(relation as i64), Value::Int(op.into())];
                 self.run_native(&native::RELATE, &mut arguments)
             }
         }
     }
 
-    fn verdict(&mut self, holds: bool, witness: Operand) -> Value {
+    /// The value of a condition. It keeps what decided the last part that ran.
+fn verdict(&mut self, holds: bool, witness: Operand) -> Value {
         match self.get(witness).arrived() {
             Value::Judged(mut evidence) => {
                 Rc::make_mut(&mut evidence).holds = holds;
                 Value::Judged(evidence)
             }
             Value::Atom(label::TRUE | label::FALSE) => Value::boolean(holds),
-            matched => Value::judged(holds, self.frame.next - 1, None, matched, Value::Unit),
+            matched => Value::judged(holds, Some(self.frame.next - 1), Basis::Match, matched, Value::Unit),
         }
     }
 
@@ -259,7 +288,8 @@ impl<'a> Machine<'a> {
         argument: Operand,
         is_tail: bool,
     ) -> Result<()> {
-        let (function, argument) = (self.get(function).sole_partner(), self.get(argument));
+        let function = self.get(function).sole_partner();
+let argument = self.get(argument);
         let result = match function {
             Value::Function(captured) if self.lacks(captured.target, &captured) == 1 => {
                 let block = captured.target;
@@ -271,9 +301,11 @@ impl<'a> Machine<'a> {
                 Rc::make_mut(&mut captured).values.push(argument);
                 Value::Function(captured)
             }
-            other => {
-                let (near, far) = port::channel();
-                self.send(other, Value::pair(argument, Value::End(far)))?;
+            // The function is a process, or is still being made: send it the argument together with
+// a channel for the result, and go on with the other end of that.
+other => {
+let (near, far) = port::channel();
+self.send(other, Value::pair(argument, Value::End(far)))?;
                 Value::End(near)
             }
         };
@@ -290,13 +322,15 @@ impl<'a> Machine<'a> {
                     let start = self.push_captured(captured);
                     return self.invoke(block, start, to, is_tail);
                 }
-                if let Op::Apply { to: result, function, argument, is_tail } = *self.upcoming()
+                // `.name(argument)` is common enough to skip the closure between the two.
+if let Op::Apply { to: result, function, argument, is_tail } = *self.upcoming()
                     && (function.slot, function.is_last) == (to, true)
                     && argument.slot != to
                     && self.lacks(block, &captured) == 1
                 {
                     self.frame.next += 1;
-                    let (argument, start) = (self.get(argument), self.push_captured(captured));
+                    let argument = self.get(argument);
+let start = self.push_captured(captured);
                     self.stack.push(argument);
                     return self.invoke(block, start, result, is_tail);
                 }
@@ -305,7 +339,7 @@ impl<'a> Machine<'a> {
             }
             other => {
                 let (near, far) = port::channel();
-                far.selection.set(Some((label, self.frame.next - 1)));
+                far.selection.set(Some(Selection { label, op: self.frame.next - 1, site: self.site() }));
                 self.send(other, Value::Signal(far))?;
                 Value::End(near)
             }
@@ -331,11 +365,11 @@ impl<'a> Machine<'a> {
     fn case(&mut self, slot: Slot, arms: &[(Label, u32)]) -> Result<()> {
         let subject = take(self.slot(slot)).arrived();
         let Some(label) = subject.label() else { return self.wait_for(slot, subject) };
-        let Some(arm) = arms.iter().find(|arm| arm.0 == label) else {
+        let Some((_, distance)) = arms.iter().find(|(own, _)| *own == label) else {
             self.set(slot, subject);
             return Ok(());
         };
-        self.frame.next += arm.1;
+        self.frame.next += distance;
         self.set(slot, subject.payload());
         self.then_receive()
     }

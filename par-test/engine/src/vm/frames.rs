@@ -13,7 +13,8 @@ use crate::code::{BlockId, Operand, Slot};
 /// A frame that is off the stack.
 pub(super) struct Suspended {
     pub(super) next: u32,
-    destination: Destination,
+site: u32,
+destination: Destination,
     slots: Vec<Value>,
     _charge: Charge,
 }
@@ -60,8 +61,19 @@ impl Machine<'_> {
     #[inline(always)]
     pub(super) fn shrink_to(&mut self, length: usize) {
         while self.stack.len() > length {
-            self.stack.pop().into_iter().for_each(Value::discard);
+            if let Some(value) = self.stack.pop() {
+value.discard();
+}
         }
+    }
+
+    /// The [`Frame::site`] of what the frame at hand starts. It is passed on from frame to frame,
+    /// because the caller's own frame may be gone by the time that it is asked for: replaced by a
+    /// last call, or left behind by a frame that had to wait.
+    #[inline(always)]
+    pub(super) fn site(&self) -> u32 {
+        let Frame { next, site, .. } = self.frame;
+        if self.own_ops.start < next && next <= self.own_ops.end { next } else { site }
     }
 
     /// Runs a block on the arguments from `start` on, before the frame at hand goes on.
@@ -72,7 +84,8 @@ impl Machine<'_> {
         start: usize,
         destination: Destination,
     ) -> Result<()> {
-        let caller = replace(&mut self.frame, Frame { next: 0, base: start, destination });
+        let callee = Frame { next: 0, site: self.site(), base: start, destination };
+let caller = replace(&mut self.frame, callee);
         self.callers.push(caller);
         self.enter(block)
     }
@@ -80,7 +93,10 @@ impl Machine<'_> {
     /// Runs a block on the arguments from `start` on, in place of the frame at hand.
     #[inline]
     pub(super) fn jump(&mut self, block: BlockId, start: usize) -> Result<()> {
-        let (base, count) = (self.frame.base, self.stack.len() - start);
+        self.frame.site = self.site();
+let base = self.frame.base;
+let count = self.stack.len() - start;
+// The arguments are above the old slots, so moving them down overwrites none of them.
         let frame = &mut self.stack[base..];
         for index in 0..count {
             let argument = take(&mut frame[start - base + index]);
@@ -98,9 +114,10 @@ impl Machine<'_> {
         to: Slot,
         is_tail: bool,
     ) -> Result<()> {
-        match is_tail {
-            true => self.jump(block, start),
-            false => self.call(block, start, Destination::Caller(self.frame.base + to as usize)),
+        if is_tail {
+            self.jump(block, start)
+        } else {
+            self.call(block, start, Destination::Caller(self.frame.base + to as usize))
         }
     }
 
@@ -111,7 +128,8 @@ impl Machine<'_> {
         while self.stack.len() < self.frame.base + block.slots as usize {
             self.stack.push(Value::Unit);
         }
-        self.fuel -= 1;
+        // Jumps within a block go only forward, so every endless run comes through here.
+self.fuel -= 1;
         if self.fuel == 0 && self.refuel()? {
             self.give_way();
         }
@@ -145,21 +163,24 @@ impl Machine<'_> {
     /// Makes a task of the frame at hand, which is then to be left.
     fn suspend(&mut self) -> u32 {
         let destination = match take(&mut self.frame.destination) {
-            Destination::Caller(place) => {
-                let (near, far) = port::channel();
+            // The caller does not wait. It goes on with a channel on which the result will come.
+Destination::Caller(place) => {
+let (near, far) = port::channel();
                 self.stack[place] = Value::End(near);
                 Destination::Link(Value::End(far))
             }
             other => other,
         };
         let mut slots = self.spare_slots.pop().unwrap_or_default();
-        self.stack[self.frame.base..].iter_mut().for_each(|value| slots.push(take(value)));
-        self.add_frame(self.frame.next, destination, slots)
+        for value in &mut self.stack[self.frame.base..] {
+slots.push(take(value));
+}
+self.add_frame(self.frame.next, self.frame.site, destination, slots)
     }
 
-    fn add_frame(&mut self, next: u32, destination: Destination, slots: Vec<Value>) -> u32 {
+    fn add_frame(&mut self, next: u32, site: u32, destination: Destination, slots: Vec<Value>) -> u32 {
         let charge = Charge::new(slots.capacity() * size_of::<Value>());
-        self.add_task(Task::Frame(Suspended { next, destination, slots, _charge: charge }))
+        self.add_task(Task::Frame(Suspended { next, site, destination, slots, _charge: charge }))
     }
 
     /// Suspends the frame so that it runs its last op again when `wait` wakes it. If `wait` finds
@@ -181,18 +202,21 @@ impl Machine<'_> {
         argument: Option<Value>,
         other: Value,
     ) {
-        let (block, mut slots) =
-            (self.code.blocks[block as usize], self.spare_slots.pop().unwrap_or_default());
-        captured.into_iter().for_each(|captured| unpack(captured, &mut slots));
+        let block = self.code.blocks[block as usize];
+let mut slots = self.spare_slots.pop().unwrap_or_default();
+if let Some(captured) = captured {
+unpack(captured, &mut slots);
+}
         slots.extend(argument);
         slots.resize_with(block.slots as usize, Value::default);
-        let task = self.add_frame(block.start, Destination::Link(other), slots);
+        let task = self.add_frame(block.start, 0, Destination::Link(other), slots);
         self.queue.borrow_mut().push_back(task);
     }
 
     pub(super) fn resume(&mut self, suspended: Suspended) -> Result<()> {
-        let Suspended { next, destination, mut slots, .. } = suspended;
-        self.frame = Frame { next, base: 0, destination };
+        let Suspended { next, site, destination, mut slots, .. } = suspended;
+// A task starts only once the stack is empty.
+self.frame = Frame { next, site, base: 0, destination };
         self.stack.append(&mut slots);
         if self.spare_slots.len() < MAX_SPARE_SLOTS && slots.capacity() <= MAX_SPARE_SLOTS {
             self.spare_slots.push(slots);
@@ -201,6 +225,7 @@ impl Machine<'_> {
     }
 }
 
+/// Moves the values out of a closure that has no other holder, and copies them otherwise.
 #[inline(always)]
 fn unpack(mut captured: Rc<Captured>, onto: &mut Vec<Value>) {
     match Rc::get_mut(&mut captured) {

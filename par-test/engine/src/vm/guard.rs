@@ -45,9 +45,9 @@ impl<'a> Guard<'a> {
     /// Requires that so many more bytes are within the limit.
     pub(crate) fn make_room(&self, bytes: usize) -> Result<()> {
         let used = memory::in_use().saturating_sub(self.baseline) + self.overhead;
-        match used.saturating_add(bytes) > self.options.memory_limit {
-            true => Err(Trap::OutOfMemory.into()),
-            false => Ok(()),
-        }
+        if used.saturating_add(bytes) > self.options.memory_limit {
+return Err(Trap::OutOfMemory.into());
+}
+Ok(())
     }
 }

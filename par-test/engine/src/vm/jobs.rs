@@ -47,14 +47,21 @@ impl Machine<'_> {
         if is_ready {
             return native.call(&mut self.world, arguments);
         }
-        let step = |(index, argument): (usize, &mut Value)| match native.needs_data(index) {
-            true => Step::Settle(take(argument)),
-            false => Step::Keep(take(argument)),
-        };
+        let step = |(index, argument): (usize, &mut Value)| {
+let argument = take(argument);
+if native.needs_data(index) { Step::Settle(argument) } else { Step::Keep(argument) }
+};
         let steps = arguments.iter_mut().enumerate().rev().map(step).collect();
-        let (op, (near, far)) = (self.frame.next - 1, port::channel());
-        let (result, _charge) = (Value::End(far), Charge::new(JOB_SIZE));
-        self.work_on(Box::new(Job { native, op, steps, settled: Vec::new(), result, _charge }))?;
+        let (near, far) = port::channel();
+        // A box among the arguments may need no waiting at all, so the job gets its first try now.
+        self.work_on(Box::new(Job {
+            native,
+            op: self.frame.next - 1,
+            steps,
+            settled: Vec::new(),
+            result: Value::End(far),
+            _charge: Charge::new(JOB_SIZE),
+        }))?;
         Ok(Value::End(near).arrived())
     }
 
@@ -63,7 +70,8 @@ impl Machine<'_> {
             let result = job.native.call(&mut self.world, &mut job.settled)?;
             return self.link(job.result, result);
         };
-        let task = self.add_task(Task::Job(job));
+        // If the part can never come, the job is dropped, and so is what waits for its result.
+let task = self.add_task(Task::Job(job));
         if !port.wait(Waiter::Task(self.queue.clone(), task)) {
             self.remove_task(task);
         }

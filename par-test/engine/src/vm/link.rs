@@ -29,9 +29,11 @@ impl Machine<'_> {
 
     fn interact(&mut self, left: Value, right: Value) -> Result<()> {
         match (left.sole_partner(), right.sole_partner()) {
+            // The order of the arms matters: a channel passes on a box or a release as it is.
             (Value::End(port), value) | (value, Value::End(port)) => {
-                port.write(value, &mut self.links)
+                port.write(value, &mut self.links);
             }
+            (Value::Release, unused) | (unused, Value::Release) => self.release(unused)?,
             (Value::Thunk(captured), other) | (other, Value::Thunk(captured)) => {
                 self.spawn(captured.target, Some(captured), None, other);
             }
@@ -40,7 +42,8 @@ impl Machine<'_> {
             }
             (Value::Function(mut captured), Value::Pair(call))
             | (Value::Pair(call), Value::Function(mut captured)) => {
-                let ((argument, rest), block) = (Pair::split(call), captured.target);
+                let (argument, rest) = Pair::split(call);
+let block = captured.target;
                 if self.lacks(block, &captured) == 1 {
                     self.spawn(block, Some(captured), Some(argument), rest);
                 } else {
@@ -54,7 +57,8 @@ impl Machine<'_> {
                 if self.lacks(block, &captured) == 0 {
                     self.spawn(block, Some(captured), None, rest);
                 } else {
-                    Rc::make_mut(&mut captured).target = block;
+                    // The branch takes arguments, so the choice becomes that function.
+Rc::make_mut(&mut captured).target = block;
                     self.links.push((Value::Function(captured), rest));
                 }
             }
@@ -72,10 +76,13 @@ impl Machine<'_> {
 
     #[inline]
     pub(super) fn method(&self, table: u32, label: Label) -> Result<BlockId> {
-        self.code.choices[table as usize]
-            .iter()
-            .find(|it| it.0 == label)
-            .map_or_else(mismatch, |it| Ok(it.1))
+        self.find_method(table, label).map_or_else(mismatch, Ok)
+    }
+
+    #[inline]
+    pub(super) fn find_method(&self, table: u32, wanted: Label) -> Option<BlockId> {
+        let methods = &self.code.choices[table as usize];
+        methods.iter().find(|(label, _)| *label == wanted).map(|(_, block)| *block)
     }
 
     /// The end at which the content of a value will arrive. A box is started for that.

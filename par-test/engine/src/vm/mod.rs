@@ -14,9 +14,12 @@ mod link;
 pub(crate) mod memory;
 mod pool;
 pub(crate) mod port;
+mod release;
 mod scheduler;
+mod trace;
 pub(crate) mod value;
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use self::guard::Guard;
@@ -36,7 +39,10 @@ pub(crate) enum Trap {
     Cancelled,
     Deadlock,
     Unsupported(String),
-    /// A value is not of its type, which only a host can bring about.
+    Todo,
+    Output(std::io::Error),
+    /// A value is not of its type. The checker lets that happen only where `par` infers a type
+    /// that is too narrow.
     Mismatch,
     Host(HandleError),
 }
@@ -63,20 +69,26 @@ enum Destination {
 struct Frame {
     /// The next op.
     next: u32,
-    base: usize,
+/// The op after the last call in the definition that is run which led here, or else 0.
+site: u32,
+/// Where its slots start on the stack.
+base: usize,
     destination: Destination,
 }
 
 pub(crate) struct Machine<'a> {
     code: &'a Code,
-    stack: Vec<Value>,
+/// The ops of the definition that is run.
+own_ops: Range<u32>,
+stack: Vec<Value>,
     frame: Frame,
     callers: Vec<Frame>,
     tasks: Vec<Option<Task>>,
     free_tasks: Vec<u32>,
     spare_slots: Vec<Vec<Value>>,
     queue: RunQueue,
-    links: Vec<(Value, Value)>,
+    /// What is yet to be linked. A list, since one link may lead to any number of others.
+links: Vec<(Value, Value)>,
     constants: Vec<Option<Value>>,
     host: Rc<Link>,
     /// How many more frames may start before the limits are looked at.
@@ -96,7 +108,8 @@ impl<'a> Machine<'a> {
     ) -> Self {
         Self {
             code,
-            stack: Vec::new(),
+own_ops: 0..0,
+stack: Vec::new(),
             frame: Frame::default(),
             callers: Vec::new(),
             tasks: Vec::new(),
@@ -109,7 +122,7 @@ impl<'a> Machine<'a> {
             fuel: 1,
             refuels: 0,
             random: (options.seed != 0).then_some(Random(options.seed)),
-            world: World::new(&code.labels, Guard::new(options), &options.input),
+            world: World::new(&code.labels, Guard::new(options), options),
             counts: vec![0; probes],
         }
     }

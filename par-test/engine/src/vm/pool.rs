@@ -32,7 +32,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn submit(&mut self, pool: Slot, client: Operand) -> Result<()> {
-        let (pool, client) = (self.pool(pool)?, self.get(client));
+        let pool = self.pool(pool)?;
+let client = self.get(client);
         pool.silent.update(|count| count + 1);
         self.watch(pool, client);
         Ok(())
@@ -53,7 +54,9 @@ impl Machine<'_> {
             client => pool.ready.borrow_mut().push_back(client),
         }
         pool.silent.update(|count| count - 1);
-        pool.server.take().into_iter().for_each(Waiter::wake);
+        if let Some(server) = pool.server.take() {
+server.wake();
+}
     }
 
     pub(super) fn poll(&mut self, to: Slot, pool: Slot, if_empty: u32) -> Result<()> {
@@ -64,8 +67,9 @@ impl Machine<'_> {
             None if pool.silent.get() == 0 && !pool.has_lost_one.get() => {
                 self.frame.next += if_empty
             }
-            None => {
-                self.block(|waiter| {
+            // With only leaked clients left, the server can never go on, and is dropped.
+None => {
+self.block(|waiter| {
                     pool.server.set(Some(waiter));
                     pool.silent.get() > 0
                 });

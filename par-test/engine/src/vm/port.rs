@@ -42,8 +42,16 @@ pub(crate) struct Port {
     waiters: RefCell<SmallVec<[Waiter; 1]>>,
     /// Whether a pool wants to know when the other end starts to wait.
     pub(super) is_polled: Cell<bool>,
-    /// The selection that this end follows, and its op.
-    pub(crate) selection: Cell<Option<(Label, u32)>>,
+    /// The selection that this end follows.
+    pub(crate) selection: Cell<Option<Selection>>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Selection {
+    pub(crate) label: Label,
+    pub(crate) op: u32,
+    /// The op after the call that led to it in the definition that is run, or else 0.
+    pub(crate) site: u32,
 }
 
 const PORT_SIZE: usize = size_of::<Port>() + OVERHEAD;
@@ -51,7 +59,9 @@ const PORT_SIZE: usize = size_of::<Port>() + OVERHEAD;
 #[inline]
 pub(crate) fn channel() -> (Rc<Port>, Rc<Port>) {
     memory::charge(2 * PORT_SIZE);
-    let (near, far) = (Rc::<Port>::default(), Rc::<Port>::default());
+    let near = Rc::<Port>::default();
+let far = Rc::<Port>::default();
+// Weak, so that an end which nothing holds is dropped, and its peer can tell.
     near.peer.get_or_init(|| Rc::downgrade(&far));
     far.peer.get_or_init(|| Rc::downgrade(&near));
     (near, far)
@@ -75,7 +85,8 @@ impl Port {
     pub(crate) fn wait(&self, waiter: Waiter) -> bool {
         let Some(peer) = self.peer() else { return false };
         self.waiters.borrow_mut().push(waiter);
-        if peer.is_polled.take() {
+        // A client that listens first is as ready as one that has spoken.
+if peer.is_polled.take() {
             peer.wake();
         }
         true
@@ -101,7 +112,8 @@ impl Port {
         }
     }
 
-    fn read(this: &Rc<Self>) -> Option<Value> {
+    /// The last holder takes the value. Any other leaves it there for the rest.
+fn read(this: &Rc<Self>) -> Option<Value> {
         let mut inbox = this.inbox.borrow_mut();
         if Rc::strong_count(this) == 1 && inbox.len() == 1 {
             inbox.pop()

@@ -10,9 +10,8 @@ use super::jobs::Job;
 use super::pool::Pool;
 use super::value::Value;
 use super::{Frame, Machine, Result, Trap, port};
-use crate::code::BlockId;
-use crate::host::{Handle, HandleError, HostFuture, Request};
-use crate::source::Place;
+use crate::code::{Entry, label};
+use crate::host::{HandleError, HostFuture, Request};
 
 /// How many frames start between two looks at the limits.
 const FUEL: u32 = 2048;
@@ -21,7 +20,7 @@ const REFUELS_PER_TURN: u32 = 128;
 /// With a seed, frames give way much sooner.
 const SEEDED_FUEL: usize = 64;
 const HOST_TASK_SIZE: usize = 512;
-const MAX_TRACE: usize = 8;
+
 
 pub(super) enum Task {
     Frame(Suspended),
@@ -50,33 +49,39 @@ impl Random {
 }
 
 impl Machine<'_> {
-    /// Computes a block, with the host at the other end, until every process has ended.
+    /// Computes a definition, with the host at the other end, until every process has ended.
     pub(crate) fn run(
         &mut self,
-        entry: BlockId,
-        host: impl FnOnce(Handle) -> HostFuture,
+        entry: &Entry,
+        host: impl FnOnce(Value) -> HostFuture,
     ) -> Result<()> {
+        self.own_ops = entry.own_ops.clone();
         let (near, far) = port::channel();
-        self.spawn_host(host(Handle::new(&self.host, Value::End(near))));
-        self.spawn(entry, None, None, Value::End(far));
+        self.spawn_host(host(Value::End(near)));
+        self.spawn(entry.block, None, None, Value::End(far));
         let queue = self.queue.clone();
         loop {
             self.host.take_woken(&mut queue.borrow_mut());
             let next = self.pick(&mut queue.borrow_mut());
-            match next {
-                Some(task) => self.run_task(task)?,
-                None if self.free_tasks.len() == self.tasks.len() => return Ok(()),
-                None if self
-                    .tasks
-                    .iter()
-                    .any(|it| matches!(it, Some(Task::Host(it)) if it.is_outside)) =>
-                {
-                    self.world.guard.check()?;
-                    std::thread::park_timeout(Duration::from_millis(10));
-                }
-                None => return Err(Trap::Deadlock.into()),
+            if let Some(task) = next {
+                self.run_task(task)?;
+            } else if let Some(reader) = self.world.idle_readers.pop_front() {
+                // All output that can come before the input is out, so a read may now block.
+                self.link(reader, Value::Atom(label::DONE))?;
+            } else if self.free_tasks.len() == self.tasks.len() {
+                return Ok(());
+            } else if self.waits_for_outside() {
+                // The waker unparks this thread. The time-out is for looking at the limits.
+                self.world.guard.check()?;
+                std::thread::park_timeout(Duration::from_millis(10));
+            } else {
+                return Err(Trap::Deadlock.into());
             }
         }
+    }
+
+    fn waits_for_outside(&self) -> bool {
+        self.tasks.iter().any(|task| matches!(task, Some(Task::Host(task)) if task.is_outside))
     }
 
     fn run_task(&mut self, id: u32) -> Result<()> {
@@ -85,7 +90,8 @@ impl Machine<'_> {
         match self.remove_task(id) {
             Some(Task::Frame(frame)) => self.resume(frame),
             Some(Task::Job(job)) => {
-                self.frame.next = job.op + 1;
+                // If the job fails, the trace is to show the op that started it.
+self.frame.next = job.op + 1;
                 self.work_on(job).map(|()| self.frame.next = 0)
             }
             Some(Task::Client(pool, client)) => {
@@ -98,19 +104,27 @@ impl Machine<'_> {
     }
 
     fn run_host(&mut self, mut task: HostTask) -> Result<()> {
-        let id = self.free_tasks.last().copied().unwrap_or(self.tasks.len() as u32);
+        // The number that the task gets back below, if it has to wait again.
+let id = self.free_tasks.last().copied().unwrap_or(self.tasks.len() as u32);
         let waker: Waker = self.host.waker(id);
         let outcome = task.future.as_mut().poll(&mut Context::from_waker(&waker));
         task.is_outside = !self.host.awaits_program.take();
+        // A future that has lost its partner may drop whatever else it holds.
+        let may_drop = matches!(outcome, Poll::Ready(Err(HandleError::Abandoned)));
         match outcome {
             Poll::Pending => drop(self.add_task(Task::Host(task))),
-            Poll::Ready(Ok(()) | Err(HandleError::Abandoned)) => {}
+            Poll::Ready(Ok(()) | Err(HandleError::Abandoned)) => drop(task),
             Poll::Ready(Err(error)) => return Err(Trap::Host(error).into()),
         }
-        self.host.requests.take().into_iter().try_for_each(|request| match request {
-            Request::Link(left, right) => self.link(left, right),
-            Request::Unbox(boxed, into) => self.unbox(boxed, into),
-        })
+        for request in self.host.requests.take() {
+            match request {
+                Request::Link(left, right) => self.link(left, right)?,
+                Request::Unbox(boxed, into) => self.unbox(boxed, into)?,
+                Request::Fail(HandleError::Dropped(_)) if may_drop => {}
+                Request::Fail(error) => return Err(Trap::Host(error).into()),
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn spawn_host(&mut self, future: HostFuture) {
@@ -158,31 +172,4 @@ impl Machine<'_> {
         Ok(self.random.is_some() || self.refuels.is_multiple_of(REFUELS_PER_TURN))
     }
 
-    /// Where the program was: the frames on the stack from the top, and then those that wait.
-    pub(crate) fn trace(&self) -> Vec<Place> {
-        let running =
-            std::iter::once(&self.frame).filter(|it| it.next > 0).chain(self.callers.iter().rev());
-        let at_start = |next: u32| self.code.blocks.iter().any(|block| block.start == next);
-        let running = running
-            .enumerate()
-            .map(|(depth, it)| it.next - u32::from(depth > 0 || !at_start(it.next)));
-        let waiting = self.tasks.iter().flatten().filter_map(|task| match task {
-            Task::Frame(frame) => Some(frame.next),
-            Task::Job(job) => Some(job.op),
-            _ => None,
-        });
-        let (mut seen, mut trace) = (rustc_hash::FxHashSet::default(), Vec::<Place>::new());
-        for mut op in running.chain(waiting).filter(|op| seen.insert(*op)) {
-            while matches!(self.code.ops.get(op as usize), Some(crate::code::Op::Probe { .. })) {
-                op += 1;
-            }
-            let Some(place) = self.code.place_of_op(op) else { continue };
-            let is_new =
-                trace.iter().all(|it| (it.path(), it.line()) != (place.path(), place.line()));
-            if is_new && (trace.is_empty() || !place.is_built_in()) && trace.len() < MAX_TRACE {
-                trace.push(place);
-            }
-        }
-        trace
     }
-}

@@ -30,7 +30,9 @@ pub(crate) enum Value {
     /// So many of `.step`, and then `.end!`.
     Steps(u64),
     Range(Range),
-    /// An integer that does not fit an `Int`.
+/// The consumer of a value that is left unused. It selects whichever branch cleans up.
+Release,
+/// An integer that does not fit an `Int`.
     Big(Rc<(BigInt, Charge)>),
     String(Rc<Text>),
     Bytes(Rc<Text>),
@@ -76,7 +78,8 @@ impl Range {
     }
 
     fn split(self) -> Option<(i32, Self)> {
-        let (first, end) = ((self.0 >> 32) as i32, self.0 as i32);
+        let first = (self.0 >> 32) as i32;
+let end = self.0 as i32;
         (first < end).then(|| (first, Self::new(first + 1, end)))
     }
 }
@@ -147,7 +150,9 @@ impl Captured {
         let charge = Charge::new(size_of::<Self>() + values.len() * size_of::<Value>());
         let mut captured = Rc::new(Self { target, values: SmallVec::new(), _charge: charge });
         let own = &mut Rc::make_mut(&mut captured).values;
-        values.for_each(|value| own.push(value));
+        for value in values {
+own.push(value);
+}
         captured
     }
 }
@@ -158,20 +163,37 @@ impl Drop for Captured {
     }
 }
 
-/// What a boolean was decided by: a comparison of both values, or a match of the first.
+/// What a boolean was decided by.
 #[derive(Clone)]
 pub(crate) struct Evidence {
     pub(crate) holds: bool,
-    pub(crate) op: u32,
-    pub(crate) relation: Option<Relation>,
+    /// The op that decided it, unless that was a function of the library.
+    pub(crate) op: Option<u32>,
+    pub(crate) basis: Basis,
+    /// A pair, so that it is counted and dropped as any other.
     pub(crate) values: Rc<Pair>,
+}
+
+/// How to read the two values of an [`Evidence`].
+#[derive(Clone, Copy)]
+pub(crate) enum Basis {
+    /// The two sides.
+    Comparison(Relation),
+    /// The subject of an `is`.
+    Match,
+    /// One float, and a pair of the other and the tolerance.
+    Nearness,
+    /// The item of a list that settled the question, and a pair of its index and its own boolean.
+    Item,
+    /// A list in which no item settled the question.
+    AllItems,
 }
 
 impl Value {
     #[inline(always)]
     pub(crate) fn is_on_heap(&self) -> bool {
-        use Value::{Atom, Float, Int, Range, Steps, Unit};
-        !matches!(self, Unit | Int(_) | Float(_) | Atom(_) | Steps(_) | Range(..))
+        use Value::{Atom, Float, Int, Range, Release, Steps, Unit};
+        !matches!(self, Unit | Int(_) | Float(_) | Atom(_) | Steps(_) | Range(..) | Release)
     }
 
     /// A clone, made without a jump through a table for the commonest values.
@@ -234,16 +256,16 @@ impl Value {
 
     pub(crate) fn judged(
         holds: bool,
-        op: u32,
-        relation: Option<Relation>,
-        left: Self,
+        op: Option<u32>,
+basis: Basis,
+left: Self,
         right: Self,
     ) -> Self {
         Self::Judged(Rc::new(Evidence {
             holds,
             op,
-            relation,
-            values: Pair::new(left, right, label::ITEM),
+basis,
+values: Pair::new(left, right, label::ITEM),
         }))
     }
 
@@ -256,8 +278,9 @@ impl Value {
     pub(crate) fn tag(label: Label, payload: Self) -> Self {
         match payload {
             Self::Unit => Self::Atom(label),
-            Self::Pair(mut pair) => {
-                if pair.2 != label {
+            // A label and a pair are the cell of most lists, so they share one allocation.
+Self::Pair(mut pair) => {
+if pair.2 != label {
                     match Rc::get_mut(&mut pair) {
                         Some(own) => own.2 = label,
                         None => pair = Pair::new(pair.0.clone(), pair.1.clone(), label),
@@ -299,7 +322,8 @@ impl Value {
     fn rare_label(&self) -> Option<Label> {
         Some(match self {
             Self::Tagged(pair) => pair.2,
-            Self::Signal(port) => port.selection.get()?.0,
+            Self::Signal(port) => port.selection.get()?.label,
+Self::Release => label::RELEASE,
             Self::Steps(1..) => label::STEP,
             Self::Range(range) if range.split().is_some() => label::ITEM,
             Self::Steps(_) | Self::Range(_) => label::END,
@@ -329,6 +353,8 @@ impl Value {
         match self {
             Self::Tagged(pair) => Pair::split(pair).0,
             Self::Signal(port) => Self::End(port),
+// What the branch gives is left unused in its turn.
+Self::Release => Self::Release,
             Self::Steps(left @ 1..) => Self::Steps(left - 1),
             Self::Range(range) => range.split().map_or(Self::Unit, |(first, rest)| {
                 Self::pair(Self::Int(first.into()), Self::Range(rest))
