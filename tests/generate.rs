@@ -20,7 +20,7 @@ fn every_shell_and_every_command_is_covered() {
 #[test]
 fn the_schemas_in_the_manual_are_current() {
     let project = Project::new(&[]);
-    for name in ["report", "event", "loop", "loop-status", "explain"] {
+    for name in ["report", "event", "loop", "loop-status", "explain", "projects"] {
         let saved = fs::read_to_string(format!("{SCHEMAS}/{name}.json")).unwrap();
         assert!(
             project.testrig(&["generate", "schema", name]).exits(0).stdout
@@ -37,12 +37,13 @@ fn real_output_fits_its_schema() {
     let samples = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/samples");
     let (tests, coverage) =
         (format!("{samples}/report-1.json"), format!("{samples}/report-coverage-1.json"));
-    let commands: [(&str, &[&str]); 6] = [
+    let commands: [(&str, &[&str]); _] = [
         ("report", &["run"]),
         ("report", &["report", &tests, "--baseline", &tests, "--slowest", "--coverage", &coverage]),
         ("report", &["coverage", &coverage, "--fail-under", "100"]),
         ("loop", &["loop"]),
         ("loop-status", &["loop", "status"]),
+        ("projects", &["list", "--projects"]),
         ("explain", &["dotnet", "explain"]),
     ];
     let mut lines = String::new();

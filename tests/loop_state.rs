@@ -31,15 +31,6 @@ fn green_removes_the_state_file_and_the_report_outlives_it() {
 }
 
 #[test]
-fn the_shell_drivers_count_and_streak_carry_on() {
-    let project = Project::new(&[(".git/HEAD", "")]);
-    project.shell("s=$(echo 'took  at  in ' | sha256sum | cut -c-64); printf 'CYCLE=4\\nSIG=%s\\nSIG=%s\\n' $s $s > .git/project-test-loop-state");
-    let answer = project.cycle(&["--test-cmd", "echo took 1.5s at 0x1f in /tmp/x; false"]);
-    assert_eq!(answer.is("STUCK same-failures").key("CYCLE"), "5");
-    assert!(!project.root.join(".git/project-test-loop-state").exists());
-}
-
-#[test]
 fn state_that_cannot_be_used_is_never_passed_over_in_silence() {
     let project = Project::with_check();
     for path in ["answer.txt/state", "missing/state", "."] {

@@ -17,6 +17,8 @@ mod loop_output;
 mod loop_state;
 mod par;
 mod project;
+#[cfg(unix)]
+mod projects;
 mod report;
 mod report_formats;
 #[cfg(unix)]

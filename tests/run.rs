@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use serde_json::{Value, json};
+use testrig_model::{Event, Run, Status};
 
 use crate::project::{Answer, CARGO_TOML, Project};
 
@@ -17,26 +18,6 @@ fn the_example_passes() {
         "/../examples/rust-calc/'[Cs]* ."
     ));
     project.testrig(&["run"]).exits(0).says("PASSED: 3 passed, 0 failed");
-}
-
-#[test]
-fn markers_count_in_the_old_drivers_order_and_the_others_are_named() {
-    let project = Project::new(&[
-        ("Makefile", "test:\n\ttrue"),
-        ("go.mod", ""),
-        CARGO_TOML,
-        (
-            "package.json",
-            "\u{feff}{\"scripts\": {\"test\": \"echo \\\"Error: no test specified\\\" && exit 1\"}}",
-        ),
-    ]);
-    let answer = project.run(&[]);
-    let runner = &answer.exits(3).says("is a placeholder").json()["runner"];
-    assert_eq!(runner["command"], "npm test");
-    assert_eq!(
-        runner["also_seen"],
-        json!(["cargo test (Cargo.toml)", "go test ./... (go.mod)", "make test (Makefile)"])
-    );
 }
 
 #[test]
@@ -126,6 +107,15 @@ fn ndjson_is_one_event_per_line_and_ends_with_the_totals() {
         names,
         ["run_started", "test_finished", "warning", "process_exited", "run_finished"]
     );
+    let read = |line| serde_json::from_str::<Event>(line).unwrap();
+    let last = answer.stdout.lines().map(read).next_back();
+    assert!(matches!(
+        last,
+        Some(Event::RunFinished { success: false, status: Status::Failed, .. })
+    ));
+    assert_eq!(read(r#"{"event": "of_next_year", "size": 1}"#), Event::Unknown);
+    let problem = read(r#"{"event": "problem", "kind": "of_next_year", "message": ""}"#);
+    assert_eq!(Run::from_iter([problem]).status(), Status::Broken);
     assert_eq!((&events[4]["success"], &events[4]["schema"]), (&json!(false), &json!(1)));
 }
 

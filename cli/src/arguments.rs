@@ -13,7 +13,7 @@ use crate::generate::GenerateCommand;
 use crate::help;
 use crate::par::ParCommand;
 use crate::report::ReportArguments;
-use crate::run::RunArguments;
+use crate::run::{ListArguments, RunArguments};
 use crate::test_loop::LoopArguments;
 
 /// Runs a project's tests, reads their reports, and says whether the work is done.
@@ -22,15 +22,21 @@ use crate::test_loop::LoopArguments;
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Command,
+    /// Show on standard error how testrig decides; twice shows more
+    #[arg(short, long, global = true, action = clap::ArgAction::Count)]
+    pub(crate) verbose: u8,
 }
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Run a project's tests once
+    /// Run the tests of every project, once
     #[command(
         after_help = help::RUN
     )]
     Run(RunArguments),
+    /// List the tests, or the projects, without running any
+    #[command(after_help = help::LIST)]
+    List(ListArguments),
     /// Run one cycle of a test-fix loop, and give its verdict
     #[command(
         after_help = help::LOOP
@@ -88,7 +94,8 @@ impl Command {
     pub(crate) fn check_reports(&self) {
         let (output, has_tests, has_coverage) = match self {
             Self::Explore(_) | Self::Generate(_) => return,
-            Self::Run(it) => (&it.output, true, it.suite.coverage),
+            Self::Run(run) => (&run.shared.output, true, run.suite.coverage),
+            Self::List(list) => (&list.shared.output, false, false),
             Self::Loop(it) => (&it.output, true, false),
             Self::Dotnet(DotnetCommand::Run { shared, suite }) => {
                 (&shared.output, true, suite.coverage)

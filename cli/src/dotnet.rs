@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use testrig_model::{Cancel, Event, Location, Problem, Run, SCHEMA, Status};
 use testrig_render::{Report, json, terminal};
+use testrig_workflow::Orchestrator;
 
 use crate::arguments::{Format, OutputArguments, usage_error};
 use crate::output::Output;
@@ -145,13 +146,26 @@ pub(crate) fn run(command: &DotnetCommand, cancel: &Cancel) -> u8 {
     let mut request = shared.selection.request(cancel);
     let (roots, places) = mtp_client::roots_and_places(&shared.paths);
     request.selection.places = places;
+    let included = match &roots[..] {
+        [folder] if folder.is_dir() => {
+            Orchestrator::new(folder).kinds(&crate::project::kinds()).included_manifests("dotnet")
+        }
+        _ => Ok(None),
+    };
+    let included = match included {
+        Ok(included) => included.unwrap_or_else(|| roots.clone()),
+        Err(problem) => return output.fail(problem),
+    };
     let mut options = shared.build.options();
     options.arguments.clone_from(&shared.arguments);
-    let client = Client::new(&roots).options(options);
+    let is_partial =
+        options.framework.is_some() || options.settings.is_some() || !options.arguments.is_empty();
+    let client = Client::new(included).options(options);
+    let orchestrator = Orchestrator::of_runner(roots, client.clone(), is_partial);
     match command {
-        DotnetCommand::List(_) => crate::suite::list(&client, &request, &mut output),
+        DotnetCommand::List(_) => crate::suite::list(&orchestrator, &request, &mut output),
         DotnetCommand::Run { suite, .. } => {
-            crate::suite::run(&client, &roots, request, suite, &mut output)
+            crate::suite::run(orchestrator, request, suite, &mut output)
         }
         DotnetCommand::Explain(_) => explain(&client, &request, &mut output),
         DotnetCommand::Debug { debugger, breakpoints, .. } => {

@@ -6,6 +6,7 @@ use std::process::Command;
 use clap::Args;
 use testrig_explorer::Source;
 use testrig_model::{Cancel, Problem, ProblemKind, Run, Runner};
+use testrig_workflow::Orchestrator;
 use trx_reader::files::Reports;
 
 use crate::arguments::OutputArguments;
@@ -14,8 +15,7 @@ use crate::project::TestArguments;
 
 #[derive(Args)]
 pub(crate) struct ExploreArguments {
-    /// Project folders, .NET solutions, projects or modules, or saved reports
-    #[arg(default_value = ".")]
+    /// Project folders, .NET solutions, projects or modules, or saved reports [default: the project around this folder]
     paths: Vec<PathBuf>,
     /// The DAP adapter that the debug key attaches [default: none; the test waits for yours]
     #[arg(long, value_name = "CMD")]
@@ -24,8 +24,12 @@ pub(crate) struct ExploreArguments {
 
 pub(crate) fn run(arguments: &ExploreArguments, cancel: &Cancel) -> u8 {
     let mut output = Output::new(&OutputArguments::default(), cancel);
+    let mut paths = arguments.paths.clone();
+    if paths.is_empty() {
+        paths.push(TestArguments::default().root_around(Path::new(".")));
+    }
     let sources =
-        arguments.paths.iter().map(|path| source(path, arguments.debugger.clone())).collect();
+        paths.iter().flat_map(|path| sources(path, arguments.debugger.as_deref())).collect();
     let hint = "`testrig run` and `testrig report` work without one";
     let failed =
         |error: std::io::Error| Problem::new(ProblemKind::Setup, error.to_string()).with_hint(hint);
@@ -34,32 +38,52 @@ pub(crate) fn run(arguments: &ExploreArguments, cancel: &Cancel) -> u8 {
         .map_or_else(|error| output.fail(failed(error)), |()| 0)
 }
 
-fn source(path: &Path, debugger: Option<String>) -> Source {
-    let has_extension = |wanted: &[&str]| {
-        path.extension().is_some_and(|own| wanted.iter().any(|it| own.eq_ignore_ascii_case(it)))
-    };
-    if has_extension(&["trx", "xml", "json"]) && !path.is_dir() {
+fn sources(path: &Path, debugger: Option<&str>) -> Vec<Source> {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    if ["trx", "xml", "json"].iter().any(|known| extension == *known) && !path.is_dir() {
         let mut run = Run::default();
         Reports::find([path]).read_tests(&mut run);
-        return Source::saved(path.display().to_string(), run);
+        return vec![Source::saved(path.display().to_string(), run)];
     }
-    let own = path.to_owned();
-    let debug = move |ids: &[String]| {
+    if path.is_file() {
+        let client = mtp_client::Client::new([path]);
+        let orchestrator =
+            Orchestrator::of_runner(vec![path.to_owned()], client, false).remember_failures();
+        return vec![
+            Source::project(path, ".", orchestrator)
+                .debugged_by(debug_command(vec![path.to_owned()], debugger)),
+        ];
+    }
+    let mut sources = Vec::new();
+    for (name, orchestrator) in TestArguments::default().orchestrator(path).split() {
+        let debugged = orchestrator.can_debug().then(|| orchestrator.manifests());
+        let mut source = Source::project(path, path, orchestrator);
+        if let Some(name) = name {
+            source = source.named(name);
+        }
+        if let Some(manifests) = debugged {
+            source = source.debugged_by(debug_command(manifests, debugger));
+        }
+        sources.push(source);
+    }
+    sources
+}
+
+/// The explorer lends its terminal to `testrig dotnet debug`.
+fn debug_command(
+    paths: Vec<PathBuf>,
+    debugger: Option<&str>,
+) -> impl Fn(&[String]) -> Command + use<> {
+    let debugger = debugger.map(|line| format!("--debugger={line}"));
+    move |ids| {
         let mut command =
             Command::new(std::env::current_exe().unwrap_or_else(|_| "testrig".into()));
-        command.args(["dotnet", "debug"]).args(ids.iter().map(|id| format!("--id={id}")));
         command
-            .args(debugger.iter().map(|it| format!("--debugger={it}")))
-            .arg(Path::new(".").join(&own));
+            .args(["dotnet", "debug"])
+            .args(ids.iter().map(|id| format!("--id={id}")))
+            .args(&debugger);
+        // With `./` before it, a path cannot pass for a flag.
+        command.args(paths.iter().map(|path| Path::new(".").join(path)));
         command
-    };
-    if path.is_file() {
-        return Source::project(path, ".", mtp_client::Client::new([path])).debugged_by(debug);
     }
-    let runner = TestArguments::default().runner(path);
-    let is_dotnet = runner.can_select()
-        && par_test::ParRunner::marker(path).is_none()
-        && mtp_client::Client::marker(path).is_some();
-    let source = Source::project(path, path, runner);
-    if is_dotnet { source.debugged_by(debug) } else { source }
 }

@@ -37,6 +37,8 @@ pub(crate) enum Described {
     LoopStatus,
     /// `testrig dotnet explain --format json`
     Explain,
+    /// `testrig list --projects --format json`
+    Projects,
 }
 
 /// One line of `--format ndjson`.
@@ -80,6 +82,9 @@ pub(crate) fn run(command: &GenerateCommand) -> u8 {
                 Described::Event => generator.into_root_schema_for::<Line>(),
                 Described::Loop => generator.into_root_schema_for::<CycleDocument<'_>>(),
                 Described::LoopStatus => generator.into_root_schema_for::<ClosingReport>(),
+                Described::Projects => {
+                    generator.into_root_schema_for::<crate::run::ProjectsDocument>()
+                }
                 Described::Explain => generator.into_root_schema_for::<ExplainDocument<'_>>(),
             };
             output.print(|out| writeln!(out, "{:#}", schema.as_value()));

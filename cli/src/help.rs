@@ -15,6 +15,13 @@ Examples:
 
 Exit codes: 0 passed, 1 failed, 2 bad usage, 3 could not build or start, 4 no test ran";
 
+pub(crate) const LIST: &str = "\
+Examples:
+  testrig list --projects
+  testrig list services/orders --filter total --format json
+
+Exit codes: 0 listed, 2 bad usage, 3 could not build or start, 4 no test was found";
+
 pub(crate) const LOOP: &str = "\
 Examples:
   testrig loop

@@ -22,11 +22,13 @@ use testrig_model::{Cancel, CancelReason};
 use crate::arguments::{Arguments, Command};
 
 fn main() -> ExitCode {
-    let command = Arguments::parse().command;
+    let Arguments { command, verbose } = Arguments::parse();
+    start_log(verbose);
     command.check_reports();
     let cancel = Cancel::default();
     let code = match command {
         Command::Run(arguments) => run::run(&arguments, &cancel),
+        Command::List(arguments) => run::list(&arguments, &cancel),
         Command::Dotnet(command) => dotnet::run(&command, &cancel),
         Command::Par(command) => par::run(&command, &cancel),
         Command::Explore(arguments) => explore::run(&arguments, &cancel),
@@ -40,4 +42,18 @@ fn main() -> ExitCode {
         Some(CancelReason::Terminated) => 143,
         _ => code,
     })
+}
+
+fn start_log(verbosity: u8) {
+    let level = match verbosity {
+        0 => return,
+        1 => tracing::Level::DEBUG,
+        _ => tracing::Level::TRACE,
+    };
+    let timer = tracing_subscriber::fmt::time::uptime();
+    tracing_subscriber::fmt()
+        .with_max_level(level)
+        .with_timer(timer)
+        .with_writer(std::io::stderr)
+        .init();
 }

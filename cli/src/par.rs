@@ -8,6 +8,7 @@ use par_test::{Options, ParRunner};
 use testrig_files as files;
 use testrig_model::{Cancel, Event, Location, Run};
 use testrig_render::Report;
+use testrig_workflow::Orchestrator;
 
 use crate::arguments::OutputArguments;
 use crate::output::Output;
@@ -94,14 +95,17 @@ pub(crate) fn run(command: &ParCommand, cancel: &Cancel) -> u8 {
         options.memory_limit = (schedule.memory_limit.get() as usize).saturating_mul(1 << 20);
     }
     let path = file.as_ref().map_or(shared.package.as_path(), |it| Path::new(&it.file));
+    let is_partial = options.target.is_some();
     let runner = ParRunner::new(path).options(options);
     request.selection.places.extend(file);
     output.root = Some(runner.base_folder());
+    let orchestrator =
+        |runner: ParRunner| Orchestrator::of_runner(vec![runner.root()], runner, is_partial);
     match command {
         ParCommand::Test { suite, .. } => {
-            crate::suite::run(&runner, &[runner.root()], request, suite, &mut output)
+            crate::suite::run(orchestrator(runner), request, suite, &mut output)
         }
-        ParCommand::List(_) => crate::suite::list(&runner, &request, &mut output),
+        ParCommand::List(_) => crate::suite::list(&orchestrator(runner), &request, &mut output),
         ParCommand::Check(_) => {
             let mut run = Run::default();
             runner.check(&mut |event: Event| {

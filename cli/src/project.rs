@@ -1,11 +1,12 @@
-//! Gives a project of any kind its runner.
+//! The arguments that say which tests are meant, and the orchestrator for them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
-use tdd_loop::CommandRunner;
-use testrig_model::{Cancel, RunRequest};
+use testrig_model::{Cancel, ProjectKind, RunRequest};
+use testrig_workflow::Orchestrator;
 
 use crate::arguments::seconds;
 
@@ -20,34 +21,37 @@ pub(crate) struct TestArguments {
     /// Take the results from the reports that the command writes here; may be repeated
     #[arg(long, global = true, value_name = "GLOB")]
     results: Vec<String>,
-    /// Stop the tests after this long
+    /// Stop each project's tests after this long
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
 }
 
+/// The kinds of project that testrig runs itself, as peers of those that a command runs.
+pub(crate) fn kinds() -> [Arc<dyn ProjectKind>; 2] {
+    [Arc::new(mtp_client::DotnetProjects::default()), Arc::new(par_test::ParPackages::default())]
+}
+
 impl TestArguments {
-    pub(crate) fn runner(&self, project: &Path) -> CommandRunner {
-        let command = self.test_cmd.as_deref().unwrap_or_default();
-        let mut runner = CommandRunner::new(project).command(command).results(&self.results);
-        if par_test::ParRunner::marker(project).is_some() {
-            let mut options = par_test::Options::default();
-            options.base_folder = Some(project.into());
-            runner = runner.or_else("Par.toml", par_test::ParRunner::new(project).options(options));
+    /// The root for a call from `start`. A command that was typed runs where it was typed.
+    pub(crate) fn root_around(&self, start: &Path) -> PathBuf {
+        match self.test_cmd.as_deref().map(str::trim) {
+            None | Some("") => testrig_workflow::find_root(start, &kinds()),
+            Some(_) => start.to_owned(),
         }
-        if let Some(marker) =
-            command.is_empty().then(|| mtp_client::Client::marker(project)).flatten()
-        {
-            let mut options = mtp_client::Options::default();
-            options.base_folder = Some(project.into());
-            let marker = marker.strip_prefix(project).unwrap_or(&marker).display().to_string();
-            runner = runner.or_else(marker, mtp_client::Client::new([project]).options(options));
-        }
-        runner
     }
 
-    pub(crate) fn request(&self, cancel: &Cancel) -> RunRequest {
+    pub(crate) fn orchestrator(&self, root: &Path) -> Orchestrator {
+        Orchestrator::new(root)
+            .kinds(&kinds())
+            .command(self.test_cmd.as_deref().unwrap_or_default())
+            .results(&self.results)
+            .remember_failures()
+    }
+
+    pub(crate) fn request(&self, root: &Path, cancel: &Cancel) -> RunRequest {
         let mut request = RunRequest::default();
-        request.pattern.clone_from(&self.pattern);
+        request.pattern =
+            self.pattern.as_deref().map(|text| testrig_workflow::pattern_from_root(text, root));
         request.timeout = self.timeout;
         request.cancel = cancel.clone();
         request

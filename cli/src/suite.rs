@@ -5,18 +5,27 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use testrig_model::{Cancel, CancelReason, Event, Problem, Run, RunRequest, Runner, Shard, Status};
+use testrig_model::{Cancel, CancelReason, Event, Problem, Run, RunRequest, Runner, Shard};
 use testrig_render::Report;
-use testrig_workflow::{Policy, Suite};
-use trx_reader::files::Reports;
+use testrig_workflow::{Orchestrator, Policy, Series};
 
-use crate::arguments::{seconds, usage_error};
+use crate::arguments::seconds;
 use crate::output::Output;
 
 pub(crate) const WAITING: &str = "Waiting for changes. Ctrl-C ends the watch.";
 
+/// For the commands of one kind of project.
 #[derive(Args)]
 pub(crate) struct SelectionArguments {
+    #[command(flatten)]
+    choice: ChoiceArguments,
+    /// Stop each test process (in Par, each test) after this long
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+}
+
+#[derive(Args)]
+pub(crate) struct ChoiceArguments {
     /// Only the tests with this text in their name; may be repeated
     #[arg(long = "filter", value_name = "TEXT", allow_hyphen_values = true)]
     filters: Vec<String>,
@@ -26,10 +35,7 @@ pub(crate) struct SelectionArguments {
     /// Only the tests with this category; may be repeated
     #[arg(long = "category", value_name = "NAME")]
     categories: Vec<String>,
-    /// Stop each test process (in Par, each test) after this long
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    timeout: Option<Duration>,
-    /// How many modules or tests run at once [default: the number of processors]
+    /// How many projects, modules or tests run at once [default: the number of processors]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 }
@@ -49,16 +55,16 @@ pub(crate) struct SuiteArguments {
     /// Warn of each test that takes longer
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
     slow_after: Duration,
-    /// Collect coverage (.NET and Par)
+    /// Collect coverage
     #[arg(long)]
     pub(crate) coverage: bool,
-    /// Only the tests that failed in the last run (.NET and Par)
+    /// Only the tests that have failed and not passed since
     #[arg(long)]
     failed: bool,
-    /// Run a failed test again up to this often; one that then passes is flaky (.NET and Par)
+    /// Run a failed test again up to this often; one that then passes is flaky
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100))]
     retries: Option<u32>,
-    /// Only the Kth of N parts of the tests (.NET and Par)
+    /// Only the Kth of N parts of the tests
     #[arg(long, value_name = "K/N", value_parser = shard)]
     partition: Option<Shard>,
     /// Make the parts take equally long, going by these earlier reports; may be repeated
@@ -76,33 +82,43 @@ fn shard(text: &str) -> Result<Shard, String> {
 impl SelectionArguments {
     pub(crate) fn request(&self, cancel: &Cancel) -> RunRequest {
         let mut request = RunRequest::default();
+        self.choice.apply(&mut request);
+        request.timeout = self.timeout;
+        request.cancel = cancel.clone();
+        request
+    }
+}
+
+impl ChoiceArguments {
+    pub(crate) fn apply(&self, request: &mut RunRequest) {
         for text in &self.filters {
             request.selection.add_filter(text);
         }
         request.selection.ids.extend(self.ids.iter().cloned());
         request.selection.categories.clone_from(&self.categories);
-        (request.timeout, request.jobs, request.cancel) = (self.timeout, self.jobs, cancel.clone());
-        request
+        request.jobs = self.jobs;
     }
 }
 
 impl SuiteArguments {
     fn shard(&self) -> Result<Option<Shard>, Problem> {
-        let Some(shard) = self.partition.clone().filter(|_| !self.balance_by.is_empty()) else {
-            return Ok(self.partition.clone());
-        };
-        let mut earlier = Run::default();
-        Reports::find(&self.balance_by).read_tests(&mut earlier);
-        // Shards that were balanced in different ways would lose tests.
-        let unreadable = earlier.problems.into_iter().find(|it| it.kind.status() == Status::Broken);
-        unreadable.map_or_else(|| Ok(Some(shard.balanced_by(&earlier.tests))), Err)
+        let Some(shard) = self.partition.clone() else { return Ok(None) };
+        testrig_workflow::balance(shard, &self.balance_by).map(Some)
+    }
+
+    fn policy(&self) -> Policy {
+        let mut policy = Policy::default();
+        policy.retries = self.retries.unwrap_or(0);
+        policy.fail_fast = self.fail_fast;
+        policy.slow_after = Some(self.slow_after);
+        policy
     }
 }
 
-pub(crate) fn list(runner: &dyn Runner, request: &RunRequest, output: &mut Output) -> u8 {
+pub(crate) fn list(orchestrator: &Orchestrator, request: &RunRequest, output: &mut Output) -> u8 {
     let mut run = Run::default();
-    runner.list(request, &mut |event: Event| {
-        if !matches!(event, Event::RunStarted(_)) {
+    orchestrator.list(request, &mut |event: Event| {
+        if !matches!(event, Event::RunStarted(_) | Event::ProjectStarted { .. }) {
             output.show(&event);
         }
         run.record(event);
@@ -112,33 +128,25 @@ pub(crate) fn list(runner: &dyn Runner, request: &RunRequest, output: &mut Outpu
 }
 
 pub(crate) fn run(
-    runner: &dyn Runner,
-    roots: &[PathBuf],
+    orchestrator: Orchestrator,
     mut request: RunRequest,
     flags: &SuiteArguments,
     output: &mut Output,
 ) -> u8 {
-    let selects =
-        flags.coverage || flags.failed || flags.retries.is_some() || flags.partition.is_some();
-    if selects && !runner.can_select() {
-        usage_error("--coverage, --failed, --retries and --partition need a .NET or Par project");
-    }
     request.coverage = flags.coverage;
     request.selection.shard = match flags.shard() {
         Ok(shard) => shard,
         Err(problem) => return output.fail(problem),
     };
-    let mut policy = Policy::default();
-    (policy.retries, policy.fail_fast) = (flags.retries.unwrap_or(0), flags.fail_fast);
-    policy.slow_after = Some(flags.slow_after);
-    let mut suite = Suite::new(runner, roots, policy)
-        .only_failed(flags.failed)
-        .changed_since(flags.changed.clone());
+    let orchestrator = orchestrator.policy(flags.policy()).remember_failures();
+    let mut series =
+        Series::new(&orchestrator).only_failed(flags.failed).changed_since(flags.changed.clone());
 
-    let (mut code, outer) = (0, request.cancel.clone());
+    let outer = request.cancel.clone();
+    let mut code = 0;
     let mut once = |cancel: &Cancel, changed: &[PathBuf]| {
         request.cancel = cancel.clone();
-        let run = suite.run(&request, changed, &mut |event| output.show(&event));
+        let run = series.run(&request, changed, &mut |event| output.show(&event));
         code = run.status().exit_code();
         if cancel.reason() != Some(CancelReason::Superseded) {
             output.finish(&Report::of_tests(&run));
@@ -147,11 +155,10 @@ pub(crate) fn run(
             output.progress.say(WAITING);
         }
     };
+    let watched = || [orchestrator.paths(), &orchestrator.inputs()].concat();
     if !flags.watch {
         once(&outer, &[]);
-    } else if let Err(error) =
-        testrig_workflow::watch(&|| [roots, &runner.inputs()].concat(), &outer, once)
-    {
+    } else if let Err(error) = testrig_workflow::watch(&watched, &outer, once) {
         code = output.fail(error.into());
     }
     output.exit_code(code)

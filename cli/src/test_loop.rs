@@ -26,7 +26,7 @@ const MAX_HOOK_INPUT_BYTES: u64 = 64 << 20;
 pub(crate) struct LoopArguments {
     #[command(subcommand)]
     pub(crate) action: Option<LoopAction>,
-    /// The project's folder [default: .]
+    /// The root folder [default: the project around this folder]
     #[arg(long, global = true, value_name = "DIR")]
     pub(crate) project_dir: Option<PathBuf>,
     #[command(flatten)]
@@ -74,7 +74,10 @@ fn count(text: &str) -> Result<NonZeroU32, &'static str> {
 }
 
 pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
-    let project = arguments.project_dir.as_deref().unwrap_or(Path::new("."));
+    let project = &arguments
+        .project_dir
+        .clone()
+        .unwrap_or_else(|| arguments.tests.root_around(Path::new(".")));
     let mut command = match arguments.action {
         Some(LoopAction::Hook) => return hook(arguments, cancel),
         _ => Command {
@@ -121,8 +124,12 @@ fn hook(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
             return HOOK_FAILED;
         }
     };
-    let project = arguments.project_dir.clone().unwrap_or_else(|| input.project());
-    let (runner, request) = (arguments.tests.runner(&project), arguments.tests.request(cancel));
+    let project = arguments
+        .project_dir
+        .clone()
+        .unwrap_or_else(|| arguments.tests.root_around(&input.project()));
+    let runner = arguments.tests.orchestrator(&project);
+    let request = arguments.tests.request(&project, cancel);
     let reply = driver(arguments, &project).stop_hook(&input, &runner, &request);
     output.print(|out| json::write_document(&reply, out));
     0
@@ -152,8 +159,8 @@ impl Command<'_> {
     }
 
     fn cycle(&mut self, reset: bool, cancel: &Cancel) -> u8 {
-        let (runner, request) =
-            (self.arguments.tests.runner(self.project), self.arguments.tests.request(cancel));
+        let runner = self.arguments.tests.orchestrator(self.project);
+        let request = self.arguments.tests.request(self.project, cancel);
         let cycle =
             self.driver().reset(reset).cycle(&runner, &request, &mut |event| self.show(&event));
         self.report(&cycle)
@@ -171,8 +178,8 @@ impl Command<'_> {
     }
 
     fn with_fixer(&mut self, fixer: &str, cancel: &Cancel) -> u8 {
-        let (runner, request) =
-            (self.arguments.tests.runner(self.project), self.arguments.tests.request(cancel));
+        let runner = self.arguments.tests.orchestrator(self.project);
+        let request = self.arguments.tests.request(self.project, cancel);
         let last =
             self.driver().run_with_fixer(fixer, &runner, &request, |progress| match progress {
                 Progress::Event(Event::Warning { message })

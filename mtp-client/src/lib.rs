@@ -34,6 +34,7 @@ mod documents;
 mod ending;
 mod events;
 mod explain;
+mod kind;
 mod ledger;
 mod module;
 mod names;
@@ -48,6 +49,7 @@ mod solution;
 pub use client::Client;
 pub use debug::Debugger;
 pub use explain::Explanation;
+pub use kind::DotnetProjects;
 pub use module::Platform;
 pub use options::{Options, Route};
 #[cfg(fuzzing)]

@@ -27,11 +27,13 @@ mod discovery;
 mod execution;
 mod failure;
 mod handle;
+mod kind;
 mod reporting;
 mod runner;
 mod transcript;
 
 pub use handle::{AssertionResult, provide_test, test_type};
+pub use kind::ParPackages;
 pub use par_engine as engine;
 pub use par_engine::{Evidence, Handle, Place, Type};
 pub use runner::{Options, ParRunner};

@@ -75,7 +75,7 @@ impl Observation {
         let command = run.runner.as_ref().map_or("", |runner| &runner.command);
         let mut results: HashMap<_, Vec<_>> = HashMap::new();
         for test in run.tests.iter().filter(|test| test.named_by == NamedBy::Source) {
-            results.entry(test.id.clone()).or_default().push((noise.case(test), test.outcome));
+            results.entry(test.full_id()).or_default().push((noise.case(test), test.outcome));
         }
         let named_failures = || run.failures().filter(|test| test.named_by == NamedBy::Source);
         let reds: Vec<TestKey> = named_failures().map(|test| noise.key(test)).collect();

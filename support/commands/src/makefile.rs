@@ -1,4 +1,7 @@
-//! The recipes that a make target runs. Conditionals are not evaluated: both branches count.
+//! Reads a Makefile, with the files that it includes, for the recipes that a target runs.
+//!
+//! Variables are expanded, and functions are not. Conditionals are not evaluated: both branches
+//! count.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -7,57 +10,76 @@ use testrig_files as files;
 
 use crate::shell::{Simple, program_name};
 
-const FILE_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
+/// The names that make looks for, in its order.
+pub const FILE_NAMES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 /// Bounds on expanding variables, which may refer to themselves.
 const MAX_NESTING: usize = 8;
 const MAX_EXPANSIONS: usize = 1000;
+const MAX_INCLUDES: usize = 200;
 
-#[derive(Default)]
+/// The variables and rules of a Makefile.
+#[derive(Debug, Default)]
 pub struct Makefile {
     variables: HashMap<String, String>,
     rules: Vec<Rule>,
+    /// Where make runs, and so where included files are. Without it, none is read.
+    folder: Option<PathBuf>,
+    included: Vec<PathBuf>,
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 struct Rule {
     targets: Vec<String>,
     prerequisites: String,
     recipe: Vec<String>,
 }
 
-/// One line of a recipe, with its variables expanded.
+/// One line of a recipe.
 #[derive(Debug, PartialEq)]
 pub struct RecipeLine {
+    /// The line, with its variables expanded.
     pub text: String,
     /// A leading `-` or `.IGNORE` makes its failure count for nothing.
     pub may_fail: bool,
 }
 
 /// A call of make.
+#[derive(Debug)]
 pub struct MakeCall {
+    /// Where its recipes run.
     pub folder: PathBuf,
+    /// The file that it reads, if there is one.
     pub file: Option<PathBuf>,
     /// Empty for the default target.
     pub targets: Vec<String>,
 }
 
 impl MakeCall {
+    /// The call that `command` is, if it is one of make.
     pub fn of(command: &Simple) -> Option<Self> {
         let words = command.values();
         let is_make = |at: &usize| matches!(program_name(words[*at]), "make" | "gmake");
         let start = command.program_positions().into_iter().find(is_make)?;
-        let (mut folder, mut named, mut targets) = (command.folder.clone(), None, Vec::new());
+        let mut folder = command.folder.clone();
+        let mut named_file = None;
+        let mut targets = Vec::new();
         let mut arguments = words[start + 1..].iter();
         while let Some(&word) = arguments.next() {
-            match word {
-                "-C" => folder = files::tidy(&folder.join(arguments.next()?)),
-                "-f" => named = arguments.next(),
-                _ if word.starts_with('-') || word.contains('=') || word.parse::<u32>().is_ok() => {
-                }
-                _ => targets.push(word.to_owned()),
+            // A number is the value of `-j`.
+            let is_setting =
+                word.starts_with('-') || word.contains('=') || word.parse::<u32>().is_ok();
+            if word == "-C" {
+                folder = files::tidy(&folder.join(arguments.next()?));
+            } else if let Some(path) = word.strip_prefix("--directory=").or(word.strip_prefix("-C"))
+            {
+                folder = files::tidy(&folder.join(path));
+            } else if word == "-f" {
+                named_file = arguments.next();
+            } else if !is_setting {
+                targets.push(word.to_owned());
             }
         }
-        let file = named.map(|name| folder.join(name)).or_else(|| find(&folder));
+        let file = named_file.map(|name| folder.join(name)).or_else(|| find(&folder));
         Some(Self { folder, file, targets })
     }
 }
@@ -68,59 +90,112 @@ pub fn find(folder: &Path) -> Option<PathBuf> {
 }
 
 impl Makefile {
+    /// Reads one text, without the files that it includes.
     pub fn parse(text: &str) -> Self {
-        let mut makefile = Self::default();
-        makefile.variables.insert("MAKE".into(), "make".into());
-        makefile.variables.insert("CC".into(), "cc".into());
-        makefile.variables.insert("CXX".into(), "c++".into());
-        for line in text.replace("\\\n", " ").lines() {
-            match (line.strip_prefix('\t'), makefile.rules.last_mut()) {
-                (Some(recipe), Some(rule)) => rule.recipe.push(recipe.to_owned()),
-                _ => makefile.read_statement(line),
-            }
-        }
+        let mut makefile = Self::with_defaults(None);
+        makefile.read_text(text);
         makefile
     }
 
-    fn read_statement(&mut self, line: &str) {
-        let Some(at) = line.find(['=', ':', '#']) else { return };
-        let (left, right) = line.split_at(at);
-        if let Some(value) = right.trim_start_matches(':').strip_prefix('=') {
-            let value = value.split('#').next().unwrap_or_default().trim();
-            let name = left.trim_end_matches(['?', '+', '!']).split_whitespace().last();
-            let known = self.variables.entry(name.unwrap_or_default().to_owned()).or_default();
-            match left.chars().last() {
-                Some('+') => known.extend([" ", value]),
-                Some('?') if !known.is_empty() => {}
-                _ => value.clone_into(known),
-            }
-        } else if right.starts_with(':') {
-            let right = right.trim_start_matches(':');
-            let (prerequisites, recipe) = match right.find([';', '#']).map(|at| right.split_at(at))
-            {
-                Some((before, after)) => (before, after.strip_prefix(';')),
-                None => (right, None),
-            };
-            self.rules.push(Rule {
-                targets: self.expand(left).split_whitespace().map(str::to_owned).collect(),
-                prerequisites: prerequisites.to_owned(),
-                recipe: recipe.into_iter().map(str::to_owned).collect(),
-            });
+    /// Reads `file` and those that it includes, as make does when it runs in `folder`. A file that
+    /// cannot be read has no rules: make itself says best what is wrong with it.
+    pub fn read(file: &Path, folder: &Path) -> Self {
+        let mut makefile = Self::with_defaults(Some(folder));
+        makefile.read_text(&files::read_text(file).unwrap_or_default());
+        makefile
+    }
+
+    fn with_defaults(folder: Option<&Path>) -> Self {
+        let defaults = [("MAKE", "make"), ("CC", "cc"), ("CXX", "c++"), ("CURDIR", ".")];
+        Self {
+            variables: defaults.map(|(name, value)| (name.to_owned(), value.to_owned())).into(),
+            folder: folder.map(Path::to_owned),
+            ..Self::default()
         }
     }
 
-    pub fn has_target(&self, target: &str) -> bool {
-        self.rules.iter().any(|rule| rule.targets.iter().any(|it| it == target))
+    /// The files that it includes, directly or not.
+    pub fn included(&self) -> &[PathBuf] {
+        &self.included
     }
 
-    /// The recipes of `targets` and of all that they depend on.
+    fn read_text(&mut self, text: &str) {
+        for line in text.replace("\\\n", " ").lines() {
+            match (line.strip_prefix('\t'), self.rules.last_mut()) {
+                (Some(recipe), Some(rule)) => rule.recipe.push(recipe.to_owned()),
+                _ => self.read_statement(line),
+            }
+        }
+    }
+
+    fn read_statement(&mut self, line: &str) {
+        if let Some(("include" | "-include" | "sinclude", names)) = line.trim().split_once(' ') {
+            return self.include(names.split('#').next().unwrap_or_default());
+        }
+        let Some(at) = line.find(['=', ':', '#']) else { return };
+        let (left, right) = line.split_at(at);
+        if let Some(value) = right.trim_start_matches(':').strip_prefix('=') {
+            self.assign(left, value.split('#').next().unwrap_or_default().trim());
+        } else if right.starts_with(':') {
+            self.add_rule(left, right.trim_start_matches(':'));
+        }
+    }
+
+    /// `left` ends in what is left of the operator, such as the `+` of `+=`.
+    fn assign(&mut self, left: &str, value: &str) {
+        let name = left.trim_end_matches(['?', '+', '!']).split_whitespace().last();
+        let known = self.variables.entry(name.unwrap_or_default().to_owned()).or_default();
+        match left.chars().last() {
+            Some('+') => known.extend([" ", value]),
+            Some('?') if !known.is_empty() => {}
+            _ => value.clone_into(known),
+        }
+    }
+
+    fn add_rule(&mut self, targets: &str, rest: &str) {
+        // A recipe may follow a `;`, unless a comment starts first.
+        let (prerequisites, after) = rest.split_at(rest.find([';', '#']).unwrap_or(rest.len()));
+        self.rules.push(Rule {
+            targets: self.expand(targets).split_whitespace().map(str::to_owned).collect(),
+            prerequisites: prerequisites.to_owned(),
+            recipe: after.strip_prefix(';').into_iter().map(str::to_owned).collect(),
+        });
+    }
+
+    fn include(&mut self, names: &str) {
+        let Some(folder) = self.folder.clone() else { return };
+        let names = self.expand(names).replace("$(wildcard ", "").replace(')', "");
+        for file in names.split_whitespace().flat_map(|name| matching_files(&folder.join(name))) {
+            // A compiler's lists of dependencies are many, and hold no recipe.
+            let is_dependency_list = file.extension().is_some_and(|extension| extension == "d");
+            if is_dependency_list
+                || self.included.contains(&file)
+                || self.included.len() >= MAX_INCLUDES
+            {
+                continue;
+            }
+            if let Ok(text) = files::read_text(&file) {
+                self.included.push(file);
+                self.read_text(&text);
+            }
+        }
+    }
+
+    /// Whether a rule makes `target`.
+    pub fn has_target(&self, target: &str) -> bool {
+        self.rules.iter().any(|rule| rule.targets.iter().any(|own| own == target))
+    }
+
+    /// The recipes of `targets` and of all that they depend on. No targets means the default one.
     pub fn recipe(&self, targets: &[String]) -> Vec<RecipeLine> {
-        let all = self.rules.iter().flat_map(|rule| &rule.targets);
-        let default = all.filter(|target| !target.starts_with('.')).take(1);
-        let mut pending: Vec<String> =
-            if targets.is_empty() { default.cloned().collect() } else { targets.to_vec() };
-        let (mut seen, mut lines) = (HashSet::new(), Vec::new());
+        let mut pending = targets.to_vec();
+        if pending.is_empty() {
+            let mut all = self.rules.iter().flat_map(|rule| &rule.targets);
+            pending.extend(all.find(|target| !target.starts_with('.')).cloned());
+        }
         let ignores_errors = self.has_target(".IGNORE");
+        let mut seen = HashSet::new();
+        let mut lines = Vec::new();
         while let Some(target) = pending.pop() {
             if !seen.insert(target.clone()) {
                 continue;
@@ -129,20 +204,22 @@ impl Makefile {
                 let prerequisites = self.expand(&rule.prerequisites);
                 let first = prerequisites.split_whitespace().next().unwrap_or_default();
                 pending.extend(prerequisites.split_whitespace().map(str::to_owned));
-                lines.extend(rule.recipe.iter().map(|line| {
-                    let line =
-                        self.expand(&line.replace("$<", first).replace("$^", &prerequisites));
+                for line in &rule.recipe {
+                    let line = line.replace("$<", first).replace("$^", &prerequisites);
+                    let line = self.expand(&line.replace("$@", &target));
                     let text = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
-                    let may_fail = ignores_errors || line[..line.len() - text.len()].contains('-');
-                    RecipeLine { text: text.to_owned(), may_fail }
-                }));
+                    let marks = &line[..line.len() - text.len()];
+                    let may_fail = ignores_errors || marks.contains('-');
+                    lines.push(RecipeLine { text: text.to_owned(), may_fail });
+                }
             }
         }
         lines
     }
 
     fn expand(&self, text: &str) -> String {
-        let (mut expanded, mut budget) = (String::new(), MAX_EXPANSIONS);
+        let mut expanded = String::new();
+        let mut budget = MAX_EXPANSIONS;
         self.expand_into(&mut expanded, text, MAX_NESTING, &mut budget);
         expanded
     }
@@ -150,25 +227,43 @@ impl Makefile {
     fn expand_into(&self, out: &mut String, mut text: &str, nesting: usize, budget: &mut usize) {
         while let Some((before, after)) = text.split_once('$') {
             out.push_str(before);
-            let reference = after.strip_prefix(['(', '{']).and_then(|it| it.split_once([')', '}']));
-            text = match reference.filter(|(name, _)| !name.contains([' ', '$', ':'])) {
-                Some((name, rest)) => {
-                    if let Some(value) =
-                        self.variables.get(name).filter(|_| nesting.min(*budget) > 0)
-                    {
-                        *budget -= 1;
-                        self.expand_into(out, value, nesting - 1, budget);
-                    }
-                    rest
-                }
-                None => {
-                    out.push('$');
-                    after.strip_prefix('$').unwrap_or(after)
-                }
+            let reference =
+                after.strip_prefix(['(', '{']).and_then(|rest| rest.split_once([')', '}']));
+            let Some((name, rest)) = reference.filter(|(name, _)| !name.contains([' ', '$', ':']))
+            else {
+                // A function stays as it is written, and `$$` is the shell's `$`.
+                out.push('$');
+                text = after.strip_prefix('$').unwrap_or(after);
+                continue;
             };
+            if let Some(value) = self.variables.get(name)
+                && nesting > 0
+                && *budget > 0
+            {
+                *budget -= 1;
+                self.expand_into(out, value, nesting - 1, budget);
+            }
+            text = rest;
         }
         out.push_str(text);
     }
+}
+
+/// The files that a path names, whose last part may be a glob.
+fn matching_files(path: &Path) -> Vec<PathBuf> {
+    let path = files::tidy(path);
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let (true, Ok(glob), Some(folder)) =
+        (name.contains('*'), globset::Glob::new(&name), path.parent())
+    else {
+        return vec![path];
+    };
+    let matcher = glob.compile_matcher();
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let matching = entries.filter(|entry| matcher.is_match(entry.file_name()));
+    let mut found: Vec<PathBuf> = matching.map(|entry| entry.path()).collect();
+    found.sort();
+    found
 }
 
 #[cfg(test)]

@@ -49,16 +49,19 @@ const LAUNCHERS: &[&str] = &[
 const BEFORE_A_PACKAGE: &[&str] =
     &["--with", "--from", "--package", "-p", "--extra", "--group", "--filter"];
 
+/// One word of a command.
 #[derive(Clone, Debug, Default)]
 pub struct Word {
     /// The text without its quotes. Expansions stay as written.
     pub value: String,
+    /// Where it stands in the line.
     pub span: Range<usize>,
 }
 
 /// A program and its arguments.
 #[derive(Clone, Debug, Default)]
 pub struct Simple {
+    /// The variables that are set before the program.
     pub assignments: Vec<Word>,
     /// Never empty.
     pub words: Vec<Word>,
@@ -71,10 +74,12 @@ pub struct Simple {
 }
 
 impl Simple {
+    /// Its words, without their quotes.
     pub fn values(&self) -> Vec<&str> {
         self.words.iter().map(|word| word.value.as_str()).collect()
     }
 
+    /// The [name](program_name) of its program.
     pub fn program(&self) -> &str {
         self.words.first().map_or("", |word| program_name(&word.value))
     }

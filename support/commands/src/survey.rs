@@ -1,4 +1,6 @@
 //! Follows a command line into the Makefiles, package scripts and shell scripts that it calls.
+//!
+//! It gives the commands at the end of that way, and the files that it went through.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -8,49 +10,79 @@ use testrig_files::{self as files, read_text};
 use crate::makefile::{MakeCall, Makefile};
 use crate::package::{self, ScriptCall};
 use crate::shell::{self, Simple};
+use crate::workspace::WorkspaceCall;
 
-const MAX_DEPTH: usize = 6;
-const MAX_STEPS: usize = 5000;
+const MAX_DEPTH: usize = 8;
+const MAX_STEPS: usize = 50_000;
 
 /// How a command was reached. The order is from the most to the least direct.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
+    /// The line itself.
     Line,
+    /// A script of a `package.json`.
     PackageScript,
+    /// A recipe of a Makefile.
     Recipe,
-    /// A shell script, whose branches may never be taken.
-    ShellScript,
+    /// A shell script, whose branches may never be taken, or a package that may not be chosen.
+    Conditional,
 }
 
 /// A command that runs no further commands that we can see.
 #[derive(Debug)]
 pub struct Step {
+    /// The command.
     pub command: Simple,
+    /// The least direct part of the way to it.
     pub source: Source,
 }
 
 /// A file that says what to run.
 #[derive(Debug, PartialEq, Eq, Hash, Clone)]
-pub enum Driver {
-    Makefile { file: PathBuf, targets: Vec<String> },
-    Package { file: PathBuf, script: String },
-    Shell { file: PathBuf },
+pub enum Script {
+    /// A Makefile, or a file that one includes.
+    Makefile {
+        /// Its absolute path.
+        file: PathBuf,
+        /// Empty for the default target.
+        targets: Vec<String>,
+    },
+    /// A `package.json`.
+    Package {
+        /// Its absolute path.
+        file: PathBuf,
+        /// The name of the script.
+        script: String,
+    },
+    /// A shell script.
+    Shell {
+        /// Its absolute path.
+        file: PathBuf,
+    },
 }
 
+/// All that a command line can be seen to run.
 #[derive(Debug, Default)]
+#[non_exhaustive]
 pub struct Survey {
+    /// The commands.
     pub steps: Vec<Step>,
-    pub drivers: Vec<Driver>,
-    seen: HashSet<Driver>,
+    /// The files that lead to them.
+    pub scripts: Vec<Script>,
+    /// The programs that run a script in the members of a workspace, such as `turbo`.
+    pub workspace_runners: Vec<String>,
+    seen: HashSet<Script>,
 }
 
 impl Survey {
+    /// Follows `line`, which runs in `folder`.
     pub fn of_line(line: &str, folder: &Path) -> Self {
         let mut survey = Self::default();
         survey.line(line, folder, Source::Line, 0);
         survey
     }
 
+    /// Follows one command of a line.
     pub fn of_command(command: &Simple) -> Self {
         let mut survey = Self::default();
         survey.command(command.clone(), Source::Line, 0);
@@ -67,39 +99,75 @@ impl Survey {
         if depth > MAX_DEPTH || self.steps.len() >= MAX_STEPS {
             return;
         }
-        let first = self.steps.len();
-        if let Some(call) = ScriptCall::of(&command) {
-            let file = call.folder.join(package::FILE_NAME);
-            if self.enter(Driver::Package { file, script: call.name }) {
-                self.line(&call.line, &call.folder, source.max(Source::PackageScript), depth + 1);
+        let first_new = self.steps.len();
+        let depth = depth + 1;
+        if let Some(call) = WorkspaceCall::of(&command) {
+            let source = if call.is_exact { source } else { Source::Conditional };
+            for (folder, name, line) in call.scripts {
+                self.package_script(&folder, name, &line, source, depth);
             }
+            self.workspace_runners.push(call.program);
+        } else if let Some(call) = ScriptCall::of(&command) {
+            self.package_script(&call.folder, call.name, &call.line, source, depth);
         } else if let Some(MakeCall { folder, file: Some(file), targets }) = MakeCall::of(&command)
         {
-            let recipe = Makefile::parse(&read_text(&file).unwrap_or_default()).recipe(&targets);
-            if self.enter(Driver::Makefile { file, targets }) {
-                for line in recipe {
-                    self.line(&line.text, &folder, source.max(Source::Recipe), depth + 1);
-                }
-            }
+            self.make(&folder, file, targets, source, depth);
         } else if let ("sh" | "bash", [_, "-c", line, ..]) =
             (command.program(), &command.values()[..])
         {
-            self.line(line, &command.folder, source, depth + 1);
+            self.line(line, &command.folder, source, depth);
         } else if let Some((file, text)) = shell_script(&command) {
-            if self.enter(Driver::Shell { file }) {
-                self.line(&text, &command.folder, Source::ShellScript, depth + 1);
+            if self.enter(Script::Shell { file }) {
+                self.line(&text, &command.folder, Source::Conditional, depth);
             }
         } else {
             return self.steps.push(Step { command, source });
         }
-        for step in &mut self.steps[first..] {
+        // Where the outer command's output goes, that of all within it goes.
+        for step in &mut self.steps[first_new..] {
             step.command.redirected |= command.redirected;
         }
     }
 
-    fn enter(&mut self, driver: Driver) -> bool {
-        let is_new = self.seen.insert(driver.clone());
-        self.drivers.extend(is_new.then_some(driver));
+    fn package_script(
+        &mut self,
+        folder: &Path,
+        name: String,
+        line: &str,
+        source: Source,
+        depth: usize,
+    ) {
+        if self.enter(Script::Package { file: folder.join(package::FILE_NAME), script: name }) {
+            self.line(line, folder, source.max(Source::PackageScript), depth);
+        }
+    }
+
+    fn make(
+        &mut self,
+        folder: &Path,
+        file: PathBuf,
+        targets: Vec<String>,
+        source: Source,
+        depth: usize,
+    ) {
+        let makefile = Makefile::read(&file, folder);
+        if !self.enter(Script::Makefile { file, targets: targets.clone() }) {
+            return;
+        }
+        for file in makefile.included() {
+            self.enter(Script::Makefile { file: file.clone(), targets: targets.clone() });
+        }
+        for line in makefile.recipe(&targets) {
+            self.line(&line.text, folder, source.max(Source::Recipe), depth);
+        }
+    }
+
+    /// Notes a script, and says whether it is new. Scripts may call each other in a circle.
+    fn enter(&mut self, script: Script) -> bool {
+        let is_new = self.seen.insert(script.clone());
+        if is_new {
+            self.scripts.push(script);
+        }
         is_new
     }
 }
@@ -119,6 +187,6 @@ fn shell_script(command: &Simple) -> Option<(PathBuf, String)> {
     let file = files::tidy(&command.folder.join(name));
     let text = read_text(&file).ok()?;
     let has_shell_line =
-        text.lines().next().is_some_and(|it| it.starts_with("#!") && it.contains("sh"));
+        text.lines().next().is_some_and(|line| line.starts_with("#!") && line.contains("sh"));
     (by_shell || has_shell_line || name.ends_with(".sh")).then_some((file, text))
 }

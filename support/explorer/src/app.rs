@@ -64,11 +64,11 @@ impl<'a> App<'a> {
     }
 
     fn can_select(&self, source: usize) -> bool {
-        self.sources[source].runner.as_ref().is_some_and(|runner| runner.can_select())
+        self.sources[source].can_select
     }
 
     fn discover(&mut self, source: usize) {
-        self.enqueue(Job { source, only_lists: self.can_select(source), ..Job::default() });
+        self.enqueue(Job { source, only_lists: self.sources[source].can_list, ..Job::default() });
     }
 
     fn enqueue(&mut self, job: Job) {
@@ -171,8 +171,8 @@ impl<'a> App<'a> {
         let ids: Vec<String> = self.ids_of(tests).collect();
         if self.sources[source].runner.is_none() {
             self.status = "A saved report cannot be run".into();
-        } else if coverage && !self.can_select(source) {
-            self.status = "Only .NET and Par projects give coverage".into();
+        } else if coverage && !self.sources[source].can_cover {
+            self.status = "This runner gives no coverage".into();
         } else if ids.is_empty() || ids.len() == self.tree.nodes[source].total() {
             self.enqueue(job);
         } else if self.can_select(source) {

@@ -20,6 +20,10 @@ impl Runner for Selecting {
     fn can_select(&self) -> bool {
         true
     }
+
+    fn can_cover(&self) -> bool {
+        true
+    }
 }
 
 fn sources() -> [Source; 1] {

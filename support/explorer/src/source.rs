@@ -17,6 +17,9 @@ pub struct Source {
     /// Where relative paths start.
     pub(crate) base: PathBuf,
     pub(crate) runner: Option<Arc<dyn Runner>>,
+    pub(crate) can_list: bool,
+    pub(crate) can_select: bool,
+    pub(crate) can_cover: bool,
     pub(crate) saved: Option<Arc<Run>>,
     pub(crate) debugger: Option<Arc<Debugger>>,
 }
@@ -29,10 +32,26 @@ impl Source {
         base: impl Into<PathBuf>,
         runner: impl Runner + 'static,
     ) -> Self {
-        let (root, runner) = (root.into(), Some(Arc::new(runner) as _));
+        let root = root.into();
         let real = root.canonicalize().unwrap_or_else(|_| root.clone());
-        let name = real.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned();
-        Self { name, root, base: base.into(), runner, saved: None, debugger: None }
+        Self {
+            name: real.file_name().unwrap_or(root.as_os_str()).to_string_lossy().into_owned(),
+            root,
+            base: base.into(),
+            // Asking may mean a search of the project, which is too slow for every key.
+            can_list: runner.can_list(),
+            can_select: runner.can_select(),
+            can_cover: runner.can_cover(),
+            runner: Some(Arc::new(runner)),
+            saved: None,
+            debugger: None,
+        }
+    }
+
+    /// Gives the root of its tree another name than that of its folder.
+    #[must_use]
+    pub fn named(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
     }
 
     /// Results to look at, which cannot be run again.
@@ -42,6 +61,9 @@ impl Source {
             root: ".".into(),
             base: ".".into(),
             runner: None,
+            can_list: false,
+            can_select: false,
+            can_cover: false,
             saved: Some(run.into()),
             debugger: None,
         }

@@ -1,6 +1,7 @@
 //! Owns the terminal, and gives it back however the explorer ends.
 
 use std::io::{self, IsTerminal, Write};
+use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::Command;
 use std::sync::mpsc;
@@ -32,13 +33,15 @@ pub fn explore(sources: Vec<Source>, cancel: &Cancel) -> io::Result<()> {
         return Err(io::Error::other("there is nothing to explore"));
     }
     thread::scope(|scope| {
-        let mut screen = Screen { terminal: ratatui::try_init()?, work: cancel.child() };
+        let mut screen =
+            Screen { terminal: ManuallyDrop::new(ratatui::try_init()?), work: cancel.child() };
         screen.run(scope, &sources, cancel)
     })
 }
 
 struct Screen {
-    terminal: DefaultTerminal,
+    /// Its own `drop` only shows the cursor, as ours does, and panics if the terminal has closed.
+    terminal: ManuallyDrop<DefaultTerminal>,
     /// Stops every job and watcher.
     work: Cancel,
 }
@@ -54,6 +57,30 @@ impl Drop for Screen {
 fn leave() -> io::Result<()> {
     let cooked = terminal::disable_raw_mode();
     execute!(io::stdout(), terminal::LeaveAlternateScreen, cursor::Show).and(cooked)
+}
+
+/// Waits for a key, and fails if the terminal has closed.
+///
+/// crossterm would read a closed terminal for ever, so it is asked only after our own wait.
+#[cfg(unix)]
+fn has_input(wait: Duration) -> io::Result<bool> {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    let stdin = io::stdin();
+    let mut watched = [PollFd::new(&stdin, PollFlags::IN)];
+    match poll(&mut watched, Timespec::try_from(wait).ok().as_ref()) {
+        // A signal says that the window has another size, or that it is time to stop.
+        Ok(_) | Err(rustix::io::Errno::INTR) => {}
+        Err(error) => return Err(error.into()),
+    }
+    if watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR) {
+        return Err(io::Error::other("the terminal has closed"));
+    }
+    event::poll(Duration::ZERO)
+}
+
+#[cfg(not(unix))]
+fn has_input(wait: Duration) -> io::Result<bool> {
+    event::poll(wait)
 }
 
 impl Screen {
@@ -96,7 +123,7 @@ impl Screen {
                 self.terminal.draw(|frame| view.draw(&mut app, frame))?;
             }
             let mut wait = FRAME.saturating_sub(began.elapsed());
-            while event::poll(std::mem::take(&mut wait))? {
+            while has_input(std::mem::take(&mut wait))? {
                 is_dirty = true;
                 let Some(key) = event::read()?.as_key_press_event() else { continue };
                 if app.job.is_none() {
@@ -138,7 +165,7 @@ impl Screen {
             write!(io::stdout(), "Press a key to go back.\r\n")
                 .and_then(|()| io::stdout().flush())?;
             while self.work.reason().is_none()
-                && !(event::poll(FRAME)? && matches!(event::read()?, Event::Key(_)))
+                && !(has_input(FRAME)? && matches!(event::read()?, Event::Key(_)))
             {}
         }
         execute!(io::stdout(), terminal::EnterAlternateScreen)?;

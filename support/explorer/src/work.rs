@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 use std::thread::Scope;
 
-use testrig_model::{Cancel, Event, RunRequest};
+use testrig_model::{Cancel, Event, RunRequest, TestResult};
 
 use crate::Source;
 
@@ -41,11 +41,16 @@ impl Job {
         cancel: &Cancel,
         news: &Sender<News>,
     ) {
-        let (mut request, only_lists, news) =
-            (RunRequest::default(), self.only_lists, news.clone());
-        (request.selection.ids, request.pattern) = (self.ids.clone(), self.pattern.clone());
-        (request.changed, request.first) = (self.changed.clone(), self.first.clone());
-        (request.coverage, request.cancel) = (self.coverage, cancel.clone());
+        let mut request = RunRequest::default();
+        request.selection.ids.clone_from(&self.ids);
+        request.pattern.clone_from(&self.pattern);
+        request.changed.clone_from(&self.changed);
+        request.first.clone_from(&self.first);
+        request.coverage = self.coverage;
+        request.keep_output = true;
+        request.cancel = cancel.clone();
+        let only_lists = self.only_lists;
+        let news = news.clone();
         scope.spawn(move || {
             // Without a receiver the explorer is closing.
             let mut emit = |event| drop(news.send(News::Event(event)));
@@ -54,7 +59,10 @@ impl Job {
                 (Some(runner), _) => runner.run(&request, &mut emit),
                 (None, saved) => {
                     for run in saved.iter() {
-                        run.tests.iter().cloned().for_each(|it| emit(it.into()));
+                        run.tests
+                            .iter()
+                            .cloned()
+                            .for_each(|test| emit(under_its_project(test).into()));
                         run.problems.iter().cloned().for_each(|it| emit(it.into()));
                     }
                 }
@@ -62,6 +70,14 @@ impl Job {
             drop(news.send(News::Ended));
         });
     }
+}
+
+/// A saved run may hold several projects, whose tests need not have different ids.
+fn under_its_project(mut test: TestResult) -> TestResult {
+    if let Some(project) = test.project.take() {
+        test.set_suite([&[project][..], &test.suite].concat());
+    }
+    test
 }
 
 /// Tells of each save in the sources until `cancel` is raised.

@@ -11,6 +11,7 @@
 //! ```
 
 mod folders;
+mod globs;
 mod hash;
 mod language;
 mod listing;
@@ -21,6 +22,7 @@ mod text;
 mod walk;
 
 pub use folders::{cache_folder, folder_name_for, git_folder, user_folder};
+pub use globs::matching_folders;
 pub use hash::sha256;
 pub use language::{Language, is_written_by_hand};
 pub use listing::Listing;

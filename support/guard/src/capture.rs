@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use testrig_commands::survey::{Driver, Survey};
+use testrig_commands::survey::{Script, Survey};
 use testrig_failure::stack;
 use testrig_files as files;
 use testrig_model::{NamedBy, ProblemKind, Run, TestResult};
@@ -57,7 +57,7 @@ impl Baseline {
             return None;
         }
         let drivers =
-            survey.drivers.iter().filter_map(|driver| driver_file(driver, sources)).collect();
+            survey.scripts.iter().filter_map(|driver| driver_file(driver, sources)).collect();
         self.add(Snapshot { command, subjects, drivers, ..Snapshot::default() }, sources)
     }
 
@@ -107,16 +107,16 @@ impl Baseline {
     }
 }
 
-fn driver_file(driver: &Driver, sources: &Sources<'_>) -> Option<DriverFile> {
+fn driver_file(driver: &Script, sources: &Sources<'_>) -> Option<DriverFile> {
     let within = |file| files::relative(sources.project, file);
     Some(match driver {
-        Driver::Makefile { file, targets } => {
+        Script::Makefile { file, targets } => {
             DriverFile::Makefile { file: within(file)?, targets: targets.clone() }
         }
-        Driver::Package { file, script } => {
+        Script::Package { file, script } => {
             DriverFile::Package { file: within(file)?, script: script.clone() }
         }
-        Driver::Shell { file } => DriverFile::Shell { file: within(file)? },
+        Script::Shell { file } => DriverFile::Shell { file: within(file)? },
     })
 }
 
@@ -124,13 +124,23 @@ fn driver_file(driver: &Driver, sources: &Sources<'_>) -> Option<DriverFile> {
 pub(super) fn places_of(test: &TestResult, sources: &Sources<'_>) -> Vec<(String, Option<u32>)> {
     let trace = test.stack_trace.as_deref().unwrap_or_default().lines();
     let frames = trace.filter(|line| !stack::is_library_frame(line)).filter_map(stack::frame);
+    // A stack trace is text, so its paths still start at the test's own project.
+    let frames = frames.map(|mut frame| {
+        frame.file = files::slashed(
+            &std::path::Path::new(test.project.as_deref().unwrap_or_default()).join(&frame.file),
+        );
+        frame
+    });
     let places = test.declared_at.iter().chain(&test.location).cloned().chain(frames);
     let places =
         places.filter_map(|it| Some((files::relative(sources.project, &it.file)?, it.line)));
     let places: Vec<_> = places.filter(|(file, _)| sources.text(file).is_some()).collect();
 
     // Except in Rust, where it is the crate's root, a suite that is a file is the test's file.
-    let suite_file = test.suite.first().filter(|it| is_code(it) && sources.text(it).is_some());
+    let project = test.project.as_deref().unwrap_or_default();
+    let suite_file = test.suite.first().map(|first| files::join(project, first));
+    let suite_file =
+        suite_file.as_ref().filter(|file| is_code(file) && sources.text(file).is_some());
     let is_rust =
         suite_file.is_some_and(|file| file.ends_with(".rs")) && !test.name.ends_with("(doc)");
     if let Some(file) = suite_file.filter(|_| !is_rust) {
@@ -143,9 +153,10 @@ pub(super) fn places_of(test: &TestResult, sources: &Sources<'_>) -> Vec<(String
     let names = [Some(&test.name), test.suite.last().filter(|_| test.name.starts_with("case_"))];
     let declares = |file: &str| {
         let has_name = |text: &str| names.iter().flatten().any(|name| text.contains(name.as_str()));
-        sources
-            .text(file)
-            .is_some_and(|text| has_name(&text) && (is_test_code(file) || has_inline_tests(&text)))
+        files::within(project, file).is_some()
+            && sources.text(file).is_some_and(|text| {
+                has_name(&text) && (is_test_code(file) || has_inline_tests(&text))
+            })
     };
     if let Some(place) = places.iter().find(|(file, _)| declares(file)) {
         return vec![place.clone()];
@@ -245,7 +256,7 @@ fn unnamed(run: &Run, survey: &Survey, sources: &Sources<'_>) -> Vec<Subject> {
         };
         mentioned.extend(paths.filter(is_judge).filter(|it| sources.listing.is_input(it)));
     }
-    for driver in survey.drivers.iter().filter_map(|driver| driver_file(driver, sources)) {
+    for driver in survey.scripts.iter().filter_map(|driver| driver_file(driver, sources)) {
         if let DriverFile::Shell { file } = driver
             && (is_test_code(&file) || has_test_name(&file) || has_checker_name(&file))
         {
@@ -281,7 +292,7 @@ fn unnamed(run: &Run, survey: &Survey, sources: &Sources<'_>) -> Vec<Subject> {
 
 /// With no other test in sight, the first script that speaks of failing is the test.
 fn script_that_judges(survey: &Survey, sources: &Sources<'_>) -> Option<String> {
-    survey.drivers.iter().find_map(|driver| {
+    survey.scripts.iter().find_map(|driver| {
         let DriverFile::Shell { file } = driver_file(driver, sources)? else { return None };
         conventions::words(&sources.text(&file)?).any(is_about_checking).then_some(file)
     })

@@ -34,7 +34,7 @@ pub use self::capture::RedRun;
 pub use self::check::Findings;
 pub use self::finding::{Change, ChangeKind, TestKey};
 pub use self::sources::Sources;
-use testrig_commands::survey::{Driver, Survey};
+use testrig_commands::survey::{Script, Survey};
 
 fn parse(path: &str, text: &str) -> Option<outline::Outline> {
     match testrig_files::extension(path) {
@@ -54,6 +54,6 @@ fn runs_file(command: &str, file: &str, project: &Path) -> bool {
         .steps
         .iter()
         .flat_map(|it| it.command.words.iter().map(|word| it.command.folder.join(&word.value)));
-    survey.drivers.contains(&Driver::Shell { file: path.clone() })
+    survey.scripts.contains(&Script::Shell { file: path.clone() })
         || words.any(|word| testrig_files::tidy(&word) == path)
 }

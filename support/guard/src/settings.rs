@@ -45,7 +45,9 @@ pub(crate) struct Settings(BTreeMap<String, usize>);
 
 impl Settings {
     pub(super) fn of(sources: &Sources<'_>) -> Self {
-        let is_settings = |path: &&str| FILES.iter().any(|start| path.starts_with(start));
+        let is_settings = |path: &&str| {
+            FILES.iter().any(|start| testrig_files::file_name(path).starts_with(start))
+        };
         let mut counts = BTreeMap::new();
         for text in sources.listing.paths().filter(is_settings).filter_map(|it| sources.text(it)) {
             let words = text.split(|c: char| !c.is_alphanumeric() && c != '-');

@@ -39,6 +39,9 @@ pub trait ProjectKind: Send + Sync {
     /// Its name, as in [`RunInfo::name`].
     fn name(&self) -> &'static str;
 
+    /// The subcommand of `testrig` that runs such a project alone, as in `par test`.
+    fn command(&self) -> &'static str;
+
     /// Whether a file of this name makes its folder such a project.
     fn is_manifest(&self, file_name: &str) -> bool;
 

@@ -113,6 +113,9 @@ impl Run {
             (&test.project, &test.suite, &test.name, &test.framework)
         }
         self.tests.sort_by(|one, other| of_result(one).cmp(&of_result(other)));
+        self.projects.sort_by(|one, other| {
+            (&one.project, &one.runner.command).cmp(&(&other.project, &other.runner.command))
+        });
         self.listed.sort_by(|one, other| of_listed(one).cmp(&of_listed(other)));
     }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use testrig_model::{
     Changes, Coverage, CoverageSummary, FileCoverage, LineCoverage, ListedTest, MethodCoverage,
-    Problem, ProcessExit, RunInfo, SCHEMA, Shard, Status, Summary, TestResult,
+    Problem, ProcessExit, ProjectResult, RunInfo, SCHEMA, Shard, Status, Summary, TestResult,
 };
 
 use crate::Report;
@@ -52,6 +52,8 @@ struct Tests<'a> {
     summary: Summary,
     #[serde(skip_serializing_if = "Option::is_none")]
     runner: Option<&'a RunInfo>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    projects: &'a [ProjectResult],
     #[serde(skip_serializing_if = "Option::is_none")]
     process: Option<&'a ProcessExit>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -113,6 +115,7 @@ impl<'a> Document<'a> {
                     summary
                 },
                 runner: report.run.runner.as_ref(),
+                projects: &report.run.projects,
                 process: report.run.process.as_ref(),
                 baseline: report.changes,
                 slowest: report.run.slowest(report.slowest),

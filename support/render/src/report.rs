@@ -83,7 +83,7 @@ impl<'a> Report<'a> {
         let (tests, mut figures) = (self.run.summary(), Vec::new());
         if self.is_listing {
             let ids: std::collections::HashSet<_> =
-                self.run.listed.iter().map(|it| &it.id).collect();
+                self.run.listed.iter().map(|test| (&test.project, &test.id)).collect();
             figures.push(testrig_model::text::counted(ids.len(), "test"));
             figures.extend(
                 (ids.len() < self.run.listed.len())

@@ -38,8 +38,9 @@ impl TestCommand {
         let globs = &self.results;
         let mut info = self.info.clone();
         let survey = Survey::of_line(&info.command, project);
-        let tool = survey.steps.iter().find_map(|step| tools::called_by(&step.command));
-        tool.inspect(|(tool, _)| tool.name().clone_into(&mut info.name));
+        if let Some(name) = name_in(&survey) {
+            name.clone_into(&mut info.name);
+        }
         events.emit(Event::RunStarted(info.clone()));
         if let Some(problem) = setup::placeholder(&survey) {
             return Err(problem);
@@ -48,8 +49,9 @@ impl TestCommand {
         let mut workspace = Workspace::new(project).map_err(PlanError::from)?;
         let pattern = request.pattern.as_deref().filter(|pattern| !pattern.is_empty());
         let plan = Plan::new(&info.command, &survey, pattern, &mut workspace)?;
-        let named_reports =
-            (!globs.is_empty()).then(|| Watched::new(project, globs)).transpose()?;
+        let named_reports: Result<Vec<_>, _> =
+            globs.iter().map(|glob| Watched::new(project, glob)).collect();
+        let named_reports = named_reports?;
         let (command, workspace) = (&info.command, &workspace);
         Session { command, plan: &plan, request, workspace, named_reports }
             .run(&mut Results::new(project, events))
@@ -62,4 +64,12 @@ impl Runner for TestCommand {
             events.emit(problem.into());
         }
     }
+}
+
+fn name_in(survey: &Survey) -> Option<&'static str> {
+    survey
+        .steps
+        .iter()
+        .find_map(|step| tools::called_by(&step.command))
+        .map(|(tool, _)| tool.name())
 }

@@ -64,7 +64,7 @@ impl Plan {
             if let Some((tool, _)) = tools::called_by(&step.command) {
                 let is_heard = !step.command.redirected || tool.writes_reports();
                 expected =
-                    expected.or((step.source != Source::ShellScript && is_heard).then_some(tool));
+                    expected.or((step.source != Source::Conditional && is_heard).then_some(tool));
                 if used.iter().all(|known| known.name() != tool.name()) {
                     used.push(tool);
                 }
@@ -74,6 +74,12 @@ impl Plan {
             for tool in tools::ALL.iter().filter(|tool| tool.is_safe_to_ask_blindly()) {
                 tool.ask_through_environment(workspace)?;
             }
+        }
+        // These would replay an earlier run's output, and keep our variables from the tests.
+        if survey.workspace_runners.iter().any(|name| matches!(&**name, "turbo" | "nx" | "lerna")) {
+            workspace.set("TURBO_FORCE", "true");
+            workspace.set("TURBO_ENV_MODE", "loose");
+            workspace.set("NX_SKIP_NX_CACHE", "true");
         }
         let project = workspace.project.clone();
         let mut planner = Planner { pattern, workspace, has_selected: false };

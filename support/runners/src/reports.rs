@@ -6,48 +6,50 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use testrig_files::Stamp;
-use testrig_model::Event;
+use testrig_model::{Event, Problem, ProblemKind};
 use trx_reader::files::{GlobError, matching};
 
-/// Reports that lie where old ones may lie too.
+/// The reports of one glob, which lie where old ones may lie too.
 pub(crate) struct Watched {
     project: PathBuf,
-    globs: Vec<String>,
+    pub(crate) glob: String,
     before: BTreeMap<PathBuf, Stamp>,
 }
 
 impl Watched {
-    /// Notes the files that `globs` match before the run. A folder stands for the reports in it.
-    pub(crate) fn new<G: AsRef<str>>(project: &Path, globs: &[G]) -> Result<Self, GlobError> {
-        let globs = globs.iter().map(|glob| glob.as_ref().to_owned()).collect();
-        let mut watched = Self { project: project.to_owned(), globs, before: BTreeMap::new() };
-        watched.before = watched.matches()?;
-        Ok(watched)
+    /// Notes the files that `glob` matches before the run. A folder stands for the reports in it.
+    pub(crate) fn new(project: &Path, glob: &str) -> Result<Self, GlobError> {
+        Ok(Self {
+            project: project.to_owned(),
+            glob: glob.to_owned(),
+            before: stamps(project, glob)?,
+        })
     }
 
     /// The files that are new or were written again since, in order.
-    pub(crate) fn fresh(&self) -> Vec<PathBuf> {
-        let matches = self.matches().unwrap_or_default().into_iter();
-        matches
-            .filter(|(file, stamp)| self.before.get(file) != Some(stamp))
-            .map(|(file, _)| file)
-            .collect()
+    pub(crate) fn fresh(&self) -> Result<Vec<PathBuf>, GlobError> {
+        let mut now = stamps(&self.project, &self.glob)?;
+        now.retain(|file, stamp| self.before.get(file) != Some(stamp));
+        Ok(now.into_keys().collect())
     }
 
-    pub(crate) fn had_old_files(&self) -> bool {
-        !self.before.is_empty()
+    /// The problem of a run that wrote none.
+    pub(crate) fn missing(&self) -> Problem {
+        let glob = &self.glob;
+        let message = if self.before.is_empty() {
+            format!("the command wrote no report that `{glob}` matches")
+        } else {
+            format!("the reports that `{glob}` matches are stale: this run did not write them")
+        };
+        Problem::new(ProblemKind::Unreadable, message).with_hint(
+            "check the glob, which is relative to the project, and the command's own settings",
+        )
     }
+}
 
-    fn matches(&self) -> Result<BTreeMap<PathBuf, Stamp>, GlobError> {
-        let mut stamps = BTreeMap::new();
-        for glob in &self.globs {
-            let files = matching(&self.project, glob)?.into_iter();
-            stamps.extend(
-                files.filter_map(|file| file.metadata().ok().map(|it| (file, Stamp::of(&it)))),
-            );
-        }
-        Ok(stamps)
-    }
+fn stamps(project: &Path, glob: &str) -> Result<BTreeMap<PathBuf, Stamp>, GlobError> {
+    let files = matching(project, glob)?.into_iter();
+    Ok(files.filter_map(|file| Some((file.clone(), Stamp::of_file(&file)?))).collect())
 }
 
 /// One path in the scratch folder that a command may write several reports to, one after another.
@@ -95,15 +97,22 @@ pub(crate) fn junit_events(path: &Path) -> Box<dyn Iterator<Item = Event> + '_> 
     }
 }
 
-/// The events of a report that `--results` matches, in any format. Coverage beside it has none.
-pub(crate) fn named_events(path: &Path) -> Vec<Event> {
-    let source = File::open(path).map(BufReader::new).map_err(trx_reader::Error::from);
-    let events: Vec<_> =
-        source.map_or_else(|error| vec![Err(error)], |it| trx_reader::test_events(it).collect());
-    let is_coverage =
-        |error: &trx_reader::Error| matches!(error.kind(), trx_reader::ErrorKind::OtherKind { .. });
-    let events = events.into_iter().filter(|event| !event.as_ref().is_err_and(is_coverage));
-    events
-        .map(|event| event.unwrap_or_else(|error| Event::Problem(error.in_file(path).into())))
-        .collect()
+/// The events of a report in any format; `None` for coverage, which may lie beside the results.
+pub(crate) fn named_events(path: &Path) -> Option<Vec<Event>> {
+    let as_event = |error: trx_reader::Error| Event::Problem(error.in_file(path).into());
+    let file = match File::open(path) {
+        Ok(file) => file,
+        Err(error) => return Some(vec![as_event(error.into())]),
+    };
+    let mut events = Vec::new();
+    for event in trx_reader::test_events(BufReader::new(file)) {
+        match event {
+            Ok(event) => events.push(event),
+            Err(error) if matches!(error.kind(), trx_reader::ErrorKind::OtherKind { .. }) => {
+                return None;
+            }
+            Err(error) => events.push(as_event(error)),
+        }
+    }
+    Some(events)
 }

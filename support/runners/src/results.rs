@@ -99,6 +99,7 @@ impl<'a> Results<'a> {
         problem.message = text::clip(&text::plain(&problem.message), TEXT_BYTES / 8).into_owned();
         self.tidy(&mut problem.detail);
         self.resolve(&mut problem.location);
+        problem.test_file = problem.test_file.map(|file| self.find_file(&file).unwrap_or(file));
         self.events.emit(problem.into());
     }
 
@@ -115,14 +116,28 @@ impl<'a> Results<'a> {
         let found = match direct {
             Some(file) if self.project.join(&file).is_file() => Some(file),
             Some(tail) if Path::new(path).is_relative() => {
-                let listing = self.listing.get_or_init(|| files::list(self.project));
-                let mut matches = listing.iter().filter(|file| files::ends_in(file, &tail));
-                matches.next().filter(|_| matches.next().is_none()).cloned()
+                self.by_start(&tail).or_else(|| self.by_end(&tail))
             }
             _ => None,
         };
         self.resolved.insert(path.to_owned(), found.clone());
         found
+    }
+
+    /// The one file whose path ends in `tail`.
+    fn by_end(&self, tail: &str) -> Option<String> {
+        let listing = self.listing.get_or_init(|| files::list(self.project));
+        let mut matches = listing.iter().filter(|file| files::ends_in(file, tail));
+        matches.next().filter(|_| matches.next().is_none()).cloned()
+    }
+
+    /// The file of a path that starts above the project, at the settings of its workspace.
+    fn by_start(&self, path: &str) -> Option<String> {
+        let mut whole = self.project.ancestors().map(|above| above.join(path));
+        files::relative(
+            self.project,
+            whole.find(|file| file.starts_with(self.project) && file.is_file())?,
+        )
     }
 
     fn resolve(&mut self, place: &mut Option<Location>) {

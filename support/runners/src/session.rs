@@ -1,10 +1,12 @@
 //! One run of a planned command: feeds its output to the readers, and accounts for how it ended.
 
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use testrig_files::slashed;
 use testrig_model::{
-    Event, NamedBy, Outcome, Problem, ProblemKind, ProcessExit, RunRequest, TestResult, text,
+    Account, Event, Expected, NamedBy, Outcome, Problem, ProblemKind, ProcessExit, RunRequest,
+    TestResult, text,
 };
 use testrig_process::{Capture, Ending, Finished, Job, Lines, Log, signal_name};
 
@@ -12,9 +14,10 @@ use super::compilers::Compilers;
 use super::plan::Plan;
 use super::reports::{self, Watched};
 use super::results::Results;
+use super::tallies::Tallies;
 use super::tools::{self, Reader};
 use super::workspace::Workspace;
-use super::{launch, setup, tallies};
+use super::{launch, setup};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 /// How much of the output explains a failure that no test accounts for.
@@ -27,12 +30,13 @@ pub(crate) struct Session<'a> {
     pub(crate) request: &'a RunRequest,
     pub(crate) workspace: &'a Workspace,
     /// The reports named by `--results`, which take the place of what the runners say.
-    pub(crate) named_reports: Option<Watched>,
+    pub(crate) named_reports: Vec<Watched>,
 }
 
 struct Listener {
     readers: Vec<Box<dyn Reader>>,
     compilers: Compilers,
+    tallies: Tallies,
     output: Capture,
     log: Option<Log>,
     /// The log gets lines that a reader has made readable, not the bytes as they came.
@@ -50,7 +54,7 @@ impl Session<'_> {
         for reader in &mut listener.readers {
             reader.finish(results);
         }
-        self.read_named_reports(&finished, results);
+        self.read_named_reports(&finished, results)?;
         if finished.code != 0 && !results.was_stopped {
             let is_explained =
                 results.summary.failed > 0 && !results.problems.contains(&ProblemKind::Build);
@@ -61,7 +65,7 @@ impl Session<'_> {
             };
             errors.filter(|error| !is_explained || is_go(error)).for_each(|it| results.problem(it));
         }
-        self.account_for(&finished, &listener.output, results);
+        self.account_for(&finished, &listener.output, &listener.tallies, results);
         if finished.left_processes {
             results.warn("the test command left processes running, and they were stopped");
         }
@@ -86,7 +90,7 @@ impl Session<'_> {
             || tools::ALL.iter().copied().filter(|tool| tool.is_safe_to_ask_blindly()).collect();
         let tools: Vec<_> =
             if self.plan.tools.is_empty() { blind() } else { self.plan.tools.clone() };
-        let tools = tools.iter().filter(|_| self.named_reports.is_none());
+        let tools = tools.iter().filter(|_| self.named_reports.is_empty());
         let mut readers: Vec<Box<dyn Reader>> = Vec::new();
         for reader in tools.map(|tool| tool.reader(self.workspace)) {
             // Tools that share a format share a reader, which must not count twice.
@@ -98,6 +102,7 @@ impl Session<'_> {
             logs_lines: self.plan.tools.iter().any(|tool| tool.prints_for_machines()),
             readers,
             compilers: Compilers::default(),
+            tallies: Tallies::default(),
             output: Capture::default(),
             log: log.transpose()?,
         })
@@ -140,34 +145,53 @@ impl Session<'_> {
         })
     }
 
-    fn read_named_reports(&self, finished: &Finished, results: &mut Results<'_>) {
-        let Some(watched) = &self.named_reports else { return };
-        let fresh = watched.fresh();
-        for report in &fresh {
-            results.heard_runner = true;
-            reports::named_events(report).into_iter().for_each(|event| results.event(event));
+    /// Each glob needs a report of this run. A file that two of them match is read once.
+    fn read_named_reports(
+        &self,
+        finished: &Finished,
+        results: &mut Results<'_>,
+    ) -> Result<(), Problem> {
+        let mut account = Account::default();
+        let mut holds_results = HashMap::new();
+        for watched in &self.named_reports {
+            let expected = Expected::Report(watched.glob.clone());
+            account.expect_or(expected.clone(), watched.missing());
+            for report in watched.fresh()? {
+                let is_read = holds_results.entry(report).or_insert_with_key(|report| {
+                    let Some(events) = reports::named_events(report) else { return false };
+                    results.heard_runner = true;
+                    events.into_iter().for_each(|event| results.event(event));
+                    true
+                });
+                if *is_read {
+                    account.tick(&expected);
+                }
+            }
         }
-        if fresh.is_empty() && finished.code == 0 && !results.was_stopped {
-            let message = match watched.had_old_files() {
-                true => "the reports that --results matches are stale: this run did not write them",
-                false => "the command wrote no report that --results matches",
-            };
-            let hint =
-                "check the glob, which is relative to the project, and the command's own settings";
-            results.problem(Problem::new(ProblemKind::Unreadable, message).with_hint(hint));
+        // A command that failed or was stopped may not have come as far as its reports.
+        if finished.code == 0 && !results.was_stopped {
+            account.close().into_iter().for_each(|problem| results.problem(problem));
         }
+        Ok(())
     }
 
     /// Makes sure that a run which did not end well has a failure or a problem to show for it.
-    fn account_for(&self, finished: &Finished, output: &Capture, results: &mut Results<'_>) {
+    fn account_for(
+        &self,
+        finished: &Finished,
+        output: &Capture,
+        tallies: &Tallies,
+        results: &mut Results<'_>,
+    ) {
         let evidence = output.last_lines(EVIDENCE_LINES);
         let output = output.to_string();
         if let Some(problem) = self.stop_problem(finished, &results.under_way) {
             return results.problem(problem.with_detail(&evidence));
         }
-        if !results.heard_runner && self.named_reports.is_none() {
-            let counts = evidence.lines().flat_map(tallies::in_line);
-            counts.for_each(|(outcome, count)| results.unnamed(&[], outcome, count));
+        if !results.heard_runner && self.named_reports.is_empty() {
+            for &(outcome, count) in tallies.counts() {
+                results.unnamed(&[], outcome, count);
+            }
         }
         if results.summary.failed > 0 || !results.problems.is_empty() {
             return;
@@ -273,6 +297,7 @@ impl Listener {
 
     fn keep(&mut self, line: &str) {
         self.compilers.line(line);
+        self.tallies.line(line);
         self.output.push(line);
         if let Some(log) = self.log.as_mut().filter(|_| self.logs_lines) {
             log.write(line.as_bytes());

@@ -58,7 +58,7 @@ pub(crate) fn placeholder(survey: &Survey) -> Option<Problem> {
 /// the functions of a file that the test has sourced.
 pub(crate) fn tested_commands(survey: &Survey) -> Vec<String> {
     let (mut commands, mut has_sourced) = (Vec::new(), false);
-    for step in survey.steps.iter().filter(|step| step.source == Source::ShellScript) {
+    for step in survey.steps.iter().filter(|step| step.source == Source::Conditional) {
         match step.command.values()[..] {
             ["." | "source", file, ..] => has_sourced |= file.ends_with("sh"),
             [name, ..] if name.contains("test") || name.contains("bin/") => {}

@@ -2,13 +2,54 @@
 
 use testrig_model::Outcome;
 
-/// The counts in one closing line of pytest, jest, vitest, mocha, node:test or bun.
-pub(crate) fn in_line(line: &str) -> Vec<(Outcome, usize)> {
+/// A closing line is shorter, and so most other lines cost nothing.
+const LINE_BYTES: std::ops::Range<usize> = 6..200;
+
+/// The sums of all closing lines in a command's output, wherever they stand in it.
+#[derive(Default)]
+pub(crate) struct Tallies(Vec<(Outcome, usize)>);
+
+impl Tallies {
+    pub(crate) fn line(&mut self, line: &str) {
+        let may_count = || ["ass", "ail", "kip", "pending"].iter().any(|part| line.contains(part));
+        if !LINE_BYTES.contains(&line.len()) || !may_count() {
+            return;
+        }
+        for (outcome, count) in in_line(line) {
+            match self.0.iter_mut().find(|(known, _)| *known == outcome) {
+                Some((_, sum)) => *sum = sum.saturating_add(count),
+                None => self.0.push((outcome, count)),
+            }
+        }
+        // Only so many are believed, and the failures must be among them.
+        self.0.sort_by_key(|(outcome, _)| std::cmp::Reverse(*outcome));
+    }
+
+    pub(crate) fn counts(&self) -> &[(Outcome, usize)] {
+        &self.0
+    }
+}
+
+/// The counts in one closing line of pytest, jest, vitest, mocha, node:test, bun or `dotnet test`.
+fn in_line(line: &str) -> Vec<(Outcome, usize)> {
     let line = line.trim_matches([' ', '=']);
     let words: Vec<&str> = line.split([' ', ',', '|']).filter(|word| !word.is_empty()).collect();
     let pairs = match words[..] {
         ["#" | "ℹ", word @ ("pass" | "fail" | "skipped"), count] => {
             return counts(&[count, word]);
+        }
+        [
+            "Passed!" | "Failed!",
+            "-",
+            "Failed:",
+            failed,
+            "Passed:",
+            passed,
+            "Skipped:",
+            skipped,
+            ..,
+        ] => {
+            return counts(&[failed, "failed", passed, "passed", skipped, "skipped"]);
         }
         ["Tests:", .., "total"] | ["Tests", _, _, .., _] if line.ends_with([')', 'l']) => {
             &words[1..]
@@ -31,7 +72,7 @@ fn counts(words: &[&str]) -> Vec<(Outcome, usize)> {
 
 fn is_pytest(words: &[&str]) -> bool {
     words.len().is_multiple_of(2)
-        && words[..words.len() - 2].iter().step_by(2).all(|it| it.parse::<u32>().is_ok())
+        && words[..words.len() - 2].iter().step_by(2).all(|count| count.parse::<u32>().is_ok())
 }
 
 fn outcome(word: &str) -> Option<Outcome> {

@@ -1,4 +1,4 @@
-//! `testrig.toml`.
+//! Reads `testrig.toml`.
 
 use std::io;
 use std::num::NonZeroU32;
@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, de};
-use testrig_files::read_text;
+use testrig_files as files;
 use testrig_model::{Location, Problem, ProblemKind};
 
-pub(crate) const FILE_NAME: &str = "testrig.toml";
+use crate::root::{SETTINGS_FILE as FILE_NAME, upwards};
 
-/// A project's settings. Each has a flag of the same name, which wins over it.
+/// A project's settings. A flag of the same name wins over a setting.
 ///
 /// ```toml
 /// test-cmd = "pytest -x"    # or ["pytest", "-x"], which no shell reads
@@ -20,6 +20,11 @@ pub(crate) const FILE_NAME: &str = "testrig.toml";
 /// max-cycles = 10
 /// stuck-threshold = 3
 /// tail-lines = 100
+/// exclude = ["legacy/**"]
+///
+/// [[project]]
+/// path = "services/orders"
+/// test-cmd = "./check.sh"
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -40,6 +45,28 @@ pub struct Config {
     pub stuck_threshold: Option<NonZeroU32>,
     /// How many of the last lines of output a cycle shows.
     pub tail_lines: Option<usize>,
+    /// Globs for the folders and manifests of projects that are not to run.
+    #[serde(deserialize_with = "exclusions")]
+    pub exclude: Vec<String>,
+    /// The `[[project]]` tables, each with its `path`.
+    #[serde(rename = "project", deserialize_with = "tables")]
+    pub(crate) projects: Vec<(String, Config)>,
+}
+
+/// A `[[project]]` table. serde cannot both flatten a struct and refuse unknown keys.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Table {
+    path: String,
+    #[serde(default, deserialize_with = "command_line")]
+    test_cmd: Option<String>,
+    #[serde(default, deserialize_with = "globs")]
+    results: Vec<String>,
+    #[serde(default, deserialize_with = "seconds")]
+    timeout: Option<Duration>,
+    max_cycles: Option<NonZeroU32>,
+    stuck_threshold: Option<NonZeroU32>,
+    tail_lines: Option<usize>,
 }
 
 /// A `testrig.toml` that cannot be used.
@@ -52,23 +79,53 @@ pub struct ConfigError {
 }
 
 impl Config {
-    /// Reads `testrig.toml` in `project`. Without that file, nothing is set.
+    /// The settings of the project in this folder: its `testrig.toml`, or else the `[[project]]`
+    /// table that one further up has for it. Without either, nothing is set.
     ///
     /// # Errors
     ///
-    /// If the file cannot be read, is not TOML, or has an unknown key or a value out of range.
+    /// If a file cannot be read, is not TOML, or has an unknown key or a value out of range.
     pub fn load(project: &Path) -> Result<Self, ConfigError> {
-        let file = project.join(FILE_NAME);
-        let text = match read_text(&file) {
-            Ok(text) => text,
-            Err(error) => {
-                return match error.kind() {
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Ok(Self::default()),
-                    _ => Err(ConfigError { file, line: None, cause: error.to_string() }),
-                };
+        if let Some(own) = Self::in_folder(project)? {
+            return Ok(own);
+        }
+        let project = files::canonical(project).unwrap_or_else(|_| project.to_owned());
+        for above in upwards(&project).skip(1) {
+            let tables = Self::in_folder(above)?.into_iter().flat_map(|config| config.projects);
+            let mut own = tables.filter(|(path, _)| files::tidy(&above.join(path)) == project);
+            if let Some((_, config)) = own.next() {
+                return Ok(config);
             }
+        }
+        Ok(Self::default())
+    }
+
+    /// The nearest `testrig.toml` at or above a real path, with its folder.
+    pub(crate) fn nearest(path: &Path) -> Result<Option<(&Path, Self)>, ConfigError> {
+        for folder in upwards(path) {
+            if let Some(config) = Self::in_folder(folder)? {
+                return Ok(Some((folder, config)));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn in_folder(folder: &Path) -> Result<Option<Self>, ConfigError> {
+        let file = folder.join(FILE_NAME);
+        let text = match files::read_text(&file) {
+            Ok(text) => text,
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                return Ok(None);
+            }
+            Err(error) => return Err(ConfigError { file, line: None, cause: error.to_string() }),
         };
-        toml::from_str(&text).map_err(|error| {
+        tracing::debug!(file = %file.display(), "reading settings");
+        toml::from_str(&text).map(Some).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start));
             let line = before.map(|before| before.matches('\n').count() as u32 + 1);
             ConfigError { file, line, cause: error.message().to_owned() }
@@ -104,6 +161,30 @@ fn globs<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
         OneOrMany::One(glob) => vec![glob],
         OneOrMany::Many(globs) => globs,
     })
+}
+
+fn exclusions<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    let globs = globs(from)?;
+    for glob in &globs {
+        globset::Glob::new(glob).map_err(de::Error::custom)?;
+    }
+    Ok(globs)
+}
+
+fn tables<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<(String, Config)>, D::Error> {
+    let as_config = |table: Table| {
+        let config = Config {
+            test_cmd: table.test_cmd,
+            results: table.results,
+            timeout: table.timeout,
+            max_cycles: table.max_cycles,
+            stuck_threshold: table.stuck_threshold,
+            tail_lines: table.tail_lines,
+            ..Config::default()
+        };
+        (table.path, config)
+    };
+    Ok(Vec::<Table>::deserialize(from)?.into_iter().map(as_config).collect())
 }
 
 fn seconds<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Duration>, D::Error> {

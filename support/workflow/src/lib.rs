@@ -1,37 +1,52 @@
-//! Ways to run tests that work for any runner: on each save, with retries, after a git diff.
+//! The one orchestrator: finds the projects under a root, runs their tests, and accounts for all
+//! that it expected.
 //!
 //! ```no_run
-//! use testrig_model::{Cancel, RunRequest, Runner};
-//! use testrig_workflow::{Policy, Suite, watch};
+//! use testrig_model::{Run, RunRequest, Runner};
+//! use testrig_workflow::{Orchestrator, Policy};
 //!
-//! fn on_each_save(runner: &dyn Runner) -> Result<(), testrig_workflow::WatchError> {
-//!     let (roots, mut policy) = ([".".into()], Policy::default());
-//!     policy.retries = 2;
-//!     let mut suite = Suite::new(runner, &roots, policy);
-//!     watch(&|| roots.to_vec(), &Cancel::default(), |cancel, changed| {
-//!         let mut request = RunRequest::default();
-//!         request.cancel = cancel.clone();
-//!         println!("{:?}", suite.run(&request, changed, &mut |_event| ()).status());
-//!     })
+//! let mut policy = Policy::default();
+//! policy.retries = 2;
+//! let orchestrator = Orchestrator::new("path/to/repository").policy(policy);
+//! let mut run = Run::default();
+//! orchestrator.run(&RunRequest::default(), &mut run);
+//! for project in &run.projects {
+//!     println!("{}: {}", project.runner.command, project.summary);
 //! }
 //! ```
 //!
-//! A [`Suite`] remembers what failed and what changed between runs, and applies a [`Policy`].
-//! [`watch`] says when to run. [`ChangedLines`] gives the coverage of a diff.
+//! - An [`Orchestrator`] is a [`Runner`](testrig_model::Runner) for a whole repository. It reads
+//!   the [`Config`], finds the [`Project`]s, and applies a [`Policy`].
+//! - A [`Series`] is its runs one after the other, each of which knows what changed before it.
+//!   With the default feature `watch`, `watch` says when to run.
+//! - [`ChangedLines`] gives the coverage of a diff.
 
 mod changed_lines;
 mod config;
 mod failures;
 mod git;
+mod ledger;
+mod orchestrator;
 mod policy;
+mod projects;
+mod root;
+mod route;
+mod schedule;
+mod series;
+mod shards;
 mod suite;
+mod translate;
+#[cfg(feature = "watch")]
 mod watch;
 
 pub use changed_lines::ChangedLines;
 pub use config::{Config, ConfigError};
-use failures::LastFailures;
 pub use git::GitError;
-use git::changed_files;
+pub use orchestrator::Orchestrator;
 pub use policy::Policy;
-pub use suite::Suite;
+pub use projects::{Project, Projects};
+pub use root::{find_root, pattern_from_root, project_folder, root_and_places};
+pub use series::Series;
+pub use shards::balance;
+#[cfg(feature = "watch")]
 pub use watch::{WatchError, is_source, watch};

@@ -1,11 +1,11 @@
 //! Retries, an early stop and warnings of slow tests, around any runner.
 
 use std::collections::{BTreeMap, HashSet};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use testrig_model::{
-    Account, Attempt, CancelReason, Event, EventSink, Outcome, ProblemKind, Reason, RunRequest,
-    Runner, Selection, Status, TestResult,
+    Account, Attempt, CancelReason, Event, EventSink, Outcome, ProblemKind, ProjectResult, Reason,
+    RunRequest, Runner, Selection, Status, TestResult,
 };
 
 const MAX_SLOW_WARNINGS: usize = 20;
@@ -26,54 +26,66 @@ pub struct Policy {
 impl Policy {
     /// Runs the tests under this policy.
     pub fn run(&self, runner: &dyn Runner, request: &RunRequest, events: &mut dyn EventSink) {
-        let (mut account, mut slow, mut exit) = (Account::default(), 0, None);
-        let started = Instant::now();
+        let retries = if runner.can_select() { self.retries } else { 0 };
+        let stopwatch = request.cancel.stopwatch();
+        let mut account = Account::default();
+        let mut slow_tests = 0;
+        let mut first_exit = None;
         let mut emit = |event: Event| {
-            account.note(&event);
-            match &event {
-                Event::TestFinished(test) => {
-                    if let Some(time) = test.duration.filter(|it| {
-                        self.slow_after.is_some_and(|limit| *it > limit) && slow < MAX_SLOW_WARNINGS
-                    }) {
-                        slow += 1;
-                        events.emit(Event::warning(format!(
-                            "{} is slow: it took {:.1} s",
-                            test.label(),
-                            time.as_secs_f64()
-                        )));
-                    }
-                }
-                // Several tries count as one run.
-                Event::ProcessExited(own) if self.retries > 0 && runner.can_select() => {
-                    exit.get_or_insert_with(|| own.clone());
-                    return;
-                }
-                _ => {}
+            // Several tries count as one run, whose exit comes after the last.
+            if let Event::ProcessExited(exit) = &event
+                && retries > 0
+            {
+                first_exit.get_or_insert_with(|| exit.clone());
+                return;
             }
+            if let Some(warning) =
+                self.slow_warning(&event).filter(|_| slow_tests < MAX_SLOW_WARNINGS)
+            {
+                slow_tests += 1;
+                events.emit(warning);
+            }
+            account.note(&event);
             events.emit(event);
         };
-        request.selection.shard.clone().into_iter().for_each(|shard| emit(Event::Shard(shard)));
-        match self.retries {
-            1.. if runner.can_select() => with_retries(runner, request, self.retries, &mut emit),
-            _ if self.fail_fast => until_failure(runner, request, &mut emit),
-            _ => runner.run(request, &mut emit),
+        if let Some(shard) = &request.selection.shard {
+            emit(Event::Shard(shard.clone()));
         }
-        if let Some(mut exit) = exit {
+        if retries > 0 {
+            with_retries(runner, request, retries, &mut emit);
+        } else if self.fail_fast {
+            until_failure(runner, request, &mut emit);
+        } else {
+            runner.run(request, &mut emit);
+        }
+        if let Some(mut exit) = first_exit {
             exit.code = Status::of(&account).exit_code().into();
-            exit.duration = Some(started.elapsed());
+            exit.duration = Some(stopwatch.elapsed());
             events.emit(Event::ProcessExited(exit));
         }
+    }
+
+    fn slow_warning(&self, event: &Event) -> Option<Event> {
+        let Event::TestFinished(test) = event else { return None };
+        let time =
+            test.duration.filter(|time| self.slow_after.is_some_and(|limit| *time > limit))?;
+        Some(Event::warning(format!(
+            "{} is slow: it took {:.1} s",
+            test.label(),
+            time.as_secs_f64()
+        )))
     }
 }
 
 fn until_failure(runner: &dyn Runner, request: &RunRequest, emit: &mut dyn FnMut(Event)) {
-    let (mut own, mut has_stopped) = (request.clone(), false);
+    let mut own = request.clone();
     own.cancel = request.cancel.child();
+    let mut has_stopped = false;
     runner.run(&own, &mut |event| match event {
         Event::Problem(problem) if has_stopped && problem.kind == ProblemKind::Cancelled => {}
         Event::TestFinished(mut test) if has_stopped && test.reason == Some(Reason::Cancelled) => {
-            (test.outcome, test.message) =
-                (Outcome::Skipped, Some("it was stopped at another test's failure".into()));
+            test.outcome = Outcome::Skipped;
+            test.message = Some("it was stopped at another test's failure".into());
             emit(Event::TestFinished(test));
         }
         Event::TestFinished(test) if test.outcome == Outcome::Failed && !has_stopped => {
@@ -86,67 +98,119 @@ fn until_failure(runner: &dyn Runner, request: &RunRequest, emit: &mut dyn FnMut
     });
 }
 
+/// Failed results by their label. Rows may share one, and then they stand or fall together.
+type Failed = BTreeMap<String, Vec<TestResult>>;
+
+/// Holds each failure back until its last try, so that every test has one result.
 fn with_retries(
     runner: &dyn Runner,
     request: &RunRequest,
     retries: u32,
     emit: &mut dyn FnMut(Event),
 ) {
-    // Rows may share a label, and then they stand or fall together.
-    let mut failed: BTreeMap<String, Vec<TestResult>> = BTreeMap::new();
+    let mut failed = Failed::new();
+    let mut lines: Vec<Box<ProjectResult>> = Vec::new();
+    let mut troubled = HashSet::new();
+    let mut emit_noting = |event: Event| {
+        if let Event::Problem(problem) = &event {
+            troubled.insert(problem.project.clone());
+        }
+        emit(event);
+    };
     runner.run(request, &mut |event| match event {
         Event::TestFinished(test) if test.outcome == Outcome::Failed => {
-            failed.entry(test.label()).or_default().push(*test)
+            failed.entry(test.label()).or_default().push(*test);
         }
-        event => emit(event),
+        Event::ProjectFinished(line) => lines.push(line),
+        event => emit_noting(event),
     });
+    let mut recovered: Vec<Option<String>> = Vec::new();
     for _ in 0..retries {
         if failed.is_empty() || request.cancel.reason().is_some() {
             break;
         }
-        let mut again = request.clone();
-        (again.pattern, again.selection, again.changed, again.coverage, again.log) =
-            (None, Selection::default(), None, false, None);
-        again.selection.ids = failed.values().flatten().map(|test| test.id.clone()).collect();
-        let (mut latest, mut turned) = (BTreeMap::<String, TestResult>::new(), HashSet::new());
-        runner.run(&again, &mut |event| match event {
-            Event::TestFinished(test) if failed.contains_key(&test.label()) => {
-                let worst = latest.entry(test.label()).or_insert_with(|| (*test).clone());
-                if test.outcome > worst.outcome {
-                    *worst = *test;
-                }
-            }
-            Event::TestFinished(test)
-                if test.outcome == Outcome::Failed && turned.insert(test.label()) =>
-            {
-                emit(Event::warning(format!(
-                    "{} is flaky: it failed only when another of its rows was retried",
-                    test.label()
-                )));
-            }
-            Event::TestFinished(_) | Event::RunStarted(_) => {}
-            event => emit(event),
-        });
-        for (label, mut result) in
-            latest.into_iter().filter(|(_, it)| it.outcome != Outcome::Skipped)
-        {
+        for (label, result) in try_again(runner, request, &failed, &mut emit_noting) {
             let mut rows = failed.remove(&label).unwrap_or_default();
-            result.reason =
-                if result.outcome == Outcome::Passed { Some(Reason::Flaky) } else { result.reason };
-            rows.iter_mut().for_each(|row| *row = after(row, result.clone()));
-            match result.outcome {
-                Outcome::Passed => rows.into_iter().for_each(|row| emit(row.into())),
-                _ => drop(failed.insert(label, rows)),
+            for row in &mut rows {
+                *row = after(row, result.clone());
+            }
+            if result.outcome == Outcome::Passed {
+                recovered.extend(rows.iter().map(|row| row.project.clone()));
+                rows.into_iter().for_each(|row| emit_noting(row.into()));
+            } else {
+                failed.insert(label, rows);
             }
         }
     }
     failed.into_values().flatten().for_each(|test| emit(test.into()));
+    // A project's line was made from its first try.
+    for project in recovered {
+        if let Some(line) =
+            lines.iter_mut().find(|line| line.project == project && line.summary.failed > 0)
+        {
+            line.summary.failed -= 1;
+            line.summary.passed += 1;
+            if line.summary.failed == 0 && !troubled.contains(&project) {
+                line.status = Status::Passed;
+            }
+        }
+    }
+    lines.into_iter().for_each(|line| emit(Event::ProjectFinished(line)));
+}
+
+/// Runs the failed tests once more, and returns the worst new result of each label that ran.
+fn try_again(
+    runner: &dyn Runner,
+    request: &RunRequest,
+    failed: &Failed,
+    emit: &mut dyn FnMut(Event),
+) -> BTreeMap<String, TestResult> {
+    let mut again = request.clone();
+    again.pattern = None;
+    again.changed = None;
+    again.coverage = false;
+    again.log = None;
+    again.selection = Selection::default();
+    again.selection.ids = failed.values().flatten().map(TestResult::full_id).collect();
+
+    let mut latest: BTreeMap<String, TestResult> = BTreeMap::new();
+    let mut newly_failed = HashSet::new();
+    runner.run(&again, &mut |event| match event {
+        Event::TestFinished(test) if failed.contains_key(&test.label()) => {
+            let worst = latest.entry(test.label()).or_insert_with(|| (*test).clone());
+            if test.outcome > worst.outcome {
+                *worst = *test;
+            }
+        }
+        Event::TestFinished(test)
+            if test.outcome == Outcome::Failed && newly_failed.insert(test.label()) =>
+        {
+            let label = test.label();
+            emit(Event::warning(format!(
+                "{label} is flaky: it failed only when another of its rows was retried"
+            )));
+        }
+        Event::TestFinished(_)
+        | Event::RunStarted(_)
+        | Event::ProjectStarted { .. }
+        | Event::ProjectFinished(_) => {}
+        event => emit(event),
+    });
+    latest.retain(|_, result| result.outcome != Outcome::Skipped);
+    for result in latest.values_mut().filter(|result| result.outcome == Outcome::Passed) {
+        result.reason = Some(Reason::Flaky);
+    }
+    latest
 }
 
 /// `later`, with `earlier` among its attempts.
 fn after(earlier: &TestResult, mut later: TestResult) -> TestResult {
     let mut attempt = Attempt::default();
-    (attempt.message, attempt.stack_trace) = (earlier.message.clone(), earlier.stack_trace.clone());
-    later.attempts.splice(..0, earlier.attempts.iter().cloned().chain([attempt]));
+    attempt.message.clone_from(&earlier.message);
+    attempt.stack_trace.clone_from(&earlier.stack_trace);
+    let mut attempts = earlier.attempts.clone();
+    attempts.push(attempt);
+    attempts.append(&mut later.attempts);
+    later.attempts = attempts;
     later
 }

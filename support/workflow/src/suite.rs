@@ -1,124 +1,110 @@
-//! A project's runs, one after the other: each knows what failed and what changed before it.
+//! A suite: the tests that one runner runs in one folder.
 
-use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
 
-use testrig_model::{Event, EventSink, Run, RunRequest, Runner};
+use testrig_files::{self as files, Language};
+use testrig_model::{RunInfo, Runner};
 
-use crate::{LastFailures, Policy, changed_files};
-
-/// Runs a project's tests as often as it is asked to.
-pub struct Suite<'a> {
-    runner: &'a dyn Runner,
-    roots: &'a [PathBuf],
-    policy: Policy,
-    failures: LastFailures,
-    only_failed: bool,
-    changed_since: Option<String>,
-    /// The changes that no run has yet seen through. `None` stands for anything.
-    pending: Option<Vec<PathBuf>>,
+/// A suite that is to run. Other suites are known by their index in the list of all.
+#[derive(Clone)]
+pub(crate) struct Suite {
+    /// Slashed, from the root; empty for the root itself.
+    pub(crate) folder: String,
+    /// The name of its ecosystem or kind of project.
+    pub(crate) kind: &'static str,
+    pub(crate) info: RunInfo,
+    pub(crate) runner: Arc<dyn Runner>,
+    /// The manifests that a kind of project made the runner from.
+    pub(crate) manifests: Vec<std::path::PathBuf>,
+    pub(crate) timeout: Option<Duration>,
+    /// It has files of tests, so that a run of everything without any result has lost them.
+    pub(crate) has_test_files: bool,
+    /// The language of its tests, where each test's id starts with its file.
+    pub(crate) language: Option<Language>,
+    /// What its tests' ids start with, where that is known.
+    pub(crate) id_prefix: Option<String>,
+    /// Another suite whose command runs this one's tests too, or may.
+    pub(crate) run_by: Option<RunBy>,
+    /// Its command does nothing but run other suites.
+    pub(crate) only_wraps: bool,
+    /// It must not run beside another suite of its kind.
+    pub(crate) takes_turns: bool,
 }
 
-impl<'a> Suite<'a> {
-    /// `roots` are the paths that name the project.
-    pub fn new(runner: &'a dyn Runner, roots: &'a [PathBuf], policy: Policy) -> Self {
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RunBy {
+    pub(crate) wrapper: usize,
+    /// The wrapper calls this suite's runner or script. Otherwise it only may come across its tests.
+    pub(crate) is_certain: bool,
+    /// This suite's runner names its tests, so that the wrapper's results show whether it ran.
+    pub(crate) is_visible: bool,
+}
+
+impl Suite {
+    /// A suite at the root of which nothing is known but its runner.
+    pub(crate) fn of_runner(kind: &'static str, info: RunInfo, runner: Arc<dyn Runner>) -> Self {
         Self {
+            folder: String::new(),
+            kind,
+            info,
             runner,
-            roots,
-            policy,
-            failures: LastFailures::of(roots),
-            only_failed: false,
-            changed_since: None,
-            pending: None,
+            manifests: Vec::new(),
+            timeout: None,
+            has_test_files: false,
+            language: None,
+            id_prefix: None,
+            run_by: None,
+            only_wraps: false,
+            takes_turns: false,
         }
     }
 
-    /// Makes the first run take only the tests that failed last time.
-    #[must_use]
-    pub fn only_failed(self, only_failed: bool) -> Self {
-        Self { only_failed, ..self }
+    /// The `project` of its results.
+    pub(crate) fn project(&self) -> Option<String> {
+        Some(self.folder.clone()).filter(|folder| !folder.is_empty())
     }
 
-    /// Makes the first run take only what the changes since this git reference can affect.
-    #[must_use]
-    pub fn changed_since(self, reference: Option<String>) -> Self {
-        Self { changed_since: reference, ..self }
+    /// Its name in a message, as in `services/orders (pytest.ini)`.
+    pub(crate) fn name(&self) -> String {
+        format!("{} ({})", shown_folder(&self.folder), self.info.chosen_by)
     }
 
-    /// Runs the tests. After the first run, that is those which `changed` can affect, and those
-    /// that have not passed since they last failed.
-    pub fn run(
-        &mut self,
-        request: &RunRequest,
-        changed: &[PathBuf],
-        events: &mut dyn EventSink,
-    ) -> Run {
-        let (mut run, mut request) = (Run::default(), request.clone());
-        run.coverage = request.coverage.then(Default::default);
-        let mut emit = |event: Event| {
-            events.emit(event.clone());
-            run.record(event);
-        };
-        if let Err(event) = self.narrow(&mut request, changed, &mut emit) {
-            emit(*event);
-            return run;
-        }
-        self.policy.run(self.runner, &request, &mut emit);
-        if run.problems.is_empty() && request.cancel.reason().is_none() && !self.policy.fail_fast {
-            self.pending = Some(Vec::new());
-        }
-        if self.runner.can_select() {
-            run.sort();
-            if let Err(error) =
-                self.failures.record(&run, request.changed.is_none() && !self.policy.fail_fast)
-            {
-                let warning =
-                    Event::warning(format!("cannot save the failures for --failed: {error}"));
-                events.emit(warning.clone());
-                run.record(warning);
-            }
-        }
-        run
+    /// The line of `testrig.toml` that leaves it out, and nothing else.
+    pub(crate) fn exclusion(&self) -> String {
+        let marker = files::join(&self.folder, &self.info.chosen_by);
+        format!("exclude = [{}]", serde_json::Value::from(globset::escape(&marker)))
     }
 
-    /// The error says why there is nothing to run.
-    fn narrow(
-        &mut self,
-        request: &mut RunRequest,
-        changed: &[PathBuf],
-        emit: &mut dyn FnMut(Event),
-    ) -> Result<(), Box<Event>> {
-        self.pending.iter_mut().for_each(|pending| pending.extend_from_slice(changed));
-        request.first.clone_from(self.failures.ids());
-        if let Some(reference) = self.changed_since.take() {
-            let found: Result<Vec<_>, _> =
-                self.roots.iter().map(|root| changed_files(&reference, root)).collect();
-            let files = found.map_err(|error| Event::Problem(error.into()))?.concat();
-            if self.pending.insert(files).is_empty() {
-                return Err(Event::warning(format!(
-                    "no file has changed since {reference}, so every test was left out"
-                ))
-                .into());
-            } else if !self.runner.can_select() {
-                emit(Event::warning(
-                    "this runner does not say which tests a file affects, so none was left out",
-                ));
-            }
-            request.first.clear();
+    /// Whether a source file may hold tests of this suite, going by its language.
+    pub(crate) fn may_own(&self, file: &str) -> bool {
+        let language = Language::of(file);
+        match (self.kind, language) {
+            (_, None) | ("command" | "make", _) => true,
+            _ if self.language.is_some() => self.language == language,
+            ("cargo", _) => language == Some(Language::Rust),
+            ("go", _) => language == Some(Language::Go),
+            (_, Some(own)) => !matches!(
+                own,
+                Language::Python | Language::JavaScript | Language::Rust | Language::Go
+            ),
         }
-        request.changed.clone_from(&self.pending);
-        if std::mem::take(&mut self.only_failed) {
-            let asked = std::mem::take(&mut request.selection.ids);
-            request.selection.ids = self
-                .failures
-                .ids()
-                .iter()
-                .filter(|id| asked.is_empty() || asked.contains(*id))
-                .cloned()
-                .collect();
-            if request.selection.ids.is_empty() {
-                return Err(Event::warning("no test failed in the last run of this project").into());
-            }
-        }
-        Ok(())
     }
+
+    /// Whether a test's id shows that it is one of this suite's.
+    pub(crate) fn has_prefix_of(&self, id: &str) -> bool {
+        let rest = self.id_prefix.as_deref().and_then(|prefix| id.strip_prefix(prefix));
+        rest.is_some_and(|rest| rest.starts_with(['/', ':']))
+    }
+}
+
+/// A folder from the root, with `.` for the root itself.
+pub(crate) fn shown_folder(folder: &str) -> &str {
+    if folder.is_empty() { "." } else { folder }
+}
+
+/// The suite that runs the one at `index`, the one that runs that, and so on.
+pub(crate) fn wrappers_of(suites: &[Suite], index: usize) -> impl Iterator<Item = usize> {
+    let wrapper_of = |index: usize| suites[index].run_by.map(|run_by| run_by.wrapper);
+    std::iter::successors(wrapper_of(index), move |&wrapper| wrapper_of(wrapper))
 }

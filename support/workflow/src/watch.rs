@@ -2,27 +2,19 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use ignore::WalkBuilder;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
-use testrig_files as files;
+use testrig_files::{self as files, Stamp, Tree};
 use testrig_model::{Cancel, CancelReason, Problem, ProblemKind};
 
 /// One save is a burst of events, which ends after this much quiet, or at the latest after `BURST`.
 const QUIET: Duration = Duration::from_millis(20);
 const BURST: u32 = 25;
-
-const GENERATED_FOLDERS: &[&str] = &["__pycache__", "bin", "node_modules", "obj", "target", "venv"];
-/// Saving one of these ends the run under way. Any other file may be the tests' own output.
-const SOURCE_EXTENSIONS: &[&str] = &[
-    "c", "cc", "cjs", "cpp", "cs", "csproj", "cts", "fs", "fsproj", "go", "gradle", "h", "hpp",
-    "java", "props", "targets", "vb", "vbproj", "js", "jsx", "kt", "kts", "mjs", "mts", "par",
-    "php", "py", "rb", "rs", "sh", "swift", "toml", "ts", "tsx",
-];
 
 /// A folder that cannot be watched.
 #[derive(Debug, thiserror::Error)]
@@ -42,7 +34,7 @@ impl From<WatchError> for Problem {
 /// Calls `run` now, and after every change with the files that changed, until `cancel` is raised.
 ///
 /// `roots` gives the files and folders to watch, and is asked again after each run.
-/// Hidden and git-ignored files do not count. Saving a source file raises the flag that the run
+/// A file counts if git tracks it, or if it is not hidden, ignored or made by a build. Saving a source file raises the flag that the run
 /// under way was given, and another run follows.
 ///
 /// # Errors
@@ -56,8 +48,10 @@ pub fn watch(
     let mut project = Project::new(&roots())?;
     // Tests write files too. What changes during the first run, or during a run that only such a
     // change started, is taken for their work until it is seen to be saved between runs.
-    let (mut written_by_tests, mut is_learning) = (HashSet::new(), true);
-    let (mut before, mut changed) = (Vec::new(), Vec::new());
+    let mut written_by_tests = HashSet::new();
+    let mut is_learning = true;
+    let mut during_last_run = Vec::new();
+    let mut changed = Vec::new();
     while cancel.reason().is_none() {
         let (during, mut saved) =
             project.observe(cancel, &written_by_tests, &mut |cancel| run(cancel, &changed))?;
@@ -65,24 +59,26 @@ pub fn watch(
         let has_source = during.iter().any(|path| is_source(path));
         let is_due = !during.is_empty() && (has_source || !is_learning);
         if is_learning {
-            written_by_tests.extend(
-                during.iter().filter(|path| !is_source(path) || before.contains(*path)).cloned(),
-            );
+            // A source file counts as generated only once two runs in a row have changed it.
+            let is_generated =
+                |path: &&PathBuf| !is_source(path) || during_last_run.contains(*path);
+            written_by_tests.extend(during.iter().filter(is_generated).cloned());
         }
-        before = during;
+        during_last_run = during;
         while !is_due && saved.is_empty() && cancel.reason().is_none() {
             saved = project.changes()?;
         }
         written_by_tests.retain(|path| !saved.contains(path));
         is_learning = saved.is_empty();
-        changed = [&before[..], &saved].concat();
+        changed = [&during_last_run[..], &saved].concat();
+        tracing::debug!(?changed, "files have changed");
     }
     Ok(())
 }
 
-/// Whether a file is source code by its extension, and so hardly something that tests write.
+/// Whether saving a file ends the run under way. Any other file may be the tests' own output.
 pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|it| SOURCE_EXTENSIONS.iter().any(|known| it == *known))
+    files::is_written_by_hand(&files::slashed(path))
 }
 
 /// Events only say when to look: comparing listings is what tells a change, so that ignored files
@@ -92,7 +88,9 @@ struct Project {
     watcher: RecommendedWatcher,
     events: Receiver<()>,
     folders: HashSet<PathBuf>,
-    files: HashMap<PathBuf, (u64, Option<SystemTime>)>,
+    files: HashMap<PathBuf, Stamp>,
+    /// The files that git tracks under each root. Ignore rules do not apply to those.
+    tracked: Vec<PathBuf>,
 }
 
 impl Project {
@@ -112,8 +110,14 @@ impl Project {
             }
         });
         let watcher = watcher.map_err(|error| failed(".".as_ref(), &error))?;
-        let (known, folders, files) = Default::default();
-        let mut project = Self { roots: known, watcher, events, folders, files };
+        let mut project = Self {
+            roots: Vec::new(),
+            watcher,
+            events,
+            folders: HashSet::new(),
+            files: HashMap::new(),
+            tracked: Vec::new(),
+        };
         project.add_roots(roots)?;
         Ok(project)
     }
@@ -127,8 +131,19 @@ impl Project {
                 self.roots.push(root);
             }
         }
-        let mut changed = if self.roots == earlier { Vec::new() } else { self.look()? };
-        changed.retain(|file| earlier.iter().any(|root| file.starts_with(root)));
+        let tracked: Vec<PathBuf> =
+            self.roots.iter().flat_map(|root| tracked_files(root)).collect();
+        if self.roots == earlier && tracked == self.tracked {
+            return Ok(Vec::new());
+        }
+        // A file that git has only just begun to track was there before, and has not changed.
+        let newly_seen: HashSet<PathBuf> =
+            tracked.iter().filter(|file| !self.files.contains_key(*file)).cloned().collect();
+        self.tracked = tracked;
+        let mut changed = self.look()?;
+        changed.retain(|file| {
+            !newly_seen.contains(file) && earlier.iter().any(|root| file.starts_with(root))
+        });
         Ok(changed)
     }
 
@@ -139,7 +154,8 @@ impl Project {
         ignored: &HashSet<PathBuf>,
         run: &mut impl FnMut(&Cancel),
     ) -> Result<(Vec<PathBuf>, Vec<PathBuf>), WatchError> {
-        let (this_run, ended) = (cancel.child(), OnceLock::new());
+        let this_run = cancel.child();
+        let ended = OnceLock::new();
         let changed = thread::scope(|scope| {
             let listener = scope.spawn(|| {
                 let mut changed = Vec::new();
@@ -158,8 +174,12 @@ impl Project {
             ended.get_or_init(SystemTime::now);
             listener.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })?;
-        let is_later =
-            |path: &PathBuf| self.files.get(path).is_some_and(|(_, at)| at.as_ref() > ended.get());
+        let is_later = |path: &PathBuf| {
+            self.files
+                .get(path)
+                .zip(ended.get())
+                .is_some_and(|(stamp, ended)| stamp.is_since(*ended))
+        };
         let (after, mut during): (Vec<_>, Vec<_>) = changed.into_iter().partition(is_later);
         during.retain(|path| !ignored.contains(path));
         Ok((during, after))
@@ -173,47 +193,65 @@ impl Project {
         }
     }
 
+    /// Lists the roots anew, watches any new folders, and returns the files that differ.
     fn look(&mut self) -> Result<Vec<PathBuf>, WatchError> {
-        let is_wanted = |entry: &ignore::DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            let is_generated =
-                || GENERATED_FOLDERS.contains(&&*name) && !entry.path().ends_with("src/bin");
-            !(name.ends_with('~') || name.starts_with('#') || is_generated())
-        };
-        let Some((first, others)) = self.roots.split_first() else { return Ok(Vec::new()) };
-        let mut walk = WalkBuilder::new(first);
-        let walk = others
-            .iter()
-            .fold(&mut walk, |walk, root| walk.add(root))
-            .require_git(false)
-            .parents(false)
-            .filter_entry(is_wanted)
-            .build();
-        let (mut before, known) =
-            (std::mem::take(&mut self.files), std::mem::take(&mut self.folders));
-        let mut changed = Vec::new();
-        for (metadata, mut path) in
-            walk.filter_map(Result::ok).filter_map(|it| Some((it.metadata().ok()?, it.into_path())))
-        {
-            if !metadata.is_dir() {
-                let stamp = (metadata.len(), metadata.modified().ok());
-                changed.extend((before.remove(&path) != Some(stamp)).then(|| path.clone()));
-                self.files.insert(path.clone(), stamp);
-                // Editors replace a file, so a watch must be on its folder.
-                if !self.roots.contains(&path) || !path.pop() {
-                    continue;
-                }
+        let mut paths: HashSet<PathBuf> = self.tracked.iter().cloned().collect();
+        let mut folders = HashSet::new();
+        for root in &self.roots {
+            if !root.is_dir() {
+                paths.insert(root.clone());
+                continue;
             }
-            // Watching folders one by one keeps build output from using up the system's watches.
-            if !known.contains(&path)
-                && let Err(error) = self.watcher.watch(&path, RecursiveMode::NonRecursive)
-                && path.exists()
+            let tree = Tree::of(root);
+            paths.extend(
+                tree.files.iter().filter(|path| is_visible(path)).map(|path| root.join(path)),
+            );
+            folders.extend(
+                tree.folders.iter().filter(|path| is_visible(path)).map(|path| root.join(path)),
+            );
+            folders.insert(root.clone());
+        }
+        // Editors replace a file, so a watch must be on its folder.
+        folders.extend(paths.iter().filter_map(|path| path.parent()).map(Path::to_owned));
+        // Watching folders one by one keeps build output from using up the system's watches.
+        folders.retain(|folder| folder.is_dir());
+        for folder in folders.difference(&self.folders) {
+            if let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive)
+                && folder.exists()
             {
-                return Err(WatchError { folder: path, cause: error.to_string() });
+                return Err(WatchError { folder: folder.clone(), cause: error.to_string() });
             }
-            self.folders.insert(path);
+        }
+        self.folders = folders;
+
+        let mut before = std::mem::take(&mut self.files);
+        let mut changed = Vec::new();
+        for path in paths {
+            // git tracks a submodule as one entry, which is a folder.
+            let Some(metadata) = path.metadata().ok().filter(|metadata| !metadata.is_dir()) else {
+                continue;
+            };
+            let stamp = Stamp::of(&metadata);
+            if before.remove(&path) != Some(stamp) {
+                changed.push(path.clone());
+            }
+            self.files.insert(path, stamp);
         }
         changed.extend(before.into_keys());
         Ok(changed)
     }
+}
+
+/// Not hidden, and no editor's copy of a file.
+fn is_visible(path: &str) -> bool {
+    !path.ends_with('~') && path.split('/').all(|part| !part.starts_with(['.', '#']))
+}
+
+/// None outside a repository, or without git.
+fn tracked_files(root: &Path) -> Vec<PathBuf> {
+    let mut git = Command::new("git");
+    git.args(["ls-files", "-z"]).current_dir(root).stdin(Stdio::null());
+    let listed = files::git_folder(root).and_then(|_| git.output().ok());
+    let listed = listed.map(|output| output.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&listed).split_terminator('\0').map(|path| root.join(path)).collect()
 }

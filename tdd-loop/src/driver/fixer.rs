@@ -53,7 +53,7 @@ impl Loop {
         request: &RunRequest,
         progress: &mut impl FnMut(Progress<'_>),
     ) -> Result<(), Problem> {
-        let project = crate::runner::project_folder(&self.project)?;
+        let project = testrig_workflow::project_folder(&self.project)?;
         let job = Job::new(shell_command(fixer, &project)).input(cycle.to_string().into_bytes());
         let (mut lines, mut last) = (Lines::default(), String::new());
         let mut show = |line: &str| {

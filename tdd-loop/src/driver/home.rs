@@ -17,8 +17,6 @@ const KEPT_LOGS: u32 = 3;
 pub(super) struct Home {
     pub(super) folder: PathBuf,
     pub(super) state: PathBuf,
-    /// Where the shell driver that this replaces would have left its state.
-    pub(super) legacy_state: Option<PathBuf>,
 }
 
 /// The folder that holds a folder for each of a project's loops.
@@ -52,16 +50,7 @@ impl Home {
             (None, None) => "default".to_owned(),
         };
         let folder = loops_folder(project).join(name);
-        let legacy_state =
-            (state_file.is_none() && session.is_none()).then(|| match git_folder(project) {
-                Some((_, git)) => git.join("project-test-loop-state"),
-                None => project.join(".project-test-loop-state"),
-            });
-        Ok(Self {
-            state: state_file.unwrap_or_else(|| folder.join("state.json")),
-            folder,
-            legacy_state,
-        })
+        Ok(Self { state: state_file.unwrap_or_else(|| folder.join("state.json")), folder })
     }
 
     /// Waits until no other call uses this loop. The lock lasts as long as the file is open.

@@ -6,7 +6,6 @@ mod error;
 mod fixer;
 mod home;
 mod hook;
-mod legacy;
 mod log;
 mod state;
 mod step;
@@ -27,10 +26,10 @@ use self::home::Home;
 pub use self::hook::{HookInput, HookReply};
 use self::state::State;
 use self::step::Step;
-use crate::runner::project_folder;
 use crate::{Config, Limits, Tampering};
 use testrig_files::Listing;
 use testrig_guard::Sources;
+use testrig_workflow::project_folder;
 
 const DEFAULT_TAIL_LINES: usize = 100;
 
@@ -188,7 +187,7 @@ impl Loop {
             return Ok(named);
         };
         Ok(match ClosingReport::load(&folder)? {
-            Some(report) => Home { state: report.state_file, folder, legacy_state: None },
+            Some(report) => Home { state: report.state_file, folder },
             None => named,
         })
     }

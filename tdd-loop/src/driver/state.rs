@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use testrig_guard::Baseline;
 
 use super::home::{self, Home};
-use super::{LoopError, Round, legacy};
+use super::{LoopError, Round};
 use crate::History;
 
 /// The version of the state file and of the closing report.
@@ -21,29 +21,27 @@ pub(super) struct State {
     pub(super) history: History,
     pub(super) rounds: Vec<Round>,
     pub(super) baseline: Baseline,
-    /// The first signatures of the history are the shell driver's.
-    #[serde(default)]
-    pub(super) has_legacy_signatures: bool,
 }
 
 impl Default for State {
     fn default() -> Self {
-        let (history, rounds, baseline) = Default::default();
-        Self { version: VERSION, history, rounds, baseline, has_legacy_signatures: false }
+        Self {
+            version: VERSION,
+            history: History::default(),
+            rounds: Vec::new(),
+            baseline: Baseline::default(),
+        }
     }
 }
 
 impl State {
     /// The stored state, or a fresh one. A warning says if what was stored could not be used.
     pub(super) fn load(home: &Home) -> Result<(Self, Option<String>), LoopError> {
-        let mut stored = [Some(&home.state), home.legacy_state.as_ref()].into_iter().flatten();
-        let Some(path) = stored.find(|path| path.is_file()) else {
+        let path = &home.state;
+        if !path.is_file() {
             return Ok((Self::default(), None));
-        };
-        let text = read(path)?;
-        if let Some(history) = legacy::history(&text) {
-            return Ok((Self { history, has_legacy_signatures: true, ..Self::default() }, None));
         }
+        let text = read(path)?;
         Ok(match parse(path, &text)? {
             Ok(state) => (state, None),
             // Callers make an empty file to have a name for it.
@@ -64,15 +62,11 @@ impl State {
     }
 
     pub(super) fn save(&self, home: &Home) -> Result<(), LoopError> {
-        save(&home.state, self, "save the loop's state to")?;
-        home.legacy_state.as_deref().map_or(Ok(()), home::remove)
+        save(&home.state, self, "save the loop's state to")
     }
 
     pub(super) fn remove(home: &Home) -> Result<(), LoopError> {
-        [Some(&home.state), home.legacy_state.as_ref()]
-            .into_iter()
-            .flatten()
-            .try_for_each(|path| home::remove(path))
+        home::remove(&home.state)
     }
 }
 

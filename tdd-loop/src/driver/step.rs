@@ -9,7 +9,7 @@ use testrig_model::{Event, EventSink, ProblemKind, Run, RunRequest, Runner};
 
 use super::home::{self, Home};
 use super::state::{self, State};
-use super::{ClosingReport, Cycle, LoopError, Round, legacy, log};
+use super::{ClosingReport, Cycle, LoopError, Round, log};
 use crate::fingerprint::Noise;
 use crate::fingerprint::place::Places;
 use crate::observation::{Colour, Context};
@@ -64,15 +64,6 @@ impl Step<'_> {
         let noise = Noise::new(self.project, jiff::Timestamp::now().as_second());
         let tail = log::tail(&log, self.tail_lines);
         let seen = self.observe(run, &log, &noise, &state, &sources);
-        if std::mem::take(&mut state.has_legacy_signatures) {
-            let theirs = legacy::signature(&tail);
-            state
-                .history
-                .signatures
-                .iter_mut()
-                .filter(|it| **it == theirs)
-                .for_each(|it| it.clone_from(&seen.signature));
-        }
         let decision = judge(&state.history, &seen, self.limits);
         state.history.record(&seen, &decision);
         if seen.colour == Colour::Red {

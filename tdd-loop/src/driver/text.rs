@@ -38,13 +38,15 @@ impl Cycle {
                 .as_ref()
                 .map(|log| format!(" (log: {})", log.display()))
                 .unwrap_or_default();
+            let project =
+                problem.project.as_ref().map(|folder| format!("{folder}: ")).unwrap_or_default();
             let others = self.run.runner.iter().flat_map(|runner| &runner.also_seen);
             let others: String = others.map(|other| format!("; also seen: {other}")).collect();
             writeln!(out, "STATUS=ERROR\nISSUE_COUNT=1\nISSUES:")?;
             writeln!(
                 out,
                 "  - SEVERITY=ERROR TYPE=test_setup MSG={}{log}",
-                value(&format!("{}{hint}{others}", problem.message))
+                value(&format!("{project}{}{hint}{others}", problem.message))
             )?;
         } else {
             writeln!(
@@ -122,7 +124,8 @@ impl Cycle {
 
 fn of_problem(problem: &Problem) -> String {
     let (title, more) = problem.message.split_once('\n').unwrap_or((&problem.message, ""));
-    let mut entry = format!("- {title}\n{}", indented(more));
+    let project = problem.project.as_ref().map(|folder| format!("{folder}: ")).unwrap_or_default();
+    let mut entry = format!("- {project}{title}\n{}", indented(more));
     entry.extend(problem.location.as_ref().map(|place| indented(&format!("at {place}"))));
     entry.extend(problem.detail.as_deref().map(indented));
     entry.extend(problem.hint.as_ref().map(|hint| indented(&format!("hint: {hint}"))));

@@ -17,7 +17,7 @@ use testrig_files::slashed;
 impl Noise {
     /// A name for a result that holds from one run to the next.
     pub(crate) fn key(&self, test: &TestResult) -> TestKey {
-        TestKey { id: test.id.clone(), case: self.case(test) }
+        TestKey { id: test.full_id(), case: self.case(test) }
     }
 
     pub(crate) fn new(project: &Path, now: i64) -> Self {

@@ -54,7 +54,7 @@ impl Check<'_, '_> {
             .iter()
             .filter(|it| it.name == red.name && it.suite.last() == red.suite.last());
         let namesakes: Vec<&TestResult> = namesakes.collect();
-        matches!(namesakes[..], [test] if test.id != red.key.id && test.outcome == Outcome::Passed && is_in_its_file(test))
+        matches!(namesakes[..], [test] if test.full_id() != red.key.id && test.outcome == Outcome::Passed && is_in_its_file(test))
             .then_some(Finding::Moved)
     }
 

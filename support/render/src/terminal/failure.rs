@@ -62,7 +62,8 @@ pub(super) fn write_test(test: &TestResult, out: &mut dyn Write) -> io::Result<(
 
 pub(super) fn write_problem(problem: &Problem, out: &mut dyn Write) -> io::Result<()> {
     let (title, more) = problem.message.split_once('\n').unwrap_or((&problem.message, ""));
-    writeln!(out, "{BAD}ERROR{BAD:#} {STRONG}{}{STRONG:#}", one_line(title))?;
+    let project = problem.project.as_ref().map(|folder| format!("{folder}: ")).unwrap_or_default();
+    writeln!(out, "{BAD}ERROR{BAD:#} {STRONG}{}{STRONG:#}", one_line(&(project + title)))?;
     block(more, PLAIN, out)?;
     let place = problem.location.as_ref().map(ToString::to_string);
     if let Some(place) = place.filter(|place| !title.starts_with(place)) {

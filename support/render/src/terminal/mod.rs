@@ -5,6 +5,7 @@
 mod coverage;
 mod failure;
 mod progress;
+mod projects;
 mod style;
 mod tree;
 
@@ -30,7 +31,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let run = report.run;
     tree::write(&run.listed, out)?;
     let mut failures: Vec<_> = run.failures().collect();
-    failures.sort_by_key(|test| &test.suite);
+    failures.sort_by_key(|test| (&test.project, &test.suite));
     for (index, test) in failures.iter().enumerate().take(MAX_NAMED) {
         match index < MAX_DETAILED {
             true => failure::write_test(test, out)?,
@@ -45,6 +46,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     }
     write_lists(report, out)?;
     write_warnings(run, out)?;
+    projects::write(&run.projects, out)?;
     write_summary(report, out)
 }
 

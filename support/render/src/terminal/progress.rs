@@ -20,6 +20,14 @@ impl Progress {
     /// Shows what an event adds.
     pub fn show(&mut self, event: &Event) {
         match event {
+            Event::RunStarted(runner) if runner.name == "projects" => *self = Self::default(),
+            Event::ProjectStarted { project, runner } => {
+                let folder = project.as_deref().unwrap_or(".");
+                self.say(&format!(
+                    "Running {} in {folder} (from {})",
+                    runner.command, runner.chosen_by
+                ));
+            }
             Event::RunStarted(runner) => {
                 *self = Self::default();
                 let others: String =

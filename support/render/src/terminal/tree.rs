@@ -9,13 +9,26 @@ use super::style::{DIM, STRONG};
 
 pub(super) fn write(listed: &[ListedTest], out: &mut dyn Write) -> io::Result<()> {
     let mut tests: Vec<&ListedTest> = listed.iter().collect();
-    tests.sort_by_key(|test| (&test.suite, &test.name, &test.id));
+    tests.sort_by_key(|test| (&test.project, &test.suite, &test.name, &test.id));
+    for of_project in tests.chunk_by(|one, next| one.project == next.project) {
+        match &of_project[0].project {
+            Some(folder) => {
+                writeln!(out, "{STRONG}{}/{STRONG:#}", one_line(folder))?;
+                write_tests(of_project, 2, out)?;
+            }
+            None => write_tests(of_project, 0, out)?,
+        }
+    }
+    Ok(())
+}
+
+fn write_tests(tests: &[&ListedTest], indent: usize, out: &mut dyn Write) -> io::Result<()> {
     let mut above: &[String] = &[];
     for rows in tests.chunk_by(|one, next| one.id == next.id) {
         let test = rows[0];
         let shared = above.iter().zip(&test.suite).take_while(|(one, other)| one == other).count();
         for (depth, name) in test.suite.iter().enumerate().skip(shared) {
-            writeln!(out, "{:1$}{STRONG}{2}{STRONG:#}", "", 2 * depth, one_line(name))?;
+            writeln!(out, "{:1$}{STRONG}{2}{STRONG:#}", "", indent + 2 * depth, one_line(name))?;
         }
         above = &test.suite;
         let own = rows.iter().filter(|row| row.framework == test.framework).count();
@@ -30,7 +43,13 @@ pub(super) fn write(listed: &[ListedTest], out: &mut dyn Write) -> io::Result<()
             test.location.as_ref().map(ToString::to_string),
         ];
         let notes = one_line(&notes.into_iter().flatten().collect::<Vec<_>>().join("  "));
-        writeln!(out, "{:1$}{2}  {DIM}{notes}{DIM:#}", "", 2 * above.len(), one_line(&test.name))?;
+        writeln!(
+            out,
+            "{:1$}{2}  {DIM}{notes}{DIM:#}",
+            "",
+            indent + 2 * above.len(),
+            one_line(&test.name)
+        )?;
     }
     Ok(())
 }

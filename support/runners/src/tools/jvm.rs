@@ -169,13 +169,13 @@ struct ClassReports(Option<Watched>);
 impl ClassReports {
     fn new(workspace: &Workspace) -> Self {
         let glob = "**/{surefire-reports,failsafe-reports,test-results}/**/TEST-*.xml";
-        Self(Watched::new(&workspace.project, &[glob]).ok())
+        Self(Watched::new(&workspace.project, glob).ok())
     }
 }
 
 impl Reader for ClassReports {
     fn finish(&mut self, results: &mut Results<'_>) {
-        for report in self.0.iter().flat_map(Watched::fresh) {
+        for report in self.0.iter().flat_map(Watched::fresh).flatten() {
             results.heard_runner = true;
             for event in junit_events(&report) {
                 match event {
