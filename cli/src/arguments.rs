@@ -106,7 +106,10 @@ impl Command {
             Self::Par(ParCommand::Test { shared, suite, .. }) => {
                 (&shared.output, true, suite.coverage)
             }
-            Self::Par(it) => (&it.shared().output, false, false),
+            Self::Par(ParCommand::List(shared) | ParCommand::Check(shared)) => {
+                (&shared.output, false, false)
+            }
+            Self::Par(ParCommand::Run(_)) => return,
             Self::Report(it) => (&it.output, true, !it.coverage.is_empty()),
             Self::Coverage(it) => (&it.output, false, true),
         };

@@ -45,6 +45,14 @@ Examples:
   testrig par test Sums.par
   testrig par check";
 
+pub(crate) const PAR_RUN: &str = "\
+Examples:
+  testrig par run
+  testrig par run tools/Import.Main --input answers.txt
+  testrig par run Hello.par
+
+Exit codes: 0 ended, 1 stopped by a fault, 2 bad usage, 3 could not start";
+
 pub(crate) const REPORT: &str = "\
 Examples:
   testrig report TestResults --report junit=junit.xml

@@ -8,6 +8,7 @@ mod generate;
 mod help;
 mod output;
 mod par;
+mod par_run;
 mod project;
 mod report;
 mod run;

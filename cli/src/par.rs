@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use par_test::{Options, ParRunner};
 use testrig_files as files;
-use testrig_model::{Cancel, Event, Location, Run};
+use testrig_model::{Cancel, Event, Location, Problem, ProblemKind, Run, RunRequest};
 use testrig_render::Report;
 use testrig_workflow::Orchestrator;
 
 use crate::arguments::OutputArguments;
 use crate::output::Output;
+use crate::par_run::{self, ProgramArguments};
 use crate::suite::{SelectionArguments, SuiteArguments};
 
 #[derive(Subcommand)]
@@ -32,6 +33,9 @@ pub(crate) enum ParCommand {
     /// Type-check the package
     #[command(after_help = crate::help::PAR)]
     Check(Shared),
+    /// Run a definition of the type `!`, with the real console
+    #[command(after_help = crate::help::PAR_RUN)]
+    Run(ProgramArguments),
 }
 
 #[derive(Args)]
@@ -65,54 +69,101 @@ pub(crate) struct ScheduleArguments {
     /// Fail a test that holds more than this many MiB
     #[arg(long, value_name = "MIB", default_value = "1024")]
     memory_limit: NonZeroU32,
+    /// Give each test this file as its standard input
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
 }
 
-impl ParCommand {
-    pub(crate) fn shared(&self) -> &Shared {
-        let (Self::Test { shared, .. } | Self::List(shared) | Self::Check(shared)) = self;
-        shared
+impl ScheduleArguments {
+    fn options(&self) -> Result<Options, Problem> {
+        let mut options = Options::default();
+        options.seed = self.seed;
+        options.repeat = self.repeat;
+        options.memory_limit = bytes_of(self.memory_limit);
+        if let Some(path) = &self.input {
+            options.input = std::fs::read(path).map_err(|error| unreadable_input(path, &error))?;
+        }
+        Ok(options)
     }
 }
 
-impl Shared {
-    /// The target, if it is a file: in the current folder, or else in the package's.
-    fn file(&self) -> Option<Location> {
-        let place = Location::parse(self.target.as_ref()?);
-        let path = Some(Path::new(&place.file))
-            .filter(|it| it.extension().is_some_and(|it| it == "par"))?;
-        let real = files::canonical(path).or_else(|_| files::canonical(&self.package.join(path)));
-        Some(Location::new(real.as_deref().unwrap_or(path).to_string_lossy(), place.line))
+pub(crate) fn bytes_of(mebibytes: NonZeroU32) -> usize {
+    (mebibytes.get() as usize).saturating_mul(1 << 20)
+}
+
+pub(crate) fn unreadable_input(path: &Path, error: &std::io::Error) -> Problem {
+    Problem::new(ProblemKind::Setup, format!("cannot read --input {}: {error}", path.display()))
+}
+
+/// The target, if it is a file: in the current folder, or else in the package's.
+pub(crate) fn file_of(target: Option<&str>, package: &Path) -> Option<Location> {
+    let place = Location::parse(target?);
+    let path = Path::new(&place.file);
+    if path.extension()? != "par" {
+        return None;
     }
+    let real = files::canonical(path).or_else(|_| files::canonical(&package.join(path)));
+    Some(Location::new(real.as_deref().unwrap_or(path).to_string_lossy(), place.line))
+}
+
+/// What `test`, `list` and `check` work with.
+struct Session {
+    runner: ParRunner,
+    request: RunRequest,
+    output: Output,
+    is_partial: bool,
+}
+
+impl Session {
+    fn new(shared: &Shared, mut options: Options, cancel: &Cancel) -> Self {
+        let mut request = shared.selection.request(cancel);
+        let mut path = shared.package.clone();
+        match file_of(shared.target.as_deref(), &shared.package) {
+            Some(file) => {
+                path = PathBuf::from(&file.file);
+                request.selection.places.push(file);
+            }
+            None => options.target.clone_from(&shared.target),
+        }
+        let is_partial = options.target.is_some();
+        let runner = ParRunner::new(path).options(options);
+        let mut output = Output::new(&shared.output, cancel).catch_signals();
+        output.root = Some(runner.base_folder());
+        Self { runner, request, output, is_partial }
+    }
+
+    fn test(mut self, suite: &SuiteArguments) -> u8 {
+        let orchestrator = orchestrator(self.runner, self.is_partial);
+        crate::suite::run(orchestrator, self.request, suite, &mut self.output)
+    }
+
+    fn list(mut self) -> u8 {
+        let orchestrator = orchestrator(self.runner, self.is_partial);
+        crate::suite::list(&orchestrator, &self.request, &mut self.output)
+    }
+
+    fn check(mut self) -> u8 {
+        let mut run = Run::default();
+        self.runner.check(&mut |event: Event| {
+            self.output.show(&event);
+            run.record(event);
+        });
+        self.output.finish(&Report::of_check(&run))
+    }
+}
+
+fn orchestrator(runner: ParRunner, is_partial: bool) -> Orchestrator {
+    Orchestrator::of_runner(vec![runner.root()], runner, is_partial)
 }
 
 pub(crate) fn run(command: &ParCommand, cancel: &Cancel) -> u8 {
-    let (shared, file) = (command.shared(), command.shared().file());
-    let mut output = Output::new(&shared.output, cancel).catch_signals();
-    let (mut request, mut options) = (shared.selection.request(cancel), Options::default());
-    options.target = shared.target.clone().filter(|_| file.is_none());
-    if let ParCommand::Test { schedule, .. } = command {
-        (options.seed, options.repeat) = (schedule.seed, schedule.repeat);
-        options.memory_limit = (schedule.memory_limit.get() as usize).saturating_mul(1 << 20);
-    }
-    let path = file.as_ref().map_or(shared.package.as_path(), |it| Path::new(&it.file));
-    let is_partial = options.target.is_some();
-    let runner = ParRunner::new(path).options(options);
-    request.selection.places.extend(file);
-    output.root = Some(runner.base_folder());
-    let orchestrator =
-        |runner: ParRunner| Orchestrator::of_runner(vec![runner.root()], runner, is_partial);
     match command {
-        ParCommand::Test { suite, .. } => {
-            crate::suite::run(orchestrator(runner), request, suite, &mut output)
-        }
-        ParCommand::List(_) => crate::suite::list(&orchestrator(runner), &request, &mut output),
-        ParCommand::Check(_) => {
-            let mut run = Run::default();
-            runner.check(&mut |event: Event| {
-                output.show(&event);
-                run.record(event);
-            });
-            output.finish(&Report::of_check(&run))
-        }
+        ParCommand::Test { shared, schedule, suite } => match schedule.options() {
+            Ok(options) => Session::new(shared, options, cancel).test(suite),
+            Err(problem) => Output::new(&shared.output, cancel).fail(problem),
+        },
+        ParCommand::List(shared) => Session::new(shared, Options::default(), cancel).list(),
+        ParCommand::Check(shared) => Session::new(shared, Options::default(), cancel).check(),
+        ParCommand::Run(arguments) => par_run::run(arguments),
     }
 }

@@ -23,13 +23,13 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    fn of(name: &str) -> Option<Self> {
-        let starts_with =
-            |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| !rest.is_empty());
-        [("Test", Self::Test), ("Run", Self::Run)]
-            .into_iter()
-            .find(|it| starts_with(it.0))
-            .map(|it| it.1)
+    /// The kind that a name asks for, and the rest of the name, which is never empty.
+    fn of(name: &str) -> Option<(Self, &str)> {
+        let (kind, rest) = match name.strip_prefix("Test") {
+            Some(rest) => (Self::Test, rest),
+            None => (Self::Run, name.strip_prefix("Run")?),
+        };
+        (!rest.is_empty()).then_some((kind, rest))
     }
 
     pub(crate) fn wanted_type(self) -> Type {
@@ -46,19 +46,63 @@ pub(crate) struct Test<'a> {
     pub(crate) listed: ListedTest,
 }
 
-/// Every definition that is named like a test.
-pub(crate) fn candidates<'a>(
+/// Every test of the package.
+///
+/// # Errors
+///
+/// Each definition that was meant as a test and cannot be run as one. They count wherever they
+/// are, as compile errors do: no selection may leave a run green with a test dropped from it.
+pub(crate) fn all<'a>(
     program: &'a Program,
     sources: &Sources,
     paths: &Paths,
-) -> Vec<Test<'a>> {
-    let test = |definition: Definition<'a>| {
-        let kind = Kind::of(definition.name())?;
-        let mut listed = ListedTest::new([sources.name(), definition.module()], definition.name());
-        listed.location = Some(paths.location(&definition.place()));
-        Some(Test { definition, kind, listed })
+) -> Result<Vec<Test<'a>>, Vec<Problem>> {
+    let mut tests = Vec::new();
+    let mut problems = Vec::new();
+    for definition in program.definitions() {
+        let Some((kind, rest)) = Kind::of(definition.name()) else { continue };
+        if definition.has_type(&kind.wanted_type()) == Ok(true) {
+            let mut listed =
+                ListedTest::new([sources.name(), definition.module()], definition.name());
+            listed.location = Some(paths.location(&definition.place()));
+            tests.push(Test { definition, kind, listed });
+        } else if let Some(hint) = hint_if_meant_as_test(definition, kind, rest) {
+            problems.push(wrong_type(definition, kind, paths).with_hint(hint));
+        }
+    }
+    if problems.is_empty() { Ok(tests) } else { Err(problems) }
+}
+
+/// What to do about a definition that has a test's name and not its type. `None` for one that
+/// plainly is something else, such as `RunLength`, `Testimony` or a table named `TestCases`.
+fn hint_if_meant_as_test(definition: Definition<'_>, kind: Kind, rest: &str) -> Option<String> {
+    let has_type = |wanted: Type| definition.has_type(&wanted) == Ok(true);
+    let starts_a_word = !rest.starts_with(char::is_lowercase);
+    match kind {
+        Kind::Test if definition.takes(&test_type()) == Ok(true) => Some(
+            "a test takes only its `Test` and ends with `.done` or `!`; \
+             if this is a helper, give it a name that does not start with `Test`"
+                .to_owned(),
+        ),
+        Kind::Test if starts_a_word && has_type(Type::unit()) => {
+            Some(format!("give it a `[test]` to assert on, or name it `Run{rest}`"))
+        }
+        Kind::Test if starts_a_word && has_type(Type::bool()) => {
+            Some("assert it: `[test] test.assert(\"label\", ...).done`".to_owned())
+        }
+        Kind::Run if has_type(Kind::Test.wanted_type()) => Some(format!("name it `Test{rest}`")),
+        _ => None,
+    }
+}
+
+fn wrong_type(definition: Definition<'_>, kind: Kind, paths: &Paths) -> Problem {
+    let wanted = match kind {
+        Kind::Test => "a `Test...` definition must have the type `[Test] !`",
+        Kind::Run => "a `Run...` definition must have the type `!`",
     };
-    program.definitions().filter_map(test).collect()
+    let message =
+        format!("`{}` has the type `{}`, and {wanted}", definition.name(), definition.type_text());
+    paths.problem_at(ProblemKind::Build, message, &definition.place())
 }
 
 /// Keeps the tests of `dir/Module`, or the one that is `dir/Module.Name`.
@@ -67,22 +111,35 @@ pub(crate) fn keep_target(
     target: &str,
     program: &Program,
 ) -> Result<(), Problem> {
-    let (module, name) =
-        target.split_once('.').map_or((target, None), |(module, name)| (module, Some(name)));
-    let modules: BTreeSet<_> = program.definitions().map(|it| it.module()).collect();
-    if !modules.iter().any(|it| it.eq_ignore_ascii_case(module)) {
-        let message = format!("the package has no module `{module}` with definitions");
-        let hint = format!(
-            "a target is `dir/Module`, `dir/Module.Name` or a .par file; there are {}",
-            some_of(modules)
-        );
-        return Err(Problem::new(ProblemKind::Setup, message).with_hint(hint));
-    }
-    tests.retain(|test| {
-        test.definition.module().eq_ignore_ascii_case(module)
-            && name.is_none_or(|it| it == test.definition.name())
+    let (module, name) = split_target(target);
+    require_module(module, program)?;
+    tests.retain(|Test { definition, .. }| {
+        definition.module().eq_ignore_ascii_case(module)
+            && name.is_none_or(|name| name == definition.name())
     });
     Ok(())
+}
+
+/// The module of `dir/Module` or `dir/Module.Name`, and the name if there is one.
+pub(crate) fn split_target(target: &str) -> (&str, Option<&str>) {
+    match target.split_once('.') {
+        Some((module, name)) => (module, Some(name)),
+        None => (target, None),
+    }
+}
+
+pub(crate) fn require_module(module: &str, program: &Program) -> Result<(), Problem> {
+    let modules: BTreeSet<_> =
+        program.definitions().map(|definition| definition.module()).collect();
+    if modules.iter().any(|known| known.eq_ignore_ascii_case(module)) {
+        return Ok(());
+    }
+    let message = format!("the package has no module `{module}` with definitions");
+    let hint = format!(
+        "a target is `dir/Module`, `dir/Module.Name` or a .par file; there are {}",
+        some_of(modules)
+    );
+    Err(Problem::new(ProblemKind::Setup, message).with_hint(hint))
 }
 
 pub(crate) fn keep_selected(tests: &mut Vec<Test<'_>>, request: &RunRequest, base: &Path) {
@@ -98,23 +155,6 @@ pub(crate) fn keep_selected(tests: &mut Vec<Test<'_>>, request: &RunRequest, bas
     tests.retain(|test| picked.next() == Some(true) && passes_filters(&test.listed.name));
 }
 
-/// Warns of each definition that is left out.
-pub(crate) fn keep_well_typed(tests: &mut Vec<Test<'_>>, events: &mut dyn EventSink) {
-    tests.retain(|Test { definition, kind, listed }| {
-        let is_test = definition.has_type(&kind.wanted_type()) == Ok(true);
-        if !is_test {
-            let (prefix, wanted) = if *kind == Kind::Test { ("Test", "[Test] !") } else { ("Run", "!") };
-            let place = listed.location.as_ref().map(ToString::to_string).unwrap_or_default();
-            events.emit(Event::warning(format!(
-                "{place}: `{}` is not run: its type is `{}`, and a `{prefix}...` definition must have the type `{wanted}`",
-                definition.name(),
-                definition.type_text(),
-            )));
-        }
-        is_test
-    });
-}
-
 /// Keeps the tests that a change can affect and those that are to start first, and names the rest.
 pub(crate) fn keep_affected(
     tests: &mut Vec<Test<'_>>,
@@ -123,40 +163,49 @@ pub(crate) fn keep_affected(
     events: &mut dyn EventSink,
 ) {
     let Some(changed) = &request.changed else { return };
-    let changed: Vec<PathBuf> =
-        changed.iter().map(|it| files::canonical(it).unwrap_or_else(|_| it.clone())).collect();
-    let known: BTreeSet<&Path> = sources.files().collect();
-    let is_source = |path: &Path| path.extension().is_some_and(|it| it == "par");
-    let is_in_src =
-        |path: &Path| sources.manifests().any(|it| path.starts_with(it.with_file_name("src")));
-    // Nothing says what a file or folder that has gone was a part of.
-    let affects_all = |path: &PathBuf| {
-        sources.manifests().any(|it| it == path) || (is_in_src(path) && !path.is_file())
-    };
-    if changed.iter().any(affects_all) {
+    // A file that was deleted has no real path, and keeps the one that it was given by.
+    let changed: Vec<PathBuf> = changed
+        .iter()
+        .map(|path| files::canonical(path).unwrap_or_else(|_| path.clone()))
+        .collect();
+    if changed.iter().any(|path| affects_all(path, sources)) {
         return;
     }
-    let has_data_changed = changed.iter().any(|it| !is_source(it) && !known.contains(it.as_path()));
-    let (mut verdicts, mut left_out) = (BTreeMap::new(), Vec::new());
+    let known: BTreeSet<&Path> = sources.files().collect();
+    let is_source = |path: &Path| known.contains(path) || path.extension() == Some("par".as_ref());
+    let has_data_changed = changed.iter().any(|path| !is_source(path));
+    let mut verdicts = BTreeMap::new();
+    let mut left_out = Vec::new();
     tests.retain(|test| {
         let is_affected = *verdicts.entry(test.definition.module()).or_insert_with(|| {
             let files = test.definition.files();
-            changed.iter().any(|it| files.contains(it.as_path()))
+            // Only a module that can reach `Os` can read a file of data.
+            changed.iter().any(|path| files.contains(path.as_path()))
                 || (has_data_changed && files.contains(Path::new("@basic/Os.par")))
         });
         let is_kept = is_affected || request.first.contains(&test.listed.id);
-        left_out.extend((!is_kept).then_some(test.definition.module()));
+        if !is_kept {
+            left_out.push(test.definition.module());
+        }
         is_kept
     });
     if !left_out.is_empty() {
-        let (count, modules) =
-            (counted(left_out.len(), "test"), some_of(left_out.into_iter().collect()));
+        let count = counted(left_out.len(), "test");
+        let modules = some_of(left_out.into_iter().collect());
         events
             .emit(Event::warning(format!("left out {count} that no change affects, in {modules}")));
     }
 }
 
-fn some_of(names: BTreeSet<&str>) -> String {
+/// A manifest, or a source file or folder that has gone, since nothing says what that was a part of.
+fn affects_all(changed: &Path, sources: &Sources) -> bool {
+    sources.manifests().any(|manifest| {
+        let is_in_src = changed.starts_with(manifest.with_file_name("src"));
+        manifest == changed || (is_in_src && !changed.is_file())
+    })
+}
+
+pub(crate) fn some_of(names: BTreeSet<&str>) -> String {
     let shown: Vec<_> = names.iter().take(MAX_NAMES).copied().collect();
     match names.len() - shown.len() {
         0 if shown.is_empty() => "none".to_owned(),

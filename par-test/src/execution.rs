@@ -5,12 +5,11 @@ use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
-use std::time::Instant;
 
-use par_engine::{Counts, Report, RunOptions};
+use par_engine::{Counts, FaultKind, Report};
 use testrig_model::{
     Event, EventSink, Outcome, Problem, ProblemKind, Reason, RunRequest, TestResult, text,
 };
@@ -39,57 +38,88 @@ struct Finished {
     counts: Counts,
 }
 
+/// One run of a test, under one schedule.
+struct Attempt {
+    tally: Tally,
+    report: Report,
+    /// Whether the test gave its `!`.
+    has_ended: bool,
+}
+
+/// The assertions of a run, as far as they have been taken from their channel.
+struct Inbox {
+    results: Receiver<AssertionResult>,
+    tally: Tally,
+}
+
 impl Execution<'_> {
     /// Gives the counts of all tests together.
     pub(crate) fn run_all(&self, tests: &[Test<'_>], events: &mut dyn EventSink) -> Counts {
-        let jobs =
-            self.request.jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-        let (next, mut counts, mut finished) = (AtomicUsize::new(0), Counts::default(), 0);
+        let jobs = match self.request.jobs {
+            Some(jobs) => jobs.get(),
+            None => thread::available_parallelism().map_or(1, NonZeroUsize::get),
+        };
+        let next = AtomicUsize::new(0);
+        let mut counts = Counts::default();
+        let mut finished = 0;
         let mut doubts = Vec::new();
         thread::scope(|scope| {
             // No test starts before the last result was seen, so that a stop at a failure is prompt.
             let (sender, progress) = mpsc::sync_channel(0);
             for sender in std::iter::repeat_n(sender, jobs.min(tests.len())) {
                 let next = &next;
-                let work = move || {
-                    while self.request.cancel.reason().is_none()
-                        && let Some(test) = tests.get(next.fetch_add(1, Ordering::Relaxed))
-                        && sender.send(Progress::Started(test.listed.id.clone())).is_ok()
-                        && self.request.cancel.reason().is_none()
-                        && sender.send(Progress::Finished(Box::new(self.run_guarded(test)))).is_ok()
-                    {
-                    }
-                };
                 // Tests that no thread could take are accounted for below.
-                _ = thread::Builder::new().spawn_scoped(scope, work);
+                _ = thread::Builder::new()
+                    .spawn_scoped(scope, move || self.work(tests, next, &sender));
             }
             for step in progress {
                 match step {
                     Progress::Started(id) => events.emit(Event::TestStarted { id }),
                     Progress::Finished(test) => {
                         counts.add(&test.counts);
-                        finished += usize::from(test.result.reason != Some(Reason::Cancelled));
-                        doubts.extend(test.doubt.map(|it| format!("{} {it}", test.result.id)));
+                        if test.result.reason != Some(Reason::Cancelled) {
+                            finished += 1;
+                        }
+                        if let Some(doubt) = test.doubt {
+                            doubts.push(format!("{} {doubt}", test.result.id));
+                        }
                         events.emit(test.result.into());
                     }
                 }
             }
         });
         doubts.sort();
-        doubts.into_iter().for_each(|doubt| events.emit(Event::warning(doubt)));
+        for doubt in doubts {
+            events.emit(Event::warning(doubt));
+        }
         if finished < tests.len() {
-            let kind = if self.request.cancel.reason().is_some() {
-                ProblemKind::Cancelled
-            } else {
-                ProblemKind::Crash
-            };
-            let message = format!(
-                "the run was stopped with {} left",
-                text::counted(tests.len() - finished, "test")
-            );
-            events.emit(Problem::new(kind, message).into());
+            let kind =
+                if self.is_cancelled() { ProblemKind::Cancelled } else { ProblemKind::Crash };
+            let left = text::counted(tests.len() - finished, "test");
+            events.emit(Problem::new(kind, format!("the run was stopped with {left} left")).into());
         }
         counts
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.request.cancel.reason().is_some()
+    }
+
+    /// Takes tests in turn, until there are none or nobody listens.
+    fn work(&self, tests: &[Test<'_>], next: &AtomicUsize, progress: &SyncSender<Progress>) {
+        while !self.is_cancelled() {
+            let Some(test) = tests.get(next.fetch_add(1, Ordering::Relaxed)) else { return };
+            // The send waits for the listener, which may have stopped the run meanwhile.
+            if progress.send(Progress::Started(test.listed.id.clone())).is_err()
+                || self.is_cancelled()
+            {
+                return;
+            }
+            let finished = Box::new(self.run_guarded(test));
+            if progress.send(Progress::Finished(finished)).is_err() {
+                return;
+            }
+        }
     }
 
     /// A fault of the engine fails one test, and not the run.
@@ -104,69 +134,96 @@ impl Execution<'_> {
 
     /// Stops at the first schedule that fails.
     fn run_repeated(&self, test: &Test<'_>) -> Finished {
-        let (start, mut counts) = (Instant::now(), Counts::default());
-        let (mut seed, mut left) = (self.options.seed, self.options.repeat.get());
-        loop {
-            let (tally, report, has_ended) = self.run_once(test, seed);
-            counts.add(&report.counts);
-            left -= 1;
-            let has_passed = !tally.has_failures() && report.fault.is_none();
-            if has_passed && left > 0 {
-                seed = seed.wrapping_add(1);
-                continue;
+        let stopwatch = self.request.cancel.stopwatch();
+        let mut counts = Counts::default();
+        let mut seed = self.options.seed;
+        let mut attempt = self.run_once(test, seed);
+        counts.add(&attempt.report.counts);
+        for _ in 1..self.options.repeat.get() {
+            if !attempt.has_passed() {
+                break;
             }
-            let doubt = match (has_ended, test.kind, tally.assertions) {
-                _ if !has_passed => None,
-                (false, ..) => Some("did not reach its end: it waits for a leaked value"),
-                (_, Kind::Test, 0) => Some("made no assertion"),
-                _ => None,
-            };
-            let mut result = test.listed.clone().into_result(Outcome::Passed);
-            if !has_passed {
-                let is_seeded = seed != 0 || self.options.repeat.get() > 1;
-                tally.fail(
-                    &mut result,
-                    report.fault.as_ref(),
-                    is_seeded.then_some(seed),
-                    self.paths,
-                );
-            }
-            (result.output, result.duration) =
-                (text::non_blank(&report.output), Some(start.elapsed()));
-            return Finished { result, doubt, counts };
+            seed = seed.wrapping_add(1);
+            attempt = self.run_once(test, seed);
+            counts.add(&attempt.report.counts);
         }
+
+        let mut result = test.listed.clone().into_result(Outcome::Passed);
+        result.output = text::non_blank(&attempt.report.output);
+        result.duration = Some(stopwatch.elapsed());
+        if attempt.has_passed() {
+            return Finished { result, doubt: attempt.doubt(test.kind), counts };
+        }
+        let is_seeded = seed != 0 || self.options.repeat.get() > 1;
+        let fault = attempt.report.fault.as_ref();
+        attempt.tally.fail(&mut result, fault, is_seeded.then_some(seed), self.paths);
+        Finished { result, doubt: None, counts }
     }
 
-    /// The flag says whether the test gave its `!`.
-    fn run_once(&self, test: &Test<'_>, seed: u64) -> (Tally, Report, bool) {
-        let (sender, receiver) = mpsc::channel();
-        let inbox = Arc::new(Mutex::new((receiver, Tally::default())));
-        let (cancel, shared) = (self.request.cancel.clone(), inbox.clone());
-        let mut options = RunOptions::default();
-        (options.timeout, options.memory_limit, options.seed) =
-            (self.request.timeout, self.options.memory_limit, seed);
-        // Results are taken as the test goes, or one that asserts without end would fill the memory.
-        options.cancel = Some(Arc::new(move || {
-            collect(&shared, |_| ());
-            cancel.reason().is_some()
-        }));
-        let (kind, has_ended) = (test.kind, Rc::new(Cell::new(false)));
+    fn run_once(&self, test: &Test<'_>, seed: u64) -> Attempt {
+        let (sender, results) = mpsc::channel();
+        let inbox = Arc::new(Mutex::new(Inbox { results, tally: Tally::default() }));
+        let mut options = self.options.of_one_run();
+        options.seed = seed;
+        options.cancel = Some(Arc::new(self.supervisor(inbox.clone())));
+
+        let kind = test.kind;
+        let has_ended = Rc::new(Cell::new(false));
         let end = has_ended.clone();
-        let report = test.definition.run(&kind.wanted_type(), &options, |mut handle| async move {
-            if kind == Kind::Test {
-                provide_test(handle.send(), sender);
-            }
-            handle.continue_().await.map(|()| end.set(true))
-        });
-        (collect(&inbox, std::mem::take), report, has_ended.get())
+        let mut report =
+            test.definition.run(&kind.wanted_type(), &options, |mut handle| async move {
+                if kind == Kind::Test {
+                    provide_test(handle.send(), sender);
+                }
+                handle.continue_().await?;
+                end.set(true);
+                Ok(())
+            });
+        if let Some(fault) = &mut report.fault
+            && let Some(limit) = self.request.timeout
+            && fault.kind == FaultKind::Cancelled
+            && !self.is_cancelled()
+        {
+            fault.kind = FaultKind::TimedOut;
+            fault.message = format!("timed out after {limit:?}");
+        }
+
+        let mut inbox = inbox.lock().unwrap_or_else(PoisonError::into_inner);
+        inbox.collect();
+        Attempt { tally: std::mem::take(&mut inbox.tally), report, has_ended: has_ended.get() }
+    }
+
+    /// What the engine asks now and then, to know whether to stop. The time limit is kept here,
+    /// since the engine's own clock would go on while testrig is suspended.
+    fn supervisor(&self, inbox: Arc<Mutex<Inbox>>) -> impl Fn() -> bool + Send + Sync + use<> {
+        let cancel = self.request.cancel.clone();
+        let stopwatch = cancel.stopwatch();
+        let timeout = self.request.timeout;
+        move || {
+            // Results are taken as the test goes, or one that asserts without end would fill the memory.
+            inbox.lock().unwrap_or_else(PoisonError::into_inner).collect();
+            cancel.reason().is_some() || timeout.is_some_and(|limit| stopwatch.elapsed() >= limit)
+        }
     }
 }
 
-fn collect<T>(
-    inbox: &Mutex<(Receiver<AssertionResult>, Tally)>,
-    then: impl FnOnce(&mut Tally) -> T,
-) -> T {
-    let (receiver, tally) = &mut *inbox.lock().unwrap_or_else(PoisonError::into_inner);
-    receiver.try_iter().for_each(|result| tally.add(result));
-    then(tally)
+impl Attempt {
+    fn has_passed(&self) -> bool {
+        !self.tally.has_failures() && self.report.fault.is_none()
+    }
+
+    fn doubt(&self, kind: Kind) -> Option<&'static str> {
+        if !self.has_ended {
+            return Some("did not reach its end: it waits for a leaked value");
+        }
+        (kind == Kind::Test && self.tally.assertions == 0).then_some("made no assertion")
+    }
+}
+
+impl Inbox {
+    fn collect(&mut self) {
+        for result in self.results.try_iter() {
+            self.tally.add(result);
+        }
+    }
 }

@@ -21,6 +21,8 @@ pub struct AssertionResult {
     pub is_decided: bool,
     /// Where `.assert` is written.
     pub place: Option<Place>,
+    /// If that is in a helper, the call in the test itself that led to it.
+    pub called_from: Option<Place>,
     /// For a false condition, the values that decided it.
     pub evidence: Option<Evidence>,
 }
@@ -30,7 +32,8 @@ pub struct AssertionResult {
 /// A plain `box choice` would be used up by the first `test.assert(...)`. This one is iterative,
 /// so each branch but `.done` gives a fresh handle.
 pub fn test_type() -> Type {
-    let (fresh, any) = (|| Type::self_(None), || Type::variable("a"));
+    let fresh = || Type::self_(None);
+    let any = || Type::variable("a");
     let generic = |result| Type::pair(Type::forall("a", Type::function(any(), result)), fresh());
     Type::iterative_box_choice(
         None,
@@ -70,7 +73,7 @@ pub fn test_type() -> Type {
 /// });
 ///
 /// assert!(report.fault.is_none());
-/// assert_eq!(results.iter().map(|it| it.passed).collect::<Vec<_>>(), [true, true, false]);
+/// assert_eq!(results.iter().map(|result| result.passed).collect::<Vec<_>>(), [true, true, false]);
 /// # Ok::<(), par_test::engine::Diagnostics>(())
 /// ```
 pub fn provide_test(handle: Handle, results: Sender<AssertionResult>) {
@@ -97,7 +100,12 @@ async fn serve(mut handle: Handle, shared: Rc<Shared>) -> Result<(), HandleError
             let mut function = handle.send();
             provide(handle, shared);
             let argument = function.receive().await?;
-            if branch == "id" { function.link(argument)? } else { function.break_() }
+            if branch == "id" {
+                function.link(argument)?;
+            } else {
+                argument.leak();
+                function.break_();
+            }
         }
         other => return Err(HandleError::UnknownBranch(other.to_owned())),
     }
@@ -106,16 +114,26 @@ async fn serve(mut handle: Handle, shared: Rc<Shared>) -> Result<(), HandleError
 
 async fn assert(mut handle: Handle, shared: Rc<Shared>) -> Result<(), HandleError> {
     let place = handle.selected_at();
-    let (label, condition) = (handle.receive().await?, handle.receive().await?);
+    let called_from = handle.called_from();
+    let label = handle.receive().await?;
+    let condition = handle.receive().await?;
     let index = shared.begun.replace(shared.begun.get() + 1);
     provide(handle, shared.clone());
 
+    // A label that waits for a leaked value is no reason to lose the verdict.
     let label = unless_abandoned(label.string().await)?.unwrap_or_default();
     let verdict = unless_abandoned(condition.boolean().await)?;
-    let (passed, is_decided) = (verdict.as_ref().is_some_and(|it| it.holds), verdict.is_some());
-    let evidence = verdict.and_then(|it| it.evidence);
+    let result = AssertionResult {
+        index,
+        label,
+        passed: verdict.as_ref().is_some_and(|verdict| verdict.holds),
+        is_decided: verdict.is_some(),
+        place,
+        called_from,
+        evidence: verdict.and_then(|verdict| verdict.evidence),
+    };
     // A receiver that has gone wants no more results, which is no fault of the program.
-    _ = shared.results.send(AssertionResult { index, label, passed, is_decided, place, evidence });
+    _ = shared.results.send(result);
     Ok(())
 }
 

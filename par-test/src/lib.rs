@@ -23,6 +23,7 @@
 //! Under it, [`provide_test`] serves the `Test` handle, of the type [`test_type`], and sends each
 //! [`AssertionResult`] over a channel. It works on any [`Handle`] of the [`engine`].
 
+mod difference;
 mod discovery;
 mod execution;
 mod failure;
@@ -30,12 +31,13 @@ mod handle;
 mod kind;
 mod reporting;
 mod runner;
+mod standalone;
 mod transcript;
 
 pub use handle::{AssertionResult, provide_test, test_type};
 pub use kind::ParPackages;
 pub use par_engine as engine;
-pub use par_engine::{Evidence, Handle, Place, Type};
+pub use par_engine::{Evidence, Handle, Place, Streams, Type};
 pub use runner::{Options, ParRunner};
 pub use testrig_model as model;
 pub use testrig_model::{

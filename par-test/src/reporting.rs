@@ -26,18 +26,21 @@ impl Paths {
     }
 
     pub(crate) fn problem(&self, kind: ProblemKind, diagnostic: &Diagnostic) -> Problem {
-        let place = diagnostic.place.as_ref().map(|it| self.location(it));
+        let location = diagnostic.place.as_ref().map(|place| self.location(place));
         let mut problem =
-            Problem::new(kind, &diagnostic.message).at(place).with_detail(&diagnostic.excerpt());
+            Problem::new(kind, &diagnostic.message).at(location).with_detail(&diagnostic.excerpt());
         problem.hint.clone_from(&diagnostic.hint);
         problem
     }
 
+    pub(crate) fn problem_at(&self, kind: ProblemKind, message: String, place: &Place) -> Problem {
+        Problem::new(kind, message).at(Some(self.location(place))).with_detail(&place.excerpt(""))
+    }
+
     pub(crate) fn coverage(&self, counts: FileCounts) -> FileCoverage {
-        let lines = counts
-            .lines
-            .into_iter()
-            .map(|(number, it)| LineCoverage::new(number, it.hits).with_each_branch(it.branches));
+        let lines = counts.lines.into_iter().map(|(number, line)| {
+            LineCoverage::new(number, line.hits).with_each_branch(line.branches)
+        });
         let mut file = FileCoverage::new(self.relative(&counts.path), lines.collect());
         let methods = counts.definitions.into_iter();
         file.methods =

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use par_engine::{Diagnostics, Program, RunOptions, Sources};
+use par_engine::{Diagnostics, Program, RunOptions, Sources, Streams};
 use testrig_files as files;
 use testrig_model::text::counted;
 use testrig_model::{Event, EventSink, Problem, ProblemKind, RunInfo, RunRequest, Runner};
@@ -12,6 +12,7 @@ use testrig_model::{Event, EventSink, Problem, ProblemKind, RunInfo, RunRequest,
 use crate::discovery::{self, Test};
 use crate::execution::Execution;
 use crate::reporting::Paths;
+use crate::standalone;
 use crate::transcript::Transcript;
 
 /// How many compile errors are reported.
@@ -32,19 +33,38 @@ pub struct Options {
     /// What paths are relative to. By default the current folder if the package is in it, and
     /// otherwise the package's own.
     pub base_folder: Option<PathBuf>,
+    /// What each test reads from standard input. By default nothing.
+    pub input: Vec<u8>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        let memory_limit = RunOptions::default().memory_limit;
-        Self { target: None, seed: 0, repeat: NonZeroU32::MIN, memory_limit, base_folder: None }
+        Self {
+            target: None,
+            seed: 0,
+            repeat: NonZeroU32::MIN,
+            memory_limit: RunOptions::default().memory_limit,
+            base_folder: None,
+            input: Vec::new(),
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn of_one_run(&self) -> RunOptions {
+        let mut options = RunOptions::default();
+        options.seed = self.seed;
+        options.memory_limit = self.memory_limit;
+        options.input.clone_from(&self.input);
+        options
     }
 }
 
 /// Checks, lists and runs the tests of one package or lone file. Each call reads it anew.
 ///
 /// A test is a definition of the package itself that is named `Test...` and has the type
-/// `[Test] !`, or is named `Run...` and has the type `!`.
+/// `[Test] !`, or is named `Run...` and has the type `!`. One that was meant as a test and has
+/// another type is an error.
 #[derive(Debug)]
 pub struct ParRunner {
     path: PathBuf,
@@ -66,43 +86,73 @@ impl ParRunner {
 
     /// The file that shows a folder to be a Par package, if it is one.
     pub fn marker(folder: &Path) -> Option<PathBuf> {
-        Some(folder.join("Par.toml")).filter(|it| it.is_file())
+        Some(folder.join("Par.toml")).filter(|manifest| manifest.is_file())
     }
 
     /// The folder of the package, or that of the lone file.
     pub fn root(&self) -> PathBuf {
-        Sources::package_of(&self.path).unwrap_or_else(|| {
-            let path = files::canonical(&self.path).unwrap_or_else(|_| self.path.clone());
-            path.parent().filter(|_| path.is_file()).map_or_else(|| path.clone(), Path::to_owned)
-        })
+        if let Some(package) = Sources::package_of(&self.path) {
+            return package;
+        }
+        // A path that does not exist is reported when it is loaded.
+        let path = files::canonical(&self.path).unwrap_or_else(|_| self.path.clone());
+        match path.parent() {
+            Some(folder) if path.is_file() => folder.to_owned(),
+            _ => path,
+        }
     }
 
     /// Type-checks the package and runs nothing. It gives an [`Event::Problem`] for each error, and
-    /// a warning for each definition that is named like a test and is none.
+    /// a warning for each `todo`.
     pub fn check(&self, events: &mut dyn EventSink) {
         self.with_tests(&RunRequest::default(), events, |_, _, _, _| {});
     }
 
+    /// Runs one definition of the type `!` as a program, with these streams as its console. It is
+    /// the one that [`Options::target`] names, `Main` if that is only a module, and `Main.Main` if
+    /// there is no target. If the runner was given a `.par` file, the target is a name in that.
+    ///
+    /// # Errors
+    ///
+    /// Why it could not start; or, as a [`ProblemKind::RunFailed`], why it did not reach its end.
+    pub fn run_program(&self, streams: Streams) -> Result<(), Vec<Problem>> {
+        let paths = Paths { base: self.base_folder() };
+        let (_, program) = self.compile(false, &paths)?;
+        let file = files::canonical(&self.path)
+            .ok()
+            .filter(|path| path.extension() == Some("par".as_ref()));
+        let target = self.options.target.as_deref();
+        let main = standalone::find(&program, target, file.as_deref(), &paths)
+            .map_err(|problem| vec![problem])?;
+        let mut options = self.options.of_one_run();
+        options.streams = Some(streams);
+        standalone::run(main, &options, &paths).map_err(|problem| vec![problem])
+    }
+
     /// The folder that the paths in its events are relative to.
     pub fn base_folder(&self) -> PathBuf {
-        let real = |path: &Path| files::canonical(path).ok();
         let root = self.root();
-        let base = match &self.options.base_folder {
-            Some(folder) => real(folder),
-            None => real(Path::new(".")).filter(|it| root.starts_with(it)),
-        };
-        base.unwrap_or(root)
+        let wanted = self.options.base_folder.as_deref();
+        match files::canonical(wanted.unwrap_or(Path::new("."))) {
+            Ok(folder) if wanted.is_some() || root.starts_with(&folder) => folder,
+            _ => root,
+        }
     }
 
     fn compile(
         &self,
         for_coverage: bool,
-    ) -> Result<(Sources, Program), (ProblemKind, Diagnostics)> {
-        let sources = Sources::load(&self.path).map_err(|errors| (ProblemKind::Setup, errors))?;
-        let inputs = sources.manifests().flat_map(|it| [it.to_owned(), it.with_file_name("src")]);
+        paths: &Paths,
+    ) -> Result<(Sources, Program), Vec<Problem>> {
+        let sources = Sources::load(&self.path)
+            .map_err(|errors| problems(ProblemKind::Setup, &errors, paths))?;
+        let inputs = sources
+            .manifests()
+            .flat_map(|manifest| [manifest.to_owned(), manifest.with_file_name("src")]);
         *self.inputs.lock().unwrap_or_else(PoisonError::into_inner) = inputs.collect();
         let compile = if for_coverage { Program::compile_for_coverage } else { Program::compile };
-        let program = compile(&sources).map_err(|errors| (ProblemKind::Build, errors))?;
+        let program =
+            compile(&sources).map_err(|errors| problems(ProblemKind::Build, &errors, paths))?;
         Ok((sources, program))
     }
 
@@ -114,35 +164,41 @@ impl ParRunner {
         then: impl FnOnce(&Program, Vec<Test<'_>>, &Paths, &mut dyn EventSink),
     ) {
         let paths = Paths { base: self.base_folder() };
-        let (sources, program) = match self.compile(request.coverage) {
+        let (sources, program) = match self.compile(request.coverage, &paths) {
             Ok(compiled) => compiled,
-            Err((kind, errors)) => {
-                errors
-                    .iter()
-                    .take(MAX_ERRORS)
-                    .for_each(|it| events.emit(paths.problem(kind, it).into()));
-                if errors.len() > MAX_ERRORS {
-                    events.emit(
-                        Problem::new(
-                            kind,
-                            format!("and {}", counted(errors.len() - MAX_ERRORS, "more error")),
-                        )
-                        .into(),
-                    );
-                }
-                return;
-            }
+            Err(problems) => return emit_all(problems, events),
         };
-        let mut tests = discovery::candidates(&program, &sources, &paths);
+        for place in program.todos() {
+            events.emit(Event::warning(format!("{}: a `todo` is left", paths.location(&place))));
+        }
+        let mut tests = match discovery::all(&program, &sources, &paths) {
+            Ok(tests) => tests,
+            Err(problems) => return emit_all(problems, events),
+        };
         if let Some(target) = &self.options.target
             && let Err(problem) = discovery::keep_target(&mut tests, target, &program)
         {
             return events.emit(problem.into());
         }
         discovery::keep_selected(&mut tests, request, &paths.base);
-        discovery::keep_well_typed(&mut tests, events);
         discovery::keep_affected(&mut tests, request, &sources, events);
         then(&program, tests, &paths, events);
+    }
+}
+
+fn problems(kind: ProblemKind, errors: &Diagnostics, paths: &Paths) -> Vec<Problem> {
+    let mut problems: Vec<_> =
+        errors.iter().take(MAX_ERRORS).map(|error| paths.problem(kind, error)).collect();
+    if errors.len() > MAX_ERRORS {
+        let rest = counted(errors.len() - MAX_ERRORS, "more error");
+        problems.push(Problem::new(kind, format!("and {rest}")));
+    }
+    problems
+}
+
+fn emit_all(problems: Vec<Problem>, events: &mut dyn EventSink) {
+    for problem in problems {
+        events.emit(problem.into());
     }
 }
 
@@ -177,9 +233,9 @@ impl Runner for ParRunner {
 
     fn list(&self, request: &RunRequest, events: &mut dyn EventSink) {
         self.with_tests(request, events, |_, tests, _, events| {
-            tests
-                .into_iter()
-                .for_each(|test| events.emit(Event::TestListed(Box::new(test.listed))));
+            for test in tests {
+                events.emit(Event::TestListed(Box::new(test.listed)));
+            }
         });
     }
 

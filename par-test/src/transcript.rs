@@ -1,6 +1,5 @@
 //! What a test command would leave behind: a log, and an exit code.
 
-use std::fmt::Write;
 use std::path::Path;
 use std::time::Instant;
 
@@ -25,10 +24,13 @@ impl<'a> Transcript<'a> {
     }
 
     fn note(&mut self, title: &str, details: [&Option<String>; 2]) {
-        if let Some((_, log)) = self.log.as_mut().filter(|it| it.1.len() < MAX_LOG) {
-            let lines = [title].into_iter().chain(details.into_iter().filter_map(Option::as_deref));
-            // Writing to a string cannot fail.
-            lines.for_each(|line| _ = writeln!(log, "{line}"));
+        let Some((_, log)) = &mut self.log else { return };
+        if log.len() >= MAX_LOG {
+            return;
+        }
+        for line in [title].into_iter().chain(details.into_iter().filter_map(Option::as_deref)) {
+            log.push_str(line);
+            log.push('\n');
         }
     }
 

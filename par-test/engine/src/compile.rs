@@ -27,7 +27,7 @@ pub(crate) struct Compiled {
     pub(crate) probes: Probes,
     /// The definitions of the root package.
     pub(crate) entries: Vec<(DefinitionId, Entry)>,
-pub(crate) todos: Vec<Span>,
+    pub(crate) todos: Vec<Span>,
 }
 
 /// Runs work that recurses over syntax or types, whatever stack the caller has.
@@ -114,8 +114,10 @@ mod tests {
         let names: BTreeSet<_> = MODULES.iter().map(|module| module.name).collect();
         let text: String = names.iter().map(|name| format!("type {name} = !\n")).collect();
         let settings = Settings { is_thorough: true, ..Settings::default() };
-        let compiled = on_deep_stack(|| compile(&Sources::lone("All.par", &text), settings)).unwrap();
-        let Compiled { workspace, checked, .. } = compiled.unwrap_or_else(|errors| panic!("{errors}"));
+        let compiled =
+            on_deep_stack(|| compile(&Sources::lone("All.par", &text), settings)).unwrap();
+        let Compiled { workspace, checked, .. } =
+            compiled.unwrap_or_else(|errors| panic!("{errors}"));
 
         assert_eq!(workspace.modules.len(), MODULES.len() + 1);
         for definition in (0..workspace.definitions.len()).map(|id| workspace.definition(id)) {

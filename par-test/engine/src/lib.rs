@@ -60,5 +60,6 @@ pub use source::Place;
 #[doc(hidden)]
 pub fn parse_only(text: &str) -> bool {
     let sources = Sources::lone("Main.par", text);
-    compile::on_deep_stack(|| package::Workspace::parse(&sources).errors.is_empty()).unwrap_or(false)
+    compile::on_deep_stack(|| package::Workspace::parse(&sources).errors.is_empty())
+        .unwrap_or(false)
 }

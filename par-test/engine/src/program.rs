@@ -28,14 +28,14 @@ pub struct Program {
     /// For each file, the files that it imports.
     imports: Vec<Vec<usize>>,
     todos: Vec<Span>,
-typing: Mutex<Typing>,
+    typing: Mutex<Typing>,
 }
 
 struct Entry {
     module: String,
     name: Span,
     start: code::Entry,
-own_type: Option<Ty>,
+    own_type: Option<Ty>,
 }
 
 struct Typing {
@@ -69,11 +69,17 @@ impl Program {
         for (id, start) in starts {
             let name = workspace.definition(id).name;
             let module = workspace.module_at(name).path.clone();
-            entries.push(Entry { module, name: name.span, start, own_type: checked.of_definitions[id] });
+            entries.push(Entry {
+                module,
+                name: name.span,
+                start,
+                own_type: checked.of_definitions[id],
+            });
         }
         let imports = workspace.file_dependencies();
         let answers = FxHashMap::default();
-        let typing = Mutex::new(Typing { types: checked.types, symbols: workspace.symbols, answers });
+        let typing =
+            Mutex::new(Typing { types: checked.types, symbols: workspace.symbols, answers });
         Self { code: Arc::new(code), entries, probes, imports, todos, typing }
     }
 
@@ -136,7 +142,7 @@ impl<'a> Definition<'a> {
     /// are among them, with paths such as `@basic/Os.par`.
     pub fn files(&self) -> BTreeSet<&'a Path> {
         let mut seen = BTreeSet::new();
-let mut waiting = vec![self.entry.name.file as usize];
+        let mut waiting = vec![self.entry.name.file as usize];
         while let Some(file) = waiting.pop() {
             if seen.insert(file) {
                 waiting.extend(&self.program.imports[file]);
@@ -216,7 +222,7 @@ let mut waiting = vec![self.entry.name.file as usize];
         }
         let Program { code, probes, .. } = self.program;
         let link = Link::new(code.clone());
-let mut machine = Machine::new(code, link.clone(), options, probes.roles.len());
+        let mut machine = Machine::new(code, link.clone(), options, probes.roles.len());
         let protocol = Protocol::new(used_as.clone());
         let start_host = |end| Box::pin(host(Handle::first(&link, end, protocol))) as _;
         let outcome = machine.run(&self.entry.start, start_host);
@@ -237,7 +243,8 @@ fn has_parameter(types: &mut Types, mut function: Ty, given: Ty) -> bool {
         function = match types.node(head) {
             Node::Forall(_, rest) => rest,
             Node::Function(_, parameter, rest) => {
-                let is_related = types.is_subtype(given, parameter) || types.is_subtype(parameter, given);
+                let is_related =
+                    types.is_subtype(given, parameter) || types.is_subtype(parameter, given);
                 if is_related && parameter != nothing && parameter != anything {
                     return true;
                 }

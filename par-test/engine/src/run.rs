@@ -23,15 +23,22 @@ pub struct RunOptions {
     pub seed: u64,
     /// What the program reads from standard input. By default nothing.
     pub input: Vec<u8>,
-/// Takes the place of `input` and of [`Report::output`], for a program that talks to a person.
-pub streams: Option<Streams>,
+    /// Takes the place of `input` and of [`Report::output`], for a program that talks to a person.
+    pub streams: Option<Streams>,
     /// Is asked now and then, and stops the run by giving true.
     pub cancel: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { timeout: None, memory_limit: 1 << 30, seed: 0, input: Vec::new(), streams: None, cancel: None }
+        Self {
+            timeout: None,
+            memory_limit: 1 << 30,
+            seed: 0,
+            input: Vec::new(),
+            streams: None,
+            cancel: None,
+        }
     }
 }
 
@@ -69,7 +76,8 @@ impl Streams {
         output: impl Write + Send + 'static,
         errors: impl Write + Send + 'static,
     ) -> Self {
-        let ends = Ends { input: Box::new(input), output: Box::new(output), errors: Box::new(errors) };
+        let ends =
+            Ends { input: Box::new(input), output: Box::new(output), errors: Box::new(errors) };
         Self(Arc::new(Mutex::new(ends)))
     }
 
@@ -126,10 +134,10 @@ pub enum FaultKind {
     /// The program asked for what this engine does not do, such as HTTP.
     Unsupported,
     /// The program came to a `todo`.
-Todo,
-/// One of its [`Streams`] could not be written to, for this reason.
-Output(std::io::ErrorKind),
-/// The host used a handle against its type, dropped one, or named a wrong type.
+    Todo,
+    /// One of its [`Streams`] could not be written to, for this reason.
+    Output(std::io::ErrorKind),
+    /// The host used a handle against its type, dropped one, or named a wrong type.
     Host,
 }
 
@@ -153,10 +161,13 @@ impl Fault {
             }
             Trap::Unsupported(message) => (FaultKind::Unsupported, message),
             Trap::Todo => (FaultKind::Todo, "reached a `todo`".into()),
-            Trap::Output(error) => (FaultKind::Output(error.kind()), format!("cannot print: {error}")),
+            Trap::Output(error) => {
+                (FaultKind::Output(error.kind()), format!("cannot print: {error}"))
+            }
             Trap::Mismatch => (
                 FaultKind::Unsupported,
-                "a value is not of the type that was inferred for it; give each `poll` a type".into(),
+                "a value is not of the type that was inferred for it; give each `poll` a type"
+                    .into(),
             ),
             Trap::Host(error) => (FaultKind::Host, error.to_string()),
         };

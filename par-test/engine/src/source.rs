@@ -116,7 +116,7 @@ impl Place {
         let mark = "^".repeat(width(&printable(marked)).max(1));
         let number = self.line().to_string();
         let margin = " ".repeat(number.len());
-let indent = " ".repeat(width(&before));
+        let indent = " ".repeat(width(&before));
         let text = format!("{number} | {before}{rest}\n{margin} | {indent}{mark} {label}");
         text.trim_end().to_owned()
     }

@@ -46,7 +46,7 @@ impl Symbols {
     pub(crate) fn intern(&mut self, text: &str) -> Symbol {
         self.find(text).unwrap_or_else(|| {
             let symbol = Symbol(self.texts.len() as u32);
-let text = Arc::<str>::from(text);
+            let text = Arc::<str>::from(text);
             self.texts.push(text.clone());
             self.by_text.insert(text, symbol);
             symbol
@@ -76,7 +76,8 @@ pub(crate) fn closest<'a>(
     let is_near = |name: &&str| {
         *name != wanted && name.len() <= 64 && name.len().abs_diff(wanted.len()) <= allowed
     };
-    let scored = candidates.into_iter().filter(is_near).map(|name| (edit_distance(wanted, name), name));
+    let scored =
+        candidates.into_iter().filter(is_near).map(|name| (edit_distance(wanted, name), name));
     let (distance, name) = scored.min()?;
     (distance <= allowed).then_some(name)
 }

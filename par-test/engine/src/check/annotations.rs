@@ -77,7 +77,9 @@ impl Checker<'_> {
     fn typed_pattern(&mut self, pattern: &Pattern, names: &mut Names) -> Result<Ty> {
         match &pattern.kind {
             PatternKind::Name(_, Some(written)) => self.evaluate(written, names),
-            PatternKind::Pair(items, rest) => self.items(items, rest, true, names, Self::typed_pattern),
+            PatternKind::Pair(items, rest) => {
+                self.items(items, rest, true, names, Self::typed_pattern)
+            }
             PatternKind::Default(..) => {
                 Err(Error::new(pattern.span, "a pattern with `default` cannot have a type")
                     .label("`par` would ask that type of the Option itself")
@@ -127,7 +129,11 @@ impl Checker<'_> {
         (variable, own)
     }
 
-    pub(super) fn declare_all(&mut self, scope: &mut Vec<(Symbol, Ty)>, binders: &[Binder]) -> Vars {
+    pub(super) fn declare_all(
+        &mut self,
+        scope: &mut Vec<(Symbol, Ty)>,
+        binders: &[Binder],
+    ) -> Vars {
         binders.iter().map(|binder| self.declare(scope, *binder).0).collect()
     }
 
@@ -166,7 +172,9 @@ impl Checker<'_> {
                 return Ok(self.types.dual(inner));
             }
             TypeKind::Box(captures, inner) => Node::Box(*captures, self.evaluate(inner, names)?),
-            TypeKind::Pair(items, rest) => return self.items(items, rest, true, names, Self::evaluate),
+            TypeKind::Pair(items, rest) => {
+                return self.items(items, rest, true, names, Self::evaluate);
+            }
             TypeKind::Function(items, rest) => {
                 return self.items(items, rest, false, names, Self::evaluate);
             }
@@ -260,9 +268,12 @@ impl Checker<'_> {
         let alias = workspace.alias(id);
         if names.reach > Some(workspace.reach(alias.name, alias.is_exported)) {
             let spelled = workspace.spell(path);
-            return Err(Error::new(span, format!("`{spelled}` is hidden from some who can see this item"))
-                .label("less visible than the item that mentions it")
-                .hint("export the type and its module too, or write the type out"));
+            return Err(Error::new(
+                span,
+                format!("`{spelled}` is hidden from some who can see this item"),
+            )
+            .label("less visible than the item that mentions it")
+            .hint("export the type and its module too, or write the type out"));
         }
         if arguments.len() != alias.parameters.len() {
             return Err(self.wrong_arity(path, alias, arguments.len(), span));
@@ -276,9 +287,12 @@ impl Checker<'_> {
             return Ok(*known);
         }
         if !self.aliases.open.insert(id) {
-            return Err(Error::new(span, format!("the type `{}` uses itself", workspace.spell(path)))
-                .label("closes the cycle")
-                .hint("write `recursive` or `iterative` before the type, and `self` in it"));
+            return Err(Error::new(
+                span,
+                format!("the type `{}` uses itself", workspace.spell(path)),
+            )
+            .label("closes the cycle")
+            .hint("write `recursive` or `iterative` before the type, and `self` in it"));
         }
         let parameters = alias.parameters.iter().map(|name| name.symbol);
         let variables = parameters.zip(given.iter().copied()).collect();
@@ -292,7 +306,8 @@ impl Checker<'_> {
 
     fn wrong_arity(&self, path: &Path, alias: &ast::Alias, count: usize, span: Span) -> Error {
         let spelled = self.workspace.spell(path);
-        let parameters: Vec<_> = alias.parameters.iter().map(|name| self.text(name.symbol)).collect();
+        let parameters: Vec<_> =
+            alias.parameters.iter().map(|name| self.text(name.symbol)).collect();
         let hint = if parameters.is_empty() {
             format!("its form is `{spelled}`")
         } else {

@@ -68,7 +68,9 @@ impl<'a> Checker<'a> {
         }
         let error = self.wrong_subject(found, case);
         if all.names().all(|name| needed.contains(&name)) {
-            return Err(error.hint("its type lacks a branch; give it one with both: `let name: Type`"));
+            return Err(
+                error.hint("its type lacks a branch; give it one with both: `let name: Type`")
+            );
         }
         Err(error)
     }
@@ -96,7 +98,8 @@ impl<'a> Checker<'a> {
         if star.is_required {
             self.findings.starred_matches.insert(case.subject.span);
         }
-        let handled = case.branches.iter().map(|(name, _)| *name).find(|name| name.symbol == star.name);
+        let handled =
+            case.branches.iter().map(|(name, _)| *name).find(|name| name.symbol == star.name);
         match case.star.or(handled) {
             Some(name) if !possible.accepts_star(case.star.map(|name| name.symbol)) => {
                 Err(self.wrong_star(star.name, name.span))

@@ -46,9 +46,11 @@ impl<'a> Checker<'a> {
                 Ok(())
             }
             End::Exhausted(span) => self.exhausted(&context, *span),
-            End::Unfinished(span) => Err(Error::new(*span, "the process must end here, and does not")
-                .label("the commands run out")
-                .hint("end it with a link (`a <> b`), a break (`a!`), `.loop` or `throw`")),
+            End::Unfinished(span) => {
+                Err(Error::new(*span, "the process must end here, and does not")
+                    .label("the commands run out")
+                    .hint("end it with a link (`a <> b`), a break (`a!`), `.loop` or `throw`"))
+            }
             End::Todo(_) => Ok(()),
         }
     }
@@ -185,8 +187,10 @@ impl<'a> Checker<'a> {
                 }
             }
             (written, _) => {
-                let old = context.variables.get(&binding.variable).map(|old| self.types.node(old.ty));
-                let is_command_on_box = binding.pattern.is_none() && matches!(old, Some(Node::Box(..)));
+                let old =
+                    context.variables.get(&binding.variable).map(|old| self.types.node(old.ty));
+                let is_command_on_box =
+                    binding.pattern.is_none() && matches!(old, Some(Node::Box(..)));
                 let replacement = is_command_on_box.then_some(Replacement::BoxResult(value.span));
                 let found = self.expression(context, value, written)?;
                 Slot { replacement, ..Slot::new(found, binding.span) }

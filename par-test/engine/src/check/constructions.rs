@@ -214,7 +214,8 @@ impl<'a> Checker<'a> {
             self.finish(&own, body.span)?;
         }
         let keyword = Span { end: span.start + "case".len() as u32, ..span };
-        let written = |wanted| branches.iter().map(|(name, _)| *name).find(|name| name.symbol == wanted);
+        let written =
+            |wanted| branches.iter().map(|(name, _)| *name).find(|name| name.symbol == wanted);
         if branches.len() < offered.len() {
             let missing = offered.names().filter(|name| written(*name).is_none());
             return Err(self.missing_branches(missing, keyword));
@@ -274,7 +275,8 @@ impl<'a> Checker<'a> {
         if self.first_held(inner, |this, _, slot| this.is_owed(slot)).is_some() {
             self.findings.linear_boxes.insert(span);
         }
-        let refused = |this: &mut Self, _, slot: &Slot| !this.types.can_be_captured(slot.ty, allowed);
+        let refused =
+            |this: &mut Self, _, slot: &Slot| !this.types.can_be_captured(slot.ty, allowed);
         let Some((variable, slot)) = self.first_held(inner, refused) else { return Ok(()) };
         let name = self.describe(variable);
         let shown = self.show(slot.ty);

@@ -151,7 +151,9 @@ impl Checker<'_> {
     /// Requires that nothing is left, where a process ends, that cannot be cleaned up.
     pub(super) fn finish(&mut self, context: &Context, span: Span) -> Result<()> {
         match self.first_held(context, |this, variable, slot| !this.let_go(variable, slot)) {
-            Some((variable, slot)) if !context.has_todo => Err(self.left_over(variable, &slot, span)),
+            Some((variable, slot)) if !context.has_todo => {
+                Err(self.left_over(variable, &slot, span))
+            }
             _ => Ok(()),
         }
     }

@@ -92,7 +92,11 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Result<Ty> {
         let Some(wanted) = wanted else {
-            return Err(self.needs_annotation("this iterative value", span, "let name: Type = ..."));
+            return Err(self.needs_annotation(
+                "this iterative value",
+                span,
+                "let name: Type = ...",
+            ));
         };
         let whole = self.types.shape(wanted, Some(Fixpoint::Iterative));
         if !matches!(self.types.node(whole), Node::Fixpoint(..)) {
@@ -139,7 +143,12 @@ impl<'a> Checker<'a> {
                 *scope
             }
             Kind::Submit(scope, pool, clients) => {
-                self.submit(context, *scope, Subject { variable: *pool, span: jump.span }, clients)?;
+                self.submit(
+                    context,
+                    *scope,
+                    Subject { variable: *pool, span: jump.span },
+                    clients,
+                )?;
                 *scope
             }
             _ => return Err(self.wrong_loop(jump.span)),
@@ -149,7 +158,12 @@ impl<'a> Checker<'a> {
         Ok(scope)
     }
 
-    fn descend(&mut self, context: &mut Context, scope: Scope, part: &Expression<'a>) -> Result<()> {
+    fn descend(
+        &mut self,
+        context: &mut Context,
+        scope: Scope,
+        part: &Expression<'a>,
+    ) -> Result<()> {
         let wanted = self.point(scope)?.subject;
         let found = self.infer(context, part)?;
         let found = self.recursive(found, part.span, "`.loop`")?;
@@ -179,9 +193,10 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Result<()> {
         for (variable, before) in &point.variables {
-            let now = self.take(context, Subject { variable: *variable, span }).map_err(|error| {
-                error.hint("the next round uses it too, so it must be there again")
-            })?;
+            let now =
+                self.take(context, Subject { variable: *variable, span }).map_err(|error| {
+                    error.hint("the next round uses it too, so it must be there again")
+                })?;
             if self.types.fits(now.ty, before.ty) {
                 continue;
             }
@@ -192,7 +207,9 @@ impl<'a> Checker<'a> {
             if now.replacement.is_some() {
                 return Err(error);
             }
-            return Err(error.related(before.bound_at, format!("it starts as `{}`", self.show(before.ty))));
+            return Err(
+                error.related(before.bound_at, format!("it starts as `{}`", self.show(before.ty)))
+            );
         }
         Ok(())
     }
@@ -208,9 +225,11 @@ impl<'a> Checker<'a> {
         match self.point(scope)?.goal {
             Goal::Nothing => Err(self.wrong_loop(jump.span)),
             // `par` takes the type of a `.loop` from its `.begin`, but not that of a `submit`.
-            Goal::Value(_) if is_submit && wanted.is_none() => {
-                Err(self.needs_annotation("this `submit`", jump.span, "let name: Type = submit(...)"))
-            }
+            Goal::Value(_) if is_submit && wanted.is_none() => Err(self.needs_annotation(
+                "this `submit`",
+                jump.span,
+                "let name: Type = submit(...)",
+            )),
             Goal::Value(result) => Ok(result),
             // Only a `poll` gets here. `par` lets its `submit` add nothing to the type.
             Goal::Infer(_) => Ok(self.types.never()),

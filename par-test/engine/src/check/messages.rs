@@ -39,7 +39,8 @@ impl<'a> Checker<'a> {
     }
 
     fn spell_branches(&self, names: impl Iterator<Item = Symbol>) -> String {
-        let mut names: Vec<_> = names.take(12).map(|name| format!("`.{}`", self.text(name))).collect();
+        let mut names: Vec<_> =
+            names.take(12).map(|name| format!("`.{}`", self.text(name))).collect();
         names.sort();
         names.join(", ")
     }
@@ -125,9 +126,13 @@ impl<'a> Checker<'a> {
             Constraint::Data => {
                 "only primitives, and pairs and eithers of data, can be compared or shown"
             }
-            Constraint::Number => "the numbers are Nat, Int and Float; join strings with a template",
+            Constraint::Number => {
+                "the numbers are Nat, Int and Float; join strings with a template"
+            }
             Constraint::Signed => "the signed numbers are Int and Float",
-            Constraint::Drop => "a choice can be dropped if it has a starred branch whose result can",
+            Constraint::Drop => {
+                "a choice can be dropped if it has a starred branch whose result can"
+            }
             _ => "it would be copied or dropped; put it in a `box`",
         };
         Error::new(span, format!("`{shown}` does not satisfy the constraint `{word}`"))
@@ -144,7 +149,9 @@ impl<'a> Checker<'a> {
                 "it is a function that infers its types; call it with a value alone"
             }
             Node::Function(..) => "it is a function; call it with `(value)`",
-            Node::Forall(..) => "it takes a type first; write `type` before each: `(type A, type B)`",
+            Node::Forall(..) => {
+                "it takes a type first; write `type` before each: `(type A, type B)`"
+            }
             Node::Pair(..) => "it is a pair; take it apart with `let (a) b = ...` or `[a]`",
             Node::Exists(..) => "it hides a type; open it with `let (type a) rest = ...`",
             Node::Either(all) if all.get(Symbol::READY).is_some() => {
@@ -154,7 +161,9 @@ impl<'a> Checker<'a> {
             Node::Choice(all) => {
                 &format!("it is a choice; select one of {}", self.spell_branches(all.names()))
             }
-            Node::Fixpoint(..) => "it is the next step of the `begin` around it, which must give it",
+            Node::Fixpoint(..) => {
+                "it is the next step of the `begin` around it, which must give it"
+            }
             Node::Continuation => "it is finished; end the process with `name!`",
             Node::Dual(_) => "it waits for a value; give it one with `name <> value`",
             _ => "nothing more can be done with it; look at the steps before this one",
@@ -197,7 +206,11 @@ impl<'a> Checker<'a> {
             .better_hint(renamed)
     }
 
-    pub(super) fn missing_branches(&self, missing: impl Iterator<Item = Symbol>, span: Span) -> Error {
+    pub(super) fn missing_branches(
+        &self,
+        missing: impl Iterator<Item = Symbol>,
+        span: Span,
+    ) -> Error {
         Error::new(span, format!("there is no branch for {}", self.spell_branches(missing)))
             .label("does not cover its type")
             .hint("add a branch for each")
@@ -207,7 +220,9 @@ impl<'a> Checker<'a> {
         let name = self.text(promised);
         Error::new(span, format!("the type says that `.{name}` cleans up, and this does not"))
             .label(format!("expected `.{name}*`"))
-            .hint(format!("write the branch as `.{name}*` in a `case` or `.case`, and star no other"))
+            .hint(format!(
+                "write the branch as `.{name}*` in a `case` or `.case`, and star no other"
+            ))
     }
 
     pub(super) fn needs_annotation(&self, what: &str, span: Span, form: &str) -> Error {
@@ -224,7 +239,9 @@ impl<'a> Checker<'a> {
         let name = self.text(symbol);
         Error::new(span, format!("there is no type variable `{name}` here"))
             .label("unknown name")
-            .hint(format!("introduce it with `<{name}>` or `type {name}`; each needs its own `type`"))
+            .hint(format!(
+                "introduce it with `<{name}>` or `type {name}`; each needs its own `type`"
+            ))
     }
 
     pub(super) fn wrong_loop(&self, span: Span) -> Error {
@@ -258,10 +275,12 @@ impl<'a> Checker<'a> {
                 .related(pattern, "this took it apart to its end")
                 .hint("a `.case` command uses up its subject; match a copy instead"),
             State::Conflicts(other, at) => self.conflict(variable, slot, other, at),
-            State::MissingFrom(path) => Error::new(span, format!("{name} is not defined on every path"))
-                .label("used here")
-                .related(path, "this path does not define it")
-                .hint("define it in each branch, or before them"),
+            State::MissingFrom(path) => {
+                Error::new(span, format!("{name} is not defined on every path"))
+                    .label("used here")
+                    .related(path, "this path does not define it")
+                    .hint("define it in each branch, or before them")
+            }
             State::HiddenAt(_) => self.escapes(variable, slot, span),
         }
     }

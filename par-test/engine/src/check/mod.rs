@@ -175,7 +175,11 @@ impl<'a> Checker<'a> {
 
     /// Requires that `found` fits `wanted`.
     fn fit(&mut self, found: Ty, wanted: Ty, span: Span) -> Result<()> {
-        if self.types.fits(found, wanted) { Ok(()) } else { Err(self.mismatch(found, wanted, span)) }
+        if self.types.fits(found, wanted) {
+            Ok(())
+        } else {
+            Err(self.mismatch(found, wanted, span))
+        }
     }
 
     /// Runs a process that returns a value, and gives the value's type.

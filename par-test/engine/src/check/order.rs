@@ -20,7 +20,7 @@ pub(crate) fn of(
     errors: &mut Vec<Error>,
 ) -> Vec<DefinitionId> {
     let mut states = vec![State::New; bodies.len()];
-let mut order = Vec::new();
+    let mut order = Vec::new();
     for &root in roots {
         if states[root] != State::New {
             continue;
@@ -60,7 +60,7 @@ fn cycle(
 ) -> Error {
     let text = |id| workspace.symbols.text(workspace.definition(id).name.symbol);
     let others = path.iter().rev().map(|(id, _)| *id).take_while(|id| *id != used).take(5);
-let others: Vec<_> = others.map(|id| format!("`{}`", text(id))).collect();
+    let others: Vec<_> = others.map(|id| format!("`{}`", text(id))).collect();
     let through =
         if others.is_empty() { String::new() } else { format!(", through {}", others.join(", ")) };
     Error::new(span, format!("`{}` uses itself{through}", text(used)))

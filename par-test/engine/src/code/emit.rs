@@ -57,12 +57,12 @@ pub(super) struct Emitter<'a> {
     pub(super) code: Code,
     pub(super) findings: &'a Findings,
     pub(super) globals: Vec<Global>,
-/// Takes a box, and gives its result.
-pub(super) unbox: BlockId,
+    /// Takes a box, and gives its result.
+    pub(super) unbox: BlockId,
     // About the definition at hand.
     pub(super) captures: &'a [Vec<Variable>],
     pub(super) arrivals: &'a [u32],
-pub(super) dropped: Option<&'a FxHashSet<Variable>>,
+    pub(super) dropped: Option<&'a FxHashSet<Variable>>,
     pub(super) loops: FxHashMap<Scope, BlockId>,
     pub(super) joins: FxHashMap<Scope, JoinTarget<'a>>,
     pending: Vec<(BlockId, Vec<Variable>, Source<'a>)>,
@@ -93,9 +93,9 @@ pub(crate) fn generate<'a>(
         findings,
         globals: vec![Global::Missing; bodies.len()],
         unbox: 0,
-captures: &[],
-arrivals: &[],
-dropped: None,
+        captures: &[],
+        arrivals: &[],
+        dropped: None,
         loops: FxHashMap::default(),
         joins: FxHashMap::default(),
         pending: Vec::new(),
@@ -173,7 +173,8 @@ impl<'a> Emitter<'a> {
         let start = self.code.ops.len() as u32;
         self.push(op, Span::default());
         self.push(Op::Return { value: Operand { slot: 0, is_last: true } }, Span::default());
-        self.code.blocks[block as usize] = Block { start, slots: 1, ..self.code.blocks[block as usize] };
+        self.code.blocks[block as usize] =
+            Block { start, slots: 1, ..self.code.blocks[block as usize] };
         block
     }
 
@@ -201,17 +202,17 @@ impl<'a> Emitter<'a> {
 
     fn fill(&mut self, block: BlockId, parameters: &[Variable], emit: impl FnOnce(&mut Self)) {
         let start = self.code.ops.len();
-let next = parameters.len() as Slot;
+        let next = parameters.len() as Slot;
         self.layout = Layout { slots: parameters.iter().copied().zip(0..).collect(), next };
         self.slots = next;
-for (variable, slot) in parameters.iter().zip(0..) {
-self.release_if_dead(*variable, slot);
-}
-emit(self);
+        for (variable, slot) in parameters.iter().zip(0..) {
+            self.release_if_dead(*variable, slot);
+        }
+        emit(self);
         liveness::mark_last_uses(&mut self.code.ops[start..]);
         let block = &mut self.code.blocks[block as usize];
         block.start = start as u32;
-block.slots = self.slots;
+        block.slots = self.slots;
     }
 
     pub(super) fn push(&mut self, op: Op, span: Span) {

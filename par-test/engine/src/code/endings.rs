@@ -12,8 +12,8 @@ const MAX_INLINED: usize = 32;
 impl<'a> Emitter<'a> {
     pub(super) fn process(&mut self, process: &'a Process<'a>) {
         for statement in &process.statements {
-self.statement(statement);
-}
+            self.statement(statement);
+        }
         match &process.end {
             End::Return(value) | End::Jump(value) => self.tail(value),
             End::Link(left, right) => {
@@ -53,8 +53,8 @@ self.statement(statement);
             }
             End::Goto(scope, span) => self.goto(*scope, *span),
             End::Exhausted(span) | End::Unfinished(span) => self.push(Op::Unreachable, *span),
-End::Todo(span) => self.push(Op::Todo, *span),
-}
+            End::Todo(span) => self.push(Op::Todo, *span),
+        }
     }
 
     fn statement(&mut self, statement: &'a Statement<'a>) {
@@ -93,7 +93,7 @@ End::Todo(span) => self.push(Op::Todo, *span),
                     Op::Copy { from: read(self.slot(subject.variable)), to: self.slot(*witness) };
                 self.push(op, subject.span);
             }
-            
+
             Statement::Probe(index) => self.push(Op::Probe { index: *index }, Span::default()),
             Statement::ReceiveType(..) | Statement::HideTypes(_) | Statement::Discard(_) => {}
         }
@@ -186,8 +186,8 @@ End::Todo(span) => self.push(Op::Todo, *span),
     /// The block that `submit` goes back to.
     pub(super) fn serve(&mut self, poll: &'a Poll<'a>) {
         let pool = self.slot(poll.pool);
-let layout = self.layout.clone();
-let at = self.code.ops.len();
+        let layout = self.layout.clone();
+        let at = self.code.ops.len();
         let to = self.temporary();
         self.layout.slots.insert(poll.client.variable, to);
         self.push(Op::Unreachable, poll.span);

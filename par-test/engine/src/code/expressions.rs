@@ -23,12 +23,11 @@ impl<'a> Emitter<'a> {
     pub(super) fn bare(&self, mut value: &'a Expression<'a>) -> &'a Expression<'a> {
         loop {
             value = match &value.kind {
-                
                 Kind::Forall(_, inner)
                 | Kind::Pack(_, inner)
                 | Kind::Instantiate(inner, _)
                 | Kind::Ascription(_, inner)
-| Kind::Alone(inner) => inner,
+                | Kind::Alone(inner) => inner,
                 Kind::Block(_, body) => match only_value(body) {
                     Some(inner) => inner,
                     None => return value,
@@ -60,7 +59,7 @@ impl<'a> Emitter<'a> {
         body: &'a Expression<'a>,
     ) -> BlockId {
         let mut parameters = captures.to_vec();
-let mut source = Source::Expression(body);
+        let mut source = Source::Expression(body);
         while let Source::Expression(value) = source
             && let Kind::Function(_, _, parameter, body) = &self.bare(value).kind
         {
@@ -86,12 +85,12 @@ let mut source = Source::Expression(body);
     /// Only the last op writes `to`, so it may be the slot of a variable that `value` reads.
     pub(super) fn expression(&mut self, value: &'a Expression<'a>, to: Slot) {
         let value = self.bare(value);
-let in_use = self.layout.next;
+        let in_use = self.layout.next;
         let variables = self.layout.slots.len();
         self.compute(value, to);
-        
+
         // The temporaries are free again, unless code after a `todo` named a variable that it
-// never got, which then has a slot among them.
+        // never got, which then has a slot among them.
         if self.layout.slots.len() == variables {
             self.layout.next = in_use;
         }
@@ -102,7 +101,7 @@ let in_use = self.layout.next;
         let op = match &value.kind {
             Kind::Literal(literal) => self.literal(literal, to),
             Kind::Unit => Op::Unit { to },
-Kind::Todo => Op::Todo,
+            Kind::Todo => Op::Todo,
             Kind::Variable(variable) => Op::Copy { to, from: read(self.slot(*variable)) },
             Kind::Global(id) => return self.global(*id, to, span),
             Kind::List(items) => self.list(items, to, span),
@@ -181,8 +180,8 @@ Kind::Todo => Op::Todo,
             | Kind::Pack(_, inner)
             | Kind::Instantiate(inner, _)
             | Kind::Ascription(_, inner)
-| Kind::Alone(inner) => {
-return self.expression(inner, to);
+            | Kind::Alone(inner) => {
+                return self.expression(inner, to);
             }
         };
         self.push(op, span);
@@ -213,7 +212,8 @@ return self.expression(inner, to);
             Some(false) => Op::Copy { to, from: choice },
             None => {
                 let is_later = self.findings.later_asserts.contains(&name.span);
-                let label = self.code.labels.of(if is_later { Symbol::ASSERT } else { name.symbol });
+                let label =
+                    self.code.labels.of(if is_later { Symbol::ASSERT } else { name.symbol });
                 Op::Select { to, choice, label, is_tail: false }
             }
         };
@@ -244,7 +244,7 @@ return self.expression(inner, to);
 
     fn list(&mut self, items: &'a [Expression<'a>], to: Slot, span: Span) -> Op {
         let items = self.operands(items);
-let list = self.temporary();
+        let list = self.temporary();
         self.push(Op::Atom { to: list, label: label::END }, span);
         for first in items.into_iter().rev() {
             self.push(Op::Pair { to: list, first, rest: read(list) }, span);
@@ -259,7 +259,7 @@ let list = self.temporary();
                 return self.operand(part);
             }
             let to = self.temporary();
-let data = self.operand(part);
+            let data = self.operand(part);
             self.call_native(&native::SHOW, [data].into(), to, part.span);
             read(to)
         };
@@ -303,7 +303,9 @@ let data = self.operand(part);
             Global::Function(block) => {
                 self.push(Op::Call { to: callee.slot, block, arguments: given }, function.span);
             }
-            Global::Native(native, _) => self.call_native(native, given, callee.slot, function.span),
+            Global::Native(native, _) => {
+                self.call_native(native, given, callee.slot, function.span)
+            }
             _ => {}
         }
         for (index, argument) in arguments.iter().enumerate().skip(direct) {

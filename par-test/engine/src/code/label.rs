@@ -45,7 +45,7 @@ impl Labels {
         all.sort();
         all.dedup();
         // A known label has its constant, and any other the number after the one before it.
-let mut last = 0;
+        let mut last = 0;
         let number = |text: Arc<str>| {
             last = known.binary_search(&text).map_or(last + 1, |index| (index as u64 + 1) << ROOM);
             (Label(last), text)
@@ -62,11 +62,13 @@ let mut last = 0;
 
     pub(crate) fn find(&self, text: &str) -> Option<Label> {
         let index = self.texts.binary_search_by(|(_, own)| (**own).cmp(text)).ok()?;
-Some(self.texts[index].0)
+        Some(self.texts[index].0)
     }
 
     pub(crate) fn text(&self, label: Label) -> &str {
-        self.texts.binary_search_by_key(&label, |(own, _)| *own).map_or("", |index| &self.texts[index].1)
+        self.texts
+            .binary_search_by_key(&label, |(own, _)| *own)
+            .map_or("", |index| &self.texts[index].1)
     }
 }
 

@@ -24,8 +24,8 @@ pub(super) fn mark_last_uses(ops: &mut [Op]) {
             Op::Release { slot, is_due } => *is_due = !live.contains(slot),
             Op::Poll { if_empty, .. } => jump(&mut live, *if_empty),
             Op::Goto { .. } | Op::Return { .. } | Op::Stop | Op::Todo | Op::Unreachable => {
-// What follows is another branch, so nothing of it is live here.
-at_start.insert(index + 1, std::mem::take(&mut live));
+                // What follows is another branch, so nothing of it is live here.
+                at_start.insert(index + 1, std::mem::take(&mut live));
             }
             _ => {}
         }
@@ -35,7 +35,7 @@ at_start.insert(index + 1, std::mem::take(&mut live));
         }
         live.extend(kept);
         // Of two reads of one slot in one op, only the second may move the value.
-for operand in operands.into_iter().rev() {
+        for operand in operands.into_iter().rev() {
             operand.is_last = live.insert(operand.slot);
         }
     }
@@ -69,6 +69,11 @@ fn parts(op: &mut Op) -> (Option<Slot>, Option<Slot>, Vec<&mut Operand>) {
         }
         Op::Case { subject, .. } | Op::Unbox { slot: subject } => (None, Some(*subject), vec![]),
         Op::Goto { arguments, .. } => (None, None, arguments.iter_mut().collect()),
-        Op::Probe { .. } | Op::Release { .. } | Op::Todo | Op::Halt | Op::Stop | Op::Unreachable => (None, None, vec![]),
+        Op::Probe { .. }
+        | Op::Release { .. }
+        | Op::Todo
+        | Op::Halt
+        | Op::Stop
+        | Op::Unreachable => (None, None, vec![]),
     }
 }

@@ -92,7 +92,8 @@ impl Handle {
         let mut name = self.link.code.labels.text(branch);
         // The program has left the value unused, which it may if it takes it for a Reader, say.
         if branch == label::RELEASE {
-            name = LIBRARY_CLEANUPS.into_iter().find(|name| rest_after(name).is_some()).unwrap_or("");
+            name =
+                LIBRARY_CLEANUPS.into_iter().find(|name| rest_after(name).is_some()).unwrap_or("");
         }
         self.protocol = rest_after(name).ok_or_else(|| HandleError::UnknownBranch(name.into()))?;
         self.selection = if let Value::Signal(port) = &value { port.selection.get() } else { None };
@@ -222,7 +223,12 @@ impl Handle {
     }
 
     /// Ends the handle with a value if the program wants such a one, and the run otherwise.
-    pub(super) fn provide_if(mut self, is_wanted: bool, value: Value, given: impl FnOnce() -> String) {
+    pub(super) fn provide_if(
+        mut self,
+        is_wanted: bool,
+        value: Value,
+        given: impl FnOnce() -> String,
+    ) {
         self.may_be_dropped = true;
         if is_wanted {
             self.link.request(Request::Link(take(&mut self.value), value));
@@ -247,7 +253,10 @@ impl Handle {
     }
 
     /// Waits for a value that ends the handle.
-    pub(super) async fn last_arrival(mut self, expected: &'static str) -> Result<Value, HandleError> {
+    pub(super) async fn last_arrival(
+        mut self,
+        expected: &'static str,
+    ) -> Result<Value, HandleError> {
         let value = self.arrival(expected).await;
         self.may_be_dropped = true;
         value
@@ -257,9 +266,16 @@ impl Handle {
         // Both sides would wait. That is a deadlock, but this says more.
         if matches!(
             self.protocol.next(),
-            Step::Continuation | Step::Needs(_) | Step::NeedsBox(_) | Step::Function(..) | Step::Choice(_)
+            Step::Continuation
+                | Step::Needs(_)
+                | Step::NeedsBox(_)
+                | Step::Function(..)
+                | Step::Choice(_)
         ) {
-            return Err(HandleError::Mismatch { expected, found: "nothing: it waits for the host" });
+            return Err(HandleError::Mismatch {
+                expected,
+                found: "nothing: it waits for the host",
+            });
         }
         poll_fn(|context| {
             let port = match take(&mut self.value).arrived() {

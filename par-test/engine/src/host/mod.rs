@@ -27,9 +27,9 @@ pub(crate) type HostFuture = Pin<Box<dyn Future<Output = Result<(), HandleError>
 
 /// The host's side of a box.
 pub(crate) struct Provider {
-serve: Box<dyn Fn(Handle) -> HostFuture>,
-/// The type of the handle that `serve` gets.
-content: Protocol,
+    serve: Box<dyn Fn(Handle) -> HostFuture>,
+    /// The type of the handle that `serve` gets.
+    content: Protocol,
 }
 
 impl Provider {
@@ -42,8 +42,8 @@ impl Provider {
 pub(crate) enum Request {
     Link(Value, Value),
     Unbox(Value, Value),
-/// The host has gone against a type, in a method that has no error to give.
-Fail(HandleError),
+    /// The host has gone against a type, in a method that has no error to give.
+    Fail(HandleError),
 }
 
 /// What the handles of one run share with its machine.
@@ -84,10 +84,10 @@ impl Link {
     }
 
     fn request(&self, request: Request) {
-self.requests.borrow_mut().push(request);
-}
+        self.requests.borrow_mut().push(request);
+    }
 
-pub(crate) fn waker(&self, task: u32) -> Waker {
+    pub(crate) fn waker(&self, task: u32) -> Waker {
         Arc::new(TaskWaker(self.woken.clone(), task)).into()
     }
 

@@ -192,7 +192,10 @@ impl Protocol {
             (Step::Primitive(own), Step::Primitive(other))
             | (Step::Needs(other), Step::Needs(own)) => {
                 own == other
-                    || matches!((own, other), (Nat, Int) | (Char, String) | (Char | String | Byte, Bytes))
+                    || matches!(
+                        (own, other),
+                        (Nat, Int) | (Char, String) | (Char | String | Byte, Bytes)
+                    )
             }
             (Step::Hidden(own, side), Step::Hidden(other, same)) => own == other && side == same,
             (_, Step::Box(content)) => self.is_shareable() && self.fits_given(&content, assumed),

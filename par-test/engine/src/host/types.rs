@@ -98,7 +98,7 @@ impl Type {
 
     /// `List<item>`
     pub fn list(item: Self) -> Self {
-                let label = Some(LIST_LABEL);
+        let label = Some(LIST_LABEL);
         let cell = Self::pair(item, Self::self_(label));
         Self::recursive(label, Self::either([("end", Self::unit()), ("item", cell)]))
     }
@@ -200,7 +200,9 @@ impl Interner<'_> {
             Form::Continuation => Node::Continuation,
             Form::Variable(_) | Form::SelfReference(_) => {
                 let found = self.bound.iter().rfind(|(written, _)| written == source);
-return found.map(|(_, meaning)| *meaning).ok_or_else(|| TypeError::Unbound(source.to_string()));
+                return found
+                    .map(|(_, meaning)| *meaning)
+                    .ok_or_else(|| TypeError::Unbound(source.to_string()));
             }
             Form::Dual(other) => return self.intern(other).map(|other| self.types.dual(other)),
             Form::Box(content) => Node::Box(Constraint::Share, self.intern(content)?),
@@ -274,8 +276,8 @@ impl fmt::Display for Type {
             Form::Either(all) => write!(out, "either {{ {} }}", list(all, " ")),
             Form::Choice(all) => write!(out, "choice {{ {} }}", list(all, " => ")),
             Form::Fixpoint(..) if let Some(item) = self.list_item() => write!(out, "List<{item}>"),
-Form::Fixpoint(Fixpoint::Recursive, label, body) => {
-write!(out, "recursive{} {body}", at(label))
+            Form::Fixpoint(Fixpoint::Recursive, label, body) => {
+                write!(out, "recursive{} {body}", at(label))
             }
             Form::Fixpoint(Fixpoint::Iterative, label, body) => {
                 write!(out, "iterative{} {body}", at(label))

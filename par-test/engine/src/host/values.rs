@@ -42,7 +42,9 @@ impl Handle {
 
     /// Provides a `Float`.
     pub fn provide_float(self, number: f64) {
-        self.provide_primitive(Value::float(number), "a float", |wanted| wanted == Primitive::Float);
+        self.provide_primitive(Value::float(number), "a float", |wanted| {
+            wanted == Primitive::Float
+        });
     }
 
     /// Provides a `Bool`.
@@ -136,7 +138,8 @@ impl Handle {
 
     /// Waits for a `Float`.
     pub async fn float(self) -> Result<f64, HandleError> {
-        let is_integer = matches!(self.protocol.next(), Step::Primitive(Primitive::Nat | Primitive::Int));
+        let is_integer =
+            matches!(self.protocol.next(), Step::Primitive(Primitive::Nat | Primitive::Int));
         match self.last_arrival("a float").await? {
             Value::Float(number) => Ok(number.get()),
             // The generic zero is an integer, whatever its type.
@@ -163,7 +166,10 @@ impl Handle {
     }
 
     /// Waits for a `List`, and reads each item with `read_item`.
-    pub async fn list<T, F>(mut self, mut read_item: impl FnMut(Self) -> F) -> Result<Vec<T>, HandleError>
+    pub async fn list<T, F>(
+        mut self,
+        mut read_item: impl FnMut(Self) -> F,
+    ) -> Result<Vec<T>, HandleError>
     where
         F: Future<Output = Result<T, HandleError>>,
     {
@@ -172,7 +178,12 @@ impl Handle {
             match self.case().await?.as_str() {
                 "item" => items.push(read_item(self.receive().await?).await?),
                 "end" => return self.continue_().await.map(|()| items),
-                _ => return Err(HandleError::Mismatch { expected: "a list", found: "another branch" }),
+                _ => {
+                    return Err(HandleError::Mismatch {
+                        expected: "a list",
+                        found: "another branch",
+                    });
+                }
             }
         }
     }

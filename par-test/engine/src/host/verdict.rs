@@ -2,9 +2,9 @@
 
 use crate::code::{Code, label};
 use crate::source::Place;
+use crate::vm::Trap;
 use crate::vm::display::{self, Lists};
 use crate::vm::value::{Basis, Value};
-use crate::vm::{Trap, value};
 
 /// How many bytes of a value are shown.
 const MAX_SHOWN: usize = 32 << 20;
@@ -94,7 +94,8 @@ impl Evidence {
 
 fn show(value: &Value, code: &Code) -> String {
     let mut text = String::new();
-    let mut within = |length| if length > MAX_SHOWN { Err(Trap::OutOfMemory.into()) } else { Ok(()) };
+    let mut within =
+        |length| if length > MAX_SHOWN { Err(Trap::OutOfMemory.into()) } else { Ok(()) };
     if display::write(value, &code.labels, Lists::Short, &mut text, &mut within).is_err() {
         text.push('…');
     }

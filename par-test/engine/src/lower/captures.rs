@@ -34,8 +34,8 @@ impl Finder {
     fn all<'e>(&mut self, parts: impl IntoIterator<Item = &'e Expression<'e>>) -> Set {
         let mut used = Set::new();
         for part in parts {
-self.expression(part, &mut used);
-}
+            self.expression(part, &mut used);
+        }
         used
     }
 
@@ -60,7 +60,7 @@ self.expression(part, &mut used);
             | Kind::Instantiate(inner, _)
             | Kind::Select(inner, _)
             | Kind::Ascription(_, inner)
-| Kind::Alone(inner)
+            | Kind::Alone(inner)
             | Kind::Negation(inner) => self.expression(inner, used),
             Kind::Function(scope, _, binding, body) | Kind::Chan(scope, binding, body) => {
                 let mut own = self.process(body);
@@ -86,8 +86,8 @@ self.expression(part, &mut used);
             Kind::Loop(scope, subject) => {
                 used.extend(&self.captures[*scope]);
                 if let Some(subject) = subject {
-self.expression(subject, used);
-}
+                    self.expression(subject, used);
+                }
             }
             Kind::Submit(scope, pool, clients) => {
                 used.extend(self.captures[*scope].iter().chain([pool]));
@@ -133,7 +133,7 @@ self.expression(subject, used);
             }
             End::Begin(point, subject, body) => {
                 let mut own = self.process(body);
-let mut used = Set::from([subject.variable]);
+                let mut used = Set::from([subject.variable]);
                 own.remove(&subject.variable);
                 self.record_loop(point.scope, own, &mut used);
                 used
@@ -145,8 +145,8 @@ let mut used = Set::from([subject.variable]);
                 own.remove(&poll.pool);
                 let mut used = self.all(&poll.clients);
                 if poll.is_repoll {
-used.insert(poll.pool);
-}
+                    used.insert(poll.pool);
+                }
                 self.record_loop(poll.scope, own, &mut used);
                 used
             }

@@ -24,7 +24,9 @@ impl<'a, 'p> Lowerer<'a, 'p> {
     pub(super) fn head(&mut self, source: &'a ast::Expression) -> Result<Expression<'a>> {
         let value = self.value(source)?;
         Ok(match source.kind {
-            ExpressionKind::Group(_) => Expression { span: value.span, kind: Kind::Alone(value.into()) },
+            ExpressionKind::Group(_) => {
+                Expression { span: value.span, kind: Kind::Alone(value.into()) }
+            }
             _ => value,
         })
     }
@@ -36,7 +38,7 @@ impl<'a, 'p> Lowerer<'a, 'p> {
     ) -> Result<Expression<'a>> {
         self.cover(step.span);
         let span = value.span.to(step.span);
-let value = Box::new(value);
+        let value = Box::new(value);
         let kind = match &step.kind {
             StepKind::Send(Argument::Value(argument)) => {
                 Kind::Apply(value, Box::new(self.value(argument)?))
@@ -78,9 +80,12 @@ let value = Box::new(value);
                 }
                 StepKind::Try(label) => self.unwrap_result(into, subject, *label)?,
                 StepKind::Default(_) if heir.is_some() => {
-                    return Err(Error::new(step.span, "`.default` cannot be a command on a variable")
-                        .label("`par` would lose the default value")
-                        .hint("use it as an expression: `let name = name.default(...)`"));
+                    return Err(Error::new(
+                        step.span,
+                        "`.default` cannot be a command on a variable",
+                    )
+                    .label("`par` would lose the default value")
+                    .hint("use it as an expression: `let name = name.default(...)`"));
                 }
                 StepKind::Default(fallback) => self.unwrap_option(into, subject, fallback)?,
                 StepKind::Receive(item) => {
@@ -111,7 +116,8 @@ let value = Box::new(value);
             self.path(|this, into| {
                 this.enter(into, Role::Branch(cases.span));
                 this.cover(span);
-                let subject = into.rename(subject, heir.filter(|variable| !pattern.binds(*variable)));
+                let subject =
+                    into.rename(subject, heir.filter(|variable| !pattern.binds(*variable)));
                 this.take_apart(into, subject, pattern, heir)?;
                 lower_body(this, into, body)
             })

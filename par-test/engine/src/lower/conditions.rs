@@ -154,7 +154,8 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         let last = parts.len() - 1;
         for part in &parts[..last] {
             let no = self.scope();
-            let entry = self.path(|this, into| this.condition(into, part, Exits { no, ..exits }))?;
+            let entry =
+                self.path(|this, into| this.condition(into, part, Exits { no, ..exits }))?;
             self.join(into, no, entry, part.span)?;
             self.enter(into, Role::Other);
         }

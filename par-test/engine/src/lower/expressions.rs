@@ -90,7 +90,7 @@ impl<'a> Lowerer<'a, '_> {
             Syntax::Chain(head, steps, None) if steps.iter().all(ast::Step::is_plain) => {
                 self.deepen(steps.len(), span)?;
                 let head = self.head(head)?;
-steps.iter().try_fold(head, |value, step| self.plain_step(value, step))?.kind
+                steps.iter().try_fold(head, |value, step| self.plain_step(value, step))?.kind
             }
             Syntax::Arithmetic(first, rest) => {
                 self.deepen(rest.len(), span)?;
@@ -125,7 +125,7 @@ steps.iter().try_fold(head, |value, step| self.plain_step(value, step))?.kind
     fn delegating(
         &mut self,
         branches: &'a [(Name, ast::Expression)],
-star: Option<Name>,
+        star: Option<Name>,
         otherwise: &'a ast::Expression,
         span: Span,
     ) -> Result<Kind<'a>> {
@@ -138,8 +138,8 @@ star: Option<Name>,
         };
         let branches = branches.iter().map(|(name, body)| Ok((*name, answer(body)?)));
         let branches = branches.collect::<Result<_>>()?;
-let otherwise = Some(answer(otherwise)?);
-let case = Case { origin: Origin::Case, subject, branches, star, otherwise };
+        let otherwise = Some(answer(otherwise)?);
+        let case = Case { origin: Origin::Case, subject, branches, star, otherwise };
         let process = Builder::default().finish(End::Case(Box::new(case)));
         let channel = Binding { variable: subject.variable, span, pattern: None };
         Ok(Kind::Chan(self.scope(), channel, Box::new(process)))
@@ -207,7 +207,12 @@ let case = Case { origin: Origin::Case, subject, branches, star, otherwise };
 
     /// The block of a `do`. Its variables and its `begin`s reach the value after it, but its
     /// `catch`es and the types that it opens do not.
-    fn do_block(&mut self, into: &mut Builder<'a>, block: &'a ast::Block, rest: Span) -> Result<()> {
+    fn do_block(
+        &mut self,
+        into: &mut Builder<'a>,
+        block: &'a ast::Block,
+        rest: Span,
+    ) -> Result<()> {
         let outer_targets = self.targets.len();
         let opened_types = self.opened_types;
         self.statements_before(into, block, rest)?;
@@ -262,7 +267,7 @@ let case = Case { origin: Origin::Case, subject, branches, star, otherwise };
                 Syntax::Chain(head, steps, cases) => {
                     self.deepen(steps.len(), source.span)?;
                     let head = self.head(head)?;
-let value = self.steps(into, head, steps, None)?;
+                    let value = self.steps(into, head, steps, None)?;
                     let Some(cases) = cases else { return Ok(End::Return(value)) };
                     let subject = self.hold(into, value);
                     return self.cases(subject, None, cases, &Self::tail);

@@ -4,7 +4,9 @@
 use crate::package::DefinitionId;
 use crate::source::Span;
 use crate::symbol::Symbol;
-use crate::syntax::ast::{Arithmetic, Binder, Constraint, Literal, Name, Pattern, Relation, Splice, Type};
+use crate::syntax::ast::{
+    Arithmetic, Binder, Constraint, Literal, Name, Pattern, Relation, Splice, Type,
+};
 
 /// A local variable. Those that lowering makes up have a `serial` above 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -33,8 +35,8 @@ pub(crate) struct Body<'a> {
     pub(crate) arrivals: Vec<u32>,
     /// The definitions that it mentions, and where.
     pub(crate) mentions: Vec<(DefinitionId, Span)>,
-/// Where it says `todo`.
-pub(crate) todos: Vec<Span>,
+    /// Where it says `todo`.
+    pub(crate) todos: Vec<Span>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -67,9 +69,9 @@ pub(crate) enum Kind<'a> {
     Function(Scope, &'a [Binder], Binding<'a>, Box<Process<'a>>),
     Forall(Binder, Inner<'a>),
     /// With its starred branch.
-Choice(Scope, Vec<(Name, Expression<'a>)>, Option<Name>),
-/// With what it may capture, if that is written.
-Box(Scope, Option<Constraint>, Inner<'a>),
+    Choice(Scope, Vec<(Name, Expression<'a>)>, Option<Name>),
+    /// With what it may capture, if that is written.
+    Box(Scope, Option<Constraint>, Inner<'a>),
     Chan(Scope, Binding<'a>, Box<Process<'a>>),
     /// A process that ends by returning a value.
     Block(Scope, Box<Process<'a>>),
@@ -79,9 +81,9 @@ Box(Scope, Option<Constraint>, Inner<'a>),
     Instantiate(Inner<'a>, &'a Type),
     Select(Inner<'a>, Name),
     Ascription(&'a Type, Inner<'a>),
-/// A value whose type is inferred from itself alone, whatever is wanted of it.
-Alone(Inner<'a>),
-Todo,
+    /// A value whose type is inferred from itself alone, whatever is wanted of it.
+    Alone(Inner<'a>),
+    Todo,
     Arithmetic(Arithmetic, Inner<'a>, Inner<'a>),
     Negation(Inner<'a>),
     /// The flag says whether the result keeps its operands, for a host to show.
@@ -124,7 +126,7 @@ pub(crate) enum Statement<'a> {
     /// Lets the variable see the subject without using it up.
     Peek(Variable, Subject),
     /// The types that were opened in this `do` block are unknown after it.
-HideTypes(Span),
+    HideTypes(Span),
     /// Counts a pass, for coverage.
     Probe(u32),
 }
@@ -145,7 +147,7 @@ pub(crate) struct Case<'a> {
     pub(crate) origin: Origin,
     pub(crate) subject: Subject,
     pub(crate) branches: Vec<(Name, Process<'a>)>,
-pub(crate) star: Option<Name>,
+    pub(crate) star: Option<Name>,
     pub(crate) otherwise: Option<Process<'a>>,
 }
 
@@ -193,6 +195,6 @@ pub(crate) enum End<'a> {
     /// No condition held, and the `if` has no `else`.
     Exhausted(Span),
     /// The commands ran out.
-Unfinished(Span),
-Todo(Span),
+    Unfinished(Span),
+    Todo(Span),
 }

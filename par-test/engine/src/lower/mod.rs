@@ -37,16 +37,16 @@ pub(crate) fn lower<'a>(
         serial: 0,
         arrivals: Vec::new(),
         mentions: Vec::new(),
-todos: Vec::new(),
-opened_types: 0,
+        todos: Vec::new(),
+        opened_types: 0,
         targets: Vec::new(),
         own_targets: 0,
-is_in_branch: false,
+        is_in_branch: false,
     };
     let value = lowerer.suspended(body, Role::Definition(name))?;
     let captures = captures::of(&value, lowerer.arrivals.len());
     let Lowerer { arrivals, mentions, todos, .. } = lowerer;
-Ok(Body { value, captures, arrivals, mentions, todos })
+    Ok(Body { value, captures, arrivals, mentions, todos })
 }
 
 struct Lowerer<'a, 'p> {
@@ -59,14 +59,14 @@ struct Lowerer<'a, 'p> {
     /// Has an entry for each scope.
     arrivals: Vec<u32>,
     mentions: Vec<(DefinitionId, Span)>,
-todos: Vec<Span>,
-/// How many patterns so far have opened a hidden type.
-opened_types: usize,
+    todos: Vec<Span>,
+    /// How many patterns so far have opened a hidden type.
+    opened_types: usize,
     targets: Vec<(Label, Target)>,
     /// Where the targets of the process at hand start. A `catch` before that is out of reach.
     own_targets: usize,
-/// Whether it is the branch of an `if` or `poll` expression that puts them out of reach.
-is_in_branch: bool,
+    /// Whether it is the branch of an `if` or `poll` expression that puts them out of reach.
+    is_in_branch: bool,
 }
 
 /// What `loop`, `submit` and `throw` can go to.
@@ -133,9 +133,9 @@ impl<'a> Lowerer<'a, '_> {
     /// Gives a value a variable, so that commands can act on it.
     fn hold(&mut self, into: &mut Builder<'a>, value: Expression<'a>) -> Subject {
         let symbol = match value.kind {
-Kind::Variable(variable) => variable.symbol,
-_ => Symbol::BLANK,
-};
+            Kind::Variable(variable) => variable.symbol,
+            _ => Symbol::BLANK,
+        };
         let subject = Subject { variable: self.fresh(symbol), span: value.span };
         into.assign(subject.variable, value);
         subject
@@ -163,13 +163,13 @@ _ => Symbol::BLANK,
         build: impl FnOnce(&mut Self, &mut Builder<'a>) -> Result<End<'a>>,
     ) -> Result<Process<'a>> {
         let targets = self.targets.len();
-let depth = self.depth;
-let region = self.region;
+        let depth = self.depth;
+        let region = self.region;
         let mut builder = Builder::default();
         let end = build(self, &mut builder)?;
         self.targets.truncate(targets);
         self.depth = depth;
-self.region = region;
+        self.region = region;
         Ok(builder.finish(end))
     }
 
@@ -226,7 +226,7 @@ self.region = region;
 
     fn no_target(&self, span: Span, jump: &str, target: &str, label: Label) -> Error {
         let jump = self.spell(jump, label);
-let target = self.spell(target, label);
+        let target = self.spell(target, label);
         Error::new(span, format!("this {jump} has no {target} to go to"))
             .label(format!("no {target} comes before"))
             .hint("both must have the same label, or none")

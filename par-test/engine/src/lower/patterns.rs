@@ -68,8 +68,8 @@ impl<'a> Lowerer<'a, '_> {
             }
             PatternKind::Pair(items, rest) => {
                 for item in items {
-self.receive(into, subject, item)?;
-}
+                    self.receive(into, subject, item)?;
+                }
                 rest
             }
             PatternKind::Try(label, rest) => {
@@ -121,7 +121,7 @@ self.receive(into, subject, item)?;
             let name = |symbol| Name { symbol, span };
             let branches = vec![(name(Symbol::OK), rest), (name(Symbol::ERR), failure)];
             let case = Case { origin: Origin::Try, subject, branches, star: None, otherwise: None };
-End::Case(Box::new(case))
+            End::Case(Box::new(case))
         })?;
         self.enter(into, Role::Branch(span));
         Ok(())
@@ -135,7 +135,7 @@ End::Case(Box::new(case))
         fallback: &'a ast::Expression,
     ) -> Result<()> {
         let scope = self.scope();
-let span = subject.span;
+        let span = subject.span;
         let present = self.path(|this, into| {
             this.enter(into, Role::Branch(span));
             Ok(this.goto(scope, span))
@@ -178,7 +178,8 @@ impl Pattern {
                 let mut value = rest.rebuilt()?;
                 for item in items.iter().rev() {
                     let Item::Value(_, part) = item else { return None };
-                    value = Expression { span, kind: Kind::Pair(part.rebuilt()?.into(), value.into()) };
+                    value =
+                        Expression { span, kind: Kind::Pair(part.rebuilt()?.into(), value.into()) };
                 }
                 value.kind
             }

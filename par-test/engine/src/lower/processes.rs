@@ -194,12 +194,12 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         self.deepen(1, span)?;
         let pool = if is_repoll { self.poll_for(None, span)?.1 } else { self.fresh(Symbol::POOL) };
         let scope = self.scope();
-let client = self.binding(&source.client);
+        let client = self.binding(&source.client);
         let clients = self.values(&source.clients)?;
         let active = self.path(|this, into| {
             this.targets.push((source.label, Target::Poll { scope, pool }));
             this.enter(into, Role::Branch(span));
-            
+
             lower_body(this, into, &source.active)
         })?;
         let otherwise = self.path(|this, into| {

@@ -7,8 +7,6 @@ use super::{Native, native};
 use crate::vm::Result;
 use crate::vm::value::{Basis, Value};
 
-
-
 pub(super) static ALL: &[Native] = &[
     native("Float.NotANumber", "_", |_, _| Ok(Value::float(f64::NAN))),
     native("Float.IsNaN", "d", |_, args| test(args, f64::is_nan)),
@@ -24,7 +22,7 @@ pub(super) static ALL: &[Native] = &[
         Ok(Value::option(parse(&args[0].as_text()?).map(Value::float)))
     }),
     native("Float.Neg", "d", |_, args| map(args, |number| -number)),
-native("Float.Abs", "d", |_, args| map(args, f64::abs)),
+    native("Float.Abs", "d", |_, args| map(args, f64::abs)),
     native("Float.Floor", "d", |_, args| map(args, f64::floor)),
     native("Float.Ceil", "d", |_, args| map(args, f64::ceil)),
     native("Float.Round", "d", |_, args| map(args, f64::round)),
@@ -80,8 +78,8 @@ fn parse(text: &str) -> Option<f64> {
         let (whole, rest) = text.split_once('.')?;
         let (fraction, exponent) = rest.split_once(['e', 'E']).unwrap_or((rest, "0"));
         if !is_digits(&unsigned(whole)) || !is_digits(fraction) || !is_digits(&unsigned(exponent)) {
-return None;
-}
+            return None;
+        }
     }
     text.replace('_', "").parse().ok()
 }

@@ -105,7 +105,7 @@ fn remainder(world: &mut World<'_>, operands: &mut [Value]) -> Result<Value> {
         return Ok(Value::Int(number.checked_rem_euclid(divisor).unwrap_or(0)));
     }
     let number = &*operands[0].as_big()?;
-let divisor = &*operands[1].as_big()?;
+    let divisor = &*operands[1].as_big()?;
     spend(world, number)?;
     let rest = if divisor.is_zero() { BigInt::ZERO } else { number % divisor };
     Ok(Value::integer(if rest.sign() == Sign::Minus { rest + divisor } else { rest }))

@@ -21,7 +21,9 @@ pub(super) static ALL: &[Native] = &[
     }),
     native("Os.Absolute", "d", |_, args| Ok(bytes_of(absolute(path_of(&args[0])?)))),
     native("Os.Parts", "d", |_, args| Ok(Value::list(path_of(&args[0])?.iter().map(bytes_of)))),
-    native("Os.Parent", "d", |_, args| Ok(Value::option(path_of(&args[0])?.parent().map(bytes_of)))),
+    native("Os.Parent", "d", |_, args| {
+        Ok(Value::option(path_of(&args[0])?.parent().map(bytes_of)))
+    }),
     native("Os.Join", "dd", |_, args| Ok(bytes_of(path_of(&args[0])?.join(path_of(&args[1])?)))),
     native("Os.MakeFolder", "d", |_, args| Ok(done(fs::create_dir_all(path_of(&args[0])?)))),
     native("Os.Unlink", "d", |_, args| Ok(done(fs::remove_file(joined(&args[0])?)))),
@@ -138,6 +140,7 @@ fn entries(folder: PathBuf) -> io::Result<Value> {
         all.push((entry.path(), entry.file_type()?.is_dir()));
     }
     all.sort();
-    let pair = |(path, is_folder): (PathBuf, bool)| Value::pair(Value::boolean(is_folder), bytes_of(path));
+    let pair =
+        |(path, is_folder): (PathBuf, bool)| Value::pair(Value::boolean(is_folder), bytes_of(path));
     Ok(Value::list(all.into_iter().map(pair)))
 }

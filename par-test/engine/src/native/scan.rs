@@ -88,7 +88,11 @@ impl<'a> Input<'a> {
 
     fn slice(&self, from: usize, to: usize) -> Value {
         let bytes = &self.bytes[from..to];
-        if self.is_text { Value::string(String::from_utf8_lossy(bytes)) } else { Value::bytes(bytes) }
+        if self.is_text {
+            Value::string(String::from_utf8_lossy(bytes))
+        } else {
+            Value::bytes(bytes)
+        }
     }
 }
 

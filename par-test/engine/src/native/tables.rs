@@ -37,7 +37,7 @@ pub(super) static ALL: &[Native] = &[
     }),
     native("Map.Insert", "dd_", |_, args| {
         let key = Held::new(take(&mut args[1]));
-let value = Held::new(take(&mut args[2]));
+        let value = Held::new(take(&mut args[2]));
         table(&mut args[0])?.insert(key, value);
         Ok(take(&mut args[0]))
     }),
@@ -67,7 +67,7 @@ let value = Held::new(take(&mut args[2]));
     }),
     native("BoxMap.Insert", "dd_", |_, args| {
         let key = Held::new(take(&mut args[1]));
-let value = Held::new(take(&mut args[2]));
+        let value = Held::new(take(&mut args[2]));
         tree(&mut args[0])?.insert_mut(key, value);
         Ok(take(&mut args[0]))
     }),
@@ -79,7 +79,7 @@ let value = Held::new(take(&mut args[2]));
     }),
     native("List.SortedRows", "dd", |world, args| {
         let is_descending = args[1].is_true();
-let mut rows = take(rows(&mut args[0])?);
+        let mut rows = take(rows(&mut args[0])?);
         rows.sort_by(|a, b| if is_descending { b.0.cmp(&a.0) } else { a.0.cmp(&b.0) });
         list(world, rows.into_iter().map(|row| row.1.free()))
     }),

@@ -28,7 +28,9 @@ pub(super) static ALL: &[Native] = &[
     }),
     native("String.ToLower", "d", |world, args| change(world, &args[0], str::to_lowercase)),
     native("String.ToUpper", "d", |world, args| change(world, &args[0], str::to_uppercase)),
-    native("String.Trim", "d", |world, args| change(world, &args[0], |text| text.trim().to_owned())),
+    native("String.Trim", "d", |world, args| {
+        change(world, &args[0], |text| text.trim().to_owned())
+    }),
     native("String.Chars", "d", |world, args| {
         let text = args[0].as_text()?;
         world.handle_bytes(text.len().saturating_mul(CELL_SIZE))?;
@@ -56,7 +58,9 @@ pub(super) static ALL: &[Native] = &[
     native("Char.Is", "dd", |_, args| {
         Ok(Value::boolean(Class::of(&args[1])?.holds(character(&args[0])?)))
     }),
-    native("Byte.Is", "dd", |_, args| Ok(Value::boolean(Class::of(&args[1])?.holds(byte(&args[0])?)))),
+    native("Byte.Is", "dd", |_, args| {
+        Ok(Value::boolean(Class::of(&args[1])?.holds(byte(&args[0])?)))
+    }),
     native("Bytes.Channel", "_", |_, _| {
         let (near, far) = port::channel();
         Ok(Value::pair(Value::End(near), Value::End(far)))
@@ -99,14 +103,21 @@ fn first_of(text: &str) -> Result<Value> {
 pub(crate) static SHOW: Native = native("#{}", "d", show);
 
 /// Takes any number of strings.
-pub(crate) static CONCAT: Native = native("``", "", |world, args| join(world, args).map(Value::String));
+pub(crate) static CONCAT: Native =
+    native("``", "", |world, args| join(world, args).map(Value::String));
 
 /// A comparison that had to wait. The last two arguments are its relation and its op.
 pub(crate) static RELATE: Native = native("==", "dddd", |world, args| {
     let relation = Relation::ALL[args[2].as_count()?];
-let op = Some(args[3].as_count()? as u32);
+    let op = Some(args[3].as_count()? as u32);
     let holds = relation.holds(order(world, &args[0], &args[1])?);
-    Ok(Value::judged(holds, op, Basis::Comparison(relation), take(&mut args[0]), take(&mut args[1])))
+    Ok(Value::judged(
+        holds,
+        op,
+        Basis::Comparison(relation),
+        take(&mut args[0]),
+        take(&mut args[1]),
+    ))
 });
 
 fn order(world: &mut World<'_>, left: &Value, right: &Value) -> Result<Ordering> {
@@ -115,9 +126,9 @@ fn order(world: &mut World<'_>, left: &Value, right: &Value) -> Result<Ordering>
 
 fn show(world: &mut World<'_>, arguments: &mut [Value]) -> Result<Value> {
     let mut text = String::new();
-let mut before = 0;
-let guard = &mut world.guard;
-display::write(&arguments[0], world.labels, Lists::Spelled, &mut text, &mut |length| {
+    let mut before = 0;
+    let guard = &mut world.guard;
+    display::write(&arguments[0], world.labels, Lists::Spelled, &mut text, &mut |length| {
         guard.make_room(length)?;
         guard.spend(1 + (length - std::mem::replace(&mut before, length)) / 4)
     })?;

@@ -69,9 +69,12 @@ impl Workspace {
             (Some(wanted), Owner::Package(index)) => {
                 let mut dependencies = sources.packages[index].dependencies.iter();
                 let Some((_, found)) = dependencies.find(|(alias, _)| alias == wanted) else {
-                    return Err(Error::new(import.span, format!("there is no dependency `{wanted}`"))
-                        .label("unknown package")
-                        .hint("add it under `[dependencies]` in Par.toml"));
+                    return Err(Error::new(
+                        import.span,
+                        format!("there is no dependency `{wanted}`"),
+                    )
+                    .label("unknown package")
+                    .hint("add it under `[dependencies]` in Par.toml"));
                 };
                 Owner::Package(*found)
             }
@@ -84,9 +87,12 @@ impl Workspace {
         };
         let module = found.ok_or_else(|| self.no_module(import, owner))?;
         if owner != from && !self.modules[module].is_exported {
-            return Err(Error::new(import.span, format!("`{}` is private to its package", import.path))
-                .label("not exported")
-                .hint("start its file with `export module`"));
+            return Err(Error::new(
+                import.span,
+                format!("`{}` is private to its package", import.path),
+            )
+            .label("not exported")
+            .hint("start its file with `export module`"));
         }
         Ok(module)
     }
@@ -94,8 +100,10 @@ impl Workspace {
     fn no_module(&self, import: &Import, owner: Owner) -> Error {
         let path = import.path.as_str();
         let loaded = self.modules.iter().filter(|module| module.owner == owner);
-        let built_in = library::MODULES.iter().filter(|module| owner == Owner::BuiltIn(module.package));
-        let known = loaded.map(|module| module.path.as_str()).chain(built_in.map(|module| module.name));
+        let built_in =
+            library::MODULES.iter().filter(|module| owner == Owner::BuiltIn(module.package));
+        let known =
+            loaded.map(|module| module.path.as_str()).chain(built_in.map(|module| module.name));
         Error::new(import.span, format!("there is no module `{path}`"))
             .label("unknown module")
             .hint("a module's path starts at its package's `src` folder")

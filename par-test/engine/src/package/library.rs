@@ -28,7 +28,9 @@ modules! {
 }
 
 pub(crate) fn find(package: &str, name: &str) -> Option<&'static BuiltIn> {
-    MODULES.iter().find(|module| module.package == package && module.name.eq_ignore_ascii_case(name))
+    MODULES
+        .iter()
+        .find(|module| module.package == package && module.name.eq_ignore_ascii_case(name))
 }
 
 /// The import that brings in a built-in module of this name.
@@ -69,7 +71,9 @@ pub(crate) fn replacement(module: &str, name: &str) -> Option<&'static str> {
 pub(crate) fn successor(name: &str) -> Option<&'static str> {
     Some(match name {
         "Result" => "`Result` is now `Try`; write `import @core/Try`, and `Try` in the code",
-        "Time" => "write `import @core/Time`; the milliseconds are `Time.Now.unixNanos / 1_000_000`",
+        "Time" => {
+            "write `import @core/Time`; the milliseconds are `Time.Now.unixNanos / 1_000_000`"
+        }
         _ => return None,
     })
 }

@@ -165,7 +165,7 @@ fn source_files(src: &Path) -> Result<Vec<(String, Arc<SourceFile>)>, Diagnostic
         return Err(Diagnostic::unplaced(message, "put its modules there").into());
     }
     let mut files = Vec::new();
-let mut problems = Vec::new();
+    let mut problems = Vec::new();
     let walk = WalkDir::new(src).follow_links(true).sort_by_file_name().into_iter();
     // Editors leave hidden copies and lock links beside the files that they have open.
     let is_hidden =
@@ -186,8 +186,6 @@ let mut problems = Vec::new();
     }
     if problems.is_empty() { Ok(files) } else { Err(Diagnostics(problems)) }
 }
-
-
 
 /// The absolute path without links, and on Windows without the prefix that few programs read.
 fn real_path(path: &Path) -> std::io::Result<PathBuf> {

@@ -72,8 +72,12 @@ impl Sources {
             let path = path.into();
             read.push((module_path(&path), SourceFile::new(path, text.as_ref(), false)));
         }
-        let package =
-            Package { name: name.to_owned(), manifest: None, dependencies: Vec::new(), files: read };
+        let package = Package {
+            name: name.to_owned(),
+            manifest: None,
+            dependencies: Vec::new(),
+            files: read,
+        };
         Self { packages: vec![package], is_lone: false }
     }
 

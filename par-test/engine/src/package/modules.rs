@@ -59,7 +59,7 @@ pub(crate) struct Workspace {
     pub(crate) definitions: Vec<(ItemAt, Option<ItemAt>)>,
     pub(crate) errors: Vec<Error>,
     /// By its path in lower case.
-pub(super) by_path: FxHashMap<(Owner, String), ModuleId>,
+    pub(super) by_path: FxHashMap<(Owner, String), ModuleId>,
 }
 
 impl Workspace {
@@ -135,7 +135,11 @@ impl Workspace {
         if let Some(known) = self.by_path.get(&(owner, name.to_lowercase())) {
             return *known;
         }
-        self.add_file(owner, name, SourceFile::new(format!("@{package}/{name}.par").into(), text, true))
+        self.add_file(
+            owner,
+            name,
+            SourceFile::new(format!("@{package}/{name}.par").into(), text, true),
+        )
     }
 
     fn check_header(&mut self, file: usize) {

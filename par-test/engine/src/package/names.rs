@@ -65,9 +65,9 @@ impl Workspace {
     /// For each file, the files of its own module and of the modules that it imports.
     pub(crate) fn file_dependencies(&self) -> Vec<Vec<usize>> {
         let mut parts = vec![Vec::new(); self.modules.len()];
-for (index, file) in self.files.iter().enumerate() {
-parts[file.module].push(index);
-}
+        for (index, file) in self.files.iter().enumerate() {
+            parts[file.module].push(index);
+        }
         let of_file = |file: &super::modules::File| {
             let modules = file.imports.values().flatten().chain([&file.module]);
             modules.flat_map(|module| &parts[*module]).copied().collect()
@@ -87,7 +87,8 @@ parts[file.module].push(index);
                 self.aliases.push(ItemAt { file, index });
             }
             for (index, item) in parsed.tree.definitions.iter().enumerate() {
-                if let Some(first) = module.values.insert(item.name.symbol, self.definitions.len()) {
+                if let Some(first) = module.values.insert(item.name.symbol, self.definitions.len())
+                {
                     let at: ItemAt = self.definitions[first].0;
                     twice.push((item.name, self.files[at.file].tree.definitions[at.index].name));
                 }
@@ -124,9 +125,10 @@ parts[file.module].push(index);
         for name in aliases.chain(declarations).chain(definitions) {
             if file.imports.contains_key(&name.symbol) {
                 let text = self.symbols.text(name.symbol);
-                let error = Error::new(name.span, format!("`{text}` is also the name of an import"))
-                    .label("clashes with the import")
-                    .hint("rename it, or import the module under another name with `as`");
+                let error =
+                    Error::new(name.span, format!("`{text}` is also the name of an import"))
+                        .label("clashes with the import")
+                        .hint("rename it, or import the module under another name with `as`");
                 self.errors.push(error);
             }
         }
@@ -159,7 +161,8 @@ parts[file.module].push(index);
         let mut private = None;
         for &module in imported {
             // A module's name alone stands for its item of the same name, whatever its alias.
-            let name = if path.module.is_none() { self.modules[module].name } else { path.name.symbol };
+            let name =
+                if path.module.is_none() { self.modules[module].name } else { path.name.symbol };
             let Some(&id) = namespace.of(&self.modules[module]).get(&name) else { continue };
             match self.item(id, namespace) {
                 (name, false) if module != file.module => private = Some(name),
@@ -183,15 +186,17 @@ parts[file.module].push(index);
         match namespace {
             Namespace::Types => (self.alias(id).name, self.alias(id).is_exported),
             Namespace::Values => {
-                let is_exported = self.declaration(id).is_some_and(|declaration| declaration.is_exported);
-(self.definition(id).name, is_exported)
+                let is_exported =
+                    self.declaration(id).is_some_and(|declaration| declaration.is_exported);
+                (self.definition(id).name, is_exported)
             }
         }
     }
 
     pub(crate) fn spell(&self, path: &Path) -> String {
         let name = self.symbols.text(path.name.symbol);
-        path.module.map_or(name.into(), |module| format!("{}.{name}", self.symbols.text(module.symbol)))
+        path.module
+            .map_or(name.into(), |module| format!("{}.{name}", self.symbols.text(module.symbol)))
     }
 
     fn unknown(&self, path: &Path, namespace: Namespace, imported: &[ModuleId]) -> Error {

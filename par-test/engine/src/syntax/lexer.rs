@@ -7,9 +7,39 @@ use crate::source::Span;
 
 /// The words that cannot be a name. `and`, `or`, `not` and `neg` can.
 const KEYWORDS: &[&str] = &[
-    "as", "begin", "box", "case", "catch", "chan", "choice", "dec", "def", "default", "do", "dual",
-    "either", "else", "export", "external", "if", "import", "in", "is", "iterative", "let", "loop",
-    "module", "poll", "recursive", "repoll", "self", "submit", "throw", "try", "type", "unfounded",
+    "as",
+    "begin",
+    "box",
+    "case",
+    "catch",
+    "chan",
+    "choice",
+    "dec",
+    "def",
+    "default",
+    "do",
+    "dual",
+    "either",
+    "else",
+    "export",
+    "external",
+    "if",
+    "import",
+    "in",
+    "is",
+    "iterative",
+    "let",
+    "loop",
+    "module",
+    "poll",
+    "recursive",
+    "repoll",
+    "self",
+    "submit",
+    "throw",
+    "try",
+    "type",
+    "unfounded",
 ];
 
 /// `<<` and `>>` are not tokens, since types such as `List<List<a>>` hold the same signs.
@@ -204,7 +234,7 @@ impl Scanner<'_> {
     /// Reads up to the next splice, or to the end of the template.
     fn template_text(&mut self, backtick: Span) -> Result<()> {
         let rest = self.lexer.remainder();
-let start = self.lexer.span().end;
+        let start = self.lexer.span().end;
         let is_stop = |rest: &[u8]| matches!(rest, [b'`', ..] | [b'$' | b'#', b'{', ..]);
         let length = unescaped(rest, is_stop).ok_or_else(|| unclosed(backtick, "template", "`"))?;
         let (kind, width) = match rest.as_bytes()[length] {
@@ -251,7 +281,7 @@ fn unclosed(span: Span, what: &str, closer: &str) -> Error {
 /// The first offset, not after a backslash, at which `is_stop` holds.
 fn unescaped(text: &str, is_stop: impl Fn(&[u8]) -> bool) -> Option<usize> {
     let bytes = text.as_bytes();
-let mut at = 0;
+    let mut at = 0;
     while at < bytes.len() {
         if is_stop(&bytes[at..]) {
             return Some(at);

@@ -90,14 +90,16 @@ impl Parser<'_> {
                 continue;
             }
             let start = offset(&rest) - 1;
-            let is_template_sign = is_template
-                && ["`", "${", "#{"].iter().any(|sign| rest.as_str().starts_with(sign));
+            let is_template_sign =
+                is_template && ["`", "${", "#{"].iter().any(|sign| rest.as_str().starts_with(sign));
             let escaped = if is_template_sign { rest.next() } else { escape(&mut rest) };
             let Some(escaped) = escaped else {
                 let span = Span { start, end: offset(&rest), ..span };
                 return Err(Error::new(span, "this escape stands for no character")
                     .label("not an escape")
-                    .hint(r#"write \\ for a backslash; the others are \n \r \t \0 \" \x41 \u{e9}"#));
+                    .hint(
+                        r#"write \\ for a backslash; the others are \n \r \t \0 \" \x41 \u{e9}"#,
+                    ));
             };
             text.push(escaped);
         }

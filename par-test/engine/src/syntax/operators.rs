@@ -56,7 +56,9 @@ impl<'a> Parser<'a> {
         let start = value.span;
         let name = self.branch_name()?;
         if !matches!(self.kind(0), Kind::OpenParen | Kind::Bang | Kind::Lower) {
-            return Err(self.expected("`!`, a name or `(`").hint("to ignore the payload, write `_`"));
+            return Err(self
+                .expected("`!`, a name or `(`")
+                .hint("to ignore the payload, write `_`"));
         }
         let kind = ExpressionKind::Is(Box::new(value), name, Box::new(self.pattern()?));
         Ok(Expression { span: self.since(start), kind })

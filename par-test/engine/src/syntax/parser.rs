@@ -27,7 +27,11 @@ pub(super) struct Parser<'a> {
 pub(super) type Rule<'a, T> = fn(&mut Parser<'a>) -> Result<T>;
 
 impl<'a> Parser<'a> {
-    pub(super) fn new(source: &'a SourceFile, tokens: Vec<Token>, symbols: &'a mut Symbols) -> Self {
+    pub(super) fn new(
+        source: &'a SourceFile,
+        tokens: Vec<Token>,
+        symbols: &'a mut Symbols,
+    ) -> Self {
         Self {
             text: &source.text,
             lookahead: Lookahead::new(&source.text, &tokens),

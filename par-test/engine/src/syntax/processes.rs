@@ -139,10 +139,8 @@ fn check_order(before: &Statement, next: &Statement) -> Result<()> {
             .related(poll.span, "ends its block")
             .hint("move this into the `else` branch"));
     }
-    let has_branches = matches!(
-        before.kind,
-        StatementKind::If(_) | StatementKind::Command(_, _, Ending::Case(_))
-    );
+    let has_branches =
+        matches!(before.kind, StatementKind::If(_) | StatementKind::Command(_, _, Ending::Case(_)));
     let (what, hint) = match next.kind {
         _ if !has_branches => return Ok(()),
         StatementKind::Update(..) => ("an update", "write it out: `let n = n + 1`"),

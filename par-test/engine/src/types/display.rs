@@ -127,7 +127,9 @@ impl Writer<'_> {
             },
             Node::Dual(inner) => self.put("dual ").write(inner),
             Node::Box(Constraint::Share, inner) => self.put("box ").write(inner),
-            Node::Box(captures, inner) => self.put("box<").put(captures.word()).put("> ").write(inner),
+            Node::Box(captures, inner) => {
+                self.put("box<").put(captures.word()).put("> ").write(inner)
+            }
             Node::Pair(bound, first, rest) => self.item(&bound, ["(", ") "], first, rest),
             Node::Function(bound, first, rest) => self.item(&bound, ["[", "] "], first, rest),
             Node::Either(all) => self.branches("either", &all),

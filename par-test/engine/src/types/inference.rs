@@ -104,7 +104,11 @@ impl Types {
         let is_inner = |variable: &Var| {
             *variable >= hole && !matches!(self.variable(*variable).role, Role::Open(_))
         };
-        if self.free(least).iter().any(is_inner) { Err(Unsolved::Escapes(least)) } else { Ok(least) }
+        if self.free(least).iter().any(is_inner) {
+            Err(Unsolved::Escapes(least))
+        } else {
+            Ok(least)
+        }
     }
 
     /// The type that arithmetic takes a value as: `Nat` minus `Nat` is an `Int`.

@@ -39,8 +39,6 @@ pub(crate) type Vars = SmallVec<[Var; 4]>;
 /// later step of what `begin` builds.
 pub(crate) type Marks = SmallVec<[u32; 4]>;
 
-
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Node {
     Primitive(Primitive),
@@ -251,7 +249,7 @@ impl Types {
     /// Starts the count of steps anew.
     pub(crate) fn refill(&mut self) {
         self.steps = 0;
-self.is_exhausted = false;
+        self.is_exhausted = false;
     }
 
     /// Whether a limit was passed since the last refill. If so, no answer since can be trusted.

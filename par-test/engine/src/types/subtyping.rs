@@ -38,7 +38,9 @@ impl Types {
             // `either {}` has no values, and nothing can be asked of a `choice {}`.
             (Node::Either(none), _) | (_, Node::Choice(none)) if none.is_empty() => true,
             (_, Node::Box(allowed, content)) => self.below_box(left, allowed, content, query),
-            (Node::Fixpoint(own, _, have, _), Node::Fixpoint(other, _, need, _)) if own == other => {
+            (Node::Fixpoint(own, _, have, _), Node::Fixpoint(other, _, need, _))
+                if own == other =>
+            {
                 // A part of a value may stand for a whole one, and a whole iterative value for a
                 // later step, but not the reverse.
                 let (all, some) = match own {
@@ -157,5 +159,7 @@ impl Types {
 /// `agree` is given the answering side's type first.
 fn covers(answered: &Branches, picked: &Branches, mut agree: impl FnMut(Ty, Ty) -> bool) -> bool {
     picked.accepts_star(answered.star.map(|star| star.name))
-        && picked.iter().all(|&(name, own)| answered.get(name).is_some_and(|other| agree(other, own)))
+        && picked
+            .iter()
+            .all(|&(name, own)| answered.get(name).is_some_and(|other| agree(other, own)))
 }

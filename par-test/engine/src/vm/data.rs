@@ -71,11 +71,11 @@ pub(crate) fn compare(
         return Ok(Some(order));
     }
     // Data may be of any depth, so the parts that are yet to be compared are kept in a list.
-let mut rest = vec![(left.clone(), right.clone())];
+    let mut rest = vec![(left.clone(), right.clone())];
     while let Some((left, right)) = rest.pop() {
         tick()?;
         let left = left.arrived();
-let right = right.arrived();
+        let right = right.arrived();
         let order = match (compare_primitives(&left, &right), left.label().zip(right.label())) {
             (Some(order), _) => order,
             (_, Some((a, b))) => {
@@ -85,8 +85,8 @@ let right = right.arrived();
             _ => match (left, right) {
                 (Value::Pair(left), Value::Pair(right)) => {
                     let (left_first, left_rest) = Pair::split(left);
-let (right_first, right_rest) = Pair::split(right);
-rest.extend([(left_rest, right_rest), (left_first, right_first)]);
+                    let (right_first, right_rest) = Pair::split(right);
+                    rest.extend([(left_rest, right_rest), (left_first, right_first)]);
                     continue;
                 }
                 (Value::End(_) | Value::Thunk(..) | Value::Hosted(_), _)
@@ -131,7 +131,7 @@ fn compare_primitives(left: &Value, right: &Value) -> Option<Ordering> {
             a.bytes().cmp(b.bytes())
         }
         // As in `par`, a String that is used as Bytes stays a String, and equals no Bytes.
-(Value::String(_), Value::Bytes(_)) => Ordering::Less,
+        (Value::String(_), Value::Bytes(_)) => Ordering::Less,
         (Value::Bytes(_), Value::String(_)) => Ordering::Greater,
         _ => return None,
     })

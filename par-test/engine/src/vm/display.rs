@@ -41,7 +41,9 @@ pub(crate) fn write(
             Piece::Value(value) if lists == Lists::Short && is_list(&value) => {
                 text.push_str("*(");
                 match cell(&value) {
-                    Some((first, others)) => rest.extend([Piece::MoreItems(others), Piece::Value(first)]),
+                    Some((first, others)) => {
+                        rest.extend([Piece::MoreItems(others), Piece::Value(first)])
+                    }
                     None => text.push(')'),
                 }
                 continue;
@@ -50,7 +52,11 @@ pub(crate) fn write(
             Piece::MoreItems(items) => {
                 match cell(&items) {
                     Some((next, others)) => {
-                        rest.extend([Piece::MoreItems(others), Piece::Value(next), Piece::Text(", ")]);
+                        rest.extend([
+                            Piece::MoreItems(others),
+                            Piece::Value(next),
+                            Piece::Text(", "),
+                        ]);
                     }
                     None => text.push(')'),
                 }

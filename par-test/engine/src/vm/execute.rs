@@ -76,7 +76,7 @@ impl<'a> Machine<'a> {
             }
             Op::Chan { to, block, ref captures } => {
                 let start = self.push_operands(captures);
-let (near, far) = port::channel();
+                let (near, far) = port::channel();
                 self.stack.push(Value::End(far));
                 self.set(to, Value::End(near));
                 return self.call(block, start, Destination::Nowhere);
@@ -95,13 +95,13 @@ let (near, far) = port::channel();
                 return match self.get(value) {
                     Value::Unit => Ok(()),
                     // The channel may stand for either side of the `!`, and a link serves both.
-other => self.link(other, Value::Unit),
+                    other => self.link(other, Value::Unit),
                 };
             }
             Op::Link { left, right } => {
                 let left = self.get(left);
-let right = self.get(right);
-return self.link(left, right);
+                let right = self.get(right);
+                return self.link(left, right);
             }
             Op::Probe { index } => {
                 self.counts[index as usize] += 1;
@@ -206,7 +206,8 @@ return self.link(left, right);
         let start = self.push_operands(operands);
         // Most arguments are numbers or texts, which cannot be on their way, and then the function
         // can work on the stack in place.
-        let is_ready = |(index, value): (usize, &Value)| value.is_leaf() || !native.needs_data(index);
+        let is_ready =
+            |(index, value): (usize, &Value)| value.is_leaf() || !native.needs_data(index);
         let result = if self.stack[start..].iter().enumerate().all(is_ready) {
             native.call(&mut self.world, &mut self.stack[start..])
         } else {
@@ -253,30 +254,37 @@ return self.link(left, right);
         right: Operand,
     ) -> Result<Value> {
         let left = self.get(left);
-let right = self.get(right);
-let op = self.frame.next - 1;
+        let right = self.get(right);
+        let op = self.frame.next - 1;
         match data::compare(&left, &right, &mut || self.world.guard.spend(1))? {
-            Some(order) if explains => {
-                Ok(Value::judged(relation.holds(order), Some(op), Basis::Comparison(relation), left, right))
-            }
+            Some(order) if explains => Ok(Value::judged(
+                relation.holds(order),
+                Some(op),
+                Basis::Comparison(relation),
+                left,
+                right,
+            )),
             Some(order) => Ok(Value::boolean(relation.holds(order))),
             // A part has yet to come. An expression never waits, so a job finishes the comparison.
-None => {
-let mut arguments = [left, right, Value::Int(relation as i64), Value::Int(op.into())];
+            None => {
+                let mut arguments =
+                    [left, right, Value::Int(relation as i64), Value::Int(op.into())];
                 self.run_native(&native::RELATE, &mut arguments)
             }
         }
     }
 
     /// The value of a condition. It keeps what decided the last part that ran.
-fn verdict(&mut self, holds: bool, witness: Operand) -> Value {
+    fn verdict(&mut self, holds: bool, witness: Operand) -> Value {
         match self.get(witness).arrived() {
             Value::Judged(mut evidence) => {
                 Rc::make_mut(&mut evidence).holds = holds;
                 Value::Judged(evidence)
             }
             Value::Atom(label::TRUE | label::FALSE) => Value::boolean(holds),
-            matched => Value::judged(holds, Some(self.frame.next - 1), Basis::Match, matched, Value::Unit),
+            matched => {
+                Value::judged(holds, Some(self.frame.next - 1), Basis::Match, matched, Value::Unit)
+            }
         }
     }
 
@@ -289,7 +297,7 @@ fn verdict(&mut self, holds: bool, witness: Operand) -> Value {
         is_tail: bool,
     ) -> Result<()> {
         let function = self.get(function).sole_partner();
-let argument = self.get(argument);
+        let argument = self.get(argument);
         let result = match function {
             Value::Function(captured) if self.lacks(captured.target, &captured) == 1 => {
                 let block = captured.target;
@@ -302,10 +310,10 @@ let argument = self.get(argument);
                 Value::Function(captured)
             }
             // The function is a process, or is still being made: send it the argument together with
-// a channel for the result, and go on with the other end of that.
-other => {
-let (near, far) = port::channel();
-self.send(other, Value::pair(argument, Value::End(far)))?;
+            // a channel for the result, and go on with the other end of that.
+            other => {
+                let (near, far) = port::channel();
+                self.send(other, Value::pair(argument, Value::End(far)))?;
                 Value::End(near)
             }
         };
@@ -323,14 +331,14 @@ self.send(other, Value::pair(argument, Value::End(far)))?;
                     return self.invoke(block, start, to, is_tail);
                 }
                 // `.name(argument)` is common enough to skip the closure between the two.
-if let Op::Apply { to: result, function, argument, is_tail } = *self.upcoming()
+                if let Op::Apply { to: result, function, argument, is_tail } = *self.upcoming()
                     && (function.slot, function.is_last) == (to, true)
                     && argument.slot != to
                     && self.lacks(block, &captured) == 1
                 {
                     self.frame.next += 1;
                     let argument = self.get(argument);
-let start = self.push_captured(captured);
+                    let start = self.push_captured(captured);
                     self.stack.push(argument);
                     return self.invoke(block, start, result, is_tail);
                 }
@@ -339,7 +347,11 @@ let start = self.push_captured(captured);
             }
             other => {
                 let (near, far) = port::channel();
-                far.selection.set(Some(Selection { label, op: self.frame.next - 1, site: self.site() }));
+                far.selection.set(Some(Selection {
+                    label,
+                    op: self.frame.next - 1,
+                    site: self.site(),
+                }));
                 self.send(other, Value::Signal(far))?;
                 Value::End(near)
             }

@@ -13,8 +13,8 @@ use crate::code::{BlockId, Operand, Slot};
 /// A frame that is off the stack.
 pub(super) struct Suspended {
     pub(super) next: u32,
-site: u32,
-destination: Destination,
+    site: u32,
+    destination: Destination,
     slots: Vec<Value>,
     _charge: Charge,
 }
@@ -62,8 +62,8 @@ impl Machine<'_> {
     pub(super) fn shrink_to(&mut self, length: usize) {
         while self.stack.len() > length {
             if let Some(value) = self.stack.pop() {
-value.discard();
-}
+                value.discard();
+            }
         }
     }
 
@@ -85,7 +85,7 @@ value.discard();
         destination: Destination,
     ) -> Result<()> {
         let callee = Frame { next: 0, site: self.site(), base: start, destination };
-let caller = replace(&mut self.frame, callee);
+        let caller = replace(&mut self.frame, callee);
         self.callers.push(caller);
         self.enter(block)
     }
@@ -94,9 +94,9 @@ let caller = replace(&mut self.frame, callee);
     #[inline]
     pub(super) fn jump(&mut self, block: BlockId, start: usize) -> Result<()> {
         self.frame.site = self.site();
-let base = self.frame.base;
-let count = self.stack.len() - start;
-// The arguments are above the old slots, so moving them down overwrites none of them.
+        let base = self.frame.base;
+        let count = self.stack.len() - start;
+        // The arguments are above the old slots, so moving them down overwrites none of them.
         let frame = &mut self.stack[base..];
         for index in 0..count {
             let argument = take(&mut frame[start - base + index]);
@@ -129,7 +129,7 @@ let count = self.stack.len() - start;
             self.stack.push(Value::Unit);
         }
         // Jumps within a block go only forward, so every endless run comes through here.
-self.fuel -= 1;
+        self.fuel -= 1;
         if self.fuel == 0 && self.refuel()? {
             self.give_way();
         }
@@ -164,8 +164,8 @@ self.fuel -= 1;
     fn suspend(&mut self) -> u32 {
         let destination = match take(&mut self.frame.destination) {
             // The caller does not wait. It goes on with a channel on which the result will come.
-Destination::Caller(place) => {
-let (near, far) = port::channel();
+            Destination::Caller(place) => {
+                let (near, far) = port::channel();
                 self.stack[place] = Value::End(near);
                 Destination::Link(Value::End(far))
             }
@@ -173,12 +173,18 @@ let (near, far) = port::channel();
         };
         let mut slots = self.spare_slots.pop().unwrap_or_default();
         for value in &mut self.stack[self.frame.base..] {
-slots.push(take(value));
-}
-self.add_frame(self.frame.next, self.frame.site, destination, slots)
+            slots.push(take(value));
+        }
+        self.add_frame(self.frame.next, self.frame.site, destination, slots)
     }
 
-    fn add_frame(&mut self, next: u32, site: u32, destination: Destination, slots: Vec<Value>) -> u32 {
+    fn add_frame(
+        &mut self,
+        next: u32,
+        site: u32,
+        destination: Destination,
+        slots: Vec<Value>,
+    ) -> u32 {
         let charge = Charge::new(slots.capacity() * size_of::<Value>());
         self.add_task(Task::Frame(Suspended { next, site, destination, slots, _charge: charge }))
     }
@@ -203,10 +209,10 @@ self.add_frame(self.frame.next, self.frame.site, destination, slots)
         other: Value,
     ) {
         let block = self.code.blocks[block as usize];
-let mut slots = self.spare_slots.pop().unwrap_or_default();
-if let Some(captured) = captured {
-unpack(captured, &mut slots);
-}
+        let mut slots = self.spare_slots.pop().unwrap_or_default();
+        if let Some(captured) = captured {
+            unpack(captured, &mut slots);
+        }
         slots.extend(argument);
         slots.resize_with(block.slots as usize, Value::default);
         let task = self.add_frame(block.start, 0, Destination::Link(other), slots);
@@ -215,8 +221,8 @@ unpack(captured, &mut slots);
 
     pub(super) fn resume(&mut self, suspended: Suspended) -> Result<()> {
         let Suspended { next, site, destination, mut slots, .. } = suspended;
-// A task starts only once the stack is empty.
-self.frame = Frame { next, site, base: 0, destination };
+        // A task starts only once the stack is empty.
+        self.frame = Frame { next, site, base: 0, destination };
         self.stack.append(&mut slots);
         if self.spare_slots.len() < MAX_SPARE_SLOTS && slots.capacity() <= MAX_SPARE_SLOTS {
             self.spare_slots.push(slots);

@@ -46,8 +46,8 @@ impl<'a> Guard<'a> {
     pub(crate) fn make_room(&self, bytes: usize) -> Result<()> {
         let used = memory::in_use().saturating_sub(self.baseline) + self.overhead;
         if used.saturating_add(bytes) > self.options.memory_limit {
-return Err(Trap::OutOfMemory.into());
-}
-Ok(())
+            return Err(Trap::OutOfMemory.into());
+        }
+        Ok(())
     }
 }

@@ -48,9 +48,9 @@ impl Machine<'_> {
             return native.call(&mut self.world, arguments);
         }
         let step = |(index, argument): (usize, &mut Value)| {
-let argument = take(argument);
-if native.needs_data(index) { Step::Settle(argument) } else { Step::Keep(argument) }
-};
+            let argument = take(argument);
+            if native.needs_data(index) { Step::Settle(argument) } else { Step::Keep(argument) }
+        };
         let steps = arguments.iter_mut().enumerate().rev().map(step).collect();
         let (near, far) = port::channel();
         // A box among the arguments may need no waiting at all, so the job gets its first try now.
@@ -71,7 +71,7 @@ if native.needs_data(index) { Step::Settle(argument) } else { Step::Keep(argumen
             return self.link(job.result, result);
         };
         // If the part can never come, the job is dropped, and so is what waits for its result.
-let task = self.add_task(Task::Job(job));
+        let task = self.add_task(Task::Job(job));
         if !port.wait(Waiter::Task(self.queue.clone(), task)) {
             self.remove_task(task);
         }

@@ -43,7 +43,7 @@ impl Machine<'_> {
             (Value::Function(mut captured), Value::Pair(call))
             | (Value::Pair(call), Value::Function(mut captured)) => {
                 let (argument, rest) = Pair::split(call);
-let block = captured.target;
+                let block = captured.target;
                 if self.lacks(block, &captured) == 1 {
                     self.spawn(block, Some(captured), Some(argument), rest);
                 } else {
@@ -58,7 +58,7 @@ let block = captured.target;
                     self.spawn(block, Some(captured), None, rest);
                 } else {
                     // The branch takes arguments, so the choice becomes that function.
-Rc::make_mut(&mut captured).target = block;
+                    Rc::make_mut(&mut captured).target = block;
                     self.links.push((Value::Function(captured), rest));
                 }
             }

@@ -69,18 +69,18 @@ enum Destination {
 struct Frame {
     /// The next op.
     next: u32,
-/// The op after the last call in the definition that is run which led here, or else 0.
-site: u32,
-/// Where its slots start on the stack.
-base: usize,
+    /// The op after the last call in the definition that is run which led here, or else 0.
+    site: u32,
+    /// Where its slots start on the stack.
+    base: usize,
     destination: Destination,
 }
 
 pub(crate) struct Machine<'a> {
     code: &'a Code,
-/// The ops of the definition that is run.
-own_ops: Range<u32>,
-stack: Vec<Value>,
+    /// The ops of the definition that is run.
+    own_ops: Range<u32>,
+    stack: Vec<Value>,
     frame: Frame,
     callers: Vec<Frame>,
     tasks: Vec<Option<Task>>,
@@ -88,7 +88,7 @@ stack: Vec<Value>,
     spare_slots: Vec<Vec<Value>>,
     queue: RunQueue,
     /// What is yet to be linked. A list, since one link may lead to any number of others.
-links: Vec<(Value, Value)>,
+    links: Vec<(Value, Value)>,
     constants: Vec<Option<Value>>,
     host: Rc<Link>,
     /// How many more frames may start before the limits are looked at.
@@ -108,8 +108,8 @@ impl<'a> Machine<'a> {
     ) -> Self {
         Self {
             code,
-own_ops: 0..0,
-stack: Vec::new(),
+            own_ops: 0..0,
+            stack: Vec::new(),
             frame: Frame::default(),
             callers: Vec::new(),
             tasks: Vec::new(),

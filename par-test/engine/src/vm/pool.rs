@@ -33,7 +33,7 @@ impl Machine<'_> {
 
     pub(super) fn submit(&mut self, pool: Slot, client: Operand) -> Result<()> {
         let pool = self.pool(pool)?;
-let client = self.get(client);
+        let client = self.get(client);
         pool.silent.update(|count| count + 1);
         self.watch(pool, client);
         Ok(())
@@ -55,8 +55,8 @@ let client = self.get(client);
         }
         pool.silent.update(|count| count - 1);
         if let Some(server) = pool.server.take() {
-server.wake();
-}
+            server.wake();
+        }
     }
 
     pub(super) fn poll(&mut self, to: Slot, pool: Slot, if_empty: u32) -> Result<()> {
@@ -68,8 +68,8 @@ server.wake();
                 self.frame.next += if_empty
             }
             // With only leaked clients left, the server can never go on, and is dropped.
-None => {
-self.block(|waiter| {
+            None => {
+                self.block(|waiter| {
                     pool.server.set(Some(waiter));
                     pool.silent.get() > 0
                 });

@@ -60,8 +60,8 @@ const PORT_SIZE: usize = size_of::<Port>() + OVERHEAD;
 pub(crate) fn channel() -> (Rc<Port>, Rc<Port>) {
     memory::charge(2 * PORT_SIZE);
     let near = Rc::<Port>::default();
-let far = Rc::<Port>::default();
-// Weak, so that an end which nothing holds is dropped, and its peer can tell.
+    let far = Rc::<Port>::default();
+    // Weak, so that an end which nothing holds is dropped, and its peer can tell.
     near.peer.get_or_init(|| Rc::downgrade(&far));
     far.peer.get_or_init(|| Rc::downgrade(&near));
     (near, far)
@@ -86,7 +86,7 @@ impl Port {
         let Some(peer) = self.peer() else { return false };
         self.waiters.borrow_mut().push(waiter);
         // A client that listens first is as ready as one that has spoken.
-if peer.is_polled.take() {
+        if peer.is_polled.take() {
             peer.wake();
         }
         true
@@ -113,7 +113,7 @@ if peer.is_polled.take() {
     }
 
     /// The last holder takes the value. Any other leaves it there for the rest.
-fn read(this: &Rc<Self>) -> Option<Value> {
+    fn read(this: &Rc<Self>) -> Option<Value> {
         let mut inbox = this.inbox.borrow_mut();
         if Rc::strong_count(this) == 1 && inbox.len() == 1 {
             inbox.pop()

@@ -26,7 +26,9 @@ impl Machine<'_> {
                 }
             }
             // The box never runs, so what it would have used is left unused too.
-            Value::Thunk(captured) if self.code.blocks[captured.target as usize].has_linear_captures => {
+            Value::Thunk(captured)
+                if self.code.blocks[captured.target as usize].has_linear_captures =>
+            {
                 for value in captured.values.iter().rev() {
                     self.release_later(value.clone());
                 }

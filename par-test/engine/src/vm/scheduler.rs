@@ -21,7 +21,6 @@ const REFUELS_PER_TURN: u32 = 128;
 const SEEDED_FUEL: usize = 64;
 const HOST_TASK_SIZE: usize = 512;
 
-
 pub(super) enum Task {
     Frame(Suspended),
     Job(Box<Job>),
@@ -91,7 +90,7 @@ impl Machine<'_> {
             Some(Task::Frame(frame)) => self.resume(frame),
             Some(Task::Job(job)) => {
                 // If the job fails, the trace is to show the op that started it.
-self.frame.next = job.op + 1;
+                self.frame.next = job.op + 1;
                 self.work_on(job).map(|()| self.frame.next = 0)
             }
             Some(Task::Client(pool, client)) => {
@@ -105,7 +104,7 @@ self.frame.next = job.op + 1;
 
     fn run_host(&mut self, mut task: HostTask) -> Result<()> {
         // The number that the task gets back below, if it has to wait again.
-let id = self.free_tasks.last().copied().unwrap_or(self.tasks.len() as u32);
+        let id = self.free_tasks.last().copied().unwrap_or(self.tasks.len() as u32);
         let waker: Waker = self.host.waker(id);
         let outcome = task.future.as_mut().poll(&mut Context::from_waker(&waker));
         task.is_outside = !self.host.awaits_program.take();
@@ -171,5 +170,4 @@ let id = self.free_tasks.last().copied().unwrap_or(self.tasks.len() as u32);
             self.random.as_mut().map_or(FUEL, |random| 1 + random.below(SEEDED_FUEL) as u32);
         Ok(self.random.is_some() || self.refuels.is_multiple_of(REFUELS_PER_TURN))
     }
-
-    }
+}

@@ -22,7 +22,8 @@ impl Machine<'_> {
                 continue;
             }
             let Some(place) = self.written_place(op) else { continue };
-            let is_same_line = |known: &Place| known.path() == place.path() && known.line() == place.line();
+            let is_same_line =
+                |known: &Place| known.path() == place.path() && known.line() == place.line();
             // The library matters only if the program was in it at the end.
             if !trace.iter().any(is_same_line) && (trace.is_empty() || !place.is_built_in()) {
                 trace.push(place);

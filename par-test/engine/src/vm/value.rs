@@ -30,9 +30,9 @@ pub(crate) enum Value {
     /// So many of `.step`, and then `.end!`.
     Steps(u64),
     Range(Range),
-/// The consumer of a value that is left unused. It selects whichever branch cleans up.
-Release,
-/// An integer that does not fit an `Int`.
+    /// The consumer of a value that is left unused. It selects whichever branch cleans up.
+    Release,
+    /// An integer that does not fit an `Int`.
     Big(Rc<(BigInt, Charge)>),
     String(Rc<Text>),
     Bytes(Rc<Text>),
@@ -79,7 +79,7 @@ impl Range {
 
     fn split(self) -> Option<(i32, Self)> {
         let first = (self.0 >> 32) as i32;
-let end = self.0 as i32;
+        let end = self.0 as i32;
         (first < end).then(|| (first, Self::new(first + 1, end)))
     }
 }
@@ -151,8 +151,8 @@ impl Captured {
         let mut captured = Rc::new(Self { target, values: SmallVec::new(), _charge: charge });
         let own = &mut Rc::make_mut(&mut captured).values;
         for value in values {
-own.push(value);
-}
+            own.push(value);
+        }
         captured
     }
 }
@@ -257,15 +257,15 @@ impl Value {
     pub(crate) fn judged(
         holds: bool,
         op: Option<u32>,
-basis: Basis,
-left: Self,
+        basis: Basis,
+        left: Self,
         right: Self,
     ) -> Self {
         Self::Judged(Rc::new(Evidence {
             holds,
             op,
-basis,
-values: Pair::new(left, right, label::ITEM),
+            basis,
+            values: Pair::new(left, right, label::ITEM),
         }))
     }
 
@@ -279,8 +279,8 @@ values: Pair::new(left, right, label::ITEM),
         match payload {
             Self::Unit => Self::Atom(label),
             // A label and a pair are the cell of most lists, so they share one allocation.
-Self::Pair(mut pair) => {
-if pair.2 != label {
+            Self::Pair(mut pair) => {
+                if pair.2 != label {
                     match Rc::get_mut(&mut pair) {
                         Some(own) => own.2 = label,
                         None => pair = Pair::new(pair.0.clone(), pair.1.clone(), label),
@@ -323,7 +323,7 @@ if pair.2 != label {
         Some(match self {
             Self::Tagged(pair) => pair.2,
             Self::Signal(port) => port.selection.get()?.label,
-Self::Release => label::RELEASE,
+            Self::Release => label::RELEASE,
             Self::Steps(1..) => label::STEP,
             Self::Range(range) if range.split().is_some() => label::ITEM,
             Self::Steps(_) | Self::Range(_) => label::END,
@@ -353,8 +353,8 @@ Self::Release => label::RELEASE,
         match self {
             Self::Tagged(pair) => Pair::split(pair).0,
             Self::Signal(port) => Self::End(port),
-// What the branch gives is left unused in its turn.
-Self::Release => Self::Release,
+            // What the branch gives is left unused in its turn.
+            Self::Release => Self::Release,
             Self::Steps(left @ 1..) => Self::Steps(left - 1),
             Self::Range(range) => range.split().map_or(Self::Unit, |(first, rest)| {
                 Self::pair(Self::Int(first.into()), Self::Range(rest))
