@@ -79,7 +79,7 @@ fn errors_have_a_place_and_nothing_runs() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| &it["location"]["file"])
+            .map(|problem| &problem["location"]["file"])
             .collect();
         assert_eq!(files, [CALC, "src/words/Text.par"]);
         assert_eq!(document["success"], false);
@@ -89,11 +89,99 @@ fn errors_have_a_place_and_nothing_runs() {
 
 #[test]
 fn a_lone_file_of_2025_runs() {
-    let text = "def TestSum: [Test] ! = [test] do { test.assert(\"합\", Nat.Equals(Nat.Add(1, 1), 2)) } in !";
-    Project::new(&[("sum.par", text)])
-        .testrig(&["par", "test", "sum.par"])
+    Project::new(&[("sums.par", include_str!("../examples/par-lone/Arithmetic.par"))])
+        .testrig(&["par", "test", "sums.par"])
         .exits(0)
-        .says("1 passed");
+        .says("2 passed");
+}
+
+/// A package of one module, `Main`, whose own text starts on line 3.
+fn package(imports: &str, text: &str) -> Project {
+    let main = format!("module Main\nimport {{ {imports} }}\n{text}");
+    Project::new(&[("Par.toml", "[package]\nname = \"demo\"\n"), ("src/Main.par", &main)])
+}
+
+#[test]
+fn a_failure_in_a_helper_names_the_call() {
+    let text = r#"def Same = [test: Test, got: Nat, wanted: Nat] test.assert("same", got == wanted)
+        def TestSums: [Test] ! = [test] do {
+          test->Same(1 + 1, 2)
+          test->Same(2 + 2, 5)
+        } in !"#;
+    let answer = package("@core/Nat @core/Test", text).testrig(&["par", "test"]);
+    answer.exits(1).says("src/Main.par:6: test->Same(2 + 2, 5)");
+}
+
+#[test]
+fn a_test_that_lacks_its_done_is_an_error() {
+    let text = r#"def TestRight: [Test] ! = [test] test.assert("right", 2 + 2 == 4).done
+        def TestWrong = [test: Test] test.assert("wrong", 2 + 2 == 5)"#;
+    let answer = package("@core/Test", text).testrig(&["par", "test"]);
+    answer.exits(3).says("`TestWrong` has the type").says("src/Main.par:4");
+}
+
+#[test]
+fn is_has_the_meaning_that_par_gives_it() {
+    let text = r#"def Term: either { .plus Nat, .minus Nat } = .minus 4
+        def TestIs: [Test] ! = [test] let term = Term in test
+          .assert("a bang looks at the label alone", Term is .minus!)
+          .assert("the subject becomes the payload", {if { term is .minus _ => `#{term}`, else => "" }} == "4")
+          .done"#;
+    package("@core/Nat @core/Test", text).testrig(&["par", "test"]).exits(0);
+}
+
+#[test]
+fn a_text_is_parsed_into_a_stream() {
+    let text = r#"def TestLines: [Test] ! = [test] test
+          .assert("two", String.Parse("a\nb")->String.Lines->Stream.ToList == {.ok *("a", "b")})
+          .done"#;
+    package("@core/Stream @core/String @core/Test", text).testrig(&["par", "test"]).exits(0);
+}
+
+#[test]
+fn a_loop_without_an_annotation_is_refused_as_in_par() {
+    let text = "def Total = [all: List<Nat>] all.begin.case { .end! => 0, .item(n) rest => n + rest.loop }";
+    package("@core/List @core/Nat", text).testrig(&["par", "test"]).exits(3).says("src/Main.par:3");
+}
+
+const GREETER: &str = r#"def Main: ! = chan exit {
+      let console = Console.Open
+      console.prompt("name? ")[name]
+      console.print(`hello #{name}`).close?
+      exit!
+    }
+    def Unfinished: ! = todo
+    def Number = 1
+    def RunGreeting = Main"#;
+
+#[test]
+fn a_program_runs_with_the_real_console() {
+    let project = package("@basic/Console", GREETER);
+    project.write("name.txt", "Par\n");
+    for target in [&[][..], &["main"], &["Main.Main"], &["src/Main.par"]] {
+        let answer = project.testrig(&[&["par", "run", "--input", "name.txt"], target].concat());
+        assert_eq!(answer.exits(0).stdout, "name? hello .ok \"Par\"\n");
+    }
+    assert_eq!(project.testrig(&["par", "run"]).exits(0).stdout, "name? hello .err!\n");
+}
+
+#[test]
+fn a_program_that_cannot_start_or_end_says_why_on_standard_error() {
+    let project = package("@basic/Console", GREETER);
+    let run = |arguments: &[&str]| project.testrig(&[&["par", "run"], arguments].concat());
+    assert_eq!(run(&["Main.Unfinished"]).exits(1).says("reached a `todo`").stdout, "");
+    run(&["Main.Number"]).exits(3).says("only a `!` can be run");
+    run(&["Main.Other"]).exits(3).says("Main, RunGreeting, Unfinished");
+    run(&["--input", "missing.txt"]).exits(3).says("cannot read --input missing.txt");
+}
+
+#[test]
+fn a_test_reads_the_input_file() {
+    let project = package("@basic/Console", GREETER);
+    project.write("name.txt", "Par\n");
+    let document = par(&project, &["test", "--input", "name.txt"]).exits(0).json();
+    assert_eq!(document["tests"][0]["output"], "name? hello .ok \"Par\"");
+    par(&project, &["test", "--input", "missing.txt"]).exits(3);
 }
 
 #[test]
@@ -107,7 +195,7 @@ fn coverage_is_written_in_any_format() {
         .as_array()
         .unwrap()
         .iter()
-        .map(|it| &it["lines_covered"])
+        .map(|file| &file["lines_covered"])
         .collect();
     assert_eq!(covered, [0, 2]);
     assert!(project.read("out.info").contains("SF:src/Calc.par"));

@@ -24,7 +24,7 @@ pub(crate) enum Kind {
 
 impl Kind {
     /// The kind that a name asks for, and the rest of the name, which is never empty.
-    fn of(name: &str) -> Option<(Self, &str)> {
+    pub(crate) fn of(name: &str) -> Option<(Self, &str)> {
         let (kind, rest) = match name.strip_prefix("Test") {
             Some(rest) => (Self::Test, rest),
             None => (Self::Run, name.strip_prefix("Run")?),

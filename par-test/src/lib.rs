@@ -22,6 +22,8 @@
 //!
 //! Under it, [`provide_test`] serves the `Test` handle, of the type [`test_type`], and sends each
 //! [`AssertionResult`] over a channel. It works on any [`Handle`] of the [`engine`].
+//!
+//! [`Outline`] reads the tests without running them, for a tool that watches how they change.
 
 mod difference;
 mod discovery;
@@ -29,6 +31,7 @@ mod execution;
 mod failure;
 mod handle;
 mod kind;
+mod outline;
 mod reporting;
 mod runner;
 mod standalone;
@@ -36,6 +39,7 @@ mod transcript;
 
 pub use handle::{AssertionResult, provide_test, test_type};
 pub use kind::ParPackages;
+pub use outline::{Assertion, Item, Outline, Role};
 pub use par_engine as engine;
 pub use par_engine::{Evidence, Handle, Place, Streams, Type};
 pub use runner::{Options, ParRunner};

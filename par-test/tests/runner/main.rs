@@ -1,6 +1,8 @@
 //! The runner on real packages, and what it says of failures.
 #![allow(clippy::unwrap_used)]
 
+mod outline;
+
 use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::Duration;
@@ -11,8 +13,9 @@ use testrig_model::{CancelReason, Reason};
 const AGAIN: &str = "def Again: recursive either { .go!, .more self } = .go!";
 
 fn run_at(path: &Path, change: impl FnOnce(&mut RunRequest, &mut Options)) -> Run {
-    let (mut request, mut options, mut run) =
-        (RunRequest::default(), Options::default(), Run::default());
+    let mut request = RunRequest::default();
+    let mut options = Options::default();
+    let mut run = Run::default();
     change(&mut request, &mut options);
     ParRunner::new(path).options(options).run(&request, &mut run);
     run.sort();
@@ -35,12 +38,16 @@ fn result_of(commands: &str) -> TestResult {
 
 #[test]
 fn the_packages_pass_on_every_schedule_and_under_coverage() {
-    for (package, tests) in [("conformance", 121), ("edges", 15), ("beyond", 9), ("Of2025.par", 2)]
-    {
+    let mut packages = vec![("conformance", 121), ("edges", 27), ("beyond", 5), ("Of2025.par", 2)];
+    if cfg!(feature = "url") {
+        packages.push(("urls", 1));
+    }
+    for (package, tests) in packages {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/packages").join(package);
         for is_covered in [false, true] {
             let run = run_at(&path, |request, options| {
-                (request.coverage, options.repeat) = (is_covered, NonZeroU32::new(4).unwrap());
+                request.coverage = is_covered;
+                options.repeat = NonZeroU32::new(4).unwrap();
             });
             let failures: Vec<_> = run.failures().collect();
             assert_eq!(
@@ -100,7 +107,7 @@ fn a_value_that_comes_late_is_still_shown() {
 fn what_waits_for_a_leaked_value_is_not_taken_as_seen() {
     let starved = "test.leak[leak]
         let reader = Bytes.PipeReader([writer] let _ = leak(type Bytes.Writer<!>, writer) in .ok!)
-        let content = Bytes.ParserFromReader(reader).remainder";
+        let content = Bytes.ReadAll(reader)";
     let result = result_of(&format!("{starved}\ntest.assert(\"never\", content is .ok _)"));
     assert!(result.message.unwrap().starts_with("assertion waits for a leaked value: never"));
 
@@ -127,7 +134,8 @@ fn a_hang_or_a_flood_fails_one_test_and_keeps_what_was_seen() {
          def RunQuiet: ! = !\n{AGAIN}"
     );
     let run = run_text(&text, |request, options| {
-        (request.timeout, options.memory_limit) = (Some(Duration::from_secs(2)), 1 << 18);
+        request.timeout = Some(Duration::from_secs(2));
+        options.memory_limit = 1 << 18;
         // With a seed the endless process gives way at once, however slow the machine is.
         options.seed = 1;
     });
@@ -159,12 +167,79 @@ fn a_seed_finds_and_reproduces_a_race() {
 }
 
 #[test]
-fn what_is_no_test_is_not_run_and_an_empty_test_is_flagged() {
-    let text = "def Testimony = \"hi\"\ndef TestBool = [_: Test] .false!\ndef RunLength = [n: Nat] n\n\
-                def Test = 1\ndef TestEmpty: [Test] ! = [_] !";
+fn what_plainly_is_no_test_is_left_alone_and_an_empty_test_is_flagged() {
+    let text = "def Testimony = \"hi\"  def RunLength = [n: Nat] n  def Test = 1
+                def TestCases = *(1, 2)  def TestEmpty: [Test] ! = [_] !";
     let run = run_text(text, |_, _| ());
-    assert_eq!(run.tests.iter().map(|it| &it.id).collect::<Vec<_>>(), ["Main::Main::TestEmpty"]);
-    insta::assert_snapshot!(run.warnings.join("\n"));
+    assert_eq!(run.tests.iter().map(|test| &test.name).collect::<Vec<_>>(), ["TestEmpty"]);
+    assert_eq!(run.warnings, ["Main::Main::TestEmpty made no assertion"]);
+    assert_eq!(run.status(), Status::Passed);
+}
+
+#[test]
+fn a_test_of_the_wrong_type_is_an_error_whatever_is_selected() {
+    for wrong in [
+        "def TestOpen = [test: Test] test.assert(\"no done\", .false!)",
+        "def TestBool = [_: Test] .false!",
+        "def TestRow = [n: Nat, test: Test] test.done",
+        "def TestBare = 1 == 2",
+        "def TestUnit = !",
+        "def RunAsserts: [Test] ! = [test] test.done",
+    ] {
+        let text = format!("def RunFine = !\n{wrong}");
+        let run = run_text(&text, |request, _| request.selection.add_filter("Fine"));
+        assert_eq!((run.status(), run.tests.len()), (Status::Broken, 0), "{wrong}");
+        assert_eq!(run.problems[0].location.as_ref().unwrap().line, Some(2));
+    }
+}
+
+#[test]
+fn a_failure_in_a_helper_shows_the_call_in_the_test() {
+    let text = "def Same = [test: Test, got: Nat, wanted: Nat] test.assert(\"same\", got == wanted)
+        def Twice = [test: Test, n: Nat] Same(test, n + n, 4)
+        def TestIt: [Test] ! = [test] do {
+          test->Twice(2)
+          test->Twice(3)
+          Same(test, 1, 2).done?
+          test->List.ForEach(*(1, 7), box [test, n] Same(test, n, 1))
+        } in !";
+    let result = run_text(text, |_, _| ()).tests.remove(0);
+    assert_eq!(result.location.unwrap().line, Some(5));
+    insta::assert_snapshot!(result.message.unwrap());
+}
+
+#[test]
+fn lists_and_the_questions_of_the_library_show_their_values() {
+    let result = result_of(
+        "test.assert(\"lists\", Nat.Range(0, 2) == Nat.Range(0, 0))\n\
+         test.assert(\"near\", Float.Equals(0.1 + 0.2, 0.4, 0.01))\n\
+         test.assert(\"all\", List.All(*(1, 2, 30), box [n] n < 10))\n\
+         test.assert(\"any\", List.Any(*(1, 2), box [n] n > 10))",
+    );
+    insta::assert_snapshot!(result.message.unwrap());
+}
+
+#[test]
+fn each_test_reads_the_input_from_its_start() {
+    let test = |name: &str| {
+        format!(
+            "def {name}: [Test] ! = [test] do {{
+               let console = Console.Open
+               console.prompt(\"\")[line].close?
+             }} in test.assert(\"read\", line == .ok \"one\").done\n"
+        )
+    };
+    let run = run_text(&(test("TestA") + &test("TestB")), |_, options| {
+        options.input = b"one\ntwo".to_vec()
+    });
+    assert_eq!((run.status(), run.tests.len()), (Status::Passed, 2));
+}
+
+#[test]
+fn a_todo_is_a_warning_and_fails_the_test_that_comes_to_it() {
+    let run = run_text("def RunDone = !\ndef RunOpen: ! = todo", |_, _| ());
+    assert_eq!(run.warnings, ["Main.par:2: a `todo` is left"]);
+    assert_eq!(run.failures().map(|test| &test.name).collect::<Vec<_>>(), ["RunOpen"]);
 }
 
 #[test]
@@ -182,7 +257,7 @@ fn coverage_counts_lines_and_branches() {
     let run = run_text(text, |request, _| request.coverage = true);
     let coverage = run.coverage.unwrap();
     let file = coverage.files().next().unwrap();
-    let hits: Vec<_> = file.lines.iter().map(|it| (it.number, it.hits)).collect();
+    let hits: Vec<_> = file.lines.iter().map(|line| (line.number, line.hits)).collect();
     assert_eq!(hits, [(1, 2), (2, 2), (3, 1), (4, 0), (5, 1), (7, 0), (8, 0), (9, 1), (10, 1)]);
     let summary = file.summary();
     assert_eq!((summary.branches_covered, summary.branches_valid), (2, 3));

@@ -22,8 +22,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 fn run_tests(program: &Program) {
     let used_as = Type::function(test_type(), Type::unit());
     let mut options = RunOptions::default();
-    (options.timeout, options.memory_limit) = (Some(Duration::from_millis(20)), 32 << 20);
-    for test in program.definitions().filter(|it| it.has_type(&used_as) == Ok(true)) {
+    options.timeout = Some(Duration::from_millis(20));
+    options.memory_limit = 32 << 20;
+    for test in program.definitions().filter(|test| test.has_type(&used_as) == Ok(true)) {
         let report = test.run(&used_as, &options, |mut function| async move {
             provide_test(function.send(), mpsc::channel().0);
             function.continue_().await

@@ -9,7 +9,7 @@ mod names;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use modules::{AliasId, DefinitionId, Workspace};
+pub(crate) use modules::{AliasId, DefinitionId, Owner, Workspace};
 pub(crate) use names::Reach;
 
 use crate::source::SourceFile;

@@ -72,6 +72,10 @@ pub(crate) struct Definition {
     pub(crate) annotation: Option<Type>,
     /// `None` if the engine provides it.
     pub(crate) body: Option<Expression>,
+    /// From its name to its end.
+    pub(crate) span: Span,
+    /// The definitions that its body names.
+    pub(crate) mentions: Vec<Path>,
 }
 
 /// What a type variable promises, or all that a box captures. Each includes those before it.

@@ -10,7 +10,9 @@ impl Parser<'_> {
     pub(super) fn subject(&mut self) -> Result<Expression> {
         let start = self.span();
         let kind = if self.at(Kind::Upper) {
-            ExpressionKind::Global(self.path()?)
+            let path = self.path()?;
+            self.mentions.push(path);
+            ExpressionKind::Global(path)
         } else if self.eat(Kind::OpenBrace) {
             let inner = self.expression()?;
             self.expect(Kind::CloseBrace, "`}`")?;

@@ -160,11 +160,13 @@ impl Parser<'_> {
     fn definition(&mut self) -> Result<Definition> {
         self.advance();
         self.binds_todo = false;
+        self.mentions.clear();
         let name = self.name(Kind::Upper, "an upper-case name")?;
         let annotation = self.annotation()?;
         self.expect(Kind::Equal, "`=`")?;
         let body = if self.eat_external() { None } else { Some(self.expression()?) };
-        Ok(Definition { name, annotation, body })
+        let mentions = std::mem::take(&mut self.mentions);
+        Ok(Definition { name, annotation, body, span: self.since(name.span), mentions })
     }
 
     fn eat_external(&mut self) -> bool {

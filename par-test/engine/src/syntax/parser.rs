@@ -19,6 +19,8 @@ pub(super) struct Parser<'a> {
     pub(super) is_built_in: bool,
     /// Whether the definition at hand has a variable `todo`, which is then no keyword.
     pub(super) binds_todo: bool,
+    /// The definitions that the one at hand has named so far.
+    pub(super) mentions: Vec<Path>,
     /// The position after the last expression that was read, for hints.
     pub(super) expression_end: usize,
 }
@@ -41,6 +43,7 @@ impl<'a> Parser<'a> {
             symbols,
             is_built_in: source.is_built_in,
             binds_todo: false,
+            mentions: Vec::new(),
             expression_end: usize::MAX,
         }
     }

@@ -29,10 +29,20 @@ fn linearity_and_totality() {
 }
 
 #[test]
+fn what_par_refuses_though_the_book_might_not() {
+    insta::assert_snapshot!(all_errors(include_str!("errors/as_in_par.txt")));
+}
+
+#[test]
+fn what_was_removed_says_what_to_write() {
+    insta::assert_snapshot!(all_errors(include_str!("errors/removed.txt")));
+}
+
+#[test]
 fn each_definition_has_its_own_error_and_none_follows_from_another() {
     let errors = errors_of("def A = 1 + \"a\"\ndef B = A\ndef C: Nat = -1\ndef D = C + x\n");
     let lines: Vec<_> =
-        errors.lines().filter_map(|it| it.strip_prefix("Main.par:")?.get(..1)).collect();
+        errors.lines().filter_map(|line| line.strip_prefix("Main.par:")?.get(..1)).collect();
     assert_eq!(lines, ["1", "3", "4"], "{errors}");
     assert_eq!(errors_of("def A = (\ndef B = 1\ndef C = ]\n").matches("hint:").count(), 2);
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::mpsc;
 use std::task::Poll;
 
-use par_engine::{Fault, FaultKind, Handle, HandleError, RunOptions, Type, TypeError};
+use par_engine::{BigInt, Fault, FaultKind, Handle, HandleError, RunOptions, Type, TypeError};
 
 use super::compile;
 
@@ -67,7 +67,7 @@ fn the_host_can_select_and_take_apart() {
 #[test]
 fn a_wrong_use_is_a_fault() {
     let message =
-        |fault: Option<Fault>| fault.filter(|it| it.kind == FaultKind::Host).unwrap().message;
+        |fault: Option<Fault>| fault.filter(|fault| fault.kind == FaultKind::Host).unwrap().message;
     let reads_text =
         fault_of("def Main = 1", &Type::nat(), |main| async { main.string().await.map(drop) });
     assert_eq!(message(reads_text), "the host expected a string, but the program gave an integer");
@@ -81,11 +81,63 @@ fn a_wrong_use_is_a_fault() {
         main.send().break_();
         main.int().await.map(drop)
     });
-    assert_eq!(message(gives_unit), "the host gave a value that is not of its type");
+    assert_eq!(message(gives_unit), "the host gave `!` where the program takes `Nat`");
 
     let wrong_type =
         fault_of("def Main = -1", &Type::nat(), |_| async { panic!("it must not run") });
     assert_eq!(message(wrong_type), "`Main` is `Int`, not `Nat`");
+}
+
+#[test]
+fn a_value_of_the_wrong_type_is_a_fault_even_if_the_program_never_looks() {
+    let wrong: [(Type, fn(Handle)); 5] = [
+        (Type::nat(), |argument| argument.provide_int(-1)),
+        (Type::nat(), |argument| argument.provide_string("1")),
+        (Type::int(), |argument| argument.provide_bool(true)),
+        (Type::string(), |argument| argument.provide_list([1], Handle::provide_int)),
+        (Type::list(Type::string()), |argument| argument.provide_list([1], Handle::provide_int)),
+    ];
+    for (parameter, provide) in wrong {
+        let text = format!("def Main = [_: {parameter}] !");
+        let used_as = Type::function(parameter, Type::unit());
+        let fault = fault_of(&text, &used_as, |mut main| async move {
+            provide(main.send());
+            main.continue_().await
+        });
+        assert!(fault.unwrap().message.starts_with("the host gave "), "{text}");
+    }
+}
+
+#[test]
+fn a_dropped_argument_is_a_fault() {
+    let used_as = Type::function(Type::nat(), Type::unit());
+    let fault = fault_of("def Main = [_: Nat] !", &used_as, |mut main| async move {
+        drop(main.send());
+        main.continue_().await
+    });
+    let fault = fault.unwrap();
+    assert_eq!(fault.kind, FaultKind::Host);
+    assert!(fault.message.starts_with("the host dropped a handle"), "{fault}");
+}
+
+#[test]
+fn booleans_lists_and_large_integers_go_both_ways() {
+    let text = "def Main = [flag: Bool, all: List<Int>] (not flag) List.Map(all, box [n] n * n)";
+    let numbers = || Type::list(Type::int());
+    let result = Type::pair(Type::bool(), numbers());
+    let used_as = Type::function(Type::bool(), Type::function(numbers(), result));
+    let large = BigInt::from(i64::MAX) * 4_u8;
+    let (sender, answer) = mpsc::channel();
+    let given = [BigInt::from(-2), large.clone()];
+    let fault = fault_of(text, &used_as, |mut main| async move {
+        main.send().provide_bool(false);
+        main.send().provide_list(given, Handle::provide_big_int);
+        assert!(main.receive().await?.bool().await?);
+        sender.send(main.list(Handle::big_int).await?).unwrap();
+        Ok(())
+    });
+    assert!(fault.is_none(), "{fault:?}");
+    assert_eq!(answer.recv().unwrap(), [BigInt::from(4), &large * &large]);
 }
 
 #[test]
@@ -117,11 +169,11 @@ fn a_deadlock_says_where_the_program_waits() {
 }
 
 #[test]
-fn waiting_for_what_was_dropped_is_no_deadlock() {
+fn waiting_for_what_was_leaked_is_no_deadlock() {
     let (sender, answer) = mpsc::channel();
     let fault =
         fault_of(WAITS, &Type::function(Type::bool(), Type::nat()), |mut main| async move {
-            drop(main.send());
+            main.send().leak();
             sender.send(main.int().await).unwrap();
             Ok(())
         });

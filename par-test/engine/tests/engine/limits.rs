@@ -95,7 +95,10 @@ fn an_endless_run_times_out_and_says_where() {
 #[test]
 fn a_run_can_be_cancelled() {
     let text = "def Main: String = Again.unfounded.case { else _ => Again.loop }";
-    assert_eq!(fault_of(text, |it| it.cancel = Some(Arc::new(|| true))).kind, FaultKind::Cancelled);
+    assert_eq!(
+        fault_of(text, |options| options.cancel = Some(Arc::new(|| true))).kind,
+        FaultKind::Cancelled
+    );
 }
 
 #[test]
@@ -109,7 +112,7 @@ fn memory_is_limited_however_it_grows() {
     ];
     for text in growing {
         assert_eq!(
-            fault_of(text, |it| it.memory_limit = 1 << 20).kind,
+            fault_of(text, |options| options.memory_limit = 1 << 20).kind,
             FaultKind::OutOfMemory,
             "{text}"
         );
@@ -134,4 +137,24 @@ fn http_is_checked_but_does_not_run() {
         fault.kind == FaultKind::Unsupported && fault.message.contains("`Http.Listen`"),
         "{fault}"
     );
+}
+
+#[test]
+fn sql_is_checked_but_does_not_run() {
+    let text = "def Main = Sql.Open(\"sqlite::memory:\").case {
+        .ok database => let _ = database.close in \"opened\",
+        .err error => error }";
+    let fault = fault_of(text, |_| ());
+    assert_eq!(fault.kind, FaultKind::Unsupported);
+    assert!(fault.message.contains("`Sql.Open`"), "{fault}");
+}
+
+#[cfg(not(feature = "url"))]
+#[test]
+fn without_its_feature_url_is_checked_but_does_not_run() {
+    let text =
+        "def Main = Url.FromString(\"a:b\").case { .ok url => url.full, .err error => error }";
+    let fault = fault_of(text, |_| ());
+    assert_eq!(fault.kind, FaultKind::Unsupported);
+    assert!(fault.message.contains("feature `url`"), "{fault}");
 }

@@ -3,6 +3,7 @@
 
 mod errors;
 mod host;
+mod later;
 mod limits;
 mod packages;
 mod properties;

@@ -20,8 +20,8 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
 }
 
 fn load(path: &Path) -> Result<Program, String> {
-    let summary = |it: &par_engine::Diagnostic| {
-        format!("{}\n  hint: {}\n", it.message, it.hint.as_ref().unwrap())
+    let summary = |error: &par_engine::Diagnostic| {
+        format!("{}\n  hint: {}\n", error.message, error.hint.as_ref().unwrap())
     };
     let program = Sources::load(path).and_then(|sources| Program::compile(&sources));
     program.map_err(|errors| errors.iter().map(summary).collect())
@@ -45,7 +45,12 @@ fn each_mistake_has_a_message() {
         &main("def A = 1"),
         &main("module Other"),
         &[MANIFEST, ("src/Main.a.par", "export module Main"), ("src/Main.par", "module Main")],
-        &main("module Main import @core/Lsit import Test import @web/Server import @core/Stream"),
+        &main("module Main import @core/Lsit import Test import @web/Server import @core/Result"),
+        &main("module Main import @basic/Time"),
+        &main("module Main import @core/Nat import @core/Nat"),
+        &main("module Main def A = 1 def B = Main.A"),
+        &main("\u{feff}module Main"),
+        &[MANIFEST, ("src/Test.par", "module Test import @core/Test")],
         &main("module Main import @core/Scan import @core/Nat import @core/Int as Nat def Nat = 1"),
         &main("module Main def A: Nat = 1"),
         &main("module Main import @core/Nat def A = Nat.Add(1, 1)"),
@@ -95,17 +100,16 @@ fn dependencies_are_found_by_path_and_in_the_dependencies_folder() {
 }
 
 #[test]
-fn marks_wide_text_and_line_ends_change_nothing() {
+fn a_file_is_utf_8_and_keeps_its_line_ends() {
     let text = "\u{feff}// é\r\ndef Main = `a\r\nb`\r\n";
-    let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
     let file = tempfile::Builder::new().suffix(".par").tempfile().unwrap();
-    for bytes in [text.as_bytes(), &little, &little[2..], &big] {
+    fs::write(&file, text).unwrap();
+    assert_eq!(run(&load(file.path()).unwrap(), &RunOptions::default()).0.unwrap(), "a\r\nb");
+    let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [&wide[..], b"// \xe9"] {
         fs::write(&file, bytes).unwrap();
-        assert_eq!(run(&load(file.path()).unwrap(), &RunOptions::default()).0.unwrap(), "a\nb");
+        assert!(load(file.path()).unwrap_err().contains("UTF-8"));
     }
-    fs::write(&file, b"// \xe9").unwrap();
-    assert!(load(file.path()).unwrap_err().contains("neither UTF-8 nor UTF-16"));
     fs::write(&file, vec![b' '; par_engine::limits::MAX_FILE_SIZE + 1]).unwrap();
     assert!(load(file.path()).unwrap_err().contains("larger than 4 MiB"));
 }
@@ -122,7 +126,7 @@ fn files_are_written_read_and_listed() {
           Os.AppendToFile(file).try.write("two").try.close.try?
           Os.CreateOrReplaceFile(root.append("a")).try.close.try?
           let try reader = Os.OpenFile(file)
-          let try content = String.ParserFromReader(reader).remainder
+          let try content = String.ReadAll(reader)
           let try tree = Os.TraverseDir(root)
           let names: String = tree.begin.case {
             .end! => "",
@@ -137,13 +141,51 @@ fn files_are_written_read_and_listed() {
     );
 }
 
+#[cfg(unix)]
+#[test]
+fn files_are_moved_and_removed_and_a_link_is_not_followed() {
+    let root = folder(&[("a", ""), ("kept", ""), ("d/e", "")]);
+    std::os::unix::fs::symlink("kept", root.path().join("link")).unwrap();
+    let text = r#"
+        def Main: String = catch error => error in do {
+          let root = Os.Path(ROOT)
+          Os.MoveFile(root.append("a"), root.append("b")).try?
+          Os.RemoveFile(root.append("link")).try?
+          Os.MoveDir(root.append("d"), root.append("f")).try?
+          Os.RemoveFile(root.append("f").append("e")).try?
+          Os.RemoveDir(root.append("f")).try?
+        } in "done""#;
+    assert_eq!(evaluate(&text.replace("ROOT", &format!("{:?}", root.path()))), "done");
+    let mut left: Vec<_> =
+        fs::read_dir(&root).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    left.sort();
+    assert_eq!(left, ["b", "kept"]);
+}
+
+#[test]
+fn a_package_of_several_files_is_read_from_memory() {
+    let sources = Sources::package(
+        "demo",
+        [
+            ("Main.par", "module Main  import words/Word  def Main = `${Word} ${Other}`"),
+            ("Main.more.par", "module Main  def Other = \"two\""),
+            (
+                "words/Word.par",
+                "module Word  import @core/String  export dec Word : String  def Word = \"one\"",
+            ),
+        ],
+    );
+    let program = Program::compile(&sources).unwrap();
+    assert_eq!(run(&program, &RunOptions::default()).0.unwrap(), "one two");
+}
+
 #[test]
 fn the_standard_streams_belong_to_the_run() {
     let text = r#"def Main = do {
         let console = Console.Open
         console.prompt("name? ")[name].print(`#{name}`).prompt("")[nothing].close?
         let _ = Os.Stdout.write("raw").case { .ok w => w.close, .err e => .err e }
-      } in `#{nothing} #{Time.Now(!) > 1_700_000_000_000}`"#;
+      } in `#{nothing} #{Time.Now.unixNanos > 0}`"#;
     let mut options = RunOptions::default();
     options.input = b"Par\r\n".to_vec();
     let (value, report) = run(&compile(text), &options);

@@ -9,15 +9,22 @@ use super::evaluate;
 /// A sum as Par text, and its value.
 fn arithmetic() -> impl Strategy<Value = (String, i128)> {
     let number = prop_oneof![-9..9_i64, Just(i64::MAX), Just(i64::MIN)];
-    number.prop_map(|it| (it.to_string(), i128::from(it))).prop_recursive(4, 16, 2, |inner| {
-        (inner.clone(), 0..4_usize, inner).prop_map(|((a, x), operator, (b, y))| {
-            let quotient = if y == 0 { Some(0) } else { x.checked_div(y) };
-            match [x.checked_add(y), x.checked_sub(y), x.checked_mul(y), quotient][operator] {
-                Some(value) => (format!("{{{a} {} {b}}}", ["+", "-", "*", "/"][operator]), value),
-                None => (a, x),
-            }
-        })
-    })
+    number.prop_map(|number| (number.to_string(), i128::from(number))).prop_recursive(
+        4,
+        16,
+        2,
+        |inner| {
+            (inner.clone(), 0..4_usize, inner).prop_map(|((a, x), operator, (b, y))| {
+                let quotient = if y == 0 { Some(0) } else { x.checked_div(y) };
+                match [x.checked_add(y), x.checked_sub(y), x.checked_mul(y), quotient][operator] {
+                    Some(value) => {
+                        (format!("{{{a} {} {b}}}", ["+", "-", "*", "/"][operator]), value)
+                    }
+                    None => (a, x),
+                }
+            })
+        },
+    )
 }
 
 #[derive(Clone, Debug)]
@@ -42,7 +49,7 @@ impl Pattern {
             let two =
                 (prop::sample::select(&["concat", "and", "or"][..]), inner.clone(), inner.clone());
             prop_oneof![
-                inner.prop_map(|it| Self::Repeat(it.into())),
+                inner.prop_map(|inner| Self::Repeat(inner.into())),
                 two.prop_map(|(kind, a, b)| Self::Two(kind, a.into(), b.into())),
             ]
         })
@@ -137,10 +144,11 @@ proptest! {
         let found = found.find(|(at, end)| suffix.matches(&text[*at..*end]));
         let wanted = found.map_or("fail".into(), |(at, end)| format!("{}|{}", &text[..at], &text[at..end]));
         let program = format!(
-            "def Main = String.Parser({text:?}).match({}, {}).case {{
-               .match(a, b) p => let _ = p.close in `${{a}}|${{b}}`,
-               .fail p => let _ = p.close in \"fail\",
-               .end _ => \"end\" }}",
+            "def Main = String.Parse({text:?}).case {{
+               .empty! => \"end\",
+               .ready parser => Try.Ok(parser.minMax({}, {})).case {{
+                 .match(a, b) rest => let _ = String.Close(rest) in `${{a}}|${{b}}`,
+                 .fail parser => let _ = parser.close in \"fail\" }} }}",
             prefix.source(),
             suffix.source(),
         );
@@ -151,7 +159,7 @@ proptest! {
     fn every_error_has_a_place_and_a_hint(tokens in prop::collection::vec(prop::sample::select(TOKENS), 0..12)) {
         let text = format!("def B = {}", tokens.join(" "));
         if let Err(errors) = Program::compile(&Sources::lone("Main.par", &text)) {
-            prop_assert!(!errors.is_empty() && errors.iter().all(|it| it.place.is_some() && it.hint.is_some()), "{errors}");
+            prop_assert!(!errors.is_empty() && errors.iter().all(|error| error.place.is_some() && error.hint.is_some()), "{errors}");
         }
     }
 }
