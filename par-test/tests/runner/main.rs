@@ -38,10 +38,8 @@ fn result_of(commands: &str) -> TestResult {
 
 #[test]
 fn the_packages_pass_on_every_schedule_and_under_coverage() {
-    let mut packages = vec![("conformance", 121), ("edges", 27), ("beyond", 5), ("Of2025.par", 2)];
-    if cfg!(feature = "url") {
-        packages.push(("urls", 1));
-    }
+    let packages =
+        [("conformance", 121), ("edges", 27), ("urls", 1), ("beyond", 5), ("Of2025.par", 2)];
     for (package, tests) in packages {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/packages").join(package);
         for is_covered in [false, true] {
@@ -49,13 +47,14 @@ fn the_packages_pass_on_every_schedule_and_under_coverage() {
                 request.coverage = is_covered;
                 options.repeat = NonZeroU32::new(4).unwrap();
             });
-            let failures: Vec<_> = run.failures().collect();
-            assert_eq!(
-                (run.status(), run.tests.len()),
-                (Status::Passed, tests),
-                "{:?} {failures:#?}",
+            let may_fail = |name: &str| !cfg!(feature = "url") && name.starts_with("TestUrl");
+            let failures: Vec<_> = run.failures().filter(|test| !may_fail(&test.name)).collect();
+            assert!(
+                failures.is_empty() && run.problems.is_empty(),
+                "{failures:#?} {:?}",
                 run.problems
             );
+            assert_eq!(run.tests.len(), tests);
         }
     }
 }
@@ -157,7 +156,7 @@ fn a_seed_finds_and_reproduces_a_race() {
             list => list.case { .end! => submit(), .item(n) rest => .item(n) submit(rest) }
             else => .end!,
           }
-          test.assert(\"in order\", merged == *(1, 2))
+          test.assert(\"in order\", merged == {*(1, 2)})
         } in !";
     assert_eq!(run_text(text, |_, _| ()).status(), Status::Passed);
     let message = |run: Run| run.tests[0].message.clone().unwrap();

@@ -51,7 +51,10 @@ impl<'a> Checker<'a> {
                     .label("the commands run out")
                     .hint("end it with a link (`a <> b`), a break (`a!`), `.loop` or `throw`"))
             }
-            End::Todo(_) => Ok(()),
+            End::Todo(_) => {
+                self.own.todos += 1;
+                Ok(())
+            }
         }
     }
 

@@ -114,13 +114,24 @@ impl Checker<'_> {
         can_be_dropped
     }
 
-    /// Moves what a nested process uses into a context of its own.
-    pub(super) fn capture(
+    /// Checks a nested process. It captures only what it names, but a `todo` in it stands for code
+    /// that could have named anything, so that excuses what is left outside too.
+    pub(super) fn nested(
         &mut self,
         context: &mut Context,
         scope: Scope,
         span: Span,
-    ) -> Result<Context> {
+        check: impl FnOnce(&mut Self, Context) -> Result<Ty>,
+    ) -> Result<Ty> {
+        let inner = self.capture(context, scope, span)?;
+        let todos_before = self.own.todos;
+        let found = check(self, inner)?;
+        context.has_todo |= self.own.todos > todos_before;
+        Ok(found)
+    }
+
+    /// Moves what a nested process uses into a context of its own.
+    fn capture(&mut self, context: &mut Context, scope: Scope, span: Span) -> Result<Context> {
         let mut inner = Context { types: context.types.clone(), ..Context::default() };
         self.types.spend(self.own.captures[scope].len() / 16);
         for variable in &self.own.captures[scope] {

@@ -83,6 +83,7 @@ impl<'a> Checker<'a> {
             Kind::Literal(literal) => Ok(self.types.primitive(primitive_of(literal))),
             Kind::Unit => Ok(self.types.unit()),
             Kind::Todo => {
+                self.own.todos += 1;
                 context.has_todo = true;
                 Ok(known.unwrap_or_else(|| self.types.never()))
             }
@@ -96,30 +97,32 @@ impl<'a> Checker<'a> {
             Kind::Pack(hidden, rest) => self.pack(context, hidden, rest, known, span),
             Kind::Tag(name, payload) => self.tag(context, *name, payload, known),
             Kind::Function(scope, binders, parameter, body) => {
-                let inner = self.capture(context, *scope, span)?;
-                self.function(inner, binders, parameter, body, known, span)
+                self.nested(context, *scope, span, |this, inner| {
+                    this.function(inner, binders, parameter, body, known, span)
+                })
             }
             Kind::Forall(binder, body) => self.forall(context, *binder, body, known, span),
             Kind::Choice(scope, branches, star) => {
-                let inner = self.capture(context, *scope, span)?;
-                self.choice(&inner, branches, *star, known, span)
+                self.nested(context, *scope, span, |this, inner| {
+                    this.choice(&inner, branches, *star, known, span)
+                })
             }
             Kind::Box(scope, captures, body) => {
-                let inner = self.capture(context, *scope, span)?;
-                self.boxed(inner, *captures, body, known, span)
+                self.nested(context, *scope, span, |this, inner| {
+                    this.boxed(inner, *captures, body, known, span)
+                })
             }
             Kind::Chan(scope, channel, body) => {
-                let inner = self.capture(context, *scope, span)?;
-                self.chan(inner, channel, body, known)
+                self.nested(context, *scope, span, |this, inner| {
+                    this.chan(inner, channel, body, known)
+                })
             }
-            Kind::Block(scope, body) => {
-                let inner = self.capture(context, *scope, span)?;
-                self.returning(wanted, span, |this, goal| this.process(inner, body, goal))
-            }
-            Kind::Iterate(point, body) => {
-                let inner = self.capture(context, point.scope, span)?;
-                self.iterate(inner, *point, body, known, span)
-            }
+            Kind::Block(scope, body) => self.nested(context, *scope, span, |this, inner| {
+                this.returning(wanted, span, |this, goal| this.process(inner, body, goal))
+            }),
+            Kind::Iterate(point, body) => self.nested(context, point.scope, span, |this, inner| {
+                this.iterate(inner, *point, body, known, span)
+            }),
             Kind::Apply(function, argument) => self.apply(context, function, argument, span),
             Kind::Instantiate(generic, argument) => self.instantiate(context, generic, argument),
             Kind::Select(choice, name) => self.select(context, choice, *name),

@@ -86,6 +86,8 @@ struct Own<'a> {
     arrivals: FxHashMap<Scope, Vec<(Context, Span)>>,
     results: Vec<Ty>,
     dropped: FxHashSet<Variable>,
+    /// How many `todo`s have been met.
+    todos: usize,
     /// Where each type variable that a pattern opened is bound.
     binders: FxHashMap<Ty, Span>,
     /// The last use of a variable whose value was replaced in a way that may surprise.

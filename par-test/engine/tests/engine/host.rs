@@ -32,7 +32,7 @@ fn provide_counter(handle: Handle, total: i64) {
 #[test]
 fn a_served_box_can_be_copied_and_dropped() {
     let text = "type Counter = iterative box choice { .add(Int) => self, .total => Int }
-        def Main = [c: Counter] do { c.add(1).add(2); let copy = c; let _ = c; c.add(4) }
+        def Main = [c: Counter] do { c.add(1).add(2); let copy = c  let _ = c  c.add(4) }
         in `#{copy.total} #{c.total}`";
     let add = Type::function(Type::int(), Type::self_(Some("it")));
     let counter = Type::iterative_box_choice(Some("it"), [("add", add), ("total", Type::int())]);

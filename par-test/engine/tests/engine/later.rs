@@ -36,14 +36,14 @@ fn assert_refused(text: &str, words: &str) {
 #[test]
 fn an_unused_value_has_its_starred_branch_selected_once() {
     assert_eq!(logged(r#"def Main = let r = Open("a") in "" "#), ["freed a"]);
-    assert_eq!(logged(r#"def Main = do { let r = Open("a"); r.use.use } in "" "#), ["freed a"]);
-    assert_eq!(logged(r#"def Main = do { let r = Open("a"); r.free? } in "" "#), ["freed a"]);
-    assert!(logged(r#"def Main = do { let r = Open("a"); r.keep? } in "" "#).is_empty());
+    assert_eq!(logged(r#"def Main = do { let r = Open("a")  r.use.use } in "" "#), ["freed a"]);
+    assert_eq!(logged(r#"def Main = do { let r = Open("a")  r.free? } in "" "#), ["freed a"]);
+    assert!(logged(r#"def Main = do { let r = Open("a")  r.keep? } in "" "#).is_empty());
 }
 
 #[test]
 fn a_shadowed_value_is_cleaned_up() {
-    let text = r#"def Main = do { let r = Open("a"); let r = Open("b"); r.keep? } in "" "#;
+    let text = r#"def Main = do { let r = Open("a")  let r = Open("b")  r.keep? } in "" "#;
     assert_eq!(logged(text), ["freed a"]);
 }
 
@@ -51,7 +51,7 @@ fn a_shadowed_value_is_cleaned_up() {
 fn only_the_path_that_leaves_a_value_cleans_it_up() {
     let text = r#"
         def Maybe: [Resource, Bool] ! = [r, keeps] if { keeps => r.keep, else => ! }
-        def Main = do { Maybe(Open("kept"), .true!)?; Maybe(Open("left"), .false!)? } in "" "#;
+        def Main = do { Maybe(Open("kept"), .true!)?  Maybe(Open("left"), .false!)? } in "" "#;
     assert_eq!(logged(text), ["freed left"]);
 }
 
@@ -133,7 +133,7 @@ fn drop_lets_generic_code_leave_a_value_and_share_lets_it_copy_one() {
     let text = r#"
         def Ignore = [<a: drop> value: a] !
         def Twice = [<a: share> value: a] (value) value
-        def Main = do { Ignore(Open("a"))?; Ignore(1)?; let both = Twice(1) } in "" "#;
+        def Main = do { Ignore(Open("a"))?  Ignore(1)?  let both = Twice(1) } in "" "#;
     assert_eq!(logged(text), ["freed a"]);
     assert_refused("def A = [<a> value: a] !", "`value`");
     assert_refused("def A = [<a: drop> value: a] (value) value", "`value`");
@@ -161,7 +161,7 @@ fn the_library_marks_what_can_be_left() {
           .close => let ! = Debug.Log("closed") in .ok!,
           .read => .ok.end!,
         }
-        def Main = do { let reader = Source; let count = List.Length(*(Open("a"))) } in "" "#;
+        def Main = do { let reader = Source  let count = List.Length(*(Open("a"))) } in "" "#;
     assert_eq!(logged(text), ["closed", "freed a"]);
 }
 
@@ -176,7 +176,7 @@ fn a_box_captures_only_what_its_constraint_allows() {
 fn a_droppable_box_that_is_never_opened_cleans_up_what_it_captured() {
     let text = r#"
         def Later: [Resource] box<drop> ! = [r] box<drop> r.keep
-        def Main = do { let unopened = Later(Open("a")); Later(Open("b")).unbox? } in "" "#;
+        def Main = do { let unopened = Later(Open("a"))  Later(Open("b")).unbox? } in "" "#;
     assert_eq!(logged(text), ["freed a"]);
     assert_refused("def A = [b: box<drop> Nat] (b) b", "`b`");
 }

@@ -84,7 +84,7 @@ fn types_that_double_at_each_step_are_refused() {
 fn an_endless_run_times_out_and_says_where() {
     let endless = [
         "def Main: String =\n  Again.unfounded.case { else _ => Again.loop }",
-        "def Main =\n  Nat.Repeat(64).begin.case { .end! => \"\", .step r => `${r.loop}${r.loop}` }",
+        "def Main: String =\n  Nat.Repeat(64).begin.case { .end! => \"\", .step r => `${r.loop}${r.loop}` }",
     ];
     for text in endless {
         let fault = fault_of(text, |options| options.timeout = Some(Duration::from_millis(20)));
@@ -121,7 +121,7 @@ fn memory_is_limited_however_it_grows() {
 
 #[test]
 fn output_is_bounded() {
-    let text = "def Main = Nat.Repeat(20_000).begin.case {
+    let text = "def Main: String = Nat.Repeat(20_000).begin.case {
         .end! => \"done\", .step r => let ! = Debug.Log(`#{Nat.Range(0, 8)}`) in r.loop }";
     let output = run(&compile(text), &RunOptions::default()).1.output;
     assert!(output.len() < MAX_OUTPUT + 100 && output.ends_with("more bytes were not kept]\n"));
@@ -129,7 +129,7 @@ fn output_is_bounded() {
 
 #[test]
 fn http_is_checked_but_does_not_run() {
-    let text = "def Main = Http.Listen(\"nowhere\").begin.case {
+    let text = "def Main: String = Http.Listen(\"nowhere\").begin.case {
         .shutdown _ => \"closed\",
         .incoming((_, _, _) body, reply) more => do { body.close; reply((200, *()) Bytes.EmptyReader) } in more.loop }";
     let fault = fault_of(text, |_| ());
@@ -156,5 +156,5 @@ fn without_its_feature_url_is_checked_but_does_not_run() {
         "def Main = Url.FromString(\"a:b\").case { .ok url => url.full, .err error => error }";
     let fault = fault_of(text, |_| ());
     assert_eq!(fault.kind, FaultKind::Unsupported);
-    assert!(fault.message.contains("feature `url`"), "{fault}");
+    assert!(fault.message.contains("`url` feature"), "{fault}");
 }
