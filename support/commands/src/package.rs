@@ -45,6 +45,11 @@ impl Package {
         self.0["scripts"][name].as_str()
     }
 
+    /// The JSON text of one of its keys; empty if it has none.
+    pub fn section(&self, key: &str) -> String {
+        self.0.get(key).map(Value::to_string).unwrap_or_default()
+    }
+
     /// The names of the packages that it depends on, in any way.
     pub fn dependencies(&self) -> impl Iterator<Item = &str> {
         let kinds = ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];

@@ -105,7 +105,7 @@ impl Expected {
     fn kind(&self) -> ProblemKind {
         match self {
             Self::Project(_) => ProblemKind::RunFailed,
-            Self::Test(_) => ProblemKind::Crash,
+            Self::Test(_) => ProblemKind::NotRun,
             Self::Report(_) => ProblemKind::Unreadable,
             Self::ChangedFile(_) => ProblemKind::GateMissed,
             Self::Request(_) => ProblemKind::Setup,
@@ -237,19 +237,18 @@ impl Account {
 }
 
 fn problem_of_lost(labels: &[String]) -> Problem {
-    let problem = match labels {
+    match labels {
         [only] => Expected::Test(only.clone()).problem(),
         _ => {
             let named = labels[..labels.len().min(NAMED_IN_MESSAGE)].join(", ");
             let message = format!("{} have no result: {named}", counted(labels.len(), "test"));
             if labels.len() > NAMED_IN_MESSAGE {
-                Problem::new(ProblemKind::Crash, message + ", …").with_detail(&labels.join("\n"))
+                Problem::new(ProblemKind::NotRun, message + ", …").with_detail(&labels.join("\n"))
             } else {
-                Problem::new(ProblemKind::Crash, message)
+                Problem::new(ProblemKind::NotRun, message)
             }
         }
-    };
-    problem.with_hint("look for code that ends the process early, or a flag that runs no tests")
+    }
 }
 
 #[cfg(test)]

@@ -24,6 +24,8 @@ pub enum ProblemKind {
     TimedOut,
     /// The run was stopped on request.
     Cancelled,
+    /// Tests that were to run have no result.
+    NotRun,
     /// The run failed in a way that no test accounts for.
     RunFailed,
     /// Coverage is below what was asked for.
@@ -42,9 +44,12 @@ impl ProblemKind {
             Self::Setup | Self::Build | Self::Unreadable | Self::Unwritable | Self::Other => {
                 Status::Broken
             }
-            Self::Crash | Self::TimedOut | Self::Cancelled | Self::RunFailed | Self::GateMissed => {
-                Status::Failed
-            }
+            Self::Crash
+            | Self::TimedOut
+            | Self::Cancelled
+            | Self::NotRun
+            | Self::RunFailed
+            | Self::GateMissed => Status::Failed,
         }
     }
 }

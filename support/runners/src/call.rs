@@ -11,6 +11,10 @@ pub(crate) struct Call<'a> {
     arguments: &'a [Word],
     /// Where in the line the words that name the runner end.
     start: usize,
+    /// Those words.
+    name: &'a [Word],
+    /// What takes the place of the last few of them.
+    renamed: Option<Splice>,
     removed: Vec<Range<usize>>,
     front: Vec<String>,
     back: Vec<String>,
@@ -18,6 +22,7 @@ pub(crate) struct Call<'a> {
 }
 
 /// Replaces a part of a command line.
+#[derive(Clone)]
 pub(crate) struct Splice {
     pub(crate) range: Range<usize>,
     pub(crate) text: String,
@@ -27,6 +32,10 @@ impl Splice {
     pub(crate) fn insert(at: usize, words: &[String]) -> Self {
         let text = words.iter().map(|word| format!(" {}", shell_words::quote(word))).collect();
         Self { range: at..at, text }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.range.is_empty() && self.text.is_empty()
     }
 
     pub(crate) fn apply(line: &str, mut splices: Vec<Self>) -> String {
@@ -44,8 +53,17 @@ impl<'a> Call<'a> {
     pub(crate) fn new(command: &'a Simple, first: usize) -> Self {
         let (name, arguments) = command.words.split_at(first);
         let start = name.last().map_or(0, |word| word.span.end);
-        let (removed, front, back, after_separator) = Default::default();
-        Self { folder: &command.folder, arguments, start, removed, front, back, after_separator }
+        Self {
+            folder: &command.folder,
+            arguments,
+            start,
+            name,
+            renamed: None,
+            removed: Vec::new(),
+            front: Vec::new(),
+            back: Vec::new(),
+            after_separator: Vec::new(),
+        }
     }
 
     pub(crate) fn arguments(&self) -> impl Iterator<Item = &'a str> + use<'a> {
@@ -66,6 +84,19 @@ impl<'a> Call<'a> {
                 _ => None,
             });
         values.last()
+    }
+
+    /// The words that name the runner, such as `cargo +nightly test`.
+    pub(crate) fn name(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.name.iter().map(|word| word.value.as_str())
+    }
+
+    /// Replaces the last `count` of those words.
+    pub(crate) fn rename(&mut self, count: usize, words: &[&str]) {
+        let start = self.name[self.name.len().saturating_sub(count)..]
+            .first()
+            .map_or(self.start, |word| word.span.start);
+        self.renamed = Some(Splice { range: start..self.start, text: shell_words::join(words) });
     }
 
     /// Adds arguments before the user's own.
@@ -117,7 +148,7 @@ impl<'a> Call<'a> {
 
     /// All the changes, if they only add to the end of the command.
     pub(crate) fn as_suffix(&self) -> Option<Vec<String>> {
-        let only_adds = self.front.is_empty() && self.removed.is_empty();
+        let only_adds = self.front.is_empty() && self.removed.is_empty() && self.renamed.is_none();
         (only_adds && self.separator().is_none()).then(|| self.ending())
     }
 
@@ -130,6 +161,7 @@ impl<'a> Call<'a> {
         } else {
             splices.push(Splice::insert(end_of(self.arguments), &self.ending()));
         }
+        splices.extend(self.renamed.clone());
         let removals = self.removed.iter().cloned();
         splices.extend(removals.map(|range| Splice { range, text: String::new() }));
         splices

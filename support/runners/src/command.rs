@@ -1,16 +1,28 @@
-//! A command line as a [`Runner`]: surveys it, plans the run, and starts a session.
+//! A command line as a [`Runner`]: turns a request into tasks, and launches the line for each.
+//!
+//! Runners select tests in many ways, and none in all of ours. So any selection but a list of ids
+//! is made here: the tests are listed, picked, and then run by their ids.
 
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 
-use testrig_commands::survey::Survey;
-use testrig_model::{Event, EventSink, Problem, RunInfo, RunRequest, Runner};
+use testrig_commands::survey::{Source, Step, Survey};
+use testrig_files as files;
+use testrig_model::text::counted;
+use testrig_model::{
+    Event, EventSink, ListedTest, Problem, ProcessExit, RunInfo, RunRequest, Runner,
+};
 
+use crate::call::Call;
 use crate::plan::{Plan, PlanError};
 use crate::reports::Watched;
 use crate::results::Results;
 use crate::session::Session;
+use crate::setup;
+use crate::task::{Scope, Task};
+use crate::tools::{self, Abilities, Tool};
+use crate::wanted::Wanted;
 use crate::workspace::Workspace;
-use crate::{setup, tools};
 
 /// A bash command line that runs a project's tests.
 #[derive(Clone, Debug)]
@@ -20,6 +32,13 @@ pub struct TestCommand {
     results: Vec<String>,
 }
 
+/// One request, on its way through one or more launches.
+struct Errand<'a> {
+    command: &'a TestCommand,
+    survey: Survey,
+    request: &'a RunRequest,
+}
+
 impl TestCommand {
     /// Runs `info.command` in `project`, which is a real, absolute path.
     pub fn new(project: impl Into<PathBuf>, info: RunInfo) -> Self {
@@ -27,49 +46,269 @@ impl TestCommand {
     }
 
     /// Takes the results from the reports that the command writes to these globs, which are
-    /// relative to the project. A report that the run did not write does not count.
+    /// relative to the project. Each glob must match a report that the run wrote.
     #[must_use]
     pub fn results<G: Into<String>>(self, globs: impl IntoIterator<Item = G>) -> Self {
         Self { results: globs.into_iter().map(Into::into).collect(), ..self }
     }
 
-    fn try_run(&self, request: &RunRequest, events: &mut dyn EventSink) -> Result<(), Problem> {
-        let project = &self.project;
-        let globs = &self.results;
-        let mut info = self.info.clone();
-        let survey = Survey::of_line(&info.command, project);
-        if let Some(name) = name_in(&survey) {
-            name.clone_into(&mut info.name);
-        }
-        events.emit(Event::RunStarted(info.clone()));
-        if let Some(problem) = setup::placeholder(&survey) {
-            return Err(problem);
-        }
-
-        let mut workspace = Workspace::new(project).map_err(PlanError::from)?;
-        let pattern = request.pattern.as_deref().filter(|pattern| !pattern.is_empty());
-        let plan = Plan::new(&info.command, &survey, pattern, &mut workspace)?;
-        let named_reports: Result<Vec<_>, _> =
-            globs.iter().map(|glob| Watched::new(project, glob)).collect();
-        let named_reports = named_reports?;
-        let (command, workspace) = (&info.command, &workspace);
-        Session { command, plan: &plan, request, workspace, named_reports }
-            .run(&mut Results::new(project, events))
+    fn survey(&self) -> Survey {
+        Survey::of_line(&self.info.command, &self.project)
     }
-}
 
-impl Runner for TestCommand {
-    fn run(&self, request: &RunRequest, events: &mut dyn EventSink) {
-        if let Err(problem) = self.try_run(request, events) {
+    /// Whether every runner in the command has an ability, and is within our reach.
+    fn can(&self, has_ability: impl Fn(Abilities) -> bool) -> bool {
+        let survey = self.survey();
+        let calls = calls_in(&survey);
+        let is_able = |(step, tool, _): &(&Step, &dyn Tool, usize)| {
+            let abilities = tool.abilities();
+            let is_in_line =
+                step.source <= Source::PackageScript && survey.workspace_runners.is_empty();
+            has_ability(abilities)
+                && (abilities.through_environment || (is_in_line && calls.len() == 1))
+        };
+        // The ids in a report need not be those that the runner goes by.
+        self.results.is_empty() && !calls.is_empty() && calls.iter().all(is_able)
+    }
+
+    fn carry_out(
+        &self,
+        request: &RunRequest,
+        events: &mut dyn EventSink,
+        work: impl FnOnce(&Errand<'_>, &mut dyn EventSink) -> Result<(), Problem>,
+    ) {
+        let errand = Errand { command: self, survey: self.survey(), request };
+        let mut info = self.info.clone();
+        if let Some((_, tool, _)) = calls_in(&errand.survey).first() {
+            tool.name().clone_into(&mut info.name);
+        }
+        events.emit(Event::RunStarted(info));
+        if let Some(problem) =
+            setup::placeholder(&errand.survey).or_else(|| work(&errand, events).err())
+        {
             events.emit(problem.into());
         }
     }
 }
 
-fn name_in(survey: &Survey) -> Option<&'static str> {
-    survey
-        .steps
-        .iter()
-        .find_map(|step| tools::called_by(&step.command))
-        .map(|(tool, _)| tool.name())
+impl Runner for TestCommand {
+    fn run(&self, request: &RunRequest, events: &mut dyn EventSink) {
+        self.carry_out(request, events, |errand, events| errand.run(events));
+    }
+
+    fn list(&self, request: &RunRequest, events: &mut dyn EventSink) {
+        self.carry_out(request, events, |errand, events| {
+            let (tests, picks) = errand.list_and_pick(errand.scope_of_changes(events), events)?;
+            for (test, _) in tests.into_iter().zip(picks).filter(|(_, is_picked)| *is_picked) {
+                events.emit(Event::TestListed(Box::new(test)));
+            }
+            Ok(())
+        });
+    }
+
+    fn can_select(&self) -> bool {
+        self.can(|_| true)
+    }
+
+    fn can_list(&self) -> bool {
+        self.can(|abilities| abilities.is_complete)
+    }
+
+    fn can_cover(&self) -> bool {
+        self.can_list()
+    }
+
+    fn can_follow_changes(&self) -> bool {
+        self.can_list()
+    }
+}
+
+/// Each call of a known runner, with the index of the word at which its arguments start.
+fn calls_in(survey: &Survey) -> Vec<(&Step, &'static dyn Tool, usize)> {
+    let mut calls = Vec::new();
+    for step in &survey.steps {
+        if let Some((tool, first)) = tools::called_by(&step.command) {
+            calls.push((step, tool, first));
+        }
+    }
+    calls
+}
+
+impl Errand<'_> {
+    fn run(&self, events: &mut dyn EventSink) -> Result<(), Problem> {
+        let request = self.request;
+        let selection = &request.selection;
+        let mut task = Task {
+            scope: self.scope_of_changes(events),
+            coverage: request.coverage.then(String::new),
+            keep_output: request.keep_output,
+            ..Task::default()
+        };
+        if task.scope.packages.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(());
+        }
+        let is_by_id = selection.is_by_id_alone() && selection.places.is_empty();
+        if is_by_id && self.pattern().is_none() && task.scope == Scope::default() {
+            task.ids = Some(selection.ids.clone()).filter(|ids| !ids.is_empty());
+        } else if !selection.is_everything() {
+            let (tests, picks) = self.list_and_pick(std::mem::take(&mut task.scope), events)?;
+            let ids = ids_of_picked(&tests, &picks);
+            if ids.is_empty() {
+                events.emit(Event::warning("no test matches the selection"));
+                return Ok(());
+            }
+            task.ids = Some(ids);
+        }
+        task.scope.files = task.ids.as_ref().and_then(|ids| self.files_of(ids));
+        self.launch_all(&task, events)
+    }
+
+    fn pattern(&self) -> Option<&str> {
+        self.request.pattern.as_deref().filter(|pattern| !pattern.is_empty())
+    }
+
+    /// The one call of a runner, if the command has no other.
+    fn only_call(&self) -> Option<(&'static dyn Tool, Call<'_>)> {
+        match calls_in(&self.survey)[..] {
+            [(step, tool, first)] => Some((tool, Call::new(&step.command, first))),
+            _ => None,
+        }
+    }
+
+    /// What the request's changes can reach. When unsure, that is everything.
+    fn scope_of_changes(&self, events: &mut dyn EventSink) -> Scope {
+        let project = &self.command.project;
+        let scope = self
+            .request
+            .changed
+            .as_ref()
+            .filter(|_| self.command.can_follow_changes())
+            .and_then(|changed| {
+                let (tool, call) = self.only_call()?;
+                // A test that has not passed since it failed runs again, as if its file had changed.
+                let of_failures = self.request.first.iter().map(|id| tool.file_of(id, project));
+                let all =
+                    changed.iter().map(|file| files::relative(project, file)).chain(of_failures);
+                let all: BTreeSet<String> = all.collect::<Option<_>>()?;
+                tool.affected(&Vec::from_iter(all), project, &call, &self.request.cancel)
+            });
+        tracing::debug!(?scope, "what the changes reach; everything if none");
+        let scope = scope.unwrap_or_default();
+        if scope.packages_left_out > 0 {
+            events.emit(Event::warning(format!(
+                "left out {} that no change affects",
+                counted(scope.packages_left_out, "package")
+            )));
+        }
+        scope
+    }
+
+    /// Lists the tests, and says of each whether the request selects it.
+    fn list_and_pick(
+        &self,
+        mut scope: Scope,
+        events: &mut dyn EventSink,
+    ) -> Result<(Vec<ListedTest>, Vec<bool>), Problem> {
+        let project = &self.command.project;
+        let selection = files::places::whole_selection(self.request, project);
+        if !self.command.can_list() {
+            return Err(PlanError::OnlyById(self.command.info.command.clone()).into());
+        }
+        if selection.ids.is_empty() && !selection.places.is_empty() {
+            scope.files = selection
+                .places
+                .iter()
+                .map(|place| files::relative(project, &place.file))
+                .collect();
+        }
+        let mut tests = Vec::new();
+        self.launch_all(
+            &Task { list: true, scope, ..Task::default() },
+            &mut |event| match event {
+                Event::TestListed(test) => tests.push(*test),
+                Event::ProcessExited(_) => {}
+                event => events.emit(event),
+            },
+        )?;
+        let picks = files::places::pick(&selection, &Vec::from_iter(&tests), project);
+        Ok((tests, picks))
+    }
+
+    /// The files of tests that ids start with, if all of them do.
+    fn files_of(&self, ids: &BTreeSet<String>) -> Option<BTreeSet<String>> {
+        let heads: BTreeSet<&str> = ids.iter().filter_map(|id| id.split("::").next()).collect();
+        let are_files = heads.iter().all(|head| self.command.project.join(head).is_file());
+        are_files.then(|| heads.into_iter().map(str::to_owned).collect())
+    }
+
+    /// Launches the command for a task, or for each part of it, and ends with one exit.
+    fn launch_all(&self, task: &Task, events: &mut dyn EventSink) -> Result<(), Problem> {
+        let project = &self.command.project;
+        let tasks = match self.only_call().filter(|_| task.is_special()) {
+            Some((tool, call)) => tool.launches(task, &call, &self.request.cancel),
+            None => vec![task.clone()],
+        };
+        let mut wanted = task.ids.clone().map(Wanted::new);
+        let mut exits: Vec<ProcessExit> = Vec::new();
+        let mut is_sound = true;
+        for task in tasks {
+            let mut results = Results::new(project, &task, wanted.as_mut(), events);
+            exits.push(self.launch(task.clone(), &mut results)?);
+            is_sound &= results.problems.is_empty();
+            if results.was_stopped {
+                break;
+            }
+        }
+        if let Some(wanted) = wanted.filter(|_| is_sound)
+            && let Some(problem) = wanted.unknown()
+        {
+            // With no test at all, the run is one without tests.
+            events.emit(if wanted.has_seen_any() {
+                problem.into()
+            } else {
+                Event::warning(problem.message)
+            });
+        }
+        if let Some(worst) = exits.iter().find(|exit| exit.code != 0).or(exits.last()) {
+            let mut exit = worst.clone();
+            exit.duration = exits.iter().map(|exit| exit.duration).sum();
+            events.emit(Event::ProcessExited(exit));
+        }
+        Ok(())
+    }
+
+    fn launch(&self, task: Task, results: &mut Results<'_>) -> Result<ProcessExit, Problem> {
+        let TestCommand { project, info, results: globs } = self.command;
+        // A listing or a list of ids has taken the pattern into account already.
+        let pattern = self.pattern().filter(|_| !task.list && task.ids.is_none());
+        let mut workspace =
+            Workspace::new(project, task, &self.request.cancel).map_err(PlanError::from)?;
+        let plan = Plan::new(&info.command, &self.survey, pattern, &mut workspace)?;
+        let named_reports = watch_all(project, globs)?;
+        results.hide_unselected(workspace.task.ids.as_ref());
+        Session {
+            command: &info.command,
+            plan: &plan,
+            request: self.request,
+            workspace: &workspace,
+            named_reports,
+        }
+        .run(results)
+    }
+}
+
+fn watch_all(project: &Path, globs: &[String]) -> Result<Vec<Watched>, Problem> {
+    globs.iter().map(|glob| Ok(Watched::new(project, glob)?)).collect()
+}
+
+/// A test is named by its id if all of its rows are picked, and otherwise row by row.
+fn ids_of_picked(tests: &[ListedTest], picks: &[bool]) -> BTreeSet<String> {
+    let mut is_whole: HashMap<&str, bool> = HashMap::new();
+    for (test, is_picked) in tests.iter().zip(picks) {
+        *is_whole.entry(&test.id).or_insert(true) &= is_picked;
+    }
+    let picked = tests.iter().zip(picks).filter(|(_, is_picked)| **is_picked);
+    picked
+        .map(|(test, _)| if is_whole[&*test.id] { test.id.clone() } else { test.label() })
+        .collect()
 }

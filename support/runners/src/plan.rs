@@ -28,6 +28,8 @@ pub(crate) struct Plan {
     pub(crate) tools: Vec<&'static dyn Tool>,
     /// One of them that is sure to be called, so that its silence means that it ran no test.
     pub(crate) expected: Option<&'static dyn Tool>,
+    /// How many runners the line itself starts one after the other, of those that say when they begin.
+    pub(crate) chained_runs: usize,
     /// The commands that a test script expects the code under test to provide.
     pub(crate) tested_commands: Vec<String>,
 }
@@ -36,8 +38,20 @@ pub(crate) struct Plan {
 pub(crate) enum PlanError {
     #[error("make cannot pass a pattern on: it would take `{0}` for another target")]
     PatternForMake(String),
+    #[error("`{0}` selects tests by their ids alone, and cannot list them")]
+    OnlyById(String),
+    #[error("{0} is started where testrig cannot change its arguments")]
+    OutOfReach(&'static str),
+    #[error("{}", .0.message)]
+    Refused(Box<Problem>),
     #[error("cannot write to the temporary folder: {0}")]
     Scratch(#[from] io::Error),
+}
+
+impl From<Problem> for PlanError {
+    fn from(problem: Problem) -> Self {
+        Self::Refused(Box::new(problem))
+    }
 }
 
 impl From<PlanError> for Problem {
@@ -46,6 +60,9 @@ impl From<PlanError> for Problem {
             PlanError::PatternForMake(_) => {
                 "name the runner itself with --test-cmd, or drop --pattern"
             }
+            PlanError::OnlyById(_) => "name the tests with --id or --pattern",
+            PlanError::OutOfReach(_) => "name the runner itself with --test-cmd",
+            PlanError::Refused(problem) => return *problem,
             PlanError::Scratch(_) => "make room there, or point TMPDIR elsewhere",
         };
         Self::new(ProblemKind::Setup, error.to_string()).with_hint(hint)
@@ -59,16 +76,25 @@ impl Plan {
         pattern: Option<&str>,
         workspace: &mut Workspace,
     ) -> Result<Self, PlanError> {
-        let (mut used, mut expected) = (Vec::<&dyn Tool>::new(), None);
+        let mut used: Vec<&dyn Tool> = Vec::new();
+        let mut expected = None;
+        let mut chained_runs = 0;
         for step in &survey.steps {
-            if let Some((tool, _)) = tools::called_by(&step.command) {
-                let is_heard = !step.command.redirected || tool.writes_reports();
-                expected =
-                    expected.or((step.source != Source::Conditional && is_heard).then_some(tool));
-                if used.iter().all(|known| known.name() != tool.name()) {
-                    used.push(tool);
-                }
+            let Some((tool, first)) = tools::called_by(&step.command) else { continue };
+            let is_heard = !step.command.redirected || tool.writes_reports();
+            if expected.is_none() && is_heard && step.source != Source::Conditional {
+                expected = Some(tool);
             }
+            if used.iter().all(|known| known.name() != tool.name()) {
+                used.push(tool);
+            }
+            let is_in_line =
+                step.source <= Source::PackageScript && survey.workspace_runners.is_empty();
+            chained_runs += usize::from(is_in_line && tool.abilities().through_environment);
+            workspace.call_folders.push(step.command.folder.clone());
+            workspace
+                .call_arguments
+                .extend(step.command.words[first..].iter().map(|word| word.value.clone()));
         }
         if used.is_empty() {
             for tool in tools::ALL.iter().filter(|tool| tool.is_safe_to_ask_blindly()) {
@@ -89,7 +115,14 @@ impl Plan {
         }
         let tested_commands =
             if used.is_empty() { setup::tested_commands(survey) } else { Vec::new() };
-        Ok(Self { line: Splice::apply(line, splices), tools: used, expected, tested_commands })
+        workspace.write_task()?;
+        Ok(Self {
+            line: Splice::apply(line, splices),
+            tools: used,
+            expected,
+            chained_runs,
+            tested_commands,
+        })
     }
 }
 
@@ -122,7 +155,7 @@ struct Edits {
 }
 
 impl Planner<'_> {
-    fn edit(&mut self, line: &str, folder: &Path, depth: usize) -> io::Result<Edits> {
+    fn edit(&mut self, line: &str, folder: &Path, depth: usize) -> Result<Edits, PlanError> {
         let mut all = Edits::default();
         for command in shell::parse(line, folder) {
             let edits = self.edit_command(&command, depth)?;
@@ -133,7 +166,7 @@ impl Planner<'_> {
         Ok(all)
     }
 
-    fn edit_command(&mut self, command: &Simple, depth: usize) -> io::Result<Edits> {
+    fn edit_command(&mut self, command: &Simple, depth: usize) -> Result<Edits, PlanError> {
         if let Some(script) = ScriptCall::of(command).filter(|_| depth < MAX_SCRIPT_DEPTH) {
             return self.edit_script_call(command, &script, depth);
         }
@@ -147,8 +180,12 @@ impl Planner<'_> {
             tool.select(&Pattern::of(pattern, &command.folder), &mut call, self.workspace)?;
             self.has_selected = true;
         }
-        let kept = self.keep_module_path(command);
-        let suffix = call.as_suffix().filter(|_| kept.is_none());
+        let kept = if tool.abilities().through_environment {
+            self.keep_our_variables(command)
+        } else {
+            Vec::new()
+        };
+        let suffix = call.as_suffix().filter(|_| kept.is_empty());
         Ok(Edits { splices: call.splices().into_iter().chain(kept).collect(), suffix })
     }
 
@@ -157,17 +194,26 @@ impl Planner<'_> {
         command: &Simple,
         script: &ScriptCall,
         depth: usize,
-    ) -> io::Result<Edits> {
+    ) -> Result<Edits, PlanError> {
         let inner = self.edit(&script.line, &script.folder, depth + 1)?;
         if let Some(words) = inner.suffix {
+            if words.is_empty() {
+                return Ok(Edits { splices: Vec::new(), suffix: Some(words) });
+            }
             let separator = script.needs_separator.then(|| "--".to_owned());
             let words: Vec<String> = separator.into_iter().chain(words).collect();
             let splices = vec![Splice::insert(command.end(), &words)];
             return Ok(Edits { splices, suffix: Some(words) });
         }
-        let overrides_us =
-            ["NODE_OPTIONS", "--test-reporter"].iter().any(|it| script.line.contains(it));
-        if inner.splices.is_empty() || (self.pattern.is_none() && !overrides_us) {
+        // A script that needs no edit runs as it is, and so does one for which asking through the
+        // environment is enough.
+        if inner.splices.iter().all(Splice::is_empty) {
+            return Ok(Edits::default());
+        }
+        let overrides_us = ["NODE_OPTIONS", "--test-reporter", "--watch"]
+            .iter()
+            .any(|text| script.line.contains(text));
+        if self.pattern.is_none() && !self.workspace.task.is_special() && !overrides_us {
             self.ask_hidden_tools(command)?;
             return Ok(Edits::default());
         }
@@ -176,34 +222,52 @@ impl Planner<'_> {
         Ok(Edits { splices: vec![Splice { range: start..command.end(), text }], suffix: None })
     }
 
-    fn ask_hidden_tools(&mut self, command: &Simple) -> io::Result<()> {
+    fn ask_hidden_tools(&mut self, command: &Simple) -> Result<(), PlanError> {
         for step in Survey::of_command(command).steps {
-            if let Some((tool, first)) = tools::called_by(&step.command)
-                && tool.heeds_environment(&Call::new(&step.command, first), self.workspace)
-            {
+            let Some((tool, first)) = tools::called_by(&step.command) else { continue };
+            let sets_our_variable = !self.keep_our_variables(&step.command).is_empty();
+            let is_heeded =
+                tool.heeds_environment(&Call::new(&step.command, first), self.workspace);
+            if is_heeded {
                 tool.ask_through_environment(self.workspace)?;
+            }
+            let is_in_reach =
+                is_heeded && tool.abilities().through_environment && !sets_our_variable;
+            if self.workspace.task.is_special() && !is_in_reach {
+                return Err(PlanError::OutOfReach(tool.name()));
             }
         }
         Ok(())
     }
 
-    /// `PYTHONPATH=src pytest` would hide a plug-in that we put on that path.
-    fn keep_module_path(&self, command: &Simple) -> Option<Splice> {
-        let ours = self.workspace.environment.get("PYTHONPATH")?;
-        let mut words = command.assignments.iter().chain(&command.words);
-        let end = words.find(|word| word.value.starts_with("PYTHONPATH="))?.span.end;
-        Some(Splice { range: end..end, text: format!(":{}", shell_words::quote(ours)) })
+    /// `PYTHONPATH=src pytest` or `NODE_OPTIONS=--flag jest` would drop what we put in that variable.
+    fn keep_our_variables(&self, command: &Simple) -> Vec<Splice> {
+        let mut splices = Vec::new();
+        for word in command.assignments.iter().chain(&command.words) {
+            let ours = match word.value.split_once('=') {
+                Some(("PYTHONPATH", _)) => tools::python::addition_to_path(self.workspace),
+                Some(("NODE_OPTIONS", own)) if !own.contains("$NODE_OPTIONS") => {
+                    tools::javascript::addition_to_options(self.workspace)
+                }
+                _ => continue,
+            };
+            let end = word.span.end;
+            splices.push(Splice { range: end..end, text: shell_words::quote(&ours).into_owned() });
+        }
+        splices
     }
 }
 
 /// A command that does what the package manager does for `script`, but runs `line`.
 fn in_place_of_manager(script: &ScriptCall, line: &str) -> String {
     let programs = script.folder.ancestors().map(|folder| folder.join("node_modules/.bin"));
-    let path: String = programs.filter(|it| it.is_dir()).map(|it| slashed(&it) + ":").collect();
+    let path: String =
+        programs.filter(|folder| folder.is_dir()).map(|folder| slashed(&folder) + ":").collect();
     let hook = |when: &str| script.package.script(&format!("{when}{}", script.name));
     let steps = hook("pre").into_iter().chain([line]).chain(hook("post"));
     let steps: Vec<String> = steps.map(|step| format!("({step}\n)")).collect();
-    let (path, event) = (shell_words::quote(&path), shell_words::quote(&script.name));
     let steps = shell_words::quote(&steps.join(" && ")).into_owned();
+    let path = shell_words::quote(&path);
+    let event = shell_words::quote(&script.name);
     format!("env PATH={path}\"$PATH\" npm_lifecycle_event={event} sh -c {steps}")
 }

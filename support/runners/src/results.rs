@@ -1,13 +1,20 @@
 //! The one gate that a runner's results pass on their way to the event stream.
+//!
+//! It makes paths start at the project, bounds texts, drops what was not asked for, and keeps the
+//! account of the tests that the runner said it would run.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use testrig_files as files;
 use testrig_model::{
-    Event, EventSink, Location, NamedBy, Outcome, Problem, ProblemKind, Summary, TestResult, text,
+    Account, Event, EventSink, Expected, ListedTest, Location, NamedBy, Outcome, Problem,
+    ProblemKind, Summary, TestResult, text,
 };
+
+use crate::task::Task;
+use crate::wanted::Wanted;
 
 /// What is kept of each text of a result, and of all texts together before that drops to a line.
 const TEXT_BYTES: usize = 32 * 1024;
@@ -17,37 +24,65 @@ const MAX_PROBLEMS: usize = 500;
 /// A count in a summary line is believed up to here.
 const MAX_UNNAMED: usize = 1_000_000;
 
-/// Makes paths relative to the project, bounds texts, and keeps count.
 pub(crate) struct Results<'a> {
     events: &'a mut dyn EventSink,
     pub(crate) project: &'a Path,
-    pub(crate) summary: Summary,
+    pub(crate) is_listing: bool,
+    pub(crate) keeps_output: bool,
+    pub(crate) wanted: Option<&'a mut Wanted>,
+    /// The ids that a pattern stands for. No test need have them.
+    of_pattern: Option<Wanted>,
+    account: Account,
     pub(crate) problems: Vec<ProblemKind>,
     /// A runner gave an account of its tests, even if there were none.
     pub(crate) heard_runner: bool,
+    /// How many runs of a runner our own scripts have seen begin.
+    pub(crate) runs_begun: usize,
     /// The tests that had started and not ended when the command did.
     pub(crate) under_way: Vec<String>,
     /// We ended the command, so that unfinished tests are no crash.
     pub(crate) was_stopped: bool,
+    /// The runner gave up after a failure, and did not say which tests were left.
+    pub(crate) was_cut_short: bool,
     spent: usize,
     listing: OnceCell<Vec<String>>,
     resolved: HashMap<String, Option<String>>,
 }
 
 impl<'a> Results<'a> {
-    pub(crate) fn new(project: &'a Path, events: &'a mut dyn EventSink) -> Self {
+    pub(crate) fn new(
+        project: &'a Path,
+        task: &Task,
+        wanted: Option<&'a mut Wanted>,
+        events: &'a mut dyn EventSink,
+    ) -> Self {
         Self {
             events,
             project,
-            summary: Summary::default(),
+            is_listing: task.list,
+            keeps_output: task.keep_output,
+            wanted,
+            of_pattern: None,
+            account: Account::default(),
             problems: Vec::new(),
             heard_runner: false,
+            runs_begun: 0,
             under_way: Vec::new(),
             was_stopped: false,
+            was_cut_short: false,
             spent: 0,
             listing: OnceCell::new(),
             resolved: HashMap::new(),
         }
+    }
+
+    /// Takes the ids that the plan has settled on, which a pattern may have given.
+    pub(crate) fn hide_unselected(&mut self, ids: Option<&BTreeSet<String>>) {
+        self.of_pattern = ids.filter(|_| self.wanted.is_none()).cloned().map(Wanted::new);
+    }
+
+    pub(crate) fn summary(&self) -> Summary {
+        self.account.results()
     }
 
     pub(crate) fn event(&mut self, event: Event) {
@@ -58,23 +93,67 @@ impl<'a> Results<'a> {
         }
     }
 
+    /// Notes a test that must have a result by the end.
+    pub(crate) fn expect(&mut self, test: &TestResult) {
+        let label = test.label();
+        if self.is_wanted(&test.id, &label) {
+            self.account.expect(Expected::Test(label));
+        }
+    }
+
+    /// Notes that the results of its subtests stand for a test.
+    pub(crate) fn excuse(&mut self, test: &TestResult) {
+        self.account.tick(&Expected::Test(test.label()));
+    }
+
+    pub(crate) fn started(&mut self, id: String) {
+        self.events.emit(Event::TestStarted { id });
+    }
+
+    pub(crate) fn listed(&mut self, mut test: ListedTest) {
+        self.heard_runner = true;
+        self.resolve(&mut test.location);
+        self.events.emit(Event::TestListed(Box::new(test)));
+    }
+
+    pub(crate) fn is_wanted(&mut self, id: &str, label: &str) -> bool {
+        let wanted = self.wanted.as_deref_mut().or(self.of_pattern.as_mut());
+        wanted.is_none_or(|wanted| wanted.take(id, label))
+    }
+
     pub(crate) fn test(&mut self, mut test: TestResult) {
         self.heard_runner = true;
-        self.summary.count(test.outcome);
-        if test.outcome != Outcome::Failed {
+        // Runners call the tests that they leave out skipped, and some run more than they are asked
+        // to. A failure is never dropped.
+        let is_selecting = self.wanted.is_some() || self.of_pattern.is_some();
+        if is_selecting
+            && test.named_by == NamedBy::Source
+            && !self.is_wanted(&test.id, &test.label())
+            && test.outcome != Outcome::Failed
+        {
+            return;
+        }
+        if test.outcome != Outcome::Failed && !self.keeps_output {
             test.output = None;
         }
         for text in [&mut test.message, &mut test.stack_trace, &mut test.output] {
             self.tidy(text);
+        }
+        for attempt in &mut test.attempts {
+            self.tidy(&mut attempt.message);
+            self.tidy(&mut attempt.stack_trace);
         }
         testrig_failure::infer_details(&mut test);
         self.tidy(&mut test.expected);
         self.tidy(&mut test.actual);
         self.resolve(&mut test.location);
         self.resolve(&mut test.declared_at);
-        let place = test.location.clone();
-        test.declared_at.take_if(|declared| Some(&*declared) == place.as_ref());
-        self.events.emit(test.into());
+        if test.declared_at == test.location {
+            test.declared_at = None;
+        }
+        let event = test.into();
+        self.account.note(&event);
+        self.events.emit(event);
     }
 
     /// Results that a runner counted without naming them.
@@ -83,11 +162,40 @@ impl<'a> Results<'a> {
         if count > 0 {
             self.warn("the runner counted some tests without naming them, so positions stand in");
         }
-        for _ in 0..count.min(MAX_UNNAMED.saturating_sub(self.summary.total)) {
-            let name = format!("#{}", self.summary.total + 1);
+        for _ in 0..count.min(MAX_UNNAMED.saturating_sub(self.summary().total)) {
+            let name = format!("#{}", self.summary().total + 1);
             let mut test = TestResult::new(suite.iter().cloned(), name, outcome);
             test.named_by = NamedBy::Position;
             self.test(test);
+        }
+    }
+
+    /// Makes a problem of the tests that were to run and have no result.
+    pub(crate) fn close(&mut self) {
+        // A time-out, a cancellation or a failed build says by itself that the rest did not run.
+        if self.was_stopped
+            || self
+                .problems
+                .iter()
+                .any(|kind| matches!(kind, ProblemKind::Build | ProblemKind::Setup))
+        {
+            return;
+        }
+        let mut lost = self.account.close();
+        if lost.is_empty() && self.was_cut_short {
+            lost.push(Problem::new(
+                ProblemKind::NotRun,
+                "the run stopped at a failure, so other tests may not have run",
+            ));
+        }
+        let is_explained = self.summary().failed > 0 || !self.problems.is_empty();
+        for mut problem in lost {
+            if !is_explained {
+                problem = problem.with_hint(
+                    "look for code that ends the process early, or a flag that runs no tests",
+                );
+            }
+            self.problem(problem);
         }
     }
 
@@ -150,7 +258,7 @@ impl<'a> Results<'a> {
 
     fn tidy(&mut self, slot: &mut Option<String>) {
         let limit = if self.spent < BUDGET_BYTES { TEXT_BYTES } else { SHORT_TEXT_BYTES };
-        *slot = slot.take().and_then(|it| text::non_blank(&text::clip(&text::plain(&it), limit)));
+        *slot = slot.take().and_then(|own| text::non_blank(&text::clip(&text::plain(&own), limit)));
         self.spent += slot.as_ref().map_or(0, String::len);
     }
 }

@@ -1,6 +1,7 @@
 //! One run of a planned command: feeds its output to the readers, and accounts for how it ended.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use testrig_files::slashed;
@@ -11,17 +12,20 @@ use testrig_model::{
 use testrig_process::{Capture, Ending, Finished, Job, Lines, Log, signal_name};
 
 use super::compilers::Compilers;
-use super::plan::Plan;
+use super::plan::{Plan, PlanError};
 use super::reports::{self, Watched};
 use super::results::Results;
 use super::tallies::Tallies;
 use super::tools::{self, Reader};
 use super::workspace::Workspace;
-use super::{launch, setup};
+use super::{coverage, launch, setup};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 /// How much of the output explains a failure that no test accounts for.
 const EVIDENCE_LINES: usize = 40;
+
+/// Linux takes no single argument of 128 KiB, and the shell gets the whole line as one.
+const MAX_LINE_BYTES: usize = 100_000;
 
 pub(crate) struct Session<'a> {
     /// The command as the user gave it.
@@ -44,7 +48,7 @@ struct Listener {
 }
 
 impl Session<'_> {
-    pub(crate) fn run(self, results: &mut Results<'_>) -> Result<(), Problem> {
+    pub(crate) fn run(self, results: &mut Results<'_>) -> Result<ProcessExit, Problem> {
         let mut listener = self.listener()?;
         let finished = self.supervise(&mut listener, results)?;
         results.was_stopped = finished.ending != Ending::Exited;
@@ -56,24 +60,20 @@ impl Session<'_> {
         }
         self.read_named_reports(&finished, results)?;
         if finished.code != 0 && !results.was_stopped {
-            let is_explained =
-                results.summary.failed > 0 && !results.problems.contains(&ProblemKind::Build);
-            let errors = listener.compilers.finish().into_iter();
-            // Beside failed tests, what looks like a compiler's error is usually a test's output.
-            let is_go = |error: &Problem| {
-                error.location.as_ref().is_some_and(|it| it.file.ends_with(".go"))
-            };
-            errors.filter(|error| !is_explained || is_go(error)).for_each(|it| results.problem(it));
+            add_build_errors(listener.compilers, results);
         }
+        results.was_cut_short |=
+            finished.code != 0 && (1..self.plan.chained_runs).contains(&results.runs_begun);
+        results.close();
         self.account_for(&finished, &listener.output, &listener.tallies, results);
+        self.read_coverage(&listener.output, results);
         if finished.left_processes {
             results.warn("the test command left processes running, and they were stopped");
         }
         let mut exit = ProcessExit::new(finished.code);
         exit.duration = Some(finished.duration);
         exit.log = self.request.log.as_deref().map(slashed);
-        results.event(Event::ProcessExited(exit));
-        Ok(())
+        Ok(exit)
     }
 
     fn listener(&self) -> Result<Listener, Problem> {
@@ -86,13 +86,13 @@ impl Session<'_> {
                 .with_hint("make that folder writable")
             })
         });
-        let blind =
-            || tools::ALL.iter().copied().filter(|tool| tool.is_safe_to_ask_blindly()).collect();
-        let tools: Vec<_> =
-            if self.plan.tools.is_empty() { blind() } else { self.plan.tools.clone() };
-        let tools = tools.iter().filter(|_| self.named_reports.is_empty());
+        let mut tools = self.plan.tools.clone();
+        if tools.is_empty() {
+            tools.extend(tools::ALL.iter().filter(|tool| tool.is_safe_to_ask_blindly()));
+        }
         let mut readers: Vec<Box<dyn Reader>> = Vec::new();
-        for reader in tools.map(|tool| tool.reader(self.workspace)) {
+        let tools = tools.iter().filter(|_| self.named_reports.is_empty());
+        for reader in tools.flat_map(|tool| tool.readers(self.workspace)) {
             // Tools that share a format share a reader, which must not count twice.
             if readers.iter().all(|known| known.kind() != reader.kind()) {
                 readers.push(reader);
@@ -113,14 +113,21 @@ impl Session<'_> {
         listener: &mut Listener,
         results: &mut Results<'_>,
     ) -> Result<Finished, Problem> {
-        let mut command = launch::shell_command(&self.plan.line, &self.workspace.project);
+        tracing::debug!(line = self.plan.line, environment = ?self.workspace.environment, "the command as it runs");
+        let mut line = self.plan.line.clone();
+        if line.len() > MAX_LINE_BYTES {
+            let script = self.workspace.provide("line.sh", &line).map_err(PlanError::from)?;
+            line = format!(". {}", shell_words::quote(&script));
+        }
+        let mut command = launch::shell_command(&line, &self.workspace.project);
         command.envs(&self.workspace.environment);
         let mut job = Job::new(command).timeout(self.request.timeout).cancel(&self.request.cancel);
         if self.plan.tools.iter().any(|tool| tool.reports_on_interrupt()) {
             job = job.stop_by_interrupt();
         }
         let mut lines = Lines::default();
-        let (mut shown_at, mut has_news) = (Instant::now(), false);
+        let mut shown_at = Instant::now();
+        let mut has_news = false;
         let finished = job.run_blocking(|bytes| {
             if let Some(log) = listener.log.as_mut().filter(|_| !listener.logs_lines) {
                 log.write(bytes);
@@ -131,7 +138,8 @@ impl Session<'_> {
                 listener.readers.iter_mut().for_each(|reader| reader.poll(results));
             }
             if has_news && shown_at.elapsed() >= PROGRESS_EVERY {
-                (shown_at, has_news) = (Instant::now(), false);
+                shown_at = Instant::now();
+                has_news = false;
                 let message = text::clip(listener.output.last_lines(1).trim(), 200).into_owned();
                 results.event(Event::Progress { message });
             }
@@ -175,6 +183,34 @@ impl Session<'_> {
         Ok(())
     }
 
+    fn read_coverage(&self, output: &Capture, results: &mut Results<'_>) {
+        let Some(folder) = self.workspace.task.coverage.as_ref().filter(|_| !results.was_stopped)
+        else {
+            return;
+        };
+        for tool in &self.plan.tools {
+            if let Err(problem) = tool.finish_coverage(self.workspace) {
+                return results.problem(problem);
+            }
+        }
+        let has_report = coverage::read(Path::new(folder), results);
+        if !has_report
+            && results.problems.is_empty()
+            && results.summary().passed > 0
+            && results.summary().failed == 0
+        {
+            let problem = Problem::new(
+                ProblemKind::Unreadable,
+                "the tests ran, but their collector measured no file",
+            );
+            results.problem(
+                problem
+                    .with_detail(&output.last_lines(EVIDENCE_LINES))
+                    .with_hint("check which files its settings include"),
+            );
+        }
+    }
+
     /// Makes sure that a run which did not end well has a failure or a problem to show for it.
     fn account_for(
         &self,
@@ -188,16 +224,16 @@ impl Session<'_> {
         if let Some(problem) = self.stop_problem(finished, &results.under_way) {
             return results.problem(problem.with_detail(&evidence));
         }
-        if !results.heard_runner && self.named_reports.is_empty() {
+        if !results.heard_runner && !results.is_listing && self.named_reports.is_empty() {
             for &(outcome, count) in tallies.counts() {
                 results.unnamed(&[], outcome, count);
             }
         }
-        if results.summary.failed > 0 || !results.problems.is_empty() {
+        if results.summary().failed > 0 || !results.problems.is_empty() {
             return;
         }
         let tools = &self.plan.tools;
-        let ran_nothing = results.summary.passed == 0;
+        let ran_nothing = results.summary().passed == 0;
         if ran_nothing && setup::found_no_tests(&output, tools) {
             return;
         }
@@ -273,6 +309,19 @@ impl Session<'_> {
         results.warn(
             "no known test runner was seen, so the exit code alone decides; --results can name reports",
         );
+    }
+}
+
+fn add_build_errors(compilers: Compilers, results: &mut Results<'_>) {
+    // Beside failed tests, what looks like a compiler's error is usually a test's output. Only go
+    // tests some packages while others do not build.
+    let is_explained =
+        results.summary().failed > 0 && !results.problems.contains(&ProblemKind::Build);
+    for error in compilers.finish() {
+        let is_go = error.location.as_ref().is_some_and(|place| place.file.ends_with(".go"));
+        if !is_explained || is_go {
+            results.problem(error);
+        }
     }
 }
 

@@ -15,6 +15,10 @@ const CANNOT_START: &[(&str, &str)] = &[
     ("sh: 0: cannot open ", CORRECT),
     ("sh: 0: Can't open ", CORRECT),
     ("sh: -c: line ", CORRECT),
+    (
+        "Error importing plugin \"testrig_pytest\"",
+        "selecting, listing and covering need pytest 7 or later, started with our PYTHONPATH",
+    ),
     ("error: no such command: ", INSTALL),
     ("error: could not find `Cargo.toml`", CORRECT),
     ("error: Failed to spawn: ", INSTALL),
@@ -89,7 +93,9 @@ pub(crate) fn diagnose(code: i32, output: &str, tools: &[&dyn Tool]) -> Option<P
         let cause = line.map_or_else(|| format!("exit code {code}"), str::to_owned);
         problem(format!("the test command could not start: {cause}"), hint)
     };
-    if ended_with(127) {
+    if let Some(problem) = tools.iter().find_map(|tool| tool.missing_collector(output)) {
+        return Some(problem);
+    } else if ended_with(127) {
         return Some(cannot_start(find("not found").or_else(|| find("No such file")), INSTALL));
     } else if ended_with(126)
         || (code == 2 && find("make: ").is_some_and(|it| it.ends_with("denied")))

@@ -1,28 +1,48 @@
-//! What one run adds around the user's command: a scratch folder and environment variables.
+//! What one launch adds around the user's command: a scratch folder and environment variables.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use testrig_files::slashed;
+use testrig_model::Cancel;
 use testrig_process::Scratch;
+
+use crate::task::Task;
 
 pub(crate) struct Workspace {
     pub(crate) project: PathBuf,
-    /// New for every run, so that no report in it can be stale.
+    pub(crate) task: Task,
+    pub(crate) cancel: Cancel,
+    /// New for every launch, so that no report in it can be stale.
     scratch: Scratch,
     pub(crate) environment: BTreeMap<String, String>,
     /// Reports that the user's own arguments ask for.
     pub(crate) user_reports: Vec<PathBuf>,
-    /// How many calls have been given a report file of their own.
-    pub(crate) calls: usize,
+    /// The folders in which the command starts its runners.
+    pub(crate) call_folders: Vec<PathBuf>,
+    /// The arguments of all those calls, for readers that must know of a flag.
+    pub(crate) call_arguments: Vec<String>,
 }
 
 impl Workspace {
-    pub(crate) fn new(project: &Path) -> io::Result<Self> {
+    /// `task.coverage` only says whether it is wanted, and gets its folder here.
+    pub(crate) fn new(project: &Path, mut task: Task, cancel: &Cancel) -> io::Result<Self> {
         let scratch = Scratch::new()?;
-        let (environment, user_reports) = Default::default();
-        Ok(Self { project: project.to_owned(), scratch, environment, user_reports, calls: 0 })
+        if let Some(folder) = &mut task.coverage {
+            *folder = slashed(&scratch.path().join("coverage"));
+            fs::create_dir(folder)?;
+        }
+        Ok(Self {
+            project: project.to_owned(),
+            task,
+            cancel: cancel.clone(),
+            scratch,
+            environment: BTreeMap::new(),
+            user_reports: Vec::new(),
+            call_folders: Vec::new(),
+            call_arguments: Vec::new(),
+        })
     }
 
     /// The path of `name` in the scratch folder.
@@ -33,8 +53,23 @@ impl Workspace {
     /// Writes a helper script to the scratch folder, and returns its path.
     pub(crate) fn provide(&self, name: &str, text: &str) -> io::Result<String> {
         let path = self.path(name);
+        if let Some((folder, _)) = name.rsplit_once('/') {
+            fs::create_dir_all(self.path(folder))?;
+        }
         fs::write(&path, text)?;
         Ok(path)
+    }
+
+    /// Writes the task for our scripts, once the plan has settled it.
+    pub(crate) fn write_task(&self) -> io::Result<()> {
+        let mut json = serde_json::to_value(&self.task)?;
+        json["project"] = self.project.to_string_lossy().into();
+        self.provide("task.json", &json.to_string()).map(drop)
+    }
+
+    /// Whether one of the runners is given `flag`, alone or with `=value`.
+    pub(crate) fn has_argument(&self, flag: &str) -> bool {
+        self.call_arguments.iter().any(|word| word.split('=').next() == Some(flag))
     }
 
     /// The value that the command will see.
@@ -46,7 +81,7 @@ impl Workspace {
         self.environment.insert(name.to_owned(), value.into());
     }
 
-    /// Adds to a variable that holds a list, and keeps what the user has in it.
+    /// Adds to the end of a variable that holds a list, and keeps what the user has in it.
     pub(crate) fn extend(&mut self, name: &str, separator: &str, more: &str) {
         match self.variable(name).filter(|value| !value.is_empty()) {
             Some(value) if value.contains(more) => {}

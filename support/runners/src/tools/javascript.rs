@@ -1,26 +1,39 @@
-//! What the JavaScript runners share.
+//! What the JavaScript runners share: the script that is loaded into each of them, and patterns.
 
-use std::io;
+use std::path::Path;
 
 use testrig_failure::stack;
+use testrig_files as files;
 use testrig_model::{Location, Problem, ProblemKind};
 
-use super::{Pattern, Workspace};
-use crate::pattern::{as_argument, literal_regex};
+use super::{Call, Pattern, Prepared, Workspace};
+use crate::pattern::literal_regex;
 
-/// Has the preloaded script add `arguments` to every start of `tool`.
-pub(super) fn preload(
-    tool: &str,
-    arguments: &[String],
-    workspace: &mut Workspace,
-) -> io::Result<()> {
-    let script = workspace.path("preload.cjs");
-    if !std::path::Path::new(&script).exists() {
-        workspace.provide("preload.cjs", include_str!("../scripts/preload.cjs"))?;
+const SCRIPTS: &[(&str, &str)] = &[
+    ("jest.cjs", include_str!("../scripts/jest.cjs")),
+    ("mocha.cjs", include_str!("../scripts/mocha.cjs")),
+    ("node-reporter.cjs", include_str!("../scripts/node-reporter.cjs")),
+    ("node-tests.cjs", include_str!("../scripts/node-tests.cjs")),
+    ("preload.cjs", include_str!("../scripts/preload.cjs")),
+    ("records.cjs", include_str!("../scripts/records.cjs")),
+    ("vitest.cjs", include_str!("../scripts/vitest.cjs")),
+];
+
+/// Has every Node process of the run load our script.
+pub(super) fn preload(workspace: &mut Workspace) -> Prepared {
+    if !Path::new(&workspace.path("preload.cjs")).exists() {
+        for (name, text) in SCRIPTS {
+            workspace.provide(name, text)?;
+        }
+        let option = addition_to_options(workspace);
+        workspace.extend("NODE_OPTIONS", " ", option.trim_start());
     }
-    workspace.extend("NODE_OPTIONS", " ", &format!("--require {}", quoted_option(&script)));
-    workspace.set(&format!("TESTRIG_ARGUMENTS_{tool}"), serde_json::to_string(arguments)?);
     Ok(())
+}
+
+/// What a command's own `NODE_OPTIONS` must end in.
+pub(crate) fn addition_to_options(workspace: &Workspace) -> String {
+    format!(" --require {}", quoted_option(&workspace.path("preload.cjs")))
 }
 
 /// A value in `NODE_OPTIONS`.
@@ -28,17 +41,32 @@ pub(super) fn quoted_option(value: &str) -> String {
     format!("\"{}\"", value.replace('\\', r"\\").replace('"', "\\\""))
 }
 
-/// The path that a pattern names, and an expression for the full titles that it means.
-pub(super) fn path_and_titles(pattern: &Pattern<'_>) -> (Option<String>, Option<String>) {
-    // Runners differ in what they put between a group's title and a test's.
-    let titles = |path: &str| literal_regex(path).replace("::", "(::| | > )");
-    match pattern {
-        Pattern::File(path) | Pattern::Folder(path) => (Some(as_argument(path)), None),
-        Pattern::InFile(file, path) => {
-            (Some(as_argument(file)), Some(format!("^ ?{}$", titles(path))))
-        }
-        Pattern::Name(name) => (None, Some(titles(name))),
-    }
+/// An expression for the full titles that hold a text. Runners differ in what they put between a
+/// group's title and a test's.
+pub(super) fn titles_with(text: &str) -> String {
+    literal_regex(text).replace("::", "(::| | > )")
+}
+
+/// Puts a file, a folder or an id in the task, for our script to select. A name is returned, for
+/// the runner's own filter.
+pub(super) fn select_by_script<'a>(
+    pattern: &Pattern<'a>,
+    call: &Call<'_>,
+    workspace: &mut Workspace,
+) -> Option<&'a str> {
+    let from_project = |path: &str| {
+        files::relative(&workspace.project, call.folder.join(path))
+            .unwrap_or_else(|| path.to_owned())
+    };
+    let (path, titles) = match pattern {
+        Pattern::Name(name) => return Some(name),
+        Pattern::File(path) | Pattern::Folder(path) => (from_project(path), None),
+        Pattern::InFile(file, titles) => (from_project(file), Some(titles)),
+    };
+    workspace.task.ids = titles.map(|titles| [format!("{path}::{titles}")].into());
+    workspace.task.scope.files =
+        Some([path].into()).filter(|paths| *paths != [String::new()].into());
+    None
 }
 
 /// The problem of a test file that threw, or did not parse, before its tests could run.

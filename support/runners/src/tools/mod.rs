@@ -4,28 +4,32 @@ mod bun;
 mod cargo;
 mod ctest;
 mod go;
-mod go_output;
-mod javascript;
+pub(crate) mod javascript;
 mod jest;
 mod jvm;
-mod libtest;
 mod mocha;
 mod nextest;
 mod node;
 mod pytest;
-mod pytest_report;
+pub(crate) mod python;
 mod records;
 mod unittest;
-mod unittest_output;
+mod vitest;
 
-use std::io;
+use std::path::Path;
 
 use testrig_commands::shell::{Simple, program_name};
+use testrig_model::{Cancel, Problem};
 
-use super::call::Call;
-use super::pattern::Pattern;
-use super::results::Results;
-use super::workspace::Workspace;
+use crate::call::Call;
+use crate::pattern::Pattern;
+use crate::plan::PlanError;
+use crate::results::Results;
+use crate::task::{Scope, Task};
+use crate::workspace::Workspace;
+
+/// The end of a step that prepares a launch.
+type Prepared = Result<(), PlanError>;
 
 pub(crate) static ALL: &[&dyn Tool] = &[
     &pytest::Pytest,
@@ -34,7 +38,7 @@ pub(crate) static ALL: &[&dyn Tool] = &[
     &nextest::Nextest,
     &go::GoTest,
     &jest::Jest,
-    &jest::Vitest,
+    &vitest::Vitest,
     &mocha::Mocha,
     &node::NodeTest,
     &bun::BunTest,
@@ -52,6 +56,20 @@ pub(crate) fn called_by(command: &Simple) -> Option<(&'static dyn Tool, usize)> 
     })
 }
 
+/// What a runner can do beyond running tests by their ids, which all of them can.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Abilities {
+    /// It can also list its tests, collect coverage and follow changes.
+    pub(crate) is_complete: bool,
+    /// It takes its task from our script within it, and so also where its call cannot be edited.
+    pub(crate) through_environment: bool,
+}
+
+impl Abilities {
+    const BY_ARGUMENTS: Self = Self { is_complete: true, through_environment: false };
+    const BY_SCRIPT: Self = Self { is_complete: true, through_environment: true };
+}
+
 /// A test runner: how to spot it, how to make it report each test, and how to read that.
 pub(crate) trait Tool: Sync {
     fn name(&self) -> &'static str;
@@ -59,15 +77,16 @@ pub(crate) trait Tool: Sync {
     /// If this is a call of the tool, how many of `arguments` are still part of its name.
     fn recognise(&self, program: &str, arguments: &[&str]) -> Option<usize>;
 
-    /// Makes a call that we can edit report each test, and run all that it can.
-    fn ask_through_arguments(
-        &self,
-        call: &mut Call<'_>,
-        workspace: &mut Workspace,
-    ) -> io::Result<()>;
+    fn abilities(&self) -> Abilities {
+        Abilities::default()
+    }
+
+    /// Makes a call that we can edit carry out the workspace's task, report each test, and run all
+    /// that it can.
+    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared;
 
     /// Does what it can of the same for calls that we cannot edit.
-    fn ask_through_environment(&self, _: &mut Workspace) -> io::Result<()> {
+    fn ask_through_environment(&self, _: &mut Workspace) -> Prepared {
         Ok(())
     }
 
@@ -81,16 +100,47 @@ pub(crate) trait Tool: Sync {
         true
     }
 
-    /// Narrows the call to the tests that `pattern` means.
+    /// Narrows the call, or the workspace's task, to the tests that `pattern` means.
     fn select(
         &self,
         pattern: &Pattern<'_>,
         call: &mut Call<'_>,
         workspace: &mut Workspace,
-    ) -> io::Result<()>;
+    ) -> Prepared;
+
+    /// The tasks of the launches that one task takes.
+    fn launches(&self, task: &Task, _: &Call<'_>, _: &Cancel) -> Vec<Task> {
+        vec![task.clone()]
+    }
+
+    /// What some changed files can reach; `None` for everything. Paths are slashed, from `project`.
+    fn affected(
+        &self,
+        _changed: &[String],
+        _project: &Path,
+        _: &Call<'_>,
+        _: &Cancel,
+    ) -> Option<Scope> {
+        None
+    }
+
+    /// A file whose change would make the test with this id run.
+    fn file_of(&self, id: &str, project: &Path) -> Option<String> {
+        id.split("::").next().filter(|head| project.join(head).is_file()).map(str::to_owned)
+    }
+
+    /// Turns what its collector left into a report in the task's folder, if that is a step of its own.
+    fn finish_coverage(&self, _: &Workspace) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// The problem that its output shows of a collector of coverage that is not installed.
+    fn missing_collector(&self, _output: &str) -> Option<Problem> {
+        None
+    }
 
     /// Made just before the command starts.
-    fn reader(&self, workspace: &Workspace) -> Box<dyn Reader>;
+    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>>;
 
     /// Texts in its output that mean it refused its arguments or settings.
     fn rejections(&self) -> &'static [&'static str];
@@ -133,18 +183,6 @@ pub(crate) trait Reader {
     fn kind(&self) -> &'static str {
         std::any::type_name::<Self>()
     }
-}
-
-/// Recognises `python [flags] -m module` and `coverage run -m module`.
-fn python_module(program: &str, arguments: &[&str], module: &str) -> Option<usize> {
-    let at = arguments.windows(2).position(|pair| pair == ["-m", module])?;
-    matches!(program, "python" | "coverage").then_some(at + 2)
-}
-
-/// Bytecode is checked by a file's size and its time in whole seconds, so that after a quick edit
-/// Python would run the old code.
-fn forbid_bytecode(workspace: &mut Workspace) {
-    workspace.set("PYTHONDONTWRITEBYTECODE", "1");
 }
 
 /// A duration from the seconds that a runner printed.

@@ -1,4 +1,4 @@
-//! Reads what `unittest` prints.
+//! Reads what `unittest` prints, where our own runner could not take its place.
 //!
 //! Tests print in between, so only the closing blocks and counts decide: a test that started and is
 //! not named there passed.
@@ -9,14 +9,14 @@ use testrig_failure::stack;
 use testrig_model::{Location, Outcome, Problem, ProblemKind, Reason, TestResult};
 use testrig_process::Capture;
 
-use super::{Reader, Results};
+use crate::tools::{Reader, Results, Workspace};
 
 const MAX_TESTS: usize = 200_000;
 const HEAVY_RULE: &str = "======================================================================";
 const LIGHT_RULE: &str = "----------------------------------------------------------------------";
 
 #[derive(Default)]
-pub(super) struct UnittestReader {
+pub(super) struct OutputReader {
     tests: Vec<TestResult>,
     positions: HashMap<String, usize>,
     /// The last test has started and has no verdict yet.
@@ -26,6 +26,8 @@ pub(super) struct UnittestReader {
     /// The count in `Ran 5 tests`, until the line after it that says how they went.
     ran: Option<usize>,
     load_errors: usize,
+    /// Our own runner prints the same, and its records say more.
+    is_off: bool,
 }
 
 struct Block {
@@ -34,15 +36,21 @@ struct Block {
     trace: Capture,
 }
 
-impl Reader for UnittestReader {
+impl Reader for OutputReader {
     fn line(&mut self, line: &str, results: &mut Results<'_>) -> Option<String> {
+        if self.is_off {
+            return None;
+        }
         let after_heavy_rule = std::mem::replace(&mut self.after_heavy_rule, line == HEAVY_RULE);
         if let Some((kind, title)) = line.split_once(": ").filter(|_| after_heavy_rule)
             && matches!(kind, "FAIL" | "ERROR" | "UNEXPECTED SUCCESS")
         {
             self.close_block(results);
-            let (title, is_error) = (title.to_owned(), kind == "ERROR");
-            self.block = Some(Block { title, is_error, trace: Capture::default() });
+            self.block = Some(Block {
+                title: title.to_owned(),
+                is_error: kind == "ERROR",
+                trace: Capture::default(),
+            });
         } else if let Some(count) = ran_count(line) {
             self.close_block(results);
             self.ran = Some(count);
@@ -74,7 +82,14 @@ impl Reader for UnittestReader {
     }
 }
 
-impl UnittestReader {
+impl OutputReader {
+    pub(super) fn new(workspace: &Workspace) -> Self {
+        Self {
+            is_off: std::path::Path::new(&workspace.path("testrig_unittest.py")).exists(),
+            ..Self::default()
+        }
+    }
+
     fn progress_line(&mut self, line: &str) {
         if let Some((test, rest)) = named_test(line).filter(|_| self.tests.len() < MAX_TESTS)
             && (rest.is_empty() || rest.starts_with(" ... "))
@@ -84,13 +99,20 @@ impl UnittestReader {
             self.tests.push(test);
             self.is_pending = true;
         }
+        // Before Python 3.11, a test with a failed subtest gets no verdict, and no end of line.
+        if let Some((_, next)) =
+            line.split_once(" ... ").filter(|(_, next)| named_test(next).is_some())
+        {
+            return self.progress_line(next);
+        }
         let Some(test) = self.tests.last_mut().filter(|_| self.is_pending) else { return };
         let verdict = line.rsplit(" ... ").next().unwrap_or_default();
         match verdict {
             "ok" => {}
             "FAIL" | "ERROR" | "unexpected success" => test.outcome = Outcome::Failed,
             "expected failure" => {
-                (test.outcome, test.reason) = (Outcome::Skipped, Some(Reason::ExpectedFailure))
+                test.outcome = Outcome::Skipped;
+                test.reason = Some(Reason::ExpectedFailure);
             }
             _ => {
                 let Some(reason) = verdict.strip_prefix("skipped ") else { return };
@@ -115,22 +137,17 @@ impl UnittestReader {
                 true => (ProblemKind::Build, format!("cannot load {}", test.name)),
                 false => (ProblemKind::RunFailed, format!("{} failed", test.id)),
             };
-            let file = format!(
-                "{}.py",
-                test.id
-                    .rsplit("_FailedTest")
-                    .next()
-                    .unwrap_or_default()
-                    .trim_start_matches([':', '.'])
-                    .replace("::", "/")
-                    .replace('.', "/")
-            );
+            let module = test.id.rsplit("_FailedTest").next().unwrap_or_default();
+            let file =
+                module.trim_start_matches([':', '.']).replace("::", "/").replace('.', "/") + ".py";
             let file = is_import.then(|| results.find_file(&file).unwrap_or(file));
             let problem = Problem::new(kind, format!("{what}: {message}")).in_test_file(file);
             return results.problem(problem.at(place).with_detail(frames));
         }
         let at = *self.positions.entry(test.id.clone()).or_insert(self.tests.len());
-        self.tests.extend((at == self.tests.len()).then_some(test));
+        if at == self.tests.len() {
+            self.tests.push(test);
+        }
         let test = &mut self.tests[at];
         let message = if message.is_empty() {
             "it passed, but is marked as an expected failure"

@@ -1,9 +1,15 @@
-//! Python's `unittest`.
+//! Python's `unittest`. Where its call can be edited, our own runner takes its place.
 
-use std::io;
+mod output;
 
-use super::unittest_output::UnittestReader;
-use super::{Call, Pattern, Reader, Tool, Workspace, forbid_bytecode, python_module};
+use std::path::Path;
+
+use testrig_model::Cancel;
+
+use self::output::OutputReader;
+use super::records::RecordReader;
+use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Tool, Workspace, python};
+use crate::imports;
 
 pub(super) struct Unittest;
 
@@ -13,35 +19,49 @@ impl Tool for Unittest {
     }
 
     fn recognise(&self, program: &str, arguments: &[&str]) -> Option<usize> {
-        python_module(program, arguments, "unittest")
+        python::module_call(program, arguments, "unittest")
     }
 
-    fn ask_through_arguments(
-        &self,
-        call: &mut Call<'_>,
-        workspace: &mut Workspace,
-    ) -> io::Result<()> {
-        forbid_bytecode(workspace);
-        call.append(["-v"]);
+    fn abilities(&self) -> Abilities {
+        Abilities::BY_ARGUMENTS
+    }
+
+    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+        python::forbid_bytecode(workspace);
+        workspace
+            .provide("testrig_records.py", include_str!("../../scripts/testrig_records.py"))?;
+        let runner = workspace
+            .provide("testrig_unittest.py", include_str!("../../scripts/testrig_unittest.py"))?;
+        call.rename(2, &[&runner]);
         Ok(())
     }
 
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> io::Result<()> {
-        forbid_bytecode(workspace);
+    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
+        python::forbid_bytecode(workspace);
         Ok(())
     }
 
-    fn select(
+    fn affected(
         &self,
-        pattern: &Pattern<'_>,
-        call: &mut Call<'_>,
-        _: &mut Workspace,
-    ) -> io::Result<()> {
+        changed: &[String],
+        project: &Path,
+        _: &Call<'_>,
+        _: &Cancel,
+    ) -> Option<Scope> {
+        imports::python::affected(changed, project, "")
+    }
+
+    fn file_of(&self, id: &str, project: &Path) -> Option<String> {
+        let path = format!("{}.py", id.split("::").next()?.replace('.', "/"));
+        testrig_files::list(project).into_iter().find(|file| testrig_files::ends_in(file, &path))
+    }
+
+    fn select(&self, pattern: &Pattern<'_>, call: &mut Call<'_>, _: &mut Workspace) -> Prepared {
         // `-k` sees `module.Class.test`, where the module's name starts at the folder searched.
         let top = call
             .value(&["-t", "--top-level-directory"])
             .or(call.value(&["-s", "--start-directory"]));
-        let top = top.or_else(|| call.arguments().skip_while(|it| *it != "discover").nth(1));
+        let top = top.or_else(|| call.arguments().skip_while(|word| *word != "discover").nth(1));
         let top =
             format!("{}/", top.unwrap_or_default().trim_start_matches("./").trim_end_matches('/'));
         let module = |path: &str| {
@@ -69,8 +89,8 @@ impl Tool for Unittest {
         Ok(())
     }
 
-    fn reader(&self, _: &Workspace) -> Box<dyn Reader> {
-        Box::new(UnittestReader::default())
+    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(RecordReader::new(workspace)), Box::new(OutputReader::new(workspace))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {

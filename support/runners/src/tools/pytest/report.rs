@@ -1,18 +1,19 @@
-//! Reads pytest's JUnit report back into pytest's own ids, or its closing list if there is none.
+//! For a pytest without our plug-in: reads its JUnit report back into pytest's own ids, or its
+//! closing list if there is none.
 
 use std::path::PathBuf;
 
-use testrig_failure::stack;
 use testrig_files::{self as files, Stamp};
 use testrig_model::{Event, Location, Outcome, Problem, ProblemKind, TestResult};
 use testrig_process::Capture;
 
-use super::{Reader, Results, Workspace};
 use crate::reports::{Slot, junit_events};
+use crate::tools::python::import_problem;
+use crate::tools::{Reader, Results, Workspace};
 
 const MAX_LISTED: usize = 50_000;
 
-pub(super) struct PytestReader {
+pub(super) struct ReportReader {
     slot: Slot,
     /// Reports that go where the user says, each with its stamp from before the run.
     elsewhere: Vec<(PathBuf, Option<Stamp>)>,
@@ -23,15 +24,15 @@ pub(super) struct PytestReader {
     listed: Vec<TestResult>,
 }
 
-fn stamp(path: &std::path::Path) -> Option<Stamp> {
-    path.metadata().ok().as_ref().map(Stamp::of)
-}
-
-impl PytestReader {
+impl ReportReader {
     pub(super) fn new(workspace: &Workspace) -> Self {
         Self {
-            slot: Slot::new(workspace.path(super::pytest::REPORT)),
-            elsewhere: workspace.user_reports.iter().map(|it| (it.clone(), stamp(it))).collect(),
+            slot: Slot::new(workspace.path(super::REPORT)),
+            elsewhere: workspace
+                .user_reports
+                .iter()
+                .map(|path| (path.clone(), Stamp::of_file(path)))
+                .collect(),
             started: std::time::SystemTime::now(),
             conftest_error: None,
             in_closing_list: false,
@@ -41,17 +42,15 @@ impl PytestReader {
 
     /// Notes a report that a hidden call of pytest wrote to a place of its own.
     fn note_report(&mut self, path: PathBuf) {
-        let is_ours =
-            path.ends_with(super::pytest::REPORT) && path.to_string_lossy().contains("testrig-");
-        let is_fresh =
-            path.metadata().and_then(|it| it.modified()).is_ok_and(|at| at >= self.started);
+        let is_ours = path.ends_with(super::REPORT) && path.to_string_lossy().contains("testrig-");
+        let is_fresh = Stamp::of_file(&path).is_some_and(|stamp| stamp.is_since(self.started));
         if is_fresh && !is_ours && self.elsewhere.iter().all(|(known, _)| *known != path) {
             self.elsewhere.push((path, None));
         }
     }
 }
 
-impl Reader for PytestReader {
+impl Reader for ReportReader {
     fn line(&mut self, line: &str, _: &mut Results<'_>) -> Option<String> {
         if line.starts_with("ImportError while loading conftest") {
             self.conftest_error = Some(Capture::default());
@@ -75,7 +74,13 @@ impl Reader for PytestReader {
     }
 
     fn finish(&mut self, results: &mut Results<'_>) {
-        let written = self.elsewhere.drain(..).filter(|(path, before)| stamp(path) != *before);
+        // The project's own report, and the closing list, only repeat what the plug-in has said.
+        if results.runs_begun > 0 {
+            self.elsewhere.clear();
+            self.listed.clear();
+        }
+        let written =
+            self.elsewhere.drain(..).filter(|(path, before)| Stamp::of_file(path) != *before);
         let reports: Vec<PathBuf> =
             written.map(|(path, _)| path).chain(self.slot.reports()).collect();
         for report in &reports {
@@ -169,23 +174,6 @@ fn suite_of(class: &str, file: Option<String>, results: &mut Results<'_>) -> Vec
 fn without_banners(output: &str) -> String {
     let is_banner = |line: &&str| line.starts_with("---") && line.contains(" Captured ");
     output.lines().filter(|line| !is_banner(line)).collect::<Vec<_>>().join("\n")
-}
-
-/// `file` is the test file that could not be collected.
-fn import_problem(trace: &str, file: Option<String>) -> Problem {
-    let errors: Vec<&str> =
-        trace.lines().filter_map(|line| line.strip_prefix("E ")).map(str::trim).collect();
-    let is_exception =
-        |line: &&&str| line.split(':').next().is_some_and(|it| it.ends_with("Error"));
-    let cause = errors.iter().rfind(is_exception).or(errors.last()).copied();
-    let cause = cause.or_else(|| trace.lines().last()).unwrap_or_default();
-    let of_syntax = errors.iter().find_map(|line| stack::frame(line));
-    let place = of_syntax.or_else(|| stack::failure_location(trace));
-    let what = file.clone().unwrap_or_else(|| "conftest.py".into());
-    Problem::new(ProblemKind::Build, format!("cannot load {what}: {cause}"))
-        .in_test_file(what)
-        .at(place.or(file.map(|file| Location::new(file, None))))
-        .with_detail(trace)
 }
 
 /// `FAILED tests/test_calc.py::test_add[1] - assert -1 == 5`

@@ -1,93 +1,23 @@
-//! `cargo test`, and what it shares with nextest.
+//! A pattern in cargo's terms: a package, a target and a filter.
 
-use std::io;
 use std::path::Path;
 
 use testrig_files::{self as files, read_text};
 
-use super::libtest::LibtestReader;
-use super::{Call, Pattern, Reader, Tool, Workspace};
-
-pub(super) const REJECTIONS: &[&str] = &[
-    "error: unexpected argument",
-    "error: Unrecognized option",
-    "error: invalid value",
-    "error: a value is required",
-    "error: no test target named",
-    "error: no library targets",
-    "error: no bin target",
-    "error: package ID specification",
-    "error: manifest path",
-    "does not contain this feature",
-    "cannot be used with",
-    "cannot be used multiple times",
-];
-
-pub(super) struct CargoTest;
-
-impl Tool for CargoTest {
-    fn name(&self) -> &'static str {
-        "cargo test"
-    }
-
-    fn recognise(&self, program: &str, arguments: &[&str]) -> Option<usize> {
-        subcommand(program, arguments)
-            .filter(|&at| matches!(arguments[at], "test" | "t"))
-            .map(|at| at + 1)
-    }
-
-    fn ask_through_arguments(&self, call: &mut Call<'_>, _: &mut Workspace) -> io::Result<()> {
-        // Quiet output leaves out the names of passing tests.
-        call.remove(|word| matches!(word, "-q" | "--quiet"));
-        // Otherwise the first red binary hides all that follow.
-        if !call.has(&["--no-fail-fast"]) {
-            call.append(["--no-fail-fast"]);
-        }
-        Ok(())
-    }
-
-    fn select(
-        &self,
-        pattern: &Pattern<'_>,
-        call: &mut Call<'_>,
-        _: &mut Workspace,
-    ) -> io::Result<()> {
-        let selection = Selection::of(pattern, call.folder);
-        selection.choose_target(call);
-        if let Some(filter) = selection.filter {
-            call.pass_on(selection.is_exact.then_some("--exact"));
-            call.pass_on(filter.starts_with('-').then_some("--"));
-            call.pass_on([filter]);
-        }
-        Ok(())
-    }
-
-    fn reader(&self, _: &Workspace) -> Box<dyn Reader> {
-        Box::new(LibtestReader::default())
-    }
-
-    fn rejections(&self) -> &'static [&'static str] {
-        REJECTIONS
-    }
-}
-
-/// The position of cargo's subcommand, after `+toolchain` and global flags.
-pub(super) fn subcommand(program: &str, arguments: &[&str]) -> Option<usize> {
-    let at = arguments.iter().position(|word| !word.starts_with(['+', '-']))?;
-    matches!(program, "cargo" | "cross").then_some(at)
-}
+use crate::call::Call;
+use crate::pattern::Pattern;
 
 /// A pattern in cargo's terms.
 #[derive(Default)]
-pub(super) struct Selection {
+pub(in crate::tools) struct Narrowing {
     package: Option<String>,
     target: Vec<String>,
-    pub(super) filter: Option<String>,
-    pub(super) is_exact: bool,
+    pub(in crate::tools) filter: Option<String>,
+    pub(in crate::tools) is_exact: bool,
 }
 
-impl Selection {
-    pub(super) fn of(pattern: &Pattern<'_>, folder: &Path) -> Self {
+impl Narrowing {
+    pub(in crate::tools) fn of(pattern: &Pattern<'_>, folder: &Path) -> Self {
         match pattern {
             Pattern::Name(name) => Self { filter: Some((*name).to_owned()), ..Self::default() },
             Pattern::File(path) | Pattern::Folder(path) => Self::of_path(path, folder),
@@ -134,11 +64,16 @@ impl Selection {
         let modules = modules.iter().filter(|name| !matches!(**name, "mod" | "main"));
         let filter: String = modules.map(|name| format!("{name}::")).collect();
         let target = target.iter().map(|&word| word.to_owned()).collect();
-        Self { package, target, filter: Some(filter).filter(|it| !it.is_empty()), is_exact: false }
+        Self {
+            package,
+            target,
+            filter: Some(filter).filter(|filter| !filter.is_empty()),
+            is_exact: false,
+        }
     }
 
     /// Replaces the call's own choice of packages and targets, which would add to ours.
-    pub(super) fn choose_target(&self, call: &mut Call<'_>) {
+    pub(in crate::tools) fn choose_target(&self, call: &mut Call<'_>) {
         if let Some(package) = &self.package {
             call.remove(|word| matches!(word, "--workspace" | "--all"));
             call.remove_option(&["-p", "--package", "--exclude"]);

@@ -1,11 +1,16 @@
 //! `go test`.
 
-use std::io;
+mod output;
+mod packages;
+mod source;
+
+use std::path::Path;
 
 use testrig_files::{self as files, read_text};
+use testrig_model::Cancel;
 
-use super::go_output::GoReader;
-use super::{Call, Pattern, Reader, Tool, Workspace};
+pub(super) use self::output::GoReader;
+use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Tool, Workspace};
 use crate::pattern::literal_regex;
 
 const PATH_FLAGS: &[&str] = &[
@@ -40,14 +45,56 @@ impl Tool for GoTest {
         }
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, _: &mut Workspace) -> io::Result<()> {
+    fn abilities(&self) -> Abilities {
+        Abilities::BY_ARGUMENTS
+    }
+
+    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
         // Without `-count`, go replays earlier passes. The user's own comes later and wins.
         call.prepend(["-json", "-count=1"]);
+        call.remove(|word| word == "-failfast");
+        let task = &workspace.task;
+        if task.list {
+            // Subtests exist only once their parent runs, so the first level alone can be heeded.
+            let own = call.value(&["-run"]).and_then(|levels| levels.split('/').next());
+            call.prepend([format!("-list={}", own.filter(|own| !own.is_empty()).unwrap_or("."))]);
+        }
+        if let Some(folder) = &task.coverage {
+            call.remove_option(&["-coverprofile"]);
+            call.prepend([format!("-coverprofile={folder}/go.out")]);
+        }
+        let packages = match task.ids {
+            Some(_) => {
+                call.remove_option(&["-run"]);
+                Some(packages::select(call, workspace)?)
+            }
+            None => task.scope.packages.clone(),
+        };
+        if let Some(packages) = packages {
+            call.remove_paths(PATH_FLAGS);
+            call.prepend(packages);
+        }
         Ok(())
     }
 
+    fn affected(
+        &self,
+        changed: &[String],
+        project: &Path,
+        call: &Call<'_>,
+        cancel: &Cancel,
+    ) -> Option<Scope> {
+        packages::affected(changed, project, call, cancel)
+    }
+
+    fn file_of(&self, id: &str, project: &Path) -> Option<String> {
+        let folder =
+            source::Modules::around(&[project.to_owned()]).folder_of(id.split("::").next()?)?;
+        files::relative(project, folder.join("any_test.go"))
+    }
+
     /// Only `go test` knows these spellings; `-json` would change `go list` and `go vet` too.
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> io::Result<()> {
+    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
         if workspace.variable("GOFLAGS").is_none_or(|flags| flags.is_empty()) {
             workspace.set("GOFLAGS", saved_flags(workspace).unwrap_or_default());
         }
@@ -59,8 +106,8 @@ impl Tool for GoTest {
         &self,
         pattern: &Pattern<'_>,
         call: &mut Call<'_>,
-        _: &mut Workspace,
-    ) -> io::Result<()> {
+        workspace: &mut Workspace,
+    ) -> Prepared {
         let package_of = |file: &str| format!("./{}", files::folder(file));
         let (package, names) = match pattern {
             Pattern::Folder(path) => (Some(format!("./{path}/...")), None),
@@ -82,6 +129,7 @@ impl Tool for GoTest {
         if let Some(names) = names {
             call.remove_option(&["-run"]);
             call.prepend([format!("-run={names}")]);
+            workspace.task.text = Some(names);
         }
         if let Some(package) = package {
             call.remove_paths(PATH_FLAGS);
@@ -90,12 +138,12 @@ impl Tool for GoTest {
         Ok(())
     }
 
-    fn reader(&self, _: &Workspace) -> Box<dyn Reader> {
-        Box::new(GoReader::default())
+    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(GoReader::new(workspace))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {
-        super::go_output::REJECTIONS
+        output::REJECTIONS
     }
 
     fn signs_of_no_tests(&self) -> &'static [&'static str] {

@@ -1,11 +1,11 @@
 //! Bun's own runner, `bun test`.
 
-use std::io;
+use std::collections::BTreeSet;
 
-use testrig_model::{Event, TestResult};
+use testrig_model::{Cancel, Event, TestResult};
 
-use super::javascript::{load_problem, path_and_titles};
-use super::{Call, Pattern, Reader, Results, Tool, Workspace};
+use super::javascript::{load_problem, titles_with};
+use super::{Call, Pattern, Prepared, Reader, Results, Task, Tool, Workspace};
 use crate::reports::{Slot, junit_events};
 
 const REPORT: &str = "bun.xml";
@@ -25,18 +25,20 @@ impl Tool for BunTest {
         (program == "bun" && arguments.first() == Some(&"test")).then_some(1)
     }
 
-    fn ask_through_arguments(
-        &self,
-        call: &mut Call<'_>,
-        workspace: &mut Workspace,
-    ) -> io::Result<()> {
+    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
         call.remove(|word| word == "--watch");
         call.remove_option(&["--reporter", "--reporter-outfile"]);
         call.append(report_arguments(workspace));
+        if workspace.task.ids.is_some() {
+            let ids = workspace.task.each_id().map(|id| id.split_once("::").unwrap_or((id, "")));
+            let (paths, titles): (BTreeSet<&str>, Vec<&str>) = ids.unzip();
+            let titles: Vec<String> = titles.into_iter().map(titles_with).collect();
+            narrow(call, paths, Some(format!("^ ?({})$", titles.join("|"))));
+        }
         Ok(())
     }
 
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> io::Result<()> {
+    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
         workspace.extend("BUN_OPTIONS", " ", &report_arguments(workspace).join(" "));
         Ok(())
     }
@@ -46,27 +48,24 @@ impl Tool for BunTest {
         false
     }
 
-    fn select(
-        &self,
-        pattern: &Pattern<'_>,
-        call: &mut Call<'_>,
-        _: &mut Workspace,
-    ) -> io::Result<()> {
-        let (path, titles) = path_and_titles(pattern);
-        if let Some(titles) = titles {
-            call.remove_option(&["-t", "--test-name-pattern"]);
-            call.append([format!("--test-name-pattern={titles}")]);
-        }
-        if let Some(path) = path {
-            call.remove_paths(&["-r", "--config", "--coverage-dir", "--env-file", "--preload"]);
-            // Without `./` it is only a part of a path to look for.
-            call.append([format!("./{path}")]);
+    fn select(&self, pattern: &Pattern<'_>, call: &mut Call<'_>, _: &mut Workspace) -> Prepared {
+        match pattern {
+            Pattern::File(path) | Pattern::Folder(path) => narrow(call, [&**path], None),
+            Pattern::InFile(file, titles) => {
+                narrow(call, [&**file], Some(format!("^ ?{}$", titles_with(titles))))
+            }
+            Pattern::Name(name) => narrow(call, [], Some(titles_with(name))),
         }
         Ok(())
     }
 
-    fn reader(&self, workspace: &Workspace) -> Box<dyn Reader> {
-        Box::new(BunReader(Slot::new(workspace.path(REPORT))))
+    /// bun takes its titles in one argument, and for all of its files alike.
+    fn launches(&self, task: &Task, _: &Call<'_>, _: &Cancel) -> Vec<Task> {
+        task.in_batches(200)
+    }
+
+    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(BunReader(Slot::new(workspace.path(REPORT))))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {
@@ -87,9 +86,31 @@ impl Tool for BunTest {
     }
 }
 
+fn narrow<'a>(
+    call: &mut Call<'_>,
+    paths: impl IntoIterator<Item = &'a str>,
+    titles: Option<String>,
+) {
+    if let Some(titles) = titles {
+        call.remove_option(&["-t", "--test-name-pattern"]);
+        call.append([format!("--test-name-pattern={titles}")]);
+    }
+    // Without `./` it is only a part of a path to look for.
+    let paths: Vec<String> = paths.into_iter().map(|path| format!("./{path}")).collect();
+    if !paths.is_empty() {
+        call.remove_paths(&["-r", "--config", "--coverage-dir", "--env-file", "--preload"]);
+        call.append(paths);
+    }
+}
+
 struct BunReader(Slot);
 
 impl Reader for BunReader {
+    fn line(&mut self, line: &str, results: &mut Results<'_>) -> Option<String> {
+        results.was_cut_short |= line.starts_with("Bailed out after ");
+        None
+    }
+
     fn poll(&mut self, _: &mut Results<'_>) {
         self.0.poll();
     }

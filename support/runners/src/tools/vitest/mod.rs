@@ -1,0 +1,88 @@
+//! vitest. `scripts/vitest.cjs` selects and reports its tests.
+
+use std::path::Path;
+
+use testrig_model::{Cancel, Problem};
+
+use super::javascript::{preload, select_by_script, titles_with};
+use super::records::RecordReader;
+use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Tool, Workspace};
+use crate::{coverage, imports};
+
+const PATH_FLAGS: &[&str] =
+    &["-c", "-r", "--config", "--dir", "--exclude", "--outputFile", "--project", "--root"];
+
+pub(super) struct Vitest;
+
+impl Tool for Vitest {
+    fn name(&self) -> &'static str {
+        "vitest"
+    }
+
+    fn recognise(&self, program: &str, arguments: &[&str]) -> Option<usize> {
+        let has_subcommand = matches!(arguments.first(), Some(&("run" | "watch" | "dev")));
+        (program == "vitest").then_some(usize::from(has_subcommand))
+    }
+
+    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+        call.remove(|word| matches!(word, "--watch" | "-w"));
+        preload(workspace)
+    }
+
+    fn select(
+        &self,
+        pattern: &Pattern<'_>,
+        call: &mut Call<'_>,
+        workspace: &mut Workspace,
+    ) -> Prepared {
+        match select_by_script(pattern, call, workspace) {
+            Some(name) => {
+                call.remove_option(&["-t", "--testNamePattern"]);
+                call.append([format!("--testNamePattern={}", titles_with(name))]);
+            }
+            // The script only narrows what the call takes, and the pattern may lie outside that.
+            None => call.remove_paths(PATH_FLAGS),
+        }
+        Ok(())
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities::BY_SCRIPT
+    }
+
+    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
+        preload(workspace)
+    }
+
+    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(RecordReader::new(workspace))]
+    }
+
+    fn affected(
+        &self,
+        changed: &[String],
+        project: &Path,
+        call: &Call<'_>,
+        _: &Cancel,
+    ) -> Option<Scope> {
+        imports::javascript::for_own_graph(changed, project, call)
+    }
+
+    fn missing_collector(&self, output: &str) -> Option<Problem> {
+        let (_, rest) = output.split_once("Cannot find dependency '")?;
+        let name = rest.split('\'').next().filter(|name| name.starts_with("@vitest/coverage-"))?;
+        Some(coverage::missing_collector(name, &format!("npm install --save-dev {name}")))
+    }
+
+    fn rejections(&self) -> &'static [&'static str] {
+        &["CACError", "failed to load config from"]
+    }
+
+    fn signs_of_no_tests(&self) -> &'static [&'static str] {
+        &["No test files found"]
+    }
+
+    fn writes_reports(&self) -> bool {
+        true
+    }
+}
