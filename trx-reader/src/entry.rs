@@ -15,7 +15,6 @@ pub(crate) enum Wanted {
 pub(crate) enum Entry {
     Event(Event),
     /// A result that was not wanted in full.
-    #[cfg_attr(not(feature = "files"), expect(dead_code))]
     Counted(Outcome),
 }
 

@@ -22,10 +22,10 @@ pub enum ErrorKind {
     /// The file could not be opened or read.
     #[error("cannot be read: {0}")]
     Io(#[from] io::Error),
-    /// It holds no element at all.
+    /// It holds nothing at all.
     #[error("the report is empty")]
     Empty,
-    /// It ends before its root element does.
+    /// It ends in the middle.
     #[error("the report is cut off")]
     Truncated,
     /// It breaks the rules of its syntax.
@@ -53,15 +53,15 @@ pub enum ErrorKind {
     /// It nests more deeply than [`MAX_DEPTH`].
     #[error("elements nest more than {MAX_DEPTH} deep")]
     TooDeep,
-    /// One tag is longer than [`MAX_TAG_BYTES`].
-    #[error("one tag is longer than {} MiB", MAX_TAG_BYTES >> 20)]
+    /// One tag, line or value is longer than [`MAX_TAG_BYTES`].
+    #[error("one tag, line or value is longer than {} MiB", MAX_TAG_BYTES >> 20)]
     TooLong,
 }
 
 fn other_content(found: crate::Format) -> String {
     match found {
-        crate::Format::Cobertura => "it holds coverage, as Cobertura".into(),
         crate::Format::Json => "it is a testrig JSON report of the other kind".into(),
+        coverage if coverage.holds_coverage() => format!("it holds coverage, as {coverage}"),
         results => format!("it holds test results, as {results}"),
     }
 }

@@ -1,4 +1,4 @@
-//! Reads TRX, JUnit and Cobertura reports as their many producers really write them.
+//! Reads test and coverage reports as their many producers really write them.
 //!
 //! ```
 //! let trx = r#"<TestRun xmlns="http://microsoft.com/schemas/VisualStudio/TeamTest/2010">
@@ -15,7 +15,8 @@
 //! | To | Use |
 //! |---|---|
 //! | Read one report, whatever its format | [`read_tests`], [`read_coverage`]; [`detect`] names the format |
-//! | Read one format, whole or as a stream | `read` and `Reader` in [`trx`], [`junit`] and [`cobertura`] |
+//! | Read results in one format, whole or as a stream | `read` and `Reader` in [`trx`], [`junit`], [`nunit`], [`xunit`] and [`ctrf`] |
+//! | Read coverage in one format, likewise | The same in [`cobertura`], [`lcov`], [`jacoco`], [`go`], [`opencover`] and [`clover`] |
 //! | Find, read and merge many | `files::Reports`, with the default feature `files` |
 //!
 //! A [`Run`] holds one [`TestResult`] for each test or data row, and a [`Problem`] for each failure
@@ -34,28 +35,48 @@
 //! # Ok::<(), trx_reader::Error>(())
 //! ```
 //!
-//! Every reader takes any [`BufRead`](std::io::BufRead) in UTF-8, UTF-16 or a declared legacy
-//! encoding. Figures come from a report's body, never its header. A DOCTYPE is skipped, so nothing
+//! Every reader takes any [`BufRead`](std::io::BufRead) in UTF-8, in UTF-16 with a byte-order mark,
+//! or in the encoding that its XML declares.
+//! Figures come from a report's body, never its header. A DOCTYPE is skipped, so nothing
 //! is fetched or expanded. A report that is empty, cut off or of another format is an [`Error`],
 //! never an empty success. The [`limits`] are far above real use.
 
+// Some of what a report says matters only to the merge of many.
+#![cfg_attr(not(feature = "files"), allow(dead_code))]
+
+pub mod clover;
 pub mod cobertura;
+pub mod ctrf;
+mod detect;
+mod dotnet;
 mod entry;
 mod error;
 #[cfg(feature = "files")]
 pub mod files;
 mod format;
+pub mod go;
+mod input;
+pub mod jacoco;
 mod json;
 pub mod junit;
+pub mod lcov;
 pub mod limits;
+mod listing;
+mod mark;
 mod names;
 mod numbers;
+pub mod nunit;
+pub mod opencover;
+mod paths;
 mod properties;
+mod record;
 pub mod trx;
 mod xml;
+pub mod xunit;
 
+pub use detect::detect;
 pub use error::{Error, ErrorKind};
-pub use format::{Format, detect, read_coverage, read_tests, test_events};
+pub use format::{Format, read_coverage, read_tests, test_events};
 pub use testrig_model as model;
 pub use testrig_model::{
     Attempt, Coverage, CoverageSummary, Event, EventSink, FileCoverage, LineCoverage, Location,

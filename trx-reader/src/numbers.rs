@@ -43,24 +43,46 @@ pub(crate) fn time_span(text: &str) -> Option<Duration> {
 
 /// A count such as `3`, `3.0` or `1e+20`. One that overflowed into the negative was still hit.
 #[inline]
-pub(crate) fn count(text: &str) -> Option<u64> {
-    digits(text.as_bytes()).or_else(|| unusual_count(text))
+pub(crate) fn count(text: &(impl AsRef<[u8]> + ?Sized)) -> Option<u64> {
+    digits(text.as_ref()).or_else(|| unusual_count(text.as_ref()))
 }
 
 #[cold]
-fn unusual_count(text: &str) -> Option<u64> {
-    text.parse().ok().or_else(|| {
-        let number =
-            text.replace(',', ".").parse::<f64>().ok().filter(|number| !number.is_nan())?;
-        Some(if number < 0.0 { u64::from(number < -1.0) } else { number.ceil() as u64 })
-    })
+fn unusual_count(text: &[u8]) -> Option<u64> {
+    let text = str::from_utf8(text).ok()?.trim();
+    if let Ok(count) = text.parse() {
+        return Some(count);
+    }
+    let number: f64 = text.replace(',', ".").parse().ok()?;
+    if number.is_nan() {
+        None
+    } else if number < 0.0 {
+        Some(u64::from(number < -1.0))
+    } else {
+        Some(number.ceil() as u64)
+    }
+}
+
+/// The number of a line or a column.
+#[inline]
+pub(crate) fn line_number(text: &(impl AsRef<[u8]> + ?Sized)) -> Option<u32> {
+    count(text)?.try_into().ok()
 }
 
 /// Plain digits, too few to overflow.
 #[inline]
-fn digits(text: &[u8]) -> Option<u64> {
-    let add = |sum, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
-    (1..20).contains(&text.len()).then(|| text.iter().try_fold(0, add))?
+pub(crate) fn digits(text: &[u8]) -> Option<u64> {
+    if !(1..20).contains(&text.len()) {
+        return None;
+    }
+    let mut sum = 0;
+    for byte in text {
+        if !byte.is_ascii_digit() {
+            return None;
+        }
+        sum = sum * 10 + u64::from(byte - b'0');
+    }
+    Some(sum)
 }
 
 /// The two counts in `50% (1/2)`.

@@ -9,12 +9,14 @@ pub(crate) const NAME: &str = "testrig";
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub(crate) struct Extras {
+    project: Option<String>,
+    class_name: Option<String>,
     suite: Option<Vec<String>>,
     name: Option<String>,
     case: Option<String>,
     framework: Option<String>,
     named_by: Option<NamedBy>,
-    reason: Option<Reason>,
+    pub(crate) reason: Option<Reason>,
     location: Option<Location>,
     categories: Vec<String>,
     attempts: Vec<testrig_model::Attempt>,
@@ -29,11 +31,24 @@ impl Extras {
 
     pub(crate) fn apply(&self, test: &mut TestResult) {
         if let Some(name) = &self.name {
-            (test.name, test.case) = (name.clone(), self.case.clone());
+            test.name.clone_from(name);
+            test.case.clone_from(&self.case);
             test.named_by = self.named_by.unwrap_or_default();
         }
-        let suite = self.suite.clone().unwrap_or_else(|| std::mem::take(&mut test.suite));
-        test.set_suite(suite);
+        match &self.suite {
+            Some(suite) => {
+                test.set_suite(suite.clone());
+                test.class_name.clone_from(&self.class_name);
+                test.project.clone_from(&self.project);
+            }
+            None => {
+                // The name may be new, and the id is made from it.
+                let class_name = test.class_name.take();
+                let suite = std::mem::take(&mut test.suite);
+                test.set_suite(suite);
+                test.class_name = class_name;
+            }
+        }
         test.framework = self.framework.clone().or(test.framework.take());
         test.reason = self.reason.or(test.reason);
         test.location = self.location.clone().or(test.location.take());

@@ -1,8 +1,8 @@
 //! Which lines, branches and methods ran.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Coverage {
     files: BTreeMap<String, FileCoverage>,
+    without_lines: BTreeSet<String>,
 }
 
 /// The coverage of one source file.
@@ -66,7 +67,8 @@ pub struct MethodCoverage {
 }
 
 /// How much of something is covered. It displays as a percentage, rounded down.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Ratio {
     /// How many ran.
     pub covered: u64,
@@ -96,62 +98,71 @@ pub struct CoverageSummary {
 }
 
 impl Coverage {
-    /// Adds a file, or merges it into the one with its path. A file without lines is left out.
-    ///
-    /// Hits add up, and so do a line's branches where both parts say which were taken. Cobertura
-    /// only says how many, and then the higher count stands: it may be too low, never too high.
+    /// Adds a file, or [merges](FileCoverage::merge) it into the one with its path. A file without
+    /// lines is only noted as [mentioned](Self::mentions).
     pub fn add(&mut self, mut file: FileCoverage) {
         if file.lines.is_empty() {
+            if !self.files.contains_key(&file.path) {
+                self.without_lines.insert(file.path);
+            }
             return;
         }
-        if let Some(known) = self.files.remove(&file.path) {
-            file.lines.extend(known.lines);
-            file.methods.extend(known.methods);
+        self.without_lines.remove(&file.path);
+        match self.files.entry(file.path.clone()) {
+            Entry::Occupied(known) => known.into_mut().merge(file),
+            Entry::Vacant(place) => {
+                file.put_in_order();
+                place.insert(file);
+            }
         }
-        file.lines.sort_by_key(|line| line.number);
-        file.lines.dedup_by(|next, line| {
-            (next.number == line.number).then(|| line.merge(next)).is_some()
-        });
-        file.lines.shrink_to_fit();
-        file.methods.sort_by(|one, other| (one.line, &one.name).cmp(&(other.line, &other.name)));
-        file.methods.dedup_by(|next, method| {
-            let is_same = next.line == method.line && next.name == method.name;
-            is_same.then(|| method.hits = method.hits.saturating_add(next.hits)).is_some()
-        });
-        self.files.insert(file.path.clone(), file);
     }
 
     /// Gives files the paths that `new_path` has for them, and merges those that then share one.
     #[must_use]
-    pub fn renamed(mut self, new_path: impl Fn(&str) -> Option<String>) -> Self {
-        for mut file in std::mem::take(&mut self.files).into_values() {
+    pub fn renamed(self, new_path: impl Fn(&str) -> Option<String>) -> Self {
+        let mut renamed = Self::default();
+        for mut file in self.into_all_files() {
             file.path = new_path(&file.path).unwrap_or(file.path);
-            self.add_ordered(file);
+            renamed.add(file);
         }
-        self
+        renamed
     }
 
     /// Adds all of `other`.
     pub fn merge(&mut self, other: Self) {
-        other.into_iter().for_each(|file| self.add_ordered(file));
+        self.extend(other.into_all_files());
     }
 
     /// Leaves out the files for whose path `keep` is false.
     pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
         self.files.retain(|path, _| keep(path));
+        self.without_lines.retain(|path| keep(path));
     }
 
-    /// A file that comes from a `Coverage` needs no pass over its lines, unless it is merged.
-    fn add_ordered(&mut self, file: FileCoverage) {
-        match self.files.entry(file.path.clone()) {
-            Entry::Vacant(entry) => _ = entry.insert(file),
-            Entry::Occupied(_) => self.add(file),
-        }
-    }
-
-    /// The files, in the order of their paths.
+    /// The files that have lines to cover, in the order of their paths.
     pub fn files(&self) -> impl Iterator<Item = &FileCoverage> + Clone {
         self.files.values()
+    }
+
+    /// The file with this path, if it has lines to cover.
+    pub fn file(&self, path: &str) -> Option<&FileCoverage> {
+        self.files.get(path)
+    }
+
+    /// The paths of the files that were measured and have no line to cover.
+    pub fn files_without_lines(&self) -> impl Iterator<Item = &str> + Clone {
+        self.without_lines.iter().map(String::as_str)
+    }
+
+    /// Whether the file was measured, even if it has no line to cover.
+    pub fn mentions(&self, path: &str) -> bool {
+        self.files.contains_key(path) || self.without_lines.contains(path)
+    }
+
+    /// Every file that was measured, those without lines too.
+    pub fn into_all_files(self) -> impl Iterator<Item = FileCoverage> {
+        let empty = self.without_lines.into_iter().map(|path| FileCoverage::new(path, Vec::new()));
+        self.files.into_values().chain(empty)
     }
 
     /// The totals.
@@ -171,7 +182,9 @@ impl IntoIterator for Coverage {
 
 impl Extend<FileCoverage> for Coverage {
     fn extend<I: IntoIterator<Item = FileCoverage>>(&mut self, files: I) {
-        files.into_iter().for_each(|file| self.add(file));
+        for file in files {
+            self.add(file);
+        }
     }
 }
 
@@ -189,6 +202,49 @@ impl FileCoverage {
         Self { path: path.into(), lines, methods: Vec::new() }
     }
 
+    /// Adds another measurement of the same file.
+    ///
+    /// Hits add up, and so do a line's branches where both say which were taken. Cobertura and
+    /// JaCoCo only say how many, and then the higher count stands: it may be too low, never too high.
+    pub fn merge(&mut self, other: Self) {
+        let mut pairs = self.lines.iter().zip(&other.lines);
+        let has_same_lines = self.lines.len() == other.lines.len()
+            && pairs.all(|(line, other)| line.number == other.number);
+        // That is the usual case, and it needs no sorting.
+        if has_same_lines {
+            for (line, other) in self.lines.iter_mut().zip(&other.lines) {
+                line.merge(other);
+            }
+        } else {
+            self.lines.extend(other.lines);
+        }
+        self.methods.extend(other.methods);
+        self.put_in_order();
+    }
+
+    /// Sorts the lines and the methods, and merges those that are listed twice.
+    pub fn put_in_order(&mut self) {
+        if !self.lines.is_sorted_by(|line, next| line.number < next.number) {
+            self.lines.sort_by_key(|line| line.number);
+            self.lines.dedup_by(|next, line| {
+                let is_same = next.number == line.number;
+                if is_same {
+                    line.merge(next);
+                }
+                is_same
+            });
+        }
+        self.lines.shrink_to_fit();
+        self.methods.sort_by(|one, other| (one.line, &one.name).cmp(&(other.line, &other.name)));
+        self.methods.dedup_by(|next, method| {
+            let is_same = next.line == method.line && next.name == method.name;
+            if is_same {
+                method.hits = method.hits.saturating_add(next.hits);
+            }
+            is_same
+        });
+    }
+
     /// Its totals.
     pub fn summary(&self) -> CoverageSummary {
         CoverageSummary::of([self])
@@ -198,7 +254,8 @@ impl FileCoverage {
     pub fn uncovered(&self) -> impl Iterator<Item = RangeInclusive<u32>> {
         let stretches = self.lines.chunk_by(|line, next| line.hits == 0 && next.hits == 0);
         stretches.filter_map(|lines| {
-            Some(lines.first().filter(|it| it.hits == 0)?.number..=lines.last()?.number)
+            let first = lines.first().filter(|line| line.hits == 0)?;
+            Some(first.number..=lines.last()?.number)
         })
     }
 
@@ -226,7 +283,7 @@ impl LineCoverage {
     /// Adds its branches, each as whether it was taken. Past the 32nd they are only counted.
     #[must_use]
     pub fn with_each_branch(mut self, taken: impl IntoIterator<Item = bool>) -> Self {
-        (self.branches_valid, self.branches_covered, self.branches_taken) = (0, 0, 0);
+        self = Self::new(self.number, self.hits);
         for is_taken in taken.into_iter().map(u32::from) {
             self.branches_taken |= is_taken.checked_shl(self.branches_valid).unwrap_or(0);
             self.branches_covered = self.branches_covered.saturating_add(is_taken);
@@ -273,6 +330,22 @@ impl CoverageSummary {
                 file.methods.iter().filter(|method| method.hits > 0).count() as u64;
         }
         sum
+    }
+
+    /// Adds the totals of other files.
+    pub fn add(&mut self, other: &Self) {
+        self.files += other.files;
+        self.lines_valid += other.lines_valid;
+        self.lines_covered += other.lines_covered;
+        self.branches_valid += other.branches_valid;
+        self.branches_covered += other.branches_covered;
+        self.methods_valid += other.methods_valid;
+        self.methods_covered += other.methods_covered;
+    }
+
+    /// The methods.
+    pub fn methods(&self) -> Ratio {
+        Ratio { covered: self.methods_covered, valid: self.methods_valid }
     }
 
     /// The lines.

@@ -132,6 +132,9 @@ pub struct TestResult {
     pub suite: Vec<String>,
     /// The test's own name.
     pub name: String,
+    /// Its class as its report names it, where that is not `suite` joined by dots.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class_name: Option<String>,
     /// What tells this data row or subtest from the others of its test.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub case: Option<String>,
@@ -196,6 +199,7 @@ impl TestResult {
             project: None,
             suite,
             name,
+            class_name: None,
             case: None,
             framework: None,
             named_by: NamedBy::Source,
@@ -219,6 +223,7 @@ impl TestResult {
     pub fn set_suite(&mut self, suite: Vec<String>) {
         self.id = id_of(&suite, &self.name);
         self.suite = suite;
+        self.class_name = None;
     }
 
     /// The `id` with the `project`, the `case` and the `framework`: what tells this result from

@@ -34,6 +34,14 @@ impl Summary {
             Outcome::Skipped => self.skipped += 1,
         }
     }
+
+    /// Counts those of `other` too.
+    pub fn add(&mut self, other: Self) {
+        self.total += other.total;
+        self.passed += other.passed;
+        self.failed += other.failed;
+        self.skipped += other.skipped;
+    }
 }
 
 impl fmt::Display for Summary {

@@ -4,8 +4,8 @@ use std::io::BufRead;
 
 use testrig_model::{FileCoverage, LineCoverage, MethodCoverage};
 
+use crate::numbers;
 use crate::xml::{self, Element, Value, Xml, filled};
-use crate::{ErrorKind, numbers};
 
 /// A class as the report has it.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,11 +61,11 @@ impl Class {
         while let Some(child) = xml.child()? {
             if child.name() == "lines" { read_lines(xml, lines)? } else { xml.skip()? }
         }
-        let own = || lines[first..].iter();
-        let place = own().map(|line| line.number).min().zip(own().map(|line| line.hits).max());
-        self.coverage
-            .methods
-            .extend(place.map(|(line, hits)| MethodCoverage::new(name, line, hits)));
+        let own = &lines[first..];
+        if let Some(start) = own.iter().map(|line| line.number).min() {
+            let hits = own.iter().map(|line| line.hits).max().unwrap_or(0);
+            self.coverage.methods.push(MethodCoverage::new(name, start, hits));
+        }
         Ok(true)
     }
 }
@@ -77,9 +77,8 @@ fn read_lines(xml: &mut Xml<impl BufRead>, lines: &mut Vec<LineCoverage>) -> xml
             continue;
         }
         let [number, hits, branches] = tag.attributes(["number", "hits", "condition-coverage"])?;
-        let number = count("number", number)?.try_into().map_err(|_| bad("number", "too large"))?;
-        let line = LineCoverage::new(number, count("hits", hits)?);
-        let (covered, valid) = match branches.and_then(|it| numbers::out_of(it.raw())) {
+        let line = LineCoverage::new(xml::line_number("number", number)?, xml::count("hits", hits)?);
+        let (covered, valid) = match branches.and_then(|text| numbers::out_of(text.raw())) {
             Some(counts) => xml.skip().map(|()| counts)?,
             None => read_conditions(xml)?,
         };
@@ -91,7 +90,8 @@ fn read_lines(xml: &mut Xml<impl BufRead>, lines: &mut Vec<LineCoverage>) -> xml
 /// grcov gives no counts, but one `condition` for each branch, covered 0 or 1.
 #[inline]
 fn read_conditions(xml: &mut Xml<impl BufRead>) -> xml::Result<(u32, u32)> {
-    let (mut covered, mut valid) = (0_u32, 0_u32);
+    let mut covered = 0_u32;
+    let mut valid = 0_u32;
     xml.visit(|tag| {
         let [coverage] = tag.attributes(["coverage"])?;
         if let Some(taken @ ("0" | "1")) = coverage.as_ref().map(Value::raw) {
@@ -101,16 +101,4 @@ fn read_conditions(xml: &mut Xml<impl BufRead>) -> xml::Result<(u32, u32)> {
         Ok(())
     })?;
     Ok((covered, valid))
-}
-
-#[inline]
-fn count(name: &str, value: Option<Value<'_>>) -> xml::Result<u64> {
-    let value = value.ok_or_else(|| bad(name, "missing"))?;
-    numbers::count(value.raw())
-        .ok_or_else(|| bad(name, &format!("`{}`", testrig_model::text::clip(value.raw(), 40))))
-}
-
-#[cold]
-fn bad(name: &str, what: &str) -> ErrorKind {
-    ErrorKind::Malformed(format!("a line's `{name}` must be a count, but is {what}"))
 }

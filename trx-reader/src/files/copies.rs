@@ -1,66 +1,99 @@
-//! Finds files that are the same report.
+//! Leaves out reports that would count a run twice: copies, and merges of reports that are there.
 
-use std::collections::HashMap;
-use std::fs::File;
-use std::hash::{DefaultHasher, Hasher};
-use std::io::{self, Read};
-use std::path::Path;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
-use super::find::Found;
+use testrig_model::MergedReport;
+
+use super::Kind;
+use super::survey::Report;
 use crate::trx::framework_in;
 
-/// The files in groups of equal content, in the order of their paths. A group's first is to be read.
-pub(super) fn group(mut files: Vec<Found>) -> Vec<Vec<Found>> {
-    files.sort_by(|one, other| one.path.cmp(&other.path));
-    let size = |it: &Found| {
-        it.path.metadata().ok().filter(|it| it.is_file() && it.len() > 0).map(|it| it.len())
-    };
-    let sizes: Vec<Option<u64>> = files.iter().map(size).collect();
-    let mut with_size = HashMap::new();
-    sizes.iter().for_each(|size| *with_size.entry(*size).or_insert(0) += 1);
-
-    let (mut groups, mut positions) = (Vec::<Vec<Found>>::new(), HashMap::new());
-    for (file, size) in files.into_iter().zip(sizes) {
-        // Only files of one size need to be read twice. A pipe cannot be.
-        let content = size.filter(|_| with_size[&size] > 1).and_then(|_| hash(&file.path).ok());
-        // Without timings, the reports of two target frameworks can be equal to the byte.
-        let name = file.path.to_string_lossy();
-        let key = (
-            size,
-            content,
-            if content.is_some() { framework_in(&name).unwrap_or_default() } else { &name }
-                .to_owned(),
-        );
-        let at = *positions.entry(key).or_insert(groups.len());
-        groups.resize_with(groups.len().max(at + 1), Vec::new);
-        groups[at].push(file);
+/// The reports less their copies. Of equal ones, that named most directly stays.
+pub(super) fn without_copies<'a>(
+    reports: Vec<&'a Report>,
+    mut package_of: impl FnMut(&Report) -> Option<String>,
+    warnings: &mut Vec<String>,
+) -> Vec<&'a Report> {
+    let mut with_size: HashMap<Option<u64>, usize> = HashMap::new();
+    for report in &reports {
+        *with_size.entry(report.size).or_default() += 1;
     }
-    groups
-        .iter_mut()
-        .for_each(|group| group.sort_by_key(|file| (file.origin, file.path.components().count())));
-    groups
+    let mut by_rank = reports;
+    by_rank.sort_by_key(|report| (report.origin, report.path.components().count()));
+    let mut originals: HashMap<_, &Report> = HashMap::new();
+    let mut kept = Vec::new();
+    for report in by_rank {
+        // Only files of one size need to be read twice.
+        let digest = if with_size[&report.size] > 1 { report.digest() } else { None };
+        let Some(digest) = digest else {
+            kept.push(report);
+            continue;
+        };
+        // Without timings, the reports of two target frameworks, or two packages, can be equal.
+        let framework = framework_in(&report.name()).map(str::to_owned);
+        match originals.entry((digest, framework, package_of(report))) {
+            Entry::Vacant(place) => kept.push(*place.insert(report)),
+            // VSTest always keeps a copy under `In/`, so that one is no news.
+            Entry::Occupied(_) if report.path.iter().any(|part| part == "In") => {}
+            Entry::Occupied(original) => warnings.push(format!(
+                "{} is a copy of {}, so they count once",
+                report.name(),
+                original.get().name()
+            )),
+        }
+    }
+    kept.sort_by(|one, other| one.path.cmp(&other.path));
+    kept
 }
 
-/// Says that a copy was left out, unless it is the one that VSTest always makes under `In/`.
-pub(super) fn warning(group: &[Found]) -> Option<String> {
-    let (first, others) = group.split_first()?;
-    let is_news = |it: &&Found| {
-        it.path.iter().all(|part| part != "In")
-            && it.path.canonicalize().ok() != first.path.canonicalize().ok()
-    };
-    let copy = others.iter().find(is_news)?;
-    Some(format!(
-        "{} is a copy of {}, so they count once",
-        copy.path.display(),
-        first.path.display()
-    ))
+/// Tells whether what a merged report was made from is among the reports at hand.
+pub(super) struct AtHand<'a> {
+    reports: Vec<&'a Report>,
+    /// Of the reports that are no merges, so that two merges cannot stand in for each other.
+    paths: HashSet<&'a Path>,
+    digests: Option<HashSet<&'a str>>,
 }
 
-fn hash(path: &Path) -> io::Result<u64> {
-    let (mut file, mut hasher, mut buffer) = (File::open(path)?, DefaultHasher::new(), Vec::new());
-    while file.by_ref().take(1 << 16).read_to_end(&mut buffer)? > 0 {
-        hasher.write(&buffer);
-        buffer.clear();
+impl<'a> AtHand<'a> {
+    pub(super) fn new(reports: Vec<&'a Report>) -> Self {
+        let raw = reports.iter().filter(|report| !is_merge(report));
+        let paths = raw.map(|report| report.real_path.as_path()).collect();
+        Self { reports, paths, digests: None }
     }
-    Ok(hasher.finish())
+
+    pub(super) fn has(&mut self, source: &MergedReport, merge: &Report) -> bool {
+        if path_of(source, merge).is_some_and(|path| self.paths.contains(path.as_path())) {
+            return true;
+        }
+        let digests = self
+            .digests
+            .get_or_insert_with(|| self.reports.iter().filter_map(|other| other.digest()).collect());
+        source.digest.as_deref().is_some_and(|digest| digests.contains(digest))
+    }
+
+    /// Whether `report` is a merge of reports that are all at hand.
+    pub(super) fn covers(&mut self, report: &Report, kind: Kind) -> bool {
+        let sources = sources_of(report, kind);
+        !sources.is_empty() && sources.iter().all(|source| self.has(source, report))
+    }
+}
+
+pub(super) fn is_merge(report: &Report) -> bool {
+    report.outline().is_some_and(|outline| outline.mark.merged_from.is_some())
+}
+
+/// What testrig recorded as the inputs of a merge.
+pub(super) fn sources_of(report: &Report, kind: Kind) -> &[MergedReport] {
+    let merged_from = report.outline().and_then(|outline| outline.mark.merged_from.as_ref());
+    match (merged_from, kind) {
+        (Some(merged_from), Kind::Tests) => &merged_from.tests,
+        (Some(merged_from), Kind::Coverage) => &merged_from.coverage,
+        (None, _) => &[],
+    }
+}
+
+pub(super) fn path_of(source: &MergedReport, merge: &Report) -> Option<PathBuf> {
+    Some(testrig_files::tidy(&merge.real_path.parent()?.join(source.path.as_ref()?)))
 }

@@ -9,135 +9,168 @@
 //! ```
 //!
 //! Reports are read in the order of their paths, so the order in which they are named does not
-//! matter. A file that is named twice, or is a copy of another, counts once. Nothing else is
-//! collapsed: a test that is in two different reports ran twice.
+//! matter. Every input must give a report, and every report must be read to its end: whatever is
+//! left over becomes a [`Problem`].
+//!
+//! A run counts once, also if its file is named twice, was copied, was written in several formats
+//! or is part of an earlier merge that lies beside it. Nothing else is collapsed: a test that is in
+//! two different reports ran twice. Two paths in coverage are one file only where that is shown.
 
+mod anchor;
+mod checkout;
 mod copies;
+mod coverage;
 mod filter;
 mod find;
+mod merger;
+mod outputs;
 mod parallel;
+mod placing;
+mod projects;
+mod results;
+mod selection;
 mod shards;
-mod unify;
+mod survey;
+mod twins;
+mod unread;
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
-use testrig_model::text::counted;
-use testrig_model::{Coverage, Event, EventSink, Outcome, Problem, ProblemKind, Reason, Summary};
+use testrig_model::{Coverage, EventSink, Problem, Summary};
 
+pub use self::checkout::{PathMap, PathMapError};
+pub use self::coverage::MergedCoverage;
 pub use self::filter::PathFilter;
-use self::find::{Found, Origin};
+use self::find::Origin;
 pub use self::find::{GlobError, matching};
-use crate::entry::{Entry, Wanted};
-use crate::{Error, ErrorKind, format, trx};
-
-const BUFFER_BYTES: usize = 64 << 10;
+pub use self::results::{MergedTests, TestOptions};
+use self::survey::Report;
 
 /// A set of report files.
-#[derive(Debug)]
 pub struct Reports {
-    found: Vec<Found>,
-    /// The inputs, for saying that one of them gave no report.
-    inputs: Vec<PathBuf>,
-    problems: Vec<Problem>,
+    inputs: Vec<Input>,
+    /// In the order of their paths, each file once.
+    reports: Vec<Report>,
+    is_baseline: bool,
+    /// Results are expected, and coverage is welcome beside them.
+    has_both_kinds: bool,
 }
 
-/// What came of trying to read a file.
-enum Ending {
-    Read,
-    /// It lay in a folder or matched a glob, and is something else. `true` if we can read its kind.
-    Skipped(bool),
-    Failed(Box<Problem>),
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    Tests,
+    Coverage,
+}
+
+/// A file, a folder or a glob, as it was named.
+struct Input {
+    text: PathBuf,
+    /// The folder that all of its files are under.
+    folder: PathBuf,
+    /// It is a folder or a glob.
+    is_search: bool,
+    /// It was named for its coverage alone.
+    is_for_coverage: bool,
+    problems: Vec<Problem>,
 }
 
 impl Reports {
     /// Each input is a file, a folder, a glob, or `-` for standard input.
     ///
-    /// In a folder, at any depth, `.trx`, `.xml` and `.json` files are tried, and those of other
-    /// formats are passed over. An input that gives no report at all becomes a problem.
+    /// In a folder, at any depth and through links, the files that may be reports are looked at,
+    /// and those that are something else are passed over.
     pub fn find<P: AsRef<Path>>(inputs: impl IntoIterator<Item = P>) -> Self {
-        let mut inputs: Vec<PathBuf> =
-            inputs.into_iter().map(|input| input.as_ref().to_owned()).collect();
-        inputs.sort();
-        inputs.dedup();
-        let (mut found, mut problems) = (Vec::new(), Vec::new());
-        inputs.retain(|input| match find::expand(input) {
-            Ok(files) => {
-                found.extend(files);
-                true
-            }
-            Err(problem) => {
-                problems.push(problem);
-                false
-            }
-        });
-        Self { found, inputs, problems }
+        Self::of(inputs.into_iter().map(|input| (input.as_ref().to_owned(), false)).collect())
     }
 
-    /// Leaves out these files where a folder or a glob has them, such as reports about to be written.
+    /// Like [`find`](Self::find), for reading both kinds. The inputs of `tests` must give results,
+    /// and the coverage that they hold counts too. Those of `coverage` give only that.
+    pub fn find_both<P: AsRef<Path>>(tests: &[P], coverage: &[P]) -> Self {
+        let tests = tests.iter().map(|input| (input.as_ref().to_owned(), false));
+        let coverage = coverage.iter().map(|input| (input.as_ref().to_owned(), true));
+        Self { has_both_kinds: true, ..Self::of(tests.chain(coverage).collect()) }
+    }
+
+    fn of(mut named: Vec<(PathBuf, bool)>) -> Self {
+        named.sort();
+        named.dedup();
+        let mut inputs = Vec::new();
+        // By real path: how it was named most directly, and the inputs that gave it.
+        let mut found: BTreeMap<PathBuf, ((Origin, PathBuf), Vec<usize>)> = BTreeMap::new();
+        for (index, (text, is_for_coverage)) in named.into_iter().enumerate() {
+            let mut problems = Vec::new();
+            let expansion = find::expand(&text).unwrap_or_else(|error| {
+                problems.push(error.into());
+                find::Expansion::default()
+            });
+            let is_search = !matches!(expansion.files[..], [(_, Origin::Named)]);
+            for (path, error) in expansion.unreachable {
+                problems.push(find::unreachable_problem(&path, error));
+            }
+            for (path, origin) in expansion.files {
+                let entry = found.entry(real_path(&path));
+                let naming = (origin, path);
+                let (best, givers) = entry.or_insert_with(|| (naming.clone(), Vec::new()));
+                if naming < *best {
+                    *best = naming;
+                }
+                givers.push(index);
+            }
+            let folder = expansion.folder;
+            inputs.push(Input { text, folder, is_search, is_for_coverage, problems });
+        }
+
+        let mut reports = Vec::new();
+        for (real_path, ((origin, path), givers)) in found {
+            let mut report = Report::survey(path, real_path, origin);
+            report.inputs = givers;
+            if !is_standard_output(&report) {
+                reports.push(report);
+            }
+        }
+        reports.sort_by(|one, other| one.path.cmp(&other.path));
+        Self { inputs, reports, is_baseline: false, has_both_kinds: false }
+    }
+
+    /// Takes these for the reports of an earlier run. An input that is not there is then a warning,
+    /// and that run's own problems are not passed on.
+    #[must_use]
+    pub fn as_baseline(mut self) -> Self {
+        self.is_baseline = true;
+        self.reports.retain(|report| {
+            report.path.symlink_metadata().is_ok() || report.path == Path::new(find::STDIN)
+        });
+        self
+    }
+
+    /// Leaves out these files where a folder or a glob has them.
     #[must_use]
     pub fn without<P: AsRef<Path>>(mut self, files: impl IntoIterator<Item = P>) -> Self {
-        let unwanted: Vec<PathBuf> =
-            files.into_iter().filter_map(|file| file.as_ref().canonicalize().ok()).collect();
-        let is_unwanted =
-            |it: &Found| it.path.canonicalize().is_ok_and(|path| unwanted.contains(&path));
-        self.found
-            .retain(|it| unwanted.is_empty() || it.origin == Origin::Named || !is_unwanted(it));
+        let unwanted: HashSet<PathBuf> =
+            files.into_iter().map(|file| real_path(file.as_ref())).collect();
+        self.reports.retain(|report| {
+            report.origin == Origin::Named || !unwanted.contains(&report.real_path)
+        });
         self
+    }
+
+    /// Whether any of the reports holds coverage.
+    pub fn has_coverage(&self) -> bool {
+        self.reports.iter().any(|report| report.holds(Kind::Coverage))
     }
 
     /// Gives the events of every test report. A file that cannot be read ends with a problem.
     pub fn read_tests(self, events: &mut dyn EventSink) {
-        self.read_results(Wanted::All, events);
+        self.merge_tests(&TestOptions::default(), events);
     }
 
     /// Like [`read_tests`](Self::read_tests), but faster: it gives only the results that failed or
     /// were flaky, and returns the counts of the others.
     pub fn read_failures(self, events: &mut dyn EventSink) -> Summary {
-        self.read_results(Wanted::Failures, events)
-    }
-
-    fn read_results(self, wanted: Wanted, events: &mut dyn EventSink) -> Summary {
-        let unlisted = Mutex::new(Summary::default());
-        let read = |found: &Found, source, send: &mut dyn FnMut(Event)| {
-            let name = found.path.to_string_lossy();
-            let framework = trx::framework_in(&name);
-            // Counts have no order. Sent on, they would make this file wait for those before it.
-            let mut counted = Summary::default();
-            let ending = format::test_entries(source, wanted).try_for_each(|entry| {
-                match entry? {
-                    Entry::Counted(outcome) => counted.count(outcome),
-                    Entry::Event(Event::TestFinished(test))
-                        if wanted == Wanted::Failures
-                            && test.outcome != Outcome::Failed
-                            && test.reason != Some(Reason::Flaky) =>
-                    {
-                        counted.count(test.outcome);
-                    }
-                    Entry::Event(Event::TestFinished(mut test)) if test.framework.is_none() => {
-                        test.framework = framework.map(str::to_owned);
-                        send(Event::TestFinished(test));
-                    }
-                    Entry::Event(Event::Problem(problem))
-                        if problem.location.is_none() && name != find::STDIN =>
-                    {
-                        send(problem.at(crate::Location::new(&*name, None)).into());
-                    }
-                    Entry::Event(event) => send(event),
-                }
-                Ok(())
-            });
-            let mut sum = unlisted.lock().unwrap_or_else(PoisonError::into_inner);
-            sum.total += counted.total;
-            sum.passed += counted.passed;
-            sum.skipped += counted.skipped;
-            ending
-        };
-        let of_files = self.read_each("test", read, |event| events.emit(event));
-        of_files.into_iter().for_each(|event| events.emit(event));
-        unlisted.into_inner().unwrap_or_else(PoisonError::into_inner)
+        let options = TestOptions { only_failures: true, ..TestOptions::default() };
+        self.merge_tests(&options, events).unlisted
     }
 
     /// The merged coverage of every coverage report. Problems and warnings go to `events`.
@@ -145,96 +178,41 @@ impl Reports {
     /// Paths are relative to `root` where the file is found under it, also if the report was made
     /// on another machine.
     pub fn read_coverage(self, root: &Path, events: &mut dyn EventSink) -> Coverage {
-        let read = |_: &Found, source, send: &mut dyn FnMut(Coverage)| {
-            let coverage = format::read_coverage_with(source, &|path| root.join(path).is_file())?;
-            send(unify::localise(coverage, root));
-            Ok(())
-        };
-        let mut merger = unify::Merger::default();
-        self.read_each("coverage", read, |coverage| merger.add(coverage))
-            .into_iter()
-            .for_each(|it| events.emit(it));
-        merger.finish(root)
+        self.merge_coverage(root, &[], events).coverage
     }
 
-    /// Reads each distinct file, and returns what is to be said of the files themselves.
-    fn read_each<T: Send>(
-        self,
-        kind: &str,
-        read: impl Fn(&Found, Box<dyn BufRead>, &mut dyn FnMut(T)) -> Result<(), Error> + Sync,
-        take: impl FnMut(T),
-    ) -> Vec<Event> {
-        let groups = copies::group(self.found);
-        let attempt = |group: &Vec<Found>, send: &mut dyn FnMut(T)| {
-            let (found, mut shard) = (&group[0], None);
-            let ended = open(&found.path).map_err(Error::from).and_then(|mut source| {
-                shard = source.fill_buf().ok().and_then(shards::marked_in);
-                read(found, source, send)
-            });
-            (found.ending(ended), shard)
-        };
-        let endings = parallel::in_order(&groups, attempt, take);
-
-        let mut events: Vec<Event> = self.problems.into_iter().map(Event::from).collect();
-        let (mut fruitless, mut foreign, mut parts) = (self.inputs, Vec::new(), Vec::new());
-        for (group, (ending, shard)) in groups.iter().zip(endings) {
-            if let Ending::Skipped(is_known) = ending {
-                foreign.extend((!is_known).then(|| group[0].path.display()));
-                continue;
-            }
-            parts.extend(shard.map(|shard| (shard, &*group[0].path)));
-            fruitless.retain(|input| group.iter().all(|found| found.input != *input));
-            events.extend(copies::warning(group).map(Event::warning));
-            if let Ending::Failed(problem) = ending {
-                events.push((*problem).into());
-            }
-        }
-        events.extend(shards::check(&parts).into_iter().map(Event::from));
-        if let Some(first) = foreign.first() {
-            events.push(Event::warning(format!(
-                "passed over {} of an unknown format, such as {first}",
-                counted(foreign.len(), "XML file")
-            )));
-        }
-        events.extend(fruitless.iter().map(|input| {
-            let problem = Problem::new(
-                ProblemKind::Unreadable,
-                format!("{}: no {kind} report is there", input.display()),
-            );
-            problem.with_hint("check the path, and that the tests were asked to write one").into()
-        }));
-        events
+    /// Whether an input that gave the report was named for this kind.
+    fn is_for(&self, report: &Report, kind: Kind) -> bool {
+        kind == Kind::Coverage
+            || report.inputs.iter().any(|&input| !self.inputs[input].is_for_coverage)
     }
 }
 
-impl Found {
-    fn ending(&self, result: Result<(), Error>) -> Ending {
-        let Err(error) = result else { return Ending::Read };
-        let has_extension =
-            |wanted| self.path.extension().is_some_and(|it| it.eq_ignore_ascii_case(wanted));
-        match (error.kind(), self.origin) {
-            (ErrorKind::OtherKind { .. }, Origin::Glob | Origin::Folder) => Ending::Skipped(true),
-            (ErrorKind::WrongFormat { .. } | ErrorKind::Empty, Origin::Folder)
-                if has_extension("json") =>
-            {
-                Ending::Skipped(true)
-            }
-            (ErrorKind::WrongFormat { found, .. }, Origin::Folder)
-                if !has_extension("trx") && found != crate::xml::NOT_XML =>
-            {
-                Ending::Skipped(false)
-            }
-            _ if self.path == Path::new(find::STDIN) => {
-                Ending::Failed(Box::new(error.in_file("standard input").into()))
-            }
-            _ => Ending::Failed(Box::new(error.in_file(&self.path).into())),
-        }
+impl fmt::Debug for Reports {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_list().entries(self.reports.iter().map(|report| &report.path)).finish()
     }
 }
 
-fn open(path: &Path) -> io::Result<Box<dyn BufRead>> {
-    Ok(match path == Path::new(find::STDIN) {
-        true => Box::new(BufReader::with_capacity(BUFFER_BYTES, io::stdin())),
-        false => Box::new(BufReader::with_capacity(BUFFER_BYTES, File::open(path)?)),
-    })
+/// The absolute path without links, as far as it exists.
+fn real_path(path: &Path) -> PathBuf {
+    if let Ok(real) = testrig_files::canonical(path) {
+        return real;
+    }
+    let path = projects::absolute(path);
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => real_path(folder).join(name),
+        _ => path,
+    }
+}
+
+/// For `> results/all.json`, the shell makes an empty file before anything is read.
+fn is_standard_output(report: &Report) -> bool {
+    if report.size != Some(0) || report.origin == Origin::Named {
+        return false;
+    }
+    match (same_file::Handle::stdout(), same_file::Handle::from_path(&report.path)) {
+        (Ok(stdout), Ok(file)) => stdout == file,
+        _ => false,
+    }
 }

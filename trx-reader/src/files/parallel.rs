@@ -1,11 +1,37 @@
 //! Works on several inputs at once, and hands on what comes of them in order.
 
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 /// Items cross threads in batches. A worker that is this far ahead waits, which bounds memory.
 const BATCH: usize = 256;
 const BATCHES_AHEAD: usize = 32;
+
+enum Message<T, R> {
+    Items(Vec<T>),
+    /// The last items, and what the work returned.
+    End(Vec<T>, R),
+}
+
+/// The inputs that no worker has taken yet.
+struct Queue<'a, I, T, R> {
+    inputs: std::slice::Iter<'a, I>,
+    /// A worker announces its input's channel as it takes the input, so they arrive in order.
+    announce: Option<SyncSender<Receiver<Message<T, R>>>>,
+}
+
+impl<'a, I, T, R> Queue<'a, I, T, R> {
+    fn take(&mut self) -> Option<(&'a I, SyncSender<Message<T, R>>)> {
+        let Some(input) = self.inputs.next() else {
+            self.announce = None;
+            return None;
+        };
+        let (sender, receiver) = mpsc::sync_channel(BATCHES_AHEAD);
+        self.announce.as_ref()?.send(receiver).ok()?;
+        Some((input, sender))
+    }
+}
 
 /// Calls `work` for each input on other threads, and `take` here for each item that it sends.
 pub(super) fn in_order<I: Sync, T: Send, R: Send>(
@@ -17,37 +43,37 @@ pub(super) fn in_order<I: Sync, T: Send, R: Send>(
     if threads <= 1 {
         return inputs.iter().map(|input| work(input, &mut take)).collect();
     }
-    // A worker announces its input's channel as it takes the input, so they arrive in order.
     let (announce, announced) = mpsc::sync_channel(threads);
-    let queue = Mutex::new((inputs.iter(), Some(announce)));
-    let next = || {
-        let (inputs, announce) = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(input) = inputs.next() else { return announce.take().and(None) };
-        let (items, ending) = (mpsc::sync_channel::<Vec<T>>(BATCHES_AHEAD), mpsc::sync_channel(1));
-        announce.as_ref()?.send((items.1, ending.1)).ok()?;
-        Some((input, items.0, ending.0))
+    let queue = Mutex::new(Queue { inputs: inputs.iter(), announce: Some(announce) });
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).take();
+    let worker = || {
+        while let Some((input, sender)) = next() {
+            let mut batch = Vec::new();
+            // Sending fails only if the receiving thread has panicked.
+            let result = work(input, &mut |item| {
+                batch.push(item);
+                if batch.len() == BATCH {
+                    let _ = sender.send(Message::Items(std::mem::take(&mut batch)));
+                }
+            });
+            let _ = sender.send(Message::End(batch, result));
+        }
     };
     thread::scope(|scope| {
         for _ in 0..threads {
-            scope.spawn(|| {
-                while let Some((input, items, ending)) = next() {
-                    let mut batch = Vec::new();
-                    // Sending fails only if the receiving thread has panicked.
-                    let result = work(input, &mut |item| {
-                        batch.push(item);
-                        if batch.len() == BATCH {
-                            let _ = items.send(std::mem::take(&mut batch));
-                        }
-                    });
-                    let _ = (items.send(batch), ending.send(result));
-                }
-            });
+            scope.spawn(worker);
         }
-        let endings = announced.into_iter().filter_map(|(items, ending)| {
-            items.into_iter().flatten().for_each(&mut take);
-            ending.recv().ok()
-        });
-        endings.collect()
+        let mut results = Vec::new();
+        for message in announced.into_iter().flatten() {
+            match message {
+                Message::Items(items) => items.into_iter().for_each(&mut take),
+                Message::End(items, result) => {
+                    items.into_iter().for_each(&mut take);
+                    results.push(result);
+                }
+            }
+        }
+        results
     })
 }
 
@@ -62,11 +88,10 @@ mod tests {
         let endings = in_order(
             &sizes,
             |&size, send| (0..size).map(|n| send((size, n))).count(),
-            |it| taken.push(it),
+            |item| taken.push(item),
         );
         assert_eq!(endings, sizes);
-        assert!(
-            taken.into_iter().eq(sizes.iter().flat_map(|&size| (0..size).map(move |n| (size, n))))
-        );
+        let in_order = sizes.iter().flat_map(|&size| (0..size).map(move |n| (size, n)));
+        assert!(taken.into_iter().eq(in_order));
     }
 }

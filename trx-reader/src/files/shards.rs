@@ -1,59 +1,77 @@
 //! Whether the reports of a sharded run are all there, each once.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
-use testrig_files as files;
 use testrig_model::{Problem, ProblemKind, Shard};
 
-/// What comes before a shard's JSON, near the start of an XML report and of a JSON one.
-const MARKS: [&str; 2] = ["<!-- testrig shard ", "\"shard\":"];
-const HEAD_BYTES: usize = 512;
+use super::survey::Report;
+use crate::Format;
 
-/// The shard whose report starts with these bytes.
-pub(super) fn marked_in(bytes: &[u8]) -> Option<Shard> {
-    let head = files::decode(&bytes[..bytes.len().min(HEAD_BYTES)]);
-    let (_, rest) = MARKS.iter().find_map(|mark| head.split_once(mark))?;
-    let shard: Shard = serde_json::Deserializer::from_str(rest).into_iter().next()?.ok()?;
-    Shard::new(shard.index(), shard.count()).and(Some(shard))
+const MAX_NAMED: usize = 20;
+
+/// One report of a shard.
+struct Part<'a> {
+    shard: &'a Shard,
+    format: Format,
+    name: String,
 }
 
-pub(super) fn check(found: &[(Shard, &Path)]) -> Vec<Problem> {
-    let Some((first, first_file)) = found.first() else { return Vec::new() };
-    let problem = |message: String, hint: &str| {
-        Problem::new(ProblemKind::Unreadable, message).with_hint(hint)
-    };
-    if let Some((other, file)) = found.iter().find(|(shard, _)| !shard.fits(first)) {
+pub(super) fn check(reports: &[&Report]) -> Vec<Problem> {
+    // Runs that started in different folders of a repository are sharded on their own.
+    let mut by_root: BTreeMap<&str, Vec<Part<'_>>> = BTreeMap::new();
+    for report in reports {
+        let Some(outline) = report.outline() else { continue };
+        let Some(shard) = &outline.mark.shard else { continue };
+        let root = outline.mark.root.as_deref().filter(|root| !crate::paths::is_absolute(root));
+        let part = Part { shard, format: outline.format, name: report.name() };
+        by_root.entry(root.unwrap_or(".")).or_default().push(part);
+    }
+    // Only JSON records its root, so other formats leave it open which run they are from.
+    if by_root.values().flatten().any(|part| part.format != Format::Json) {
+        return check_run(&by_root.into_values().flatten().collect::<Vec<_>>());
+    }
+    by_root.values().flat_map(|parts| check_run(parts)).collect()
+}
+
+fn check_run(parts: &[Part<'_>]) -> Vec<Problem> {
+    let Some(first) = parts.first() else { return Vec::new() };
+    let count = first.shard.count();
+    if let Some(other) = parts.iter().find(|part| !part.shard.fits(first.shard)) {
         let message = format!(
-            "shard {other} in {} and shard {first} in {} divide the suite differently",
-            file.display(),
-            first_file.display()
+            "shard {} in {} and shard {} in {} divide the suite differently",
+            other.shard, other.name, first.shard, first.name
         );
         return vec![problem(message, "give every shard the same count and the same --balance-by")];
     }
-    let (mut problems, mut missing) = (Vec::new(), Vec::new());
-    for index in 1..=first.count() {
-        let own = found.iter().filter(|(shard, _)| shard.index() == index);
-        let files: Vec<String> = own.map(|(_, file)| file.display().to_string()).collect();
-        missing.extend(files.is_empty().then(|| format!("{index}/{}", first.count())));
-        if files.len() > 1 {
-            let message = format!(
-                "shard {index}/{} is repeated: it is in {}",
-                first.count(),
-                files.join(" and ")
-            );
+
+    // A shard may have been written in several formats, but only once in each.
+    let mut names: BTreeMap<u32, BTreeMap<Format, Vec<&str>>> = BTreeMap::new();
+    for part in parts {
+        let formats = names.entry(part.shard.index()).or_default();
+        formats.entry(part.format).or_default().push(&part.name);
+    }
+    let mut problems = Vec::new();
+    for (index, formats) in &names {
+        if let Some(files) = formats.values().find(|files| files.len() > 1) {
+            let files = files.join(" and ");
+            let message = format!("shard {index}/{count} is repeated: it is in {files}");
             problems.push(problem(message, "name one report of each shard"));
         }
     }
+    let missing = (1..=count).filter(|index| !names.contains_key(index));
+    let mut missing: Vec<String> = missing.map(|index| format!("{index}/{count}")).collect();
+    if missing.len() > MAX_NAMED {
+        missing.truncate(MAX_NAMED);
+        missing.push("…".into());
+    }
     if !missing.is_empty() {
-        let more = if missing.len() > 20 { ", …" } else { "" };
-        let message = format!(
-            "no report is from shard {}{more}",
-            missing[..missing.len().min(20)].join(", ")
-        );
-        problems.push(problem(
-            message,
-            "check that every shard ran, and that its report was collected",
-        ));
+        let message = format!("no report is from shard {}", missing.join(", "));
+        let hint = "check that every shard ran, and that its report was collected";
+        problems.push(problem(message, hint));
     }
     problems
+}
+
+fn problem(message: String, hint: &str) -> Problem {
+    Problem::new(ProblemKind::Unreadable, message).with_hint(hint)
 }

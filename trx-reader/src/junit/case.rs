@@ -25,9 +25,11 @@ impl Case {
         let mut path: Vec<String> = suites.iter().filter_map(|suite| suite.name.clone()).collect();
         let class = class.as_ref().map(Value::text).unwrap_or_default();
         let repeats = |other: &str| other == class;
-        if !class.is_empty() && !repeats(&full_name) && !path.last().is_some_and(|it| repeats(it)) {
-            path.push(class.into_owned());
+        if !class.is_empty() && !repeats(&full_name) && !path.last().is_some_and(|suite| repeats(suite)) {
+            path.push(class.to_string());
         }
+        let is_whole_path = matches!(&path[..], [only] if *only == class);
+        let class_name = (!class.is_empty() && !is_whole_path).then(|| class.into_owned());
 
         let outcome = outcome_of(status).max(outcome_of(result));
         let mut test = if name.trim().is_empty() {
@@ -37,17 +39,20 @@ impl Case {
         } else {
             TestResult::new(path, name, outcome)
         };
+        test.class_name = class_name;
         test.case = case.map(str::to_owned);
         test.duration = time.and_then(|time| numbers::seconds(time.raw()));
-        let file = filled(file).or_else(|| suites.iter().rev().find_map(|it| it.file.clone()));
+        let file = filled(file).or_else(|| suites.iter().rev().find_map(|suite| suite.file.clone()));
         let line = line.and_then(|line| line.raw().parse().ok());
         test.location = file.map(|file| Location::new(file, line));
         Ok(Self(test))
     }
 
+    /// Adds its failures, errors and reruns to `faults`.
     pub(super) fn finish(
         self,
         xml: &mut Xml<impl BufRead>,
+        faults: &mut u64,
     ) -> xml::Result<(TestResult, Option<Extras>)> {
         let Self(mut test) = self;
         let mut extras = None;
@@ -56,6 +61,7 @@ impl Case {
         while let Some(child) = xml.child()? {
             match child.name() {
                 kind @ ("failure" | "error") => {
+                    *faults += 1;
                     has_assertion_failure |= kind == "failure";
                     let fault = Fault::start(&child)?.finish(xml)?;
                     test.outcome = Outcome::Failed;
@@ -73,6 +79,7 @@ impl Case {
                     skip_message = filled(message).or(non_blank(&xml.text()?));
                 }
                 "flakyFailure" | "flakyError" | "rerunFailure" | "rerunError" => {
+                    *faults += 1;
                     test.attempts.push(Fault::start(&child)?.finish_attempt(xml)?);
                 }
                 "system-out" | "system-err" => append(&mut test.output, non_blank(&xml.text()?)),
@@ -97,6 +104,15 @@ impl Case {
             Outcome::Passed => test.reason = test.attempts.first().map(|_| Reason::Flaky),
         }
         Ok((test, extras))
+    }
+}
+
+/// testrig puts the message before the trace too, for readers that show only the text.
+pub(super) fn drop_repeated_message(test: &mut TestResult) {
+    if let (Some(message), Some(text)) = (&test.message, &test.stack_trace)
+        && let Some(trace) = text.strip_prefix(message).filter(|trace| trace.starts_with('\n'))
+    {
+        test.stack_trace = non_blank(trace);
     }
 }
 
@@ -137,12 +153,7 @@ pub(super) fn read_extras(xml: &mut Xml<impl BufRead>) -> xml::Result<Option<Ext
 }
 
 fn outcome_of(status: Option<Value<'_>>) -> Outcome {
-    let is_any = |words: &[&str]| {
-        status
-            .as_ref()
-            .is_some_and(|it| words.iter().any(|word| word.eq_ignore_ascii_case(it.raw())))
-    };
-    if is_any(&["notrun", "disabled", "skipped", "suppressed"]) {
+    if xml::is_any(&status, &["notrun", "disabled", "skipped", "suppressed"]) {
         Outcome::Skipped
     } else {
         Outcome::Passed

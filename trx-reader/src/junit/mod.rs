@@ -1,21 +1,22 @@
 //! JUnit XML, in the dialects of Surefire, Gradle, pytest, jest, nextest, GoogleTest and others.
 //!
-//! Every `testcase` counts once, at any depth, and the counters in the headers are ignored. A case
+//! Every `testcase` counts once, at any depth, whatever the headers count. A case
 //! with a `failure` or an `error` failed. Otherwise one with `skipped`, or with a `status` or
 //! `result` that says so, was skipped. A `failure` or `error` directly under a suite is a
-//! [`Problem`]. Reruns are a result's [`attempts`](crate::TestResult::attempts).
+//! [`Problem`], and so are a suite's `errors` where nothing in it explains them. Reruns are a result's [`attempts`](crate::TestResult::attempts).
 
 mod case;
 
 use std::io::BufRead;
 
+use testrig_model::text::{counted, non_blank};
 use testrig_model::{Event, NamedBy, Problem, ProblemKind, Run};
 
 use self::case::{Case, Fault};
-use crate::Error;
 use crate::entry::{self, Entry, Wanted};
 use crate::properties::Extras;
 use crate::xml::{self, Xml, filled};
+use crate::{Error, numbers};
 
 const FORMAT: &str = "a JUnit report";
 
@@ -36,6 +37,8 @@ pub struct Reader<R> {
     state: State,
     cases: usize,
     has_nameless_case: bool,
+    /// How many failures, errors and reruns have been seen.
+    faults: u64,
 }
 
 #[derive(Default)]
@@ -43,6 +46,11 @@ struct Suite {
     name: Option<String>,
     file: Option<String>,
     extras: Option<Extras>,
+    /// The errors that its header counts, and the faults that came before it.
+    errors: u64,
+    faults_before: u64,
+    /// Its standard error, if it counts errors: that is where xUnit explains them.
+    error_output: Option<String>,
 }
 
 #[derive(PartialEq)]
@@ -56,7 +64,7 @@ impl<R: BufRead> Reader<R> {
     /// A reader that has read nothing yet.
     pub fn new(source: R) -> Self {
         let xml = Xml::new(source);
-        Self { xml, suites: Vec::new(), state: State::Unread, cases: 0, has_nameless_case: false }
+        Self { xml, suites: Vec::new(), state: State::Unread, cases: 0, has_nameless_case: false, faults: 0 }
     }
 
     pub(crate) fn next_entry(&mut self, wanted: Wanted) -> Option<Result<Entry, Error>> {
@@ -73,51 +81,44 @@ impl<R: BufRead> Reader<R> {
     fn advance(&mut self, wanted: Wanted) -> xml::Result<Option<Entry>> {
         if self.state == State::Unread {
             self.state = State::Reading;
-            let root = self.xml.root(FORMAT)?;
-            self.suites.push(match root.name() {
-                "testsuite" => Suite::of(&root)?,
+            let root = self.xml.root_named(&["testsuite", "testsuites", "testrun"], FORMAT)?;
+            let mut suite = Suite::of(&root, 0)?;
+            if root.name() != "testsuite" {
                 // The name here is the tool's or the run's, and would differ between shards.
-                "testsuites" | "testrun" => Suite::default(),
-                _ => return Err(root.is_not(FORMAT)),
-            });
+                suite.name = None;
+                suite.file = None;
+            }
+            self.suites.push(suite);
         }
-        while !self.suites.is_empty() {
+        while let Some(suite) = self.suites.last_mut() {
             let Some(element) = self.xml.child()? else {
-                self.suites.pop();
-                continue;
+                match self.end_suite() {
+                    Some(problem) => return Ok(Some(problem.into())),
+                    None => continue,
+                }
             };
             match element.name() {
-                "testsuite" => self.suites.push(Suite::of(&element)?),
+                "testsuite" => self.suites.push(Suite::of(&element, self.faults)?),
                 "testcase" => {
                     self.cases += 1;
                     if wanted == Wanted::Failures
                         && let Some(outcome) = case::plain_outcome(&element)?
                     {
-                        return self.xml.skip().map(|()| Some(Entry::Counted(outcome)));
+                        self.xml.skip()?;
+                        return Ok(Some(Entry::Counted(outcome)));
                     }
                     let case = Case::start(&element, &self.suites, self.cases)?;
-                    let (mut result, own) = case.finish(&mut self.xml)?;
-                    if let Some(kind) = own.as_ref().and_then(|extras| extras.problem) {
-                        let problem = Problem::new(kind, result.message.unwrap_or_default());
-                        return Ok(Some(
-                            problem.with_detail(&result.stack_trace.unwrap_or_default()).into(),
-                        ));
-                    }
-                    let of_suite = self.suites.last().and_then(|suite| suite.extras.as_ref());
-                    of_suite.into_iter().chain(&own).for_each(|extras| extras.apply(&mut result));
-                    self.has_nameless_case |= result.named_by == NamedBy::Position;
-                    return Ok(Some(result.into()));
+                    return self.finish_case(case).map(Some);
                 }
                 "failure" | "error" => {
+                    self.faults += 1;
                     let fault = Fault::start(&element)?.finish(&mut self.xml)?;
-                    return Ok(Some(self.suite_problem(fault).into()));
+                    let cause = fault.message.as_deref().unwrap_or("no reason is given");
+                    return Ok(Some(self.suite_problem(cause, fault.trace).into()));
                 }
-                "properties" => {
-                    let extras = case::read_extras(&mut self.xml)?;
-                    self.suites
-                        .last_mut()
-                        .into_iter()
-                        .for_each(|suite| suite.extras.clone_from(&extras));
+                "properties" => suite.extras = case::read_extras(&mut self.xml)?,
+                "system-err" if suite.errors > 0 => {
+                    suite.error_output = non_blank(&self.xml.text()?);
                 }
                 "system-out" | "system-err" => self.xml.skip()?,
                 // Cases count wherever they are, so an unknown wrapper is a suite with no name.
@@ -130,18 +131,58 @@ impl<R: BufRead> Reader<R> {
         Ok(self.has_nameless_case.then(|| Event::warning(warning).into()))
     }
 
-    fn suite_problem(&self, fault: Fault) -> Problem {
+    fn finish_case(&mut self, case: Case) -> xml::Result<Entry> {
+        let (mut test, own_extras) = case.finish(&mut self.xml, &mut self.faults)?;
+        if let Some(kind) = own_extras.as_ref().and_then(|extras| extras.problem) {
+            case::drop_repeated_message(&mut test);
+            let problem = Problem::new(kind, test.message.unwrap_or_default());
+            return Ok(problem.with_detail(&test.stack_trace.unwrap_or_default()).into());
+        }
+        if let Some(extras) = self.suites.last().and_then(|suite| suite.extras.as_ref()) {
+            case::drop_repeated_message(&mut test);
+            extras.apply(&mut test);
+        }
+        if let Some(extras) = own_extras {
+            extras.apply(&mut test);
+        }
+        self.has_nameless_case |= test.named_by == NamedBy::Position;
+        Ok(test.into())
+    }
+
+    /// Producers disagree on what is a failure and what an error, so either explains an error.
+    fn end_suite(&mut self) -> Option<Problem> {
+        let suite = self.suites.last_mut()?;
+        let unexplained = suite.errors.saturating_sub(self.faults - suite.faults_before);
+        let mut problem = None;
+        if unexplained > 0 {
+            let output = suite.error_output.take();
+            let errors = counted(unexplained as usize, "error");
+            problem = Some(self.suite_problem(&format!("it has {errors} outside its tests"), output));
+            // The suites around this one count the same errors.
+            self.faults += unexplained;
+        }
+        self.suites.pop();
+        problem
+    }
+
+    fn suite_problem(&self, cause: &str, detail: Option<String>) -> Problem {
         let suite = self.suites.iter().rev().find_map(|suite| suite.name.as_deref());
-        let cause = fault.message.as_deref().unwrap_or("no reason is given");
         let message = format!("the suite {} failed: {cause}", suite.unwrap_or("without a name"));
-        Problem::new(ProblemKind::RunFailed, message).with_detail(&fault.trace.unwrap_or_default())
+        Problem::new(ProblemKind::RunFailed, message).with_detail(&detail.unwrap_or_default())
     }
 }
 
 impl Suite {
-    fn of(element: &xml::Element<'_>) -> xml::Result<Self> {
-        let [name, file] = element.attributes(["name", "file"])?;
-        Ok(Self { name: filled(name), file: filled(file), extras: None })
+    fn of(element: &xml::Element<'_>, faults_before: u64) -> xml::Result<Self> {
+        let [name, file, errors] = element.attributes(["name", "file", "errors"])?;
+        let errors = errors.and_then(|errors| numbers::line_number(errors.raw())).unwrap_or(0);
+        Ok(Self {
+            name: filled(name),
+            file: filled(file),
+            errors: errors.into(),
+            faults_before,
+            ..Self::default()
+        })
     }
 }
 

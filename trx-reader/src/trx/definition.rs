@@ -49,6 +49,11 @@ impl TestId {
             hasher.finish()
         }))
     }
+
+    /// Half the size, for where a rare collision does no harm.
+    pub(super) fn shortened(self) -> u64 {
+        self.0[0].rotate_left(29) ^ self.0[1]
+    }
 }
 
 impl fmt::Display for TestId {
@@ -81,6 +86,7 @@ pub struct Definition {
     /// Its categories.
     pub categories: Box<[String]>,
     pub(super) extras: Option<Box<Extras>>,
+    pub(super) is_xunit: bool,
 }
 
 /// The last assembly and class, which the next definitions mostly repeat.
@@ -122,13 +128,17 @@ impl Started {
         xml: &mut Xml<impl BufRead>,
         last: &mut Shared,
     ) -> xml::Result<Definition> {
-        let (mut method, mut categories, mut extras) = (None, Vec::new(), None);
+        let mut method = None;
+        let mut categories = Vec::new();
+        let mut extras = None;
+        let mut is_xunit = false;
         while let Some(child) = xml.child()? {
             match child.name() {
                 "TestMethod" => {
                     // `storage` names the same file, but in lower case.
-                    let [file, class, name] =
-                        child.attributes(["codeBase", "className", "name"])?;
+                    let [file, class, name, adapter] =
+                        child.attributes(["codeBase", "className", "name", "adapterTypeName"])?;
+                    is_xunit = adapter.is_some_and(|adapter| names_xunit(adapter.raw()));
                     method = Some((
                         shared(&mut last.assembly, text(&file).as_deref().unwrap_or(&last.storage)),
                         shared(&mut last.class, text(&class).as_deref().unwrap_or_default()),
@@ -159,8 +169,13 @@ impl Started {
             method,
             categories: categories.into(),
             extras,
+            is_xunit,
         })
     }
+}
+
+fn names_xunit(adapter: &str) -> bool {
+    adapter.as_bytes().windows(5).any(|word| word.eq_ignore_ascii_case(b"xunit"))
 }
 
 fn read_properties(
@@ -169,7 +184,8 @@ fn read_properties(
     extras: &mut Option<Box<Extras>>,
 ) -> xml::Result<()> {
     while xml.child()?.is_some() {
-        let (mut key, mut value) = (String::new(), String::new());
+        let mut key = String::new();
+        let mut value = String::new();
         while let Some(part) = xml.child()? {
             let slot = if part.name() == "Key" { &mut key } else { &mut value };
             *slot = xml.text()?;

@@ -28,6 +28,8 @@ pub struct Execution {
     pub duration: Option<Duration>,
     /// Its texts and files, if it has any.
     pub details: Option<Box<Details>>,
+    /// Its outcome is `NotRunnable`, whose meaning depends on the framework.
+    pub(super) is_not_runnable: bool,
 }
 
 /// What a result holds beside its outcome.
@@ -48,18 +50,21 @@ impl Execution {
     pub(super) fn start(tag: &Element<'_>) -> xml::Result<Self> {
         let [id, name, word, duration, row] =
             tag.attributes(["testId", "testName", "outcome", "duration", "dataRowInfo"])?;
-        let word = word.as_ref().map_or("", |word| word.raw());
-        let is = |words: &[&str]| words.iter().any(|it| it.eq_ignore_ascii_case(word));
-        let (outcome, reason) = match () {
-            () if is(&["Passed", "PassedButRunAborted", "Warning", "Completed"]) => {
-                (Outcome::Passed, None)
-            }
-            () if is(&["NotExecuted", "Inconclusive", "Pending"]) => (Outcome::Skipped, None),
-            () if is(&["Failed"]) => (Outcome::Failed, None),
-            () if is(&["Timeout"]) => (Outcome::Failed, Some(Reason::TimedOut)),
-            () if is(&["Aborted"]) => (Outcome::Failed, Some(Reason::Cancelled)),
-            () if is(&["Disconnected", "InProgress"]) => (Outcome::Failed, Some(Reason::Crashed)),
-            () => (Outcome::Failed, Some(Reason::Error)),
+        let is = |words: &[&str]| xml::is_any(&word, words);
+        let (outcome, reason) = if is(&["Passed", "PassedButRunAborted", "Warning", "Completed"]) {
+            (Outcome::Passed, None)
+        } else if is(&["NotExecuted", "Inconclusive", "Pending"]) {
+            (Outcome::Skipped, None)
+        } else if is(&["Failed"]) {
+            (Outcome::Failed, None)
+        } else if is(&["Timeout"]) {
+            (Outcome::Failed, Some(Reason::TimedOut))
+        } else if is(&["Aborted"]) {
+            (Outcome::Failed, Some(Reason::Cancelled))
+        } else if is(&["Disconnected", "InProgress"]) {
+            (Outcome::Failed, Some(Reason::Crashed))
+        } else {
+            (Outcome::Failed, Some(Reason::Error))
         };
         Ok(Self {
             test_id: id.map(|id| TestId::of(id.raw())),
@@ -69,7 +74,22 @@ impl Execution {
             data_row: row.and_then(|row| row.raw().parse().ok()),
             duration: duration.and_then(|duration| numbers::time_span(duration.raw())),
             details: None,
+            is_not_runnable: is(&["NotRunnable"]),
         })
+    }
+
+    /// A pass of which nothing else was kept.
+    pub(super) fn passed(id: TestId) -> Self {
+        Self {
+            test_id: Some(id),
+            name: String::new(),
+            outcome: Outcome::Passed,
+            reason: None,
+            data_row: None,
+            duration: None,
+            details: None,
+            is_not_runnable: false,
+        }
     }
 
     /// Reads children until the element ends, or, returning true, its inner results begin.

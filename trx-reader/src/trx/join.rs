@@ -1,113 +1,174 @@
 //! Joins results with their definitions, in whichever order the file has them.
+//!
+//! Definitions mostly come last, so results wait for the end of the file. For a summary only the
+//! failed ones wait, and only their definitions are kept.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use testrig_model::{Event, NamedBy, Outcome, TestResult};
+use testrig_model::{Event, NamedBy, Outcome, Reason, TestResult};
 
-use super::naming::{Names, assembly_name, framework_in, is_cut_short};
+use super::naming::{Names, is_cut_short};
 use super::{Definition, Execution, Item, TestId};
 use crate::Error;
+use crate::dotnet::Assembly;
 use crate::entry::{Entry, Wanted};
+
+#[derive(Default)]
+struct Held {
+    executions: Vec<Execution>,
+    definitions: HashMap<TestId, Definition>,
+    /// The ids of the `executions`, where those are not all.
+    awaited: HashSet<TestId>,
+    /// How many results were only counted.
+    passed: usize,
+    skipped: usize,
+    /// Every id that a result has and that a definition has, shortened to keep them small.
+    used_ids: Vec<u64>,
+    defined_ids: Vec<u64>,
+    has_result_without_id: bool,
+    /// The problems, or the error that ended the reading.
+    last: Vec<Result<Entry, Error>>,
+}
 
 pub(super) fn joined(
     items: impl Iterator<Item = Result<Item, Error>>,
     wanted: Wanted,
 ) -> impl Iterator<Item = Result<Entry, Error>> {
-    let (mut executions, mut definitions, mut last) = (Vec::new(), Vec::new(), Vec::new());
+    let mut held = Held::default();
     for item in items {
         match item {
-            Ok(Item::Result(execution)) => executions.push(execution),
-            Ok(Item::Definition(definition)) => definitions.push(definition),
-            Ok(Item::Problem(problem)) => last.push(Ok(problem.into())),
-            Err(error) => last.push(Err(error)),
+            Ok(Item::Result(execution)) => held.add_result(execution, wanted),
+            Ok(Item::Definition(definition)) => held.add_definition(definition, wanted),
+            Ok(Item::Problem(problem)) => held.last.push(Ok(problem.into())),
+            Err(error) => held.last.push(Err(error)),
         }
     }
-    let index: HashMap<TestId, usize> =
-        definitions.iter().enumerate().map(|(at, it)| (it.id, at)).collect();
-    let position = move |execution: &Execution| index.get(&execution.test_id?).copied();
-    let positions: Vec<Option<usize>> = executions.iter().map(position).collect();
-    if positions.contains(&None) && last.iter().all(Result::is_ok) {
-        last.push(Ok(Event::warning(
-            "some results in a TRX report have no definition, so their display names stand in",
-        )
-        .into()));
+    if held.lacks_a_definition() && held.last.iter().all(Result::is_ok) {
+        let warning =
+            "some results in a TRX report have no definition, so their display names stand in";
+        held.last.push(Ok(Event::warning(warning).into()));
     }
-    let mut assembly = Assembly::default();
-    let results =
-        executions.into_iter().zip(positions).zip(1..).map(move |((execution, at), number)| {
-            let definition = at.map(|at| &definitions[at]);
-            // Only testrig's own extras can say that a pass was flaky.
-            let is_plain = || {
-                execution.outcome != Outcome::Failed
-                    && definition.is_none_or(|it| it.extras.is_none())
-            };
-            Ok(match wanted == Wanted::Failures && is_plain() {
-                true => Entry::Counted(execution.outcome),
-                false => result(execution, definition, &mut assembly, number).into(),
-            })
-        });
-    results.chain(last)
+
+    let passed = std::iter::repeat_n(Outcome::Passed, held.passed);
+    let skipped = std::iter::repeat_n(Outcome::Skipped, held.skipped);
+    let counted = passed.chain(skipped).map(|outcome| Ok(Entry::Counted(outcome)));
+    let mut last_assembly = LastAssembly::default();
+    let results = held.executions.into_iter().zip(1..).map(move |(execution, number)| {
+        let definition = execution.test_id.and_then(|id| held.definitions.get(&id));
+        Ok(result(execution, definition, &mut last_assembly, number).into())
+    });
+    counted.chain(results).chain(held.last)
 }
 
-/// What the last assembly's path says, since the next result's is mostly the same.
+impl Held {
+    fn add_result(&mut self, execution: Execution, wanted: Wanted) {
+        match execution.test_id {
+            Some(id) => self.used_ids.push(id.shortened()),
+            None => self.has_result_without_id = true,
+        }
+        match (wanted, execution.outcome) {
+            (Wanted::All, _) => self.executions.push(execution),
+            (Wanted::Failures, Outcome::Passed) => self.passed += 1,
+            (Wanted::Failures, Outcome::Skipped) => self.skipped += 1,
+            (Wanted::Failures, Outcome::Failed) => {
+                self.awaited.extend(execution.test_id);
+                self.executions.push(execution);
+            }
+        }
+    }
+
+    fn add_definition(&mut self, definition: Definition, wanted: Wanted) {
+        self.defined_ids.push(definition.id.shortened());
+        let follows_results = !self.used_ids.is_empty();
+        if wanted == Wanted::Failures && follows_results && !self.awaited.contains(&definition.id) {
+            // Only testrig's own definitions say that a pass was flaky, and they name it in full.
+            let reason = definition.extras.as_ref().and_then(|extras| extras.reason);
+            if reason != Some(Reason::Flaky) || self.passed == 0 {
+                return;
+            }
+            self.passed -= 1;
+            self.executions.push(Execution::passed(definition.id));
+        }
+        self.definitions.insert(definition.id, definition);
+    }
+
+    fn lacks_a_definition(&mut self) -> bool {
+        self.used_ids.sort_unstable();
+        self.defined_ids.sort_unstable();
+        let mut defined = self.defined_ids.iter().peekable();
+        self.has_result_without_id
+            || self.used_ids.iter().any(|used| {
+                while defined.next_if(|id| *id < used).is_some() {}
+                defined.peek() != Some(&used)
+            })
+    }
+}
+
+/// The next result's assembly is mostly the same, so its path is not taken apart again.
 #[derive(Default)]
-struct Assembly {
+struct LastAssembly {
     path: String,
-    name: String,
-    framework: Option<String>,
+    assembly: Assembly,
 }
 
 fn result(
     execution: Execution,
     definition: Option<&Definition>,
-    assembly: &mut Assembly,
+    last: &mut LastAssembly,
     number: usize,
 ) -> TestResult {
-    let (path, class, method) =
-        definition.map_or(("", "", ""), |it| (&it.assembly, &it.class, &it.method));
-    if assembly.path != path {
-        *assembly = Assembly {
-            path: path.into(),
-            name: assembly_name(path).into(),
-            framework: framework_in(path).map(Into::into),
-        };
+    let (path, class, method) = match definition {
+        Some(definition) => (&*definition.assembly, &*definition.class, &*definition.method),
+        None => ("", "", ""),
+    };
+    if last.path != path {
+        *last = LastAssembly { path: path.into(), assembly: Assembly::at(path) };
     }
-    let whole = is_cut_short(class).then(|| format!("{class}.{method}"));
-    let names = match &whole {
-        Some(whole) => Names::of("", whole, &execution.name),
-        None => Names::of(
-            class,
-            if method.is_empty() { &execution.name } else { method },
-            &execution.name,
-        ),
+    let whole_name;
+    let stand_in;
+    let mut names = if is_cut_short(class) {
+        whole_name = format!("{class}.{method}");
+        Names::of("", &whole_name, &execution.name)
+    } else if method.is_empty() {
+        Names::of(class, &execution.name, &execution.name)
+    } else {
+        Names::of(class, method, &execution.name)
     };
-    let suite =
-        [&assembly.name, names.namespace, names.class].into_iter().filter(|part| !part.is_empty());
-    let mut test = match names.method {
-        "" => {
-            let name = execution.test_id.map_or_else(|| format!("#{number}"), |id| id.to_string());
-            let mut test = TestResult::new(suite, name, execution.outcome);
-            test.named_by = NamedBy::Position;
-            test
-        }
-        method => TestResult::new(suite, method, execution.outcome),
-    };
-    let row = || execution.data_row.map(|row| format!("(row {row})"));
-    test.case = Some(names.case).filter(|case| !case.is_empty()).or_else(row);
-    test.framework.clone_from(&assembly.framework);
-    (test.reason, test.duration) = (execution.reason, execution.duration);
+    let is_nameless = names.method.is_empty();
+    if is_nameless {
+        stand_in = execution.test_id.map_or_else(|| format!("#{number}"), |id| id.to_string());
+        names.method = &stand_in;
+    }
+
+    let mut test = last.assembly.result(names, execution.outcome);
+    if is_nameless {
+        test.named_by = NamedBy::Position;
+    }
+    if test.case.is_none() {
+        test.case = execution.data_row.map(|row| format!("(row {row})"));
+    }
+    test.reason = execution.reason;
+    test.duration = execution.duration;
     if let Some(details) = execution.details {
-        (test.message, test.stack_trace) = (details.message, details.stack_trace);
-        (test.output, test.attachments) = (details.output, details.attachments);
+        test.message = details.message;
+        test.stack_trace = details.stack_trace;
+        test.output = details.output;
+        test.attachments = details.attachments;
         // xUnit writes the reason for a skip as output.
         if test.outcome == Outcome::Skipped && test.message.is_none() {
             test.message = test.output.take();
         }
         testrig_failure::infer_details(&mut test);
     }
-    if let Some(definition) = definition {
-        test.categories = definition.categories.to_vec();
-        definition.extras.iter().for_each(|extras| extras.apply(&mut test));
+    let Some(definition) = definition else { return test };
+    // To xUnit, that is an explicit test that nobody asked for. To MSTest, it is a broken one.
+    if execution.is_not_runnable && definition.is_xunit && test.message.is_none() {
+        test.outcome = Outcome::Skipped;
+        test.reason = None;
+    }
+    test.categories = definition.categories.to_vec();
+    if let Some(extras) = &definition.extras {
+        extras.apply(&mut test);
     }
     test
 }

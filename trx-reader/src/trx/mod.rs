@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `Passed`, `PassedButRunAborted`, `Warning`, `Completed` | passed |
 //! | `NotExecuted`, `Inconclusive`, `Pending` | skipped |
+//! | `NotRunnable`, from xUnit and without a message: an explicit test | skipped |
 //! | Any other, or none | failed |
 
 mod definition;
@@ -24,8 +25,7 @@ use testrig_model::{Outcome, Problem, Run};
 pub use self::definition::{Definition, TestId};
 pub use self::execution::{Details, Execution};
 pub use self::naming::Names;
-#[cfg(feature = "files")]
-pub(crate) use self::naming::framework_in;
+pub(crate) use self::naming::{assembly_name, framework_in};
 use self::summary::RunFacts;
 use crate::entry::{self, Entry, Wanted};
 use crate::xml::{self, Element, Xml};
@@ -101,15 +101,14 @@ enum Place {
 impl<R: BufRead> Reader<R> {
     /// A reader that has read nothing yet.
     pub fn new(source: R) -> Self {
-        let (open, facts, last, problems) = Default::default();
         Self {
             xml: Xml::new(source),
             place: Place::Start,
             has_namespace: false,
-            open,
-            facts,
-            last,
-            problems,
+            open: Vec::new(),
+            facts: RunFacts::default(),
+            last: definition::Shared::default(),
+            problems: VecDeque::new(),
         }
     }
 
@@ -129,11 +128,9 @@ impl<R: BufRead> Reader<R> {
     }
 
     fn root(&mut self) -> xml::Result<()> {
-        let root = self.xml.root(FORMAT)?;
-        if root.name() != "TestRun" {
-            return Err(root.is_not(FORMAT));
-        }
-        (self.has_namespace, self.place) = (has_namespace(&root)?, Place::FirstSection);
+        let root = self.xml.root_named(&["TestRun"], FORMAT)?;
+        self.has_namespace = has_namespace(&root)?;
+        self.place = Place::FirstSection;
         Ok(())
     }
 
@@ -142,7 +139,7 @@ impl<R: BufRead> Reader<R> {
         if std::mem::replace(&mut self.place, Place::Sections) == Place::FirstSection {
             check_first_section(self.has_namespace, section.as_ref())?;
         }
-        match section.as_ref().map(|it| (it, it.name())) {
+        match section.as_ref().map(|tag| (tag, tag.name())) {
             Some((_, "Results")) => self.place = Place::Results,
             Some((_, "TestDefinitions")) => self.place = Place::Definitions,
             Some((summary, "ResultSummary")) => {
@@ -152,8 +149,8 @@ impl<R: BufRead> Reader<R> {
             Some(_) => self.xml.skip()?,
             None => {
                 self.xml.finish()?;
-                (self.problems, self.place) =
-                    (std::mem::take(&mut self.facts).problems().into(), Place::End);
+                self.problems = std::mem::take(&mut self.facts).problems().into();
+                self.place = Place::End;
             }
         }
         Ok(())
@@ -163,7 +160,9 @@ impl<R: BufRead> Reader<R> {
     fn result(&mut self) -> xml::Result<Option<Execution>> {
         match self.xml.child()? {
             Some(tag) => {
-                self.open.last_mut().into_iter().for_each(|(_, has_inner)| *has_inner = true);
+                if let Some((_, has_inner)) = self.open.last_mut() {
+                    *has_inner = true;
+                }
                 self.open.push((Execution::start(&tag)?, false));
             }
             None if self.open.is_empty() => {
@@ -178,7 +177,9 @@ impl<R: BufRead> Reader<R> {
             return Ok(None);
         }
         let Some((execution, has_inner)) = self.open.pop() else { return Ok(None) };
-        if execution.outcome == Outcome::Failed {
+        // It may turn out to be a skip, and then it would explain no failure of the run.
+        let may_be_a_skip = execution.is_not_runnable && execution.details.is_none();
+        if execution.outcome == Outcome::Failed && !may_be_a_skip {
             self.facts.note_failure(&execution, has_inner);
         }
         Ok((!has_inner).then_some(execution))
@@ -209,14 +210,14 @@ impl<R: BufRead> Iterator for Reader<R> {
 
 pub(crate) fn has_namespace(root: &Element<'_>) -> xml::Result<bool> {
     let [namespace] = root.attributes(["xmlns"])?;
-    Ok(namespace.is_some_and(|it| it.raw().contains("/VisualStudio/TeamTest/")))
+    Ok(namespace.is_some_and(|name| name.raw().contains("/VisualStudio/TeamTest/")))
 }
 
 pub(crate) fn check_first_section(
     has_namespace: bool,
     first: Option<&Element<'_>>,
 ) -> xml::Result<()> {
-    if has_namespace || first.is_some_and(|it| SECTIONS.contains(&it.name())) {
+    if has_namespace || first.is_some_and(|tag| SECTIONS.contains(&tag.name())) {
         return Ok(());
     }
     let found = "its <TestRun> has neither TRX's namespace nor its sections".into();

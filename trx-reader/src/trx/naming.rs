@@ -80,7 +80,7 @@ fn outside_brackets(text: &str, wanted: u8) -> impl Iterator<Item = usize> {
 }
 
 /// `Calc.Tests` for `C:\bin\Calc.Tests.dll`.
-pub(super) fn assembly_name(path: &str) -> &str {
+pub(crate) fn assembly_name(path: &str) -> &str {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     let is_program =
         |extension: &str| ["dll", "exe"].iter().any(|it| it.eq_ignore_ascii_case(extension));

@@ -4,7 +4,6 @@
 
 mod attributes;
 mod escapes;
-mod input;
 
 use std::borrow::Cow;
 use std::io::BufRead;
@@ -13,12 +12,11 @@ use quick_xml::errors::{Error as XmlError, IllFormedError};
 use quick_xml::events::{BytesStart, Event};
 
 use self::escapes::unescape;
-use self::input::Input;
-pub(crate) use self::input::decode;
+use crate::input::Input;
 use crate::limits::{MAX_DEPTH, MAX_TEXT_BYTES};
-use crate::{Error, ErrorKind};
+use crate::mark::Mark;
+use crate::{Error, ErrorKind, numbers};
 
-pub(crate) const NOT_XML: &str = "it is not XML";
 const CDATA_START: &[u8] = b"<![CDATA[";
 const CDATA_END: &[u8] = b"]]>";
 
@@ -32,6 +30,8 @@ pub(crate) struct Xml<R> {
     depth: usize,
     /// The cursor is inside an element written as `<a/>`.
     in_empty: bool,
+    /// What testrig's comments before the root element say.
+    mark: Mark,
 }
 
 /// A start tag.
@@ -53,7 +53,17 @@ enum Markup<'a> {
 impl<R: BufRead> Xml<R> {
     pub(crate) fn new(source: R) -> Self {
         let reader = quick_xml::Reader::from_reader(Input::new(source));
-        Self { reader, markup: Vec::new(), depth: 0, in_empty: false }
+        Self { reader, markup: Vec::new(), depth: 0, in_empty: false, mark: Mark::default() }
+    }
+
+    /// How many elements the cursor is in.
+    #[inline]
+    pub(crate) fn depth(&self) -> usize {
+        self.depth
+    }
+
+    pub(crate) fn take_mark(&mut self) -> Mark {
+        std::mem::take(&mut self.mark)
     }
 
     /// Adds the current line to a cause.
@@ -63,10 +73,20 @@ impl<R: BufRead> Xml<R> {
 
     /// Enters the root element. `format` says what the caller takes the file for.
     pub(crate) fn root(&mut self, format: &'static str) -> Result<Element<'_>> {
-        if self.skip_space()?.is_some_and(|first| first != b'<') {
-            return Err(ErrorKind::WrongFormat { expected: format, found: NOT_XML.into() });
+        if self.reader.get_mut().skip_space()?.is_some_and(|first| first != b'<') {
+            return Err(ErrorKind::WrongFormat { expected: format, found: "it is not XML".into() });
         }
         self.child()?.ok_or(ErrorKind::Empty)
+    }
+
+    /// Enters the root element, which must have one of these names.
+    pub(crate) fn root_named(
+        &mut self,
+        names: &[&str],
+        format: &'static str,
+    ) -> Result<Element<'_>> {
+        let root = self.root(format)?;
+        if names.contains(&root.name()) { Ok(root) } else { Err(root.is_not(format)) }
     }
 
     /// Checks that no second document follows the root element: its results would be lost.
@@ -102,7 +122,9 @@ impl<R: BufRead> Xml<R> {
     ) -> Result<()> {
         let depth = self.depth;
         while self.depth >= depth.max(1) {
-            self.child()?.map_or(Ok(()), |element| visit(&element))?;
+            if let Some(element) = self.child()? {
+                visit(&element)?;
+            }
         }
         Ok(())
     }
@@ -177,7 +199,10 @@ impl<R: BufRead> Xml<R> {
                 input.start_tag();
                 self.markup.clear();
                 let event = self.reader.read_event_into(&mut self.markup);
-                event.map_err(|error| cause(error, self.reader.get_ref()))?;
+                let event = event.map_err(|error| cause(error, self.reader.get_ref()))?;
+                if let (Event::Comment(comment), 0) = (event, self.depth) {
+                    self.mark.add_comment(&comment)?;
+                }
             }
         }
     }
@@ -215,17 +240,6 @@ impl<R: BufRead> Xml<R> {
             text.skipped += skipped - self.markup.len();
         }
         Ok(())
-    }
-
-    /// Passes white space, and returns the byte after it.
-    pub(crate) fn skip_space(&mut self) -> Result<Option<u8>> {
-        let input = self.reader.get_mut();
-        loop {
-            match input.peek(1)?.first() {
-                Some(byte) if byte.is_ascii_whitespace() => input.consume(1),
-                other => return Ok(other.copied()),
-            }
-        }
     }
 }
 
@@ -312,6 +326,46 @@ impl Value<'_> {
 /// An attribute's text, unless it is absent or blank.
 pub(crate) fn filled(value: Option<Value<'_>>) -> Option<String> {
     value.filter(|value| !value.raw().is_empty()).map(|value| value.text().into_owned())
+}
+
+/// Whether an attribute is one of these words, in any letter case.
+#[inline]
+pub(crate) fn is_any(value: &Option<Value<'_>>, words: &[&str]) -> bool {
+    let Some(value) = value else { return false };
+    words.iter().any(|word| word.eq_ignore_ascii_case(value.raw()))
+}
+
+/// The count in the attribute called `name`, which must be there.
+#[inline]
+pub(crate) fn count(name: &str, value: Option<Value<'_>>) -> Result<u64> {
+    let count = value.as_ref().and_then(|value| numbers::count(value.raw()));
+    count.ok_or_else(|| no_count(name, value))
+}
+
+/// The count in an attribute that may be left out.
+#[inline]
+pub(crate) fn count_or_zero(name: &str, value: Option<Value<'_>>) -> Result<u64> {
+    if value.is_none() { Ok(0) } else { count(name, value) }
+}
+
+#[inline]
+pub(crate) fn branch_count(name: &str, value: Option<Value<'_>>) -> Result<u32> {
+    Ok(count_or_zero(name, value)?.try_into().unwrap_or(u32::MAX))
+}
+
+#[inline]
+pub(crate) fn line_number(name: &str, value: Option<Value<'_>>) -> Result<u32> {
+    let number = value.as_ref().and_then(|value| numbers::line_number(value.raw()));
+    number.ok_or_else(|| no_count(name, value))
+}
+
+#[cold]
+fn no_count(name: &str, value: Option<Value<'_>>) -> ErrorKind {
+    let found = match value {
+        Some(value) => format!("`{}`", testrig_model::text::clip(value.raw(), 40)),
+        None => "missing".to_owned(),
+    };
+    ErrorKind::Malformed(format!("a line's `{name}` must be a count, but is {found}"))
 }
 
 /// Adds `more` to `text`, on a line of its own.

@@ -1,0 +1,406 @@
+//! Ties each file in one coverage report to a file of the checkout, or says that it cannot.
+//!
+//! In this order: the user's maps, Go's module names, absolute paths that exist here, the
+//! [anchor](super::anchor) of the whole report, and last a search for the file by its path's end.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use testrig_model::FileCoverage;
+
+use super::anchor::{Anchor, Ballot, Vote};
+use super::checkout::{Checkout, MAX_RIVALS, go_module_in, is_file, singled_out};
+use super::survey::Report;
+use crate::Format;
+use crate::listing::{Listed, Listing, Namesake};
+use crate::paths::{self, is_absolute, join, within};
+
+/// What a path in a report stands for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Place {
+    /// This file, by its absolute path. It may have been deleted since.
+    Found(String),
+    /// Any of several files here. Two of them are given, from the root.
+    Ambiguous([String; 2]),
+    /// No file here.
+    Unknown,
+}
+
+/// One file of one report. Its path is still as the report has it.
+pub(super) struct Sighting {
+    pub(super) coverage: FileCoverage,
+    pub(super) namesake: Namesake,
+    pub(super) place: Place,
+    /// Its path is meant to be unique, as an absolute path or an import path is.
+    pub(super) is_qualified: bool,
+}
+
+struct Placing<'a> {
+    checkout: &'a Checkout,
+    report_name: String,
+    near_folders: Vec<String>,
+    files: &'a [Listed],
+    /// For each file, the paths that it may have: one for each source root.
+    candidates: Vec<Vec<String>>,
+    places: Vec<Option<Place>>,
+    /// How many entries have each path.
+    entries: HashMap<&'a str, usize>,
+}
+
+pub(super) fn place(
+    mut listing: Listing,
+    report: &Report,
+    format: Format,
+    checkout: &Checkout,
+    has_company: bool,
+) -> Vec<Sighting> {
+    let recorded_root = report.outline().and_then(|outline| outline.mark.root.as_deref());
+    let recorded_root = recorded_root.map(paths::normalise);
+    let mut placing = Placing::new(&listing, recorded_root.as_deref(), report, checkout);
+    placing.by_maps();
+    placing.by_go_modules(format);
+    if format == Format::Jacoco {
+        placing.by_packages();
+    } else {
+        placing.start_at_own_folder(&checkout.folder_of(report));
+        placing.by_absolute_paths(has_company);
+        placing.by_relative_paths(has_company);
+    }
+
+    let places = placing.places;
+    // An absolute root says nothing more once the files are not found, and differs between shards.
+    let shown_root = recorded_root.as_deref().filter(|root| !is_absolute(root));
+    let files = std::mem::take(&mut listing.files).into_iter().zip(places);
+    let sighting = |(listed, place): (Listed, Option<Place>)| {
+        let Listed { mut coverage, namesake } = listed;
+        coverage.path = match shown_root {
+            Some(root) => join(root, &coverage.path),
+            None => Listing::written_path(&listing.roots, &coverage.path),
+        };
+        let is_qualified =
+            is_absolute(&coverage.path) || format == Format::Go || shown_root.is_some();
+        Sighting { coverage, namesake, place: place.unwrap_or(Place::Unknown), is_qualified }
+    };
+    files.map(sighting).collect()
+}
+
+impl<'a> Placing<'a> {
+    fn new(
+        listing: &'a Listing,
+        recorded_root: Option<&str>,
+        report: &Report,
+        checkout: &'a Checkout,
+    ) -> Self {
+        let mut entries = HashMap::new();
+        let mut candidates = Vec::new();
+        for path in listing.files.iter().map(|listed| listed.coverage.path.as_str()) {
+            *entries.entry(path).or_default() += 1;
+            candidates.push(match (recorded_root, &listing.roots[..]) {
+                (Some(root), _) if is_absolute(root) => vec![join(root, path)],
+                (_, roots @ [_, _, ..]) if !is_absolute(path) => {
+                    roots.iter().map(|root| join(root, path)).collect()
+                }
+                (_, roots) => vec![Listing::written_path(roots, path)],
+            });
+        }
+        Self {
+            checkout,
+            report_name: report.name(),
+            near_folders: checkout.near_folders(report),
+            files: &listing.files,
+            candidates,
+            places: vec![None; listing.files.len()],
+            entries,
+        }
+    }
+
+    /// The positions of the files that have no place yet, with absolute or with relative paths.
+    fn open(&self, absolute: bool) -> Vec<usize> {
+        let is_open = |&index: &usize| {
+            self.places[index].is_none()
+                && self.candidates[index].iter().any(|path| is_absolute(path) == absolute)
+        };
+        (0..self.files.len()).filter(is_open).collect()
+    }
+
+    fn by_maps(&mut self) {
+        for (index, candidates) in self.candidates.iter_mut().enumerate() {
+            let of_written = || self.checkout.mapped(&self.files[index].coverage.path);
+            if let [only] = &candidates[..] {
+                self.places[index] = self.checkout.mapped(only).or_else(of_written).map(|path| {
+                    Place::Found(self.checkout.file(&path).unwrap_or(path))
+                });
+                continue;
+            }
+            for candidate in candidates {
+                if let Some(mapped) = self.checkout.mapped(candidate) {
+                    *candidate = mapped;
+                }
+            }
+        }
+    }
+
+    /// A Go file's path starts with its module's name, also in formats that it was converted to.
+    fn by_go_modules(&mut self, format: Format) {
+        let is_go = |listed: &Listed| listed.coverage.path.ends_with(".go");
+        if !self.files.iter().any(is_go) {
+            return;
+        }
+        let near: Vec<(String, &String)> = self
+            .near_folders
+            .iter()
+            .filter_map(|folder| Some((go_module_in(folder)?, folder)))
+            .collect();
+        for (index, listed) in self.files.iter().enumerate() {
+            let path = &listed.coverage.path;
+            if self.places[index].is_some() || !is_go(listed) || is_absolute(path) {
+                continue;
+            }
+            let in_module = |module: &str, folder: &str| Some(join(folder, within(path, module)?));
+            let mut in_near = near.iter().filter_map(|(module, folder)| in_module(module, folder));
+            if let Some(file) = in_near.find_map(|path| self.checkout.file(&path)) {
+                self.places[index] = Some(Place::Found(file));
+                continue;
+            }
+            let modules = self.checkout.go_modules();
+            let mut names = testrig_files::ancestors(path);
+            let Some((module, folders)) = names.find_map(|name| modules.get_key_value(name)) else {
+                continue;
+            };
+            let mut files: Vec<String> =
+                folders.iter().take(MAX_RIVALS).filter_map(|folder| in_module(module, folder)).collect();
+            if files.len() > 1 || format != Format::Go {
+                files.retain(|path| is_file(path));
+            }
+            self.places[index] = self.one_of(files.iter().map(String::as_str), &self.report_name);
+        }
+    }
+
+    /// JaCoCo's paths lack the source folder, and one module may have several of those.
+    fn by_packages(&mut self) {
+        let open = self.open(false);
+        let holders_of = |index: usize| self.checkout.holders(&self.files[index].coverage.path);
+        let known: Vec<usize> = open.iter().copied().filter(|&index| holders_of(index).len() > 0).collect();
+        let holds_most = |folder: &&String| {
+            let held = known.iter().filter(|&&index| holders_of(index).under(folder).len() > 0);
+            2 * held.count() > known.len() || known.is_empty()
+        };
+        let module = self.near_folders.iter().find(holds_most).unwrap_or(&self.checkout.top).clone();
+        let is_own_module = module != self.checkout.top;
+        for index in open {
+            let Listed { coverage, namesake } = &self.files[index];
+            let mut holders = self.checkout.holders(&coverage.path).under(&module);
+            // Kotlin's folders need not follow its packages.
+            if holders.len() == 0 && coverage.path.ends_with(".kt") && is_own_module {
+                holders = self.checkout.holders(testrig_files::file_name(&coverage.path)).under(&module);
+            }
+            let name = match namesake {
+                Namesake::Module(name) => name,
+                Namesake::Number(_) => &self.report_name,
+            };
+            let measured = holders.iter().take(MAX_RIVALS).filter(|file| {
+                holders.len() == 1 || !file[module.len()..].contains("/src/test/")
+            });
+            self.places[index] = self.one_of(measured, name);
+        }
+    }
+
+    /// A report outside the checkout may lie in another, which its relative paths then start in.
+    fn start_at_own_folder(&mut self, own_folder: &str) {
+        let open = self.open(false);
+        if self.checkout.holds(own_folder) || open.is_empty() {
+            return;
+        }
+        let sample: Vec<usize> = open.iter().copied().step_by(open.len().div_ceil(8)).collect();
+        let holds_most = |folder: &&str| {
+            let held = sample.iter().filter(|&&index| {
+                self.candidates[index].iter().any(|path| is_file(&join(folder, path)))
+            });
+            !folder.is_empty() && 2 * held.count() > sample.len()
+        };
+        let Some(folder) = testrig_files::ancestors(own_folder).find(holds_most) else { return };
+        for index in open {
+            for path in &mut self.candidates[index] {
+                *path = join(folder, path);
+            }
+        }
+    }
+
+    fn by_absolute_paths(&mut self, has_company: bool) {
+        let mut is_from_here = false;
+        for index in self.open(true) {
+            let files = self.candidates[index].iter().filter_map(|path| self.checkout.file(path));
+            let files: Vec<String> = files.filter(|file| self.checkout.holds(file)).collect();
+            is_from_here |= !files.is_empty();
+            self.places[index] = self.among_roots(index, files);
+        }
+        // In a report from this checkout, what is missing was deleted or belongs to a library.
+        let open = self.open(true);
+        let vote = if is_from_here { Vote::None } else { self.vote(&open, has_company) };
+        for index in open {
+            let candidates = &self.candidates[index];
+            let place = match &vote {
+                Vote::Own(anchor) | Vote::Elsewhere(anchor) => {
+                    self.under(anchor, index).or_else(|| self.missing_under(anchor, index))
+                }
+                Vote::Tied(anchors) => self.under_tied(anchors, index),
+                Vote::None => None,
+            };
+            self.places[index] = place.or_else(|| {
+                let files = candidates.iter().filter(|path| {
+                    is_file(path) || (candidates.len() == 1 && self.checkout.holds(path))
+                });
+                self.among_roots(index, files.cloned().collect())
+            });
+        }
+    }
+
+    fn by_relative_paths(&mut self, has_company: bool) {
+        let open = self.open(false);
+        let mut vote = self.vote(&open, has_company);
+        // A relative source root may be wrong where the file's own path is right.
+        if matches!(vote, Vote::None) && self.try_written_paths(&open) {
+            vote = self.vote(&open, has_company);
+        }
+        for index in open {
+            self.places[index] = match &vote {
+                Vote::Own(anchor) => {
+                    self.under(anchor, index).or_else(|| self.missing_under(anchor, index))
+                }
+                // Tracefiles that were joined may list `src/index.js` once for each package.
+                Vote::Elsewhere(_) | Vote::Tied(_) | Vote::None
+                    if let Some(place) = self.repeated(index) =>
+                {
+                    Some(place)
+                }
+                Vote::Elsewhere(anchor) => self
+                    .under(anchor, index)
+                    .or_else(|| self.by_end(index))
+                    .or_else(|| self.missing_under(anchor, index)),
+                Vote::Tied(anchors) => self.under_tied(anchors, index).or_else(|| self.by_end(index)),
+                Vote::None => self.by_end(index),
+            };
+        }
+    }
+
+    /// Drops the source roots from the candidates, and says whether that changed any.
+    fn try_written_paths(&mut self, open: &[usize]) -> bool {
+        let mut has_changed = false;
+        for &index in open {
+            let written = std::slice::from_ref(&self.files[index].coverage.path);
+            if self.candidates[index] != written && self.by_end(index).is_none() {
+                self.candidates[index] = written.to_vec();
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+
+    fn vote(&self, open: &[usize], has_company: bool) -> Vote {
+        // Files without lines, such as `__init__.py`, are alike everywhere.
+        let telling = open.iter().filter(|&&index| !self.files[index].coverage.lines.is_empty());
+        let files: Vec<&[String]> = telling.map(|&index| &self.candidates[index][..]).collect();
+        let ballot = Ballot {
+            checkout: self.checkout,
+            near_folders: &self.near_folders,
+            report_name: &self.report_name,
+            has_company,
+        };
+        if files.is_empty() { Vote::None } else { ballot.vote(&files) }
+    }
+
+    fn under(&self, anchor: &Anchor, index: usize) -> Option<Place> {
+        let found = self.candidates[index].iter().filter(|path| anchor.finds(path));
+        let files = found.filter_map(|path| self.checkout.file(&anchor.apply(path)?));
+        self.among_roots(index, files.collect())
+    }
+
+    /// The place of a file that was generated, or has been deleted.
+    fn missing_under(&self, anchor: &Anchor, index: usize) -> Option<Place> {
+        match &self.candidates[index][..] {
+            [only] if !is_file(only) => anchor.apply(only).map(Place::Found),
+            _ => None,
+        }
+    }
+
+    fn under_tied(&self, anchors: &[Anchor], index: usize) -> Option<Place> {
+        let files = anchors.iter().filter_map(|anchor| {
+            anchor.apply(self.candidates[index].iter().find(|path| anchor.finds(path))?)
+        });
+        let files: Vec<String> = files.take(2).collect();
+        self.one_of(files.iter().map(String::as_str), "")
+    }
+
+    fn by_end(&self, index: usize) -> Option<Place> {
+        let holders = self.candidates[index].iter().map(|path| self.checkout.holders(path));
+        let files = holders.flat_map(|holders| holders.iter().take(2));
+        self.one_of(files, "")
+    }
+
+    fn repeated(&self, index: usize) -> Option<Place> {
+        let is_repeated = self.entries[self.files[index].coverage.path.as_str()] > 1
+            && self.candidates[index].len() == 1;
+        if !is_repeated {
+            return None;
+        }
+        self.by_end(index).filter(|place| matches!(place, Place::Ambiguous(_)))
+    }
+
+    /// Chooses among the files that one name has under several source roots.
+    fn among_roots(&self, index: usize, mut files: Vec<String>) -> Option<Place> {
+        files.sort();
+        files.dedup();
+        let Listed { coverage, namesake } = &self.files[index];
+        let entries = self.entries[coverage.path.as_str()];
+        if let Namesake::Number(number) = namesake
+            && self.candidates[index].len() > 1
+            && entries > 1
+        {
+            // coverage.py lists them in the order of their paths, where numbers count as numbers.
+            let is_in_order = coverage.path.ends_with(".py") && files.len() == entries;
+            if is_in_order {
+                files.sort_by_cached_key(|file| natural_order(file));
+                if let Some(file) = files.get(*number).filter(|file| fits(coverage, file)) {
+                    return Some(Place::Found(file.clone()));
+                }
+            }
+            // They are different files, so one that is here cannot stand for them all.
+            if files.len() == 1 && coverage.path.ends_with(".py") {
+                return Some(Place::Unknown);
+            }
+        }
+        self.one_of(files.iter().map(String::as_str), "")
+    }
+
+    /// The only file, or the one that `name` singles out. Otherwise it is ambiguous.
+    fn one_of<'b>(&self, files: impl Iterator<Item = &'b str>, name: &str) -> Option<Place> {
+        let files: Vec<&str> = files.collect();
+        Some(match files[..] {
+            [] => return None,
+            [only] => Place::Found(only.to_owned()),
+            [first, second, ..] => match singled_out(files, name) {
+                Some(file) => Place::Found(file.to_owned()),
+                None => Place::Ambiguous([first, second].map(|file| self.checkout.shown(file))),
+            },
+        })
+    }
+}
+
+/// Whether the file is long enough to have all of these lines.
+fn fits(coverage: &FileCoverage, file: &str) -> bool {
+    let last = coverage.lines.last().map_or(0, |line| line.number as usize);
+    testrig_files::read_text(Path::new(file)).is_ok_and(|text| last <= text.lines().count())
+}
+
+/// A key by which `pkg2` comes before `pkg10`.
+fn natural_order(path: &str) -> Vec<(String, u64)> {
+    let mut key = Vec::new();
+    let mut rest = path;
+    while !rest.is_empty() {
+        let (text, after) = rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
+        let length = after.find(|c: char| !c.is_ascii_digit()).unwrap_or(after.len());
+        key.push((text.to_owned(), after[..length].parse().unwrap_or(0)));
+        rest = &after[length..];
+    }
+    key
+}

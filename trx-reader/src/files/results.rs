@@ -1,0 +1,192 @@
+//! Reads the test reports of a set, and gives each result its project and its file.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use testrig_model::{Event, EventSink, Location, Outcome, Reason, Summary, TestResult};
+
+use super::checkout::{Checkout, PathMap};
+use super::selection::Selection;
+use super::survey::Report;
+use super::{Kind, Reports, parallel, twins};
+use crate::entry::{Entry, Wanted};
+use crate::{Error, Format, format, paths, trx};
+
+/// How to read test reports.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct TestOptions {
+    /// Gives only the results that failed or were flaky, and counts the others. That is faster.
+    pub only_failures: bool,
+    /// Names the project of each result even if all reports are from one.
+    pub always_name_projects: bool,
+    /// The folder to give source files from, where they are found. Without it they stay as written.
+    pub root: Option<PathBuf>,
+    /// Where source files are, if not where the reports say.
+    pub maps: Vec<PathMap>,
+}
+
+/// What reading test reports came to, beside their events.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct MergedTests {
+    /// How many reports were read.
+    pub reports: usize,
+    /// The results that were counted and not given.
+    pub unlisted: Summary,
+    /// All results, counted by project.
+    pub projects: BTreeMap<Option<String>, Summary>,
+}
+
+/// One report on its way to being events.
+struct Reading<'a> {
+    report: &'a Report,
+    format: Format,
+    /// The project of results that name none.
+    project: Option<String>,
+    /// The folder that testrig's JSON was written for, from our root, unless it is that root.
+    recorded_root: Option<String>,
+    checkout: Option<&'a Checkout>,
+    wanted: Wanted,
+    is_baseline: bool,
+}
+
+impl Reports {
+    /// Whether the test reports are from more than one project, going by where they lie.
+    pub fn spans_projects(&self) -> bool {
+        spans_projects(&Selection::of(self, Kind::Tests, Path::new(".")))
+    }
+
+    /// Gives the events of every test report. Whatever could not be read ends them as a problem.
+    pub fn merge_tests(&self, options: &TestOptions, events: &mut dyn EventSink) -> MergedTests {
+        let root = options.root.as_deref();
+        let checkout = root.map(|root| Checkout::new(root, &options.maps));
+        let mut selection = Selection::of(self, Kind::Tests, root.unwrap_or(Path::new(".")));
+        let names_projects = options.always_name_projects || spans_projects(&selection);
+        let twins = twins::find(&selection.reports);
+
+        let mut readings = Vec::new();
+        for (index, (report, format, project)) in selection.reports.clone().into_iter().enumerate() {
+            if let Some(&original) = twins.get(&index) {
+                let original = selection.reports[original].0.name();
+                let warning =
+                    format!("{} is the same run as {original}, so they count once", report.name());
+                selection.warnings.push(warning);
+                selection.tick(report, Ok(()));
+                continue;
+            }
+            let recorded_root = report.outline().and_then(|outline| outline.mark.root.as_deref());
+            readings.push(Reading {
+                report,
+                format,
+                project: Some(project).filter(|project| names_projects && !project.is_empty()),
+                recorded_root: checkout.as_ref().zip(recorded_root).and_then(
+                    |(checkout, recorded_root)| checkout.folder_from_root(recorded_root),
+                ),
+                checkout: checkout.as_ref(),
+                wanted: if options.only_failures { Wanted::Failures } else { Wanted::All },
+                is_baseline: self.is_baseline,
+            });
+        }
+
+        let read = |reading: &Reading<'_>, send: &mut dyn FnMut(Event)| {
+            let mut counts = MergedTests::default();
+            let ending = reading.read(&mut counts, send);
+            (counts, ending)
+        };
+        let endings = parallel::in_order(&readings, read, |event| events.emit(event));
+        let mut merged = MergedTests { reports: readings.len(), ..MergedTests::default() };
+        for (reading, (counts, ending)) in readings.iter().zip(endings) {
+            selection.tick(reading.report, ending);
+            merged.unlisted.add(counts.unlisted);
+            for (project, summary) in counts.projects {
+                merged.projects.entry(project).or_default().add(summary);
+            }
+        }
+        selection.close(events);
+        merged
+    }
+}
+
+fn spans_projects(selection: &Selection<'_>) -> bool {
+    let projects: HashSet<&str> =
+        selection.reports.iter().map(|(_, _, project)| project.as_str()).collect();
+    projects.len() > 1
+}
+
+impl Reading<'_> {
+    fn read(&self, counts: &mut MergedTests, send: &mut dyn FnMut(Event)) -> Result<(), Error> {
+        let name = self.report.name();
+        let framework = trx::framework_in(&name);
+        // A reader that only counts a result does not say which project testrig recorded for it.
+        let has_projects = self.report.outline().is_some_and(|outline| outline.mark.has_projects);
+        let wanted = if has_projects { Wanted::All } else { self.wanted };
+        // Counts have no order. Sent on, they would make this file wait for those before it.
+        let mut counted = Summary::default();
+        let mut files = HashMap::new();
+        let mut entries = format::test_entries(self.format, self.report.open()?, wanted);
+        let ending = entries.try_for_each(|entry| {
+            match entry? {
+                Entry::Counted(outcome) => counted.count(outcome),
+                Entry::Event(Event::TestFinished(mut test)) => {
+                    test.project = self.project_of(&test);
+                    match counts.projects.get_mut(&test.project) {
+                        Some(summary) => summary.count(test.outcome),
+                        None => {
+                            let summary = Summary::from_iter([test.outcome]);
+                            counts.projects.insert(test.project.clone(), summary);
+                        }
+                    }
+                    if self.wanted == Wanted::Failures && !is_shown(&test) {
+                        counts.unlisted.count(test.outcome);
+                        return Ok(());
+                    }
+                    if test.framework.is_none() {
+                        test.framework = framework.map(str::to_owned);
+                    }
+                    self.find_files(&mut test, &mut files);
+                    send(Event::TestFinished(test));
+                }
+                Entry::Event(_) if self.is_baseline => {}
+                Entry::Event(Event::Problem(problem))
+                    if problem.location.is_none() && self.report.size.is_some() =>
+                {
+                    send(problem.at(Location::new(&name, None)).into());
+                }
+                Entry::Event(event) => send(event),
+            }
+            Ok(())
+        });
+        if counted.total > 0 {
+            counts.unlisted.add(counted);
+            counts.projects.entry(self.project.clone()).or_default().add(counted);
+        }
+        ending
+    }
+
+    fn project_of(&self, test: &TestResult) -> Option<String> {
+        match (&self.recorded_root, &test.project) {
+            (Some(root), Some(own)) => Some(paths::join(root, own)),
+            (Some(project), None) | (None, Some(project)) => Some(project.clone()),
+            (None, None) => self.project.clone(),
+        }
+    }
+
+    /// Gives the result's files from the root, where they are found.
+    fn find_files(&self, test: &mut TestResult, known: &mut HashMap<(String, bool), String>) {
+        let Some(checkout) = self.checkout else { return };
+        // Searching the whole checkout is worth it only for what is shown.
+        let may_search = is_shown(test);
+        for place in [&mut test.location, &mut test.declared_at].into_iter().flatten() {
+            let key = (std::mem::take(&mut place.file), may_search);
+            let found = known.entry(key).or_insert_with_key(|(written, _)| {
+                checkout.find(written, self.report, may_search).unwrap_or_else(|| written.clone())
+            });
+            place.file.clone_from(found);
+        }
+    }
+}
+
+fn is_shown(test: &TestResult) -> bool {
+    test.outcome == Outcome::Failed || test.reason == Some(Reason::Flaky)
+}
