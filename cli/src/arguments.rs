@@ -42,13 +42,13 @@ pub(crate) enum Command {
     /// Check, list and run the tests of a Par package
     #[command(subcommand, after_help = help::PAR)]
     Par(ParCommand),
-    /// Read and merge TRX, JUnit and testrig JSON reports
+    /// Merge, convert and gate test reports: TRX, JUnit, NUnit, xUnit, CTRF and JSON
     #[command(
         visible_alias = "trx",
         after_help = help::REPORT
     )]
     Report(ReportArguments),
-    /// Read and merge Cobertura and testrig JSON coverage
+    /// Merge, convert and gate coverage: Cobertura, LCOV, JaCoCo, Go, OpenCover, Clover and JSON
     #[command(
         visible_alias = "cobertura",
         after_help = help::COVERAGE
@@ -100,7 +100,8 @@ impl Command {
                 (&shared.output, true, suite.coverage)
             }
             Self::Par(it) => (&it.shared().output, false, false),
-            Self::Report(it) => (&it.output, true, !it.coverage.is_empty()),
+            // Whether it has coverage is known only once its inputs are found.
+            Self::Report(it) => (&it.output, true, true),
             Self::Coverage(it) => (&it.output, false, true),
         };
         let is_free = output.format == Format::Human && !matches!(self, Self::Loop(_));

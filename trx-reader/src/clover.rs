@@ -62,7 +62,8 @@ impl<R: BufRead> Reader<R> {
 
     fn read_file(&mut self, path: String) -> xml::Result<FileCoverage> {
         let mut file = FileCoverage::new(path, Vec::new());
-        self.xml.visit(|tag| if tag.name() == "line" { add_line(tag, &mut file) } else { Ok(()) })?;
+        self.xml
+            .visit(|tag| if tag.name() == "line" { add_line(tag, &mut file) } else { Ok(()) })?;
 
         // A line may hold several statements and conditions, and each has its own branches.
         file.lines.sort_by_key(|line| line.number);

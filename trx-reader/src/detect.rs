@@ -17,7 +17,10 @@ const LAST_LOOK: usize = 64 << 20;
 pub(crate) enum Start {
     Report(Format, Mark),
     /// XML with this root element, and what shows that it is no report.
-    OtherXml { root: String, found: String },
+    OtherXml {
+        root: String,
+        found: String,
+    },
     /// Neither XML nor a JSON object.
     OtherText,
 }
@@ -130,21 +133,28 @@ fn json_format(json: &mut Json<&[u8]>) -> Result<Format, ErrorKind> {
 
 fn text_start(input: &mut Input<&[u8]>, is_all: bool) -> Result<Start, ErrorKind> {
     let mut mark = Mark::default();
-    let mut has_comments = false;
+    let mut is_tracefile = false;
+    let mut is_empty = true;
     while let Some(line) = input.next_line()? {
-        if lcov::starts_a_tracefile(line) {
-            return Ok(Start::Report(Format::Lcov, mark));
-        } else if go::is_mode(line) {
+        is_empty = false;
+        if go::is_mode(line) {
             return Ok(Start::Report(Format::Go, mark));
         }
-        let Some(comment) = line.strip_prefix(b"#") else { return Ok(Start::OtherText) };
-        let comment = String::from_utf8_lossy(comment).into_owned();
+        is_tracefile |= lcov::starts_a_tracefile(line);
+        // testrig's comments come after the name of the test, and before the first record.
+        let comment = match line.strip_prefix(b"#") {
+            Some(comment) => String::from_utf8_lossy(comment).into_owned(),
+            None if line.starts_with(b"TN:") => String::new(),
+            None => break,
+        };
         // The comment, or the line after it, may go on past what has been read.
         if !is_all && input.peek(8)?.len() < 8 {
             return Err(ErrorKind::Truncated);
         }
         mark.add_comment(&comment)?;
-        has_comments = true;
     }
-    if has_comments { Ok(Start::OtherText) } else { Err(ErrorKind::Empty) }
+    if is_empty {
+        return Err(ErrorKind::Empty);
+    }
+    Ok(if is_tracefile { Start::Report(Format::Lcov, mark) } else { Start::OtherText })
 }

@@ -47,7 +47,10 @@ pub enum Format {
 impl Format {
     /// Whether it can hold test results.
     pub fn holds_tests(self) -> bool {
-        matches!(self, Self::Json | Self::Trx | Self::Nunit | Self::Xunit | Self::Junit | Self::Ctrf)
+        matches!(
+            self,
+            Self::Json | Self::Trx | Self::Nunit | Self::Xunit | Self::Junit | Self::Ctrf
+        )
     }
 
     /// Whether it can hold coverage.

@@ -23,7 +23,8 @@ impl Mark {
     /// Adds what a comment says, if it is `testrig shard {…}` or `testrig {…}`.
     pub(crate) fn add_comment(&mut self, comment: &str) -> Result<(), ErrorKind> {
         let Some(text) = comment.trim().strip_prefix("testrig ") else { return Ok(()) };
-        let damaged = |error| ErrorKind::Malformed(format!("testrig's comment is damaged: {error}"));
+        let damaged =
+            |error| ErrorKind::Malformed(format!("testrig's comment is damaged: {error}"));
         if let Some(json) = text.strip_prefix("shard {").map(|_| &text["shard ".len()..]) {
             self.set_shard(serde_json::from_str(json).map_err(damaged)?)?;
         } else if text.starts_with('{') {

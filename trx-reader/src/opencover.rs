@@ -121,11 +121,13 @@ impl<R: BufRead> Reader<R> {
                     method.file = id_of(id);
                     self.xml.skip()?;
                 }
-                "SequencePoints" | "BranchPoints" => self.xml.visit(|point| match point.name() {
-                    "SequencePoint" => module.add_point(point, &mut method, &mut self.limit),
-                    "BranchPoint" => module.add_branch(point, &method),
-                    _ => Ok(()),
-                })?,
+                "SequencePoints" | "BranchPoints" => {
+                    self.xml.visit(|point| match point.name() {
+                        "SequencePoint" => module.add_point(point, &mut method, &mut self.limit),
+                        "BranchPoint" => module.add_branch(point, &method),
+                        _ => Ok(()),
+                    })?
+                }
                 _ => self.xml.skip()?,
             }
         }

@@ -41,7 +41,9 @@ impl Changes {
             before.insert(test, earlier);
         }
         for (test, projects) in before {
-            changes.disappeared.extend(projects.into_keys().map(|project| in_project(project, &test)));
+            changes
+                .disappeared
+                .extend(projects.into_keys().map(|project| in_project(project, &test)));
         }
         for labels in [
             &mut changes.newly_failing,
@@ -126,7 +128,9 @@ impl<'a> Projects<'a> {
         let mut earlier: HashMap<_, _> =
             now.intersection(&before).map(|name| (*name, *name)).collect();
         let mut by_end: HashMap<&str, [Vec<&str>; 2]> = HashMap::new();
-        for (side, names) in [before.difference(&now), now.difference(&before)].into_iter().enumerate() {
+        for (side, names) in
+            [before.difference(&now), now.difference(&before)].into_iter().enumerate()
+        {
             for &name in names.flatten() {
                 for end in ends_of(name) {
                     by_end.entry(end).or_default()[side].push(name);
@@ -161,7 +165,8 @@ impl<'a> Projects<'a> {
         if let (Some(pair), None, 1) = (unpaired.next(), unpaired.next(), before.len())
             && let Some(other) = before.first_entry()
         {
-            let is_unknown = !self.earlier.contains_key(&pair.0) && !self.matched.contains(other.key());
+            let is_unknown =
+                !self.earlier.contains_key(&pair.0) && !self.matched.contains(other.key());
             let is_unnamed = (pair.0.is_none() && !self.earlier.contains_key(&None))
                 || (other.key().is_none() && !self.matched.contains(&None));
             if is_unknown || is_unnamed || without_number(pair.0) == without_number(*other.key()) {

@@ -36,6 +36,12 @@ pub enum ProblemKind {
 }
 
 impl ProblemKind {
+    /// Whether it makes a run's coverage incomplete or insufficient too. That tests failed or
+    /// crashed is for their own report to say.
+    pub fn bears_on_coverage(self) -> bool {
+        self.status() == Status::Broken || self == Self::GateMissed
+    }
+
     /// What a problem of this kind makes of the run.
     pub fn status(self) -> Status {
         match self {

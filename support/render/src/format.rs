@@ -1,13 +1,8 @@
-//! The formats that reports are written in, and where they go.
+//! The formats that reports are written in.
 
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
-use std::str::FromStr;
+use std::io::{self, Write};
 
-use atomic_write_file::AtomicWriteFile;
-use testrig_model::{Problem, ProblemKind};
-
+use crate::inert::{Inert, Syntax};
 use crate::{Report, github, json, lcov, markdown, xml};
 
 /// A format that a report can be written in.
@@ -48,6 +43,21 @@ const NAMES: &[(&str, Format)] = &[
 ];
 
 impl Format {
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        let (_, format) = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+        Some(*format)
+    }
+
+    /// Whether it needs every result. The others are content with the failures and the counts.
+    pub fn lists_every_test(self) -> bool {
+        !matches!(self, Self::Markdown | Self::Github | Self::Cobertura | Self::Lcov)
+    }
+
+    /// Whether testrig can read it again.
+    pub fn can_be_read(self) -> bool {
+        self == Self::Json || self.needs_tests() || self.needs_coverage()
+    }
+
     /// Whether it holds results and nothing else.
     pub fn needs_tests(self) -> bool {
         matches!(self, Self::Junit | Self::Trx)
@@ -68,83 +78,16 @@ impl Format {
             || report.coverage.ok_or_else(|| io::Error::other("no coverage was collected"));
         match self {
             Self::Json => json::write_document(&json::Document::of(report), out),
-            Self::Junit => xml::junit::write(report.run, out),
-            Self::Trx => xml::trx::write(report.run, out),
-            Self::Markdown => markdown::write(report, out),
-            Self::Github => github::write(report, out),
-            Self::Cobertura => xml::cobertura::write(coverage()?, report, out),
-            Self::Lcov => lcov::write(coverage()?, out),
+            Self::Junit => xml::junit::write(report, &mut Inert::new(out, Syntax::Xml)),
+            Self::Trx => xml::trx::write(report, &mut Inert::new(out, Syntax::Xml)),
+            Self::Markdown => markdown::write_after(0, report, &mut Inert::text(out)),
+            Self::Github => github::write(report, &mut Inert::new(out, Syntax::Commands)),
+            Self::Cobertura => {
+                xml::cobertura::write(coverage()?, report, &mut Inert::new(out, Syntax::Xml))
+            }
+            Self::Lcov => lcov::write(coverage()?, report, &mut Inert::text(out)),
             #[cfg(feature = "html")]
-            Self::Html => crate::html::write(report, out),
+            Self::Html => crate::html::write(report, &mut Inert::new(out, Syntax::Json)),
         }
-    }
-}
-
-/// A format and a path, parsed from `FORMAT=PATH`. The path `-` stands for standard output.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Destination {
-    /// The format.
-    pub format: Format,
-    /// The file, or `None` for standard output.
-    pub path: Option<PathBuf>,
-}
-
-/// Text that is not `FORMAT=PATH`.
-#[derive(Debug, thiserror::Error)]
-#[error(
-    "expected FORMAT=PATH, where FORMAT is json, junit, trx, markdown, github, cobertura, lcov or html"
-)]
-#[non_exhaustive]
-pub struct DestinationError;
-
-impl FromStr for Destination {
-    type Err = DestinationError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let (name, path) =
-            text.split_once('=').filter(|(_, path)| !path.is_empty()).ok_or(DestinationError)?;
-        let (_, format) = NAMES
-            .iter()
-            .find(|(known, _)| known.eq_ignore_ascii_case(name))
-            .ok_or(DestinationError)?;
-        Ok(Self {
-            format: *format,
-            path: (!matches!(path, "-" | "/dev/stdout")).then(|| path.into()),
-        })
-    }
-}
-
-impl Destination {
-    /// Writes the file and the folders above it. Readers see the old file or the whole new one.
-    /// A destination without a file writes nothing.
-    ///
-    /// # Errors
-    ///
-    /// If the file cannot be written.
-    pub fn save(&self, report: &Report<'_>) -> Result<(), Problem> {
-        let Some(path) = &self.path else { return Ok(()) };
-        self.save_to(path, report).map_err(|error| {
-            Problem::new(
-                ProblemKind::Unwritable,
-                format!("cannot write {}: {error}", path.display()),
-            )
-            .with_hint("give --report a path that can be written")
-        })
-    }
-
-    fn save_to(&self, path: &Path, report: &Report<'_>) -> io::Result<()> {
-        let write = |file: &mut dyn Write| {
-            let mut out = BufWriter::with_capacity(64 << 10, file);
-            self.format.write(report, &mut out).and_then(|()| out.flush())
-        };
-        // A pipe or a device must be written to, not replaced.
-        if path.metadata().is_ok_and(|it| !it.is_file()) {
-            return write(&mut File::options().write(true).open(path)?);
-        }
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
-        write(&mut file)?;
-        file.commit()
     }
 }

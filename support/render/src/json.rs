@@ -4,18 +4,22 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use testrig_model::{
-    Changes, Coverage, CoverageSummary, FileCoverage, LineCoverage, ListedTest, MethodCoverage,
-    Problem, ProcessExit, RunInfo, SCHEMA, Shard, Status, Summary, TestResult,
+    Changes, Coverage, CoverageChanges, CoverageSummary, FileCoverage, LineCoverage, ListedTest,
+    MergedFrom, MethodCoverage, Problem, ProcessExit, RunInfo, SCHEMA, Shard, Status, Summary,
+    TestResult,
 };
 
 use crate::Report;
+use crate::inert::{Inert, Syntax};
 
 /// A whole report, as `--format json` prints it.
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Document<'a> {
     schema: u32,
-    /// Near the start, where a merge looks for it.
+    /// The folder that paths start at: from the top of the repository, or absolute outside one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    root: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     shard: Option<&'a Shard>,
     success: bool,
@@ -28,6 +32,9 @@ pub struct Document<'a> {
     warnings: Option<&'a [String]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tests: Option<Entries<'a>>,
+    /// The reports that this one merges.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    merged_from: Option<&'a MergedFrom>,
 }
 
 #[derive(Debug, Serialize)]
@@ -68,7 +75,12 @@ struct Covered<'a> {
     summary: CoverageSummary,
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<Box<Covered<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline: Option<&'a CoverageChanges>,
     files: Vec<File<'a>>,
+    /// The files that were measured and have no line to cover.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    files_without_lines: Vec<&'a str>,
 }
 
 #[derive(Debug, Serialize)]
@@ -89,6 +101,7 @@ impl<'a> Document<'a> {
     pub fn of(report: &Report<'a>) -> Self {
         let run = report.run;
         Self {
+            merged_from: report.merged_from,
             problems: Some(&run.problems),
             warnings: Some(&run.warnings),
             tests: report.has_tests.then_some(match report.is_listing {
@@ -104,6 +117,7 @@ impl<'a> Document<'a> {
         let figures = match report.coverage.filter(|_| !report.has_tests) {
             Some(coverage) => Figures::Coverage(Covered {
                 diff: report.changed_coverage.map(|changed| Box::new(Covered::of(changed))),
+                baseline: report.coverage_changes,
                 ..Covered::of(coverage)
             }),
             None => Figures::Tests(Tests {
@@ -116,14 +130,15 @@ impl<'a> Document<'a> {
                 process: report.run.process.as_ref(),
                 baseline: report.changes,
                 slowest: report.run.slowest(report.slowest),
-                coverage: report
-                    .coverage
-                    .map(|_| Box::new(Self::of(&Report { has_tests: false, ..*report }))),
+                coverage: report.coverage.map(|_| {
+                    Box::new(Self::of(&Report { has_tests: false, merged_from: None, ..*report }))
+                }),
             }),
         };
         let status = report.status();
         Self {
             schema: SCHEMA,
+            root: report.recorded_root(),
             shard: report.run.shard.as_ref(),
             success: status == Status::Passed,
             status,
@@ -131,6 +146,7 @@ impl<'a> Document<'a> {
             problems: None,
             warnings: None,
             tests: None,
+            merged_from: None,
         }
     }
 }
@@ -140,7 +156,9 @@ impl<'a> Covered<'a> {
         Self {
             summary: coverage.summary(),
             diff: None,
+            baseline: None,
             files: coverage.files().map(File::of).collect(),
+            files_without_lines: coverage.files_without_lines().collect(),
         }
     }
 }
@@ -150,17 +168,15 @@ impl<'a> File<'a> {
         let CoverageSummary {
             lines_valid, lines_covered, branches_valid, branches_covered, ..
         } = file.summary();
-        let (path, lines, methods) = (&file.path, &file.lines, &file.methods);
-        let uncovered = crate::report::uncovered_ranges(file, usize::MAX);
         Self {
-            path,
+            path: &file.path,
             lines_valid,
             lines_covered,
             branches_valid,
             branches_covered,
-            uncovered,
-            lines,
-            methods,
+            uncovered: crate::report::uncovered_ranges(file, usize::MAX),
+            lines: &file.lines,
+            methods: &file.methods,
         }
     }
 }
@@ -169,6 +185,7 @@ impl<'a> File<'a> {
 #[derive(Debug, Default)]
 pub struct StreamedDocument {
     has_begun: bool,
+    buffer: Vec<u8>,
 }
 
 impl StreamedDocument {
@@ -183,7 +200,9 @@ impl StreamedDocument {
         } else {
             b"{\"tests\":["
         })?;
-        Ok(serde_json::to_writer(out, test)?)
+        self.buffer.clear();
+        serde_json::to_writer(&mut self.buffer, test)?;
+        Inert::new(out, Syntax::Json).write_all(&self.buffer)
     }
 
     /// Writes the rest of the document.
@@ -196,6 +215,7 @@ impl StreamedDocument {
             return write_document(&Document::of(report), out);
         }
         let rest = serde_json::to_vec(&Document { tests: None, ..Document::of(report) })?;
+        let mut out = Inert::new(out, Syntax::Json);
         [b"],", &rest[1..], b"\n"].iter().try_for_each(|part| out.write_all(part))
     }
 }
@@ -207,7 +227,7 @@ impl StreamedDocument {
 /// If `out` fails.
 pub fn write_document(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     // serde writes a few bytes at a time, which is slow through a trait object.
-    let mut out = io::BufWriter::new(out);
+    let mut out = io::BufWriter::new(Inert::new(out, Syntax::Json));
     serde_json::to_writer(&mut out, value)?;
     out.write_all(b"\n")?;
     out.into_inner().map(drop).map_err(io::Error::from)

@@ -12,18 +12,24 @@
 //! ```
 //!
 //! A [`Report`] says what to show, a [`Format`] writes it, and a [`Destination`] puts that in a
-//! file. In every format, names and messages stay text.
+//! file. In every format, names and messages stay text, also to a CI system that reads its log.
 
+mod destination;
 mod format;
 mod github;
 #[cfg(feature = "html")]
 mod html;
+mod inert;
 pub mod json;
 mod lcov;
+mod mark;
 mod markdown;
 mod report;
 pub mod terminal;
+mod totals;
 mod xml;
 
-pub use format::{Destination, DestinationError, Format};
+pub use destination::{Destination, DestinationError};
+pub use format::Format;
+pub use inert::Inert;
 pub use report::Report;

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use testrig_model::text::{clip, one_line, plain};
-use testrig_model::{Coverage, Reason, Status};
+use testrig_model::{Coverage, CoverageSummary, Reason, Status};
 
-use crate::Report;
 use crate::report::{common_folder, uncovered_ranges};
+use crate::{Report, totals};
 
 const MAX_BYTES: usize = 1_000_000;
 const MAX_DETAILED: usize = 50;
@@ -15,16 +15,19 @@ const MAX_NAME_BYTES: usize = 300;
 const MAX_TEXT_BYTES: usize = 4000;
 
 /// Pieces of a page. One that does not fit is left out whole, so that no block is left open.
-#[derive(Default)]
 struct Page {
     text: String,
+    /// How long the text may get.
+    room: usize,
     is_cut: bool,
 }
 
 impl Page {
     fn add(&mut self, piece: &str) {
-        self.is_cut |= self.text.len() + piece.len() > MAX_BYTES;
-        self.text.extend((!self.is_cut).then_some(piece));
+        self.is_cut |= self.text.len() + piece.len() > self.room;
+        if !self.is_cut {
+            self.text.push_str(piece);
+        }
     }
 
     /// A heading and up to `limit` of its entries; nothing, if there are none.
@@ -38,73 +41,109 @@ impl Page {
         for (index, entry) in entries.by_ref().take(limit).enumerate() {
             self.add(&if index == 0 { format!("\n### {title}\n\n{head}{entry}") } else { entry });
         }
-        match entries.count() {
-            0 => {}
-            more => self.add(&format!("\n… and {more} more.\n")),
+        self.add_rest(entries.count());
+    }
+
+    fn add_rest(&mut self, count: usize) {
+        if count > 0 {
+            self.add(&format!("\n… and {count} more.\n"));
         }
     }
 }
 
-pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let (run, mut page) = (report.run, Page::default());
+/// Writes the report into a summary that already holds `used` bytes.
+pub(crate) fn write_after(used: usize, report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let sign = match report.status() {
         Status::Passed => "✅",
         Status::NoTests => "⚠️",
         Status::Failed | Status::Broken => "❌",
     };
-    page.add(&format!("## {sign} {}: {}\n", report.headline(), report.figures()));
-    let problems = run
-        .problems
-        .iter()
-        .map(|it| block(&[Some(&it.message), it.detail.as_ref(), it.hint.as_ref()]));
+    let mut page = Page {
+        text: format!("## {sign} {}: {}\n", report.headline(), report.figures()),
+        room: MAX_BYTES.saturating_sub(used),
+        is_cut: false,
+    };
+    let run = report.run;
+    let problems = run.problems.iter().map(|problem| {
+        block(&[Some(&problem.message), problem.detail.as_ref(), problem.hint.as_ref()])
+    });
     page.section("Problems", "", MAX_DETAILED, problems);
-    let failures = run.failures().map(|test| {
-        let place = test
-            .location
-            .as_ref()
-            .map(|place| format!(" at {}", code(&place.to_string())))
-            .unwrap_or_default();
+    add_tests(&mut page, report);
+    add_coverage(&mut page, report);
+    page.section("Warnings", "", MAX_LISTED, run.warnings.iter().map(|warning| item(warning)));
+    if page.is_cut {
+        page.text.push_str("\n… the rest does not fit in a job summary.\n");
+    }
+    out.write_all(page.text.as_bytes())
+}
+
+fn add_tests(page: &mut Page, report: &Report<'_>) {
+    let run = report.run;
+    let projects = totals::by_project(report).into_iter().map(|(project, summary)| {
+        let sign = if summary.failed > 0 { "❌ " } else { "" };
+        let counts = format!("{} | {} | {}", summary.passed, summary.failed, summary.skipped);
+        format!("| {sign}{} | {counts} |\n", code(project))
+    });
+    let head = "| Project | Passed | Failed | Skipped |\n|---|--:|--:|--:|\n";
+    page.section("Projects", head, MAX_LISTED, projects);
+
+    let failures = run.failures().take(MAX_DETAILED).map(|test| {
+        let place = match &test.location {
+            Some(place) => format!(" at {}", code(&place.to_string())),
+            None => String::new(),
+        };
         let texts =
             block(&[test.message.as_ref(), test.stack_trace.as_ref(), test.output.as_ref()]);
-        format!(
-            "<details><summary>{}{place}</summary>\n\n{texts}\n</details>\n",
-            code(&test.label())
-        )
+        let name = code(&test.label());
+        format!("<details><summary>{name}{place}</summary>\n\n{texts}\n</details>\n")
     });
     page.section("Failed tests", "", MAX_DETAILED, failures);
-    let item = |name: &str| format!("- {}\n", code(name));
+    // The run may hold only the first of very many.
+    page.add_rest(run.summary().failed.saturating_sub(MAX_DETAILED));
+
     let flaky = run.tests.iter().filter(|test| test.reason == Some(Reason::Flaky));
     page.section("Flaky tests", "", MAX_LISTED, flaky.map(|test| item(&test.label())));
     for (title, labels) in report.changes.iter().flat_map(|changes| changes.sections()) {
         page.section(title, "", MAX_LISTED, labels.iter().map(|label| item(label)));
     }
-    let slowest = run.slowest(report.slowest).into_iter();
-    let rows = slowest.map(|test| {
-        format!(
-            "| {:.3} s | {} |\n",
-            test.duration.unwrap_or_default().as_secs_f64(),
-            code(&test.label())
-        )
+    let slowest = run.slowest(report.slowest).into_iter().map(|test| {
+        let seconds = test.duration.unwrap_or_default().as_secs_f64();
+        format!("| {seconds:.3} s | {} |\n", code(&test.label()))
     });
-    page.section("Slowest tests", "| Time | Test |\n|--:|---|\n", MAX_LISTED, rows);
-    if let Some(coverage) = report.listed_coverage() {
-        let title = if report.changed_coverage.is_some() {
-            "Changed lines, least covered first"
-        } else {
-            "Coverage, least covered first"
-        };
-        page.section(
-            title,
-            "| File | Lines | Branches | Not covered |\n|---|--:|--:|---|\n",
-            MAX_LISTED,
-            coverage_rows(coverage),
-        );
+    page.section("Slowest tests", "| Time | Test |\n|--:|---|\n", MAX_LISTED, slowest);
+}
+
+fn add_coverage(page: &mut Page, report: &Report<'_>) {
+    if let Some((coverage, changes)) = report.coverage.zip(report.coverage_changes) {
+        let whole = totals::change(changes.summary.lines(), coverage.summary().lines());
+        let head = format!("| File | Lines |\n|---|--:|\n| **All** | **{whole}** |\n");
+        page.add(&format!("\n### Coverage since the baseline\n\n{head}"));
+        for file in changes.files.iter().take(MAX_LISTED) {
+            let change = totals::change(file.before, file.after);
+            page.add(&format!("| {} | {change} |\n", code(&file.path)));
+        }
+        page.add_rest(changes.files.len().saturating_sub(MAX_LISTED));
     }
-    page.section("Warnings", "", MAX_LISTED, run.warnings.iter().map(|warning| item(warning)));
-    out.write_all(page.text.as_bytes())?;
-    out.write_all(
-        if page.is_cut { "\n… the rest does not fit in a job summary.\n" } else { "" }.as_bytes(),
-    )
+    let Some(coverage) = report.listed_coverage() else { return };
+    let subject = if report.changed_coverage.is_some() { "Changed lines" } else { "Coverage" };
+    let folders = totals::by_folder(coverage).into_iter().map(|row| {
+        let indent = "&emsp;".repeat(row.level);
+        format!("| {indent}{} | {} |\n", code(row.path), figures(&row.summary))
+    });
+    let head = "| Folder | Lines | Branches |\n|---|--:|--:|\n";
+    page.section(&format!("{subject} by folder"), head, MAX_LISTED, folders);
+    let head = "| File | Lines | Branches | Not covered |\n|---|--:|--:|---|\n";
+    let title = format!("{subject}, least covered first");
+    page.section(&title, head, MAX_LISTED, coverage_rows(coverage));
+}
+
+fn figures(summary: &CoverageSummary) -> String {
+    let lines = summary.lines();
+    format!("{lines} ({}/{}) | {}", lines.covered, lines.valid, summary.branches())
+}
+
+fn item(name: &str) -> String {
+    format!("- {}\n", code(name))
 }
 
 fn coverage_rows(coverage: &Coverage) -> impl Iterator<Item = String> {
@@ -112,13 +151,8 @@ fn coverage_rows(coverage: &Coverage) -> impl Iterator<Item = String> {
     files.sort_by_key(|(_, sum)| std::cmp::Reverse(sum.lines_valid - sum.lines_covered));
     let start = common_folder(coverage).len();
     files.into_iter().map(move |(file, sum)| {
-        format!(
-            "| {} | {} | {} | {} |\n",
-            code(&file.path[start..]),
-            sum.lines(),
-            sum.branches(),
-            uncovered_ranges(file, 10)
-        )
+        let uncovered = uncovered_ranges(file, 10);
+        format!("| {} | {} | {uncovered} |\n", code(&file.path[start..]), figures(&sum))
     })
 }
 

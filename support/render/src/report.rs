@@ -1,8 +1,11 @@
 //! What is to be shown.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use testrig_model::{Changes, Coverage, FileCoverage, Goal, Run, Status};
+use testrig_model::{
+    Changes, Coverage, CoverageChanges, FileCoverage, Goal, MergedFrom, Run, Status, Summary,
+};
 
 /// Results, coverage or both, and what to say of them.
 #[derive(Clone, Copy, Debug)]
@@ -16,6 +19,12 @@ pub struct Report<'a> {
     pub changed_coverage: Option<&'a Coverage>,
     /// How the results differ from a baseline.
     pub changes: Option<&'a Changes>,
+    /// How the coverage differs from a baseline.
+    pub coverage_changes: Option<&'a CoverageChanges>,
+    /// The results of each project, if `run` does not list them all.
+    pub project_totals: Option<&'a BTreeMap<Option<String>, Summary>>,
+    /// The reports that this one merges.
+    pub merged_from: Option<&'a MergedFrom>,
     /// How many of the slowest tests to list.
     pub slowest: usize,
     /// The folder that relative paths start at.
@@ -32,6 +41,9 @@ impl<'a> Report<'a> {
             coverage: run.coverage.as_ref(),
             changed_coverage: None,
             changes: None,
+            coverage_changes: None,
+            project_totals: None,
+            merged_from: None,
             slowest: 0,
             root: Path::new("."),
             has_tests: true,
@@ -109,6 +121,16 @@ impl<'a> Report<'a> {
         let problems = self.run.problems.len();
         figures.extend((problems > 0).then(|| testrig_model::text::counted(problems, "problem")));
         figures.join(", ")
+    }
+
+    /// The root as JSON records it: from the top of its repository, or absolute outside one.
+    pub(crate) fn recorded_root(&self) -> Option<String> {
+        let root = testrig_files::canonical(self.root).ok()?;
+        Some(match testrig_files::git_folder(&root) {
+            Some((top, _)) if top == root => ".".to_owned(),
+            Some((top, _)) => testrig_files::shown(&root, top),
+            None => testrig_files::slashed(&root),
+        })
     }
 
     /// The coverage that tables list: that of the changed lines, if they were asked for.

@@ -17,21 +17,22 @@
 //! ```
 //!
 //! A [`Suite`] remembers what failed and what changed between runs, and applies a [`Policy`].
-//! [`watch`] says when to run. [`ChangedLines`] gives the coverage of a diff.
+//! [`watch`] says when to run. A [`Merge`] reads reports, and [`CoverageRules`] gate coverage.
 
-mod changed_lines;
 mod config;
+mod diff;
 mod failures;
 mod git;
+mod merge;
 mod policy;
 mod suite;
 mod watch;
 
-pub use changed_lines::ChangedLines;
 pub use config::{Config, ConfigError};
 use failures::LastFailures;
 pub use git::GitError;
 use git::changed_files;
+pub use merge::{CoverageRules, JudgedCoverage, Keep, Merge, MergeRequest, Merged};
 pub use policy::Policy;
 pub use suite::Suite;
 pub use watch::{WatchError, is_source, watch};

@@ -77,7 +77,8 @@ fn read_lines(xml: &mut Xml<impl BufRead>, lines: &mut Vec<LineCoverage>) -> xml
             continue;
         }
         let [number, hits, branches] = tag.attributes(["number", "hits", "condition-coverage"])?;
-        let line = LineCoverage::new(xml::line_number("number", number)?, xml::count("hits", hits)?);
+        let line =
+            LineCoverage::new(xml::line_number("number", number)?, xml::count("hits", hits)?);
         let (covered, valid) = match branches.and_then(|text| numbers::out_of(text.raw())) {
             Some(counts) => xml.skip().map(|()| counts)?,
             None => read_conditions(xml)?,

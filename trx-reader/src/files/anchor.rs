@@ -63,8 +63,8 @@ impl Ballot<'_> {
             files.iter().copied().step_by(files.len().div_ceil(VOTERS).max(1)).collect();
         let near = self.best_near(&voters);
         if let Some((anchor, (found, _))) = &near {
-            let is_in_project = anchor.folder != self.checkout.root
-                && anchor.folder != self.checkout.top;
+            let is_in_project =
+                anchor.folder != self.checkout.root && anchor.folder != self.checkout.top;
             if is_in_project && 2 * found > voters.len() {
                 return Vote::Own(anchor.clone());
             } else if *found == voters.len() && !self.has_company {
@@ -75,7 +75,8 @@ impl Ballot<'_> {
         let mut scored: Vec<(Anchor, Score)> = near.clone().into_iter().collect();
         for anchor in self.proposed_by_index(&voters) {
             let score = score_of(&anchor, &voters).filter(|(found, _)| 2 * found > voters.len());
-            if let Some(score) = score.filter(|_| near.as_ref().is_none_or(|near| near.0 != anchor)) {
+            if let Some(score) = score.filter(|_| near.as_ref().is_none_or(|near| near.0 != anchor))
+            {
                 scored.push((anchor, score));
             }
         }
@@ -107,7 +108,9 @@ impl Ballot<'_> {
             let mut prefixes = BTreeSet::new();
             for path in &paths {
                 let mut splits = splits_of(path);
-                prefixes.extend(splits.find(|(_, end)| is_file(&join(folder, end))).map(|split| split.0));
+                prefixes.extend(
+                    splits.find(|(_, end)| is_file(&join(folder, end))).map(|split| split.0),
+                );
             }
             for prefix in prefixes {
                 let anchor = Anchor { prefix: prefix.to_owned(), folder: folder.clone() };

@@ -148,7 +148,8 @@ impl Checkout {
             return self.file(&path).filter(|file| self.holds(file)).map(|file| self.shown(&file));
         }
         // A path from another machine is tried without more and more of its start.
-        let ends: Vec<&str> = if is_absolute(&path) { ends_of(&path).collect() } else { vec![&path] };
+        let ends: Vec<&str> =
+            if is_absolute(&path) { ends_of(&path).collect() } else { vec![&path] };
         let folders = self.near_folders(report);
         for end in &ends {
             if let Some(file) = folders.iter().find_map(|folder| self.file(&join(folder, end))) {

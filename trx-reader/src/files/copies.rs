@@ -67,9 +67,9 @@ impl<'a> AtHand<'a> {
         if path_of(source, merge).is_some_and(|path| self.paths.contains(path.as_path())) {
             return true;
         }
-        let digests = self
-            .digests
-            .get_or_insert_with(|| self.reports.iter().filter_map(|other| other.digest()).collect());
+        let digests = self.digests.get_or_insert_with(|| {
+            self.reports.iter().filter_map(|other| other.digest()).collect()
+        });
         source.digest.as_deref().is_some_and(|digest| digests.contains(digest))
     }
 

@@ -7,7 +7,7 @@ use super::GlobError;
 /// Keeps the paths that match an included glob, if there is one, and no excluded glob.
 ///
 /// A glob may match at any depth, and one that matches a folder matches all that is in it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct PathFilter {
     include: GlobSet,
     exclude: GlobSet,
@@ -35,12 +35,8 @@ fn compile<G: AsRef<str>>(globs: &[G]) -> Result<GlobSet, GlobError> {
         let glob = written.replace('\\', "/");
         let glob = glob.trim_start_matches("./").trim_matches('/');
         for form in [format!("**/{glob}"), format!("**/{glob}/**")] {
-            set.add(
-                GlobBuilder::new(&form)
-                    .literal_separator(true)
-                    .build()
-                    .map_err(|it| GlobError::new(written, &it))?,
-            );
+            let compiled = GlobBuilder::new(&form).literal_separator(true).build();
+            set.add(compiled.map_err(|error| GlobError::new(written, &error))?);
         }
     }
     set.build().map_err(|error| GlobError::new(error.glob().unwrap_or_default(), &error))

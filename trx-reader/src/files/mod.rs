@@ -34,7 +34,7 @@ mod survey;
 mod twins;
 mod unread;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -154,6 +154,28 @@ impl Reports {
             report.origin == Origin::Named || !unwanted.contains(&report.real_path)
         });
         self
+    }
+
+    /// Leaves out the files of `other` where a folder or a glob has them, and `other` names them
+    /// more closely: by name, or by a folder further down.
+    #[must_use]
+    pub fn without_those_of(self, other: &Self) -> Self {
+        let depth = |reports: &Self, report: &Report| {
+            let folders =
+                report.inputs.iter().map(|&input| real_path(&reports.inputs[input].folder));
+            let depth = folders.map(|folder| folder.components().count()).max();
+            (report.origin == Origin::Named, depth)
+        };
+        let theirs: HashMap<&Path, &Report> =
+            other.reports.iter().map(|report| (report.real_path.as_path(), report)).collect();
+        let mut unwanted = Vec::new();
+        for report in &self.reports {
+            let twin = theirs.get(report.real_path.as_path());
+            if twin.is_some_and(|twin| depth(other, twin) > depth(&self, report)) {
+                unwanted.push(report.real_path.clone());
+            }
+        }
+        self.without(unwanted)
     }
 
     /// Whether any of the reports holds coverage.

@@ -127,9 +127,11 @@ impl<'a> Placing<'a> {
         for (index, candidates) in self.candidates.iter_mut().enumerate() {
             let of_written = || self.checkout.mapped(&self.files[index].coverage.path);
             if let [only] = &candidates[..] {
-                self.places[index] = self.checkout.mapped(only).or_else(of_written).map(|path| {
-                    Place::Found(self.checkout.file(&path).unwrap_or(path))
-                });
+                self.places[index] = self
+                    .checkout
+                    .mapped(only)
+                    .or_else(of_written)
+                    .map(|path| Place::Found(self.checkout.file(&path).unwrap_or(path)));
                 continue;
             }
             for candidate in candidates {
@@ -167,8 +169,11 @@ impl<'a> Placing<'a> {
             let Some((module, folders)) = names.find_map(|name| modules.get_key_value(name)) else {
                 continue;
             };
-            let mut files: Vec<String> =
-                folders.iter().take(MAX_RIVALS).filter_map(|folder| in_module(module, folder)).collect();
+            let mut files: Vec<String> = folders
+                .iter()
+                .take(MAX_RIVALS)
+                .filter_map(|folder| in_module(module, folder))
+                .collect();
             if files.len() > 1 || format != Format::Go {
                 files.retain(|path| is_file(path));
             }
@@ -180,27 +185,31 @@ impl<'a> Placing<'a> {
     fn by_packages(&mut self) {
         let open = self.open(false);
         let holders_of = |index: usize| self.checkout.holders(&self.files[index].coverage.path);
-        let known: Vec<usize> = open.iter().copied().filter(|&index| holders_of(index).len() > 0).collect();
+        let known: Vec<usize> =
+            open.iter().copied().filter(|&index| holders_of(index).len() > 0).collect();
         let holds_most = |folder: &&String| {
             let held = known.iter().filter(|&&index| holders_of(index).under(folder).len() > 0);
             2 * held.count() > known.len() || known.is_empty()
         };
-        let module = self.near_folders.iter().find(holds_most).unwrap_or(&self.checkout.top).clone();
+        let module =
+            self.near_folders.iter().find(holds_most).unwrap_or(&self.checkout.top).clone();
         let is_own_module = module != self.checkout.top;
         for index in open {
             let Listed { coverage, namesake } = &self.files[index];
             let mut holders = self.checkout.holders(&coverage.path).under(&module);
             // Kotlin's folders need not follow its packages.
             if holders.len() == 0 && coverage.path.ends_with(".kt") && is_own_module {
-                holders = self.checkout.holders(testrig_files::file_name(&coverage.path)).under(&module);
+                holders =
+                    self.checkout.holders(testrig_files::file_name(&coverage.path)).under(&module);
             }
             let name = match namesake {
                 Namesake::Module(name) => name,
                 Namesake::Number(_) => &self.report_name,
             };
-            let measured = holders.iter().take(MAX_RIVALS).filter(|file| {
-                holders.len() == 1 || !file[module.len()..].contains("/src/test/")
-            });
+            let measured = holders
+                .iter()
+                .take(MAX_RIVALS)
+                .filter(|file| holders.len() == 1 || !file[module.len()..].contains("/src/test/"));
             self.places[index] = self.one_of(measured, name);
         }
     }
@@ -277,7 +286,9 @@ impl<'a> Placing<'a> {
                     .under(anchor, index)
                     .or_else(|| self.by_end(index))
                     .or_else(|| self.missing_under(anchor, index)),
-                Vote::Tied(anchors) => self.under_tied(anchors, index).or_else(|| self.by_end(index)),
+                Vote::Tied(anchors) => {
+                    self.under_tied(anchors, index).or_else(|| self.by_end(index))
+                }
                 Vote::None => self.by_end(index),
             };
         }
@@ -397,7 +408,8 @@ fn natural_order(path: &str) -> Vec<(String, u64)> {
     let mut key = Vec::new();
     let mut rest = path;
     while !rest.is_empty() {
-        let (text, after) = rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
+        let (text, after) =
+            rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
         let length = after.find(|c: char| !c.is_ascii_digit()).unwrap_or(after.len());
         key.push((text.to_owned(), after[..length].parse().unwrap_or(0)));
         rest = &after[length..];

@@ -128,7 +128,9 @@ fn is_serial(text: &str) -> bool {
     let is_number = text.chars().all(|c| c.is_ascii_digit() || "-_.:TZ ".contains(c));
     let is_hex = text.chars().all(|c| c.is_ascii_hexdigit() || "-{}".contains(c));
     let has_digit = text.contains(|c: char| c.is_ascii_digit());
-    text.is_empty() || (has_digit && is_number) || (is_hex && text.len() >= 4 && has_digit)
+    text.is_empty()
+        || (has_digit && is_number)
+        || (is_hex && text.len() >= 4 && has_digit)
         || (is_hex && text.len() >= 32)
 }
 
@@ -139,7 +141,8 @@ mod tests {
     #[test]
     fn shards_runs_and_kinds_of_output_name_no_project() {
         let guid = "5f1c2a7e-0b1d-4c3e-9a8b-7d6e5f4a3b2c";
-        for name in [guid, "3", "shard-2-of-4", "TestResults", "net8.0", "2026-01-05T10:00", "part3"]
+        for name in
+            [guid, "3", "shard-2-of-4", "TestResults", "net8.0", "2026-01-05T10:00", "part3"]
         {
             assert_eq!(telling_part(name), None, "{name}");
         }

@@ -66,7 +66,8 @@ impl Reports {
         let twins = twins::find(&selection.reports);
 
         let mut readings = Vec::new();
-        for (index, (report, format, project)) in selection.reports.clone().into_iter().enumerate() {
+        for (index, (report, format, project)) in selection.reports.clone().into_iter().enumerate()
+        {
             if let Some(&original) = twins.get(&index) {
                 let original = selection.reports[original].0.name();
                 let warning =
@@ -80,9 +81,10 @@ impl Reports {
                 report,
                 format,
                 project: Some(project).filter(|project| names_projects && !project.is_empty()),
-                recorded_root: checkout.as_ref().zip(recorded_root).and_then(
-                    |(checkout, recorded_root)| checkout.folder_from_root(recorded_root),
-                ),
+                recorded_root: checkout
+                    .as_ref()
+                    .zip(recorded_root)
+                    .and_then(|(checkout, recorded_root)| checkout.folder_from_root(recorded_root)),
                 checkout: checkout.as_ref(),
                 wanted: if options.only_failures { Wanted::Failures } else { Wanted::All },
                 is_baseline: self.is_baseline,

@@ -48,7 +48,8 @@ impl<'a> Selection<'a> {
                 readable.push(report);
             }
         }
-        let inputs = all.inputs.iter().filter(|input| kind == Kind::Coverage || !input.is_for_coverage);
+        let inputs =
+            all.inputs.iter().filter(|input| kind == Kind::Coverage || !input.is_for_coverage);
         let mut projects = Projects::new(inputs.map(|input| input.folder.as_path()), root);
         let distinct = copies::without_copies(
             readable,
@@ -142,7 +143,8 @@ impl<'a> Selection<'a> {
         }
         if let Some(first) = other_xml.first() {
             let files = counted(other_xml.len(), "XML file");
-            let warning = format!("passed over {files} of an unknown format, such as {}", first.name());
+            let warning =
+                format!("passed over {files} of an unknown format, such as {}", first.name());
             self.warnings.push(warning);
         }
     }

@@ -40,7 +40,9 @@ pub(super) enum Content {
     /// A report in a format that no reader knows.
     Unread(Unread),
     /// Something else that lay in a folder.
-    Other { is_xml: bool },
+    Other {
+        is_xml: bool,
+    },
     Broken(Box<Problem>),
 }
 

@@ -67,7 +67,8 @@ pub(super) fn find(reports: &[(&Report, Format, String)]) -> BTreeMap<usize, usi
                 twins.insert(*index, originals.swap_remove(found).0);
                 continue;
             }
-            for (_, originals) in unmatched.iter_mut().filter(|(format, _)| **format != own_format) {
+            for (_, originals) in unmatched.iter_mut().filter(|(format, _)| **format != own_format)
+            {
                 originals.push(member);
             }
         }

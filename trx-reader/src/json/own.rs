@@ -3,7 +3,7 @@
 use std::io::BufRead;
 
 use serde_json::Value;
-use testrig_model::{Event, FileCoverage, Problem, ProblemKind, SCHEMA, Status, TestResult};
+use testrig_model::{Event, FileCoverage, SCHEMA, TestResult};
 
 use super::{Json, Result};
 use crate::format::other_kind;
@@ -106,15 +106,9 @@ pub(crate) fn listing(source: impl BufRead) -> std::result::Result<Listing, Erro
     }
     listing.problems = mark.problems;
     if has_tests {
-        listing.problems.retain(bears_on_coverage);
+        listing.problems.retain(|problem| problem.kind.bears_on_coverage());
     }
     Ok(listing)
-}
-
-/// That tests failed or crashed is for their own report to say. What could not be built or read
-/// is missing from the coverage too.
-pub(crate) fn bears_on_coverage(problem: &Problem) -> bool {
-    problem.kind.status() == Status::Broken || problem.kind == ProblemKind::GateMissed
 }
 
 impl<R: BufRead> Walker<R> {
@@ -166,7 +160,8 @@ impl<R: BufRead> Walker<R> {
                 // Tests may come before the schema, so the first shows whose document this is.
                 Place::Tests if !self.is_ours => {
                     let test: Value = self.json.value()?;
-                    self.is_ours = ["id", "suite", "outcome"].iter().all(|key| !test[key].is_null());
+                    self.is_ours =
+                        ["id", "suite", "outcome"].iter().all(|key| !test[key].is_null());
                 }
                 Place::Tests | Place::Files => self.json.skip()?,
             }

@@ -25,7 +25,10 @@ impl Case {
         let mut path: Vec<String> = suites.iter().filter_map(|suite| suite.name.clone()).collect();
         let class = class.as_ref().map(Value::text).unwrap_or_default();
         let repeats = |other: &str| other == class;
-        if !class.is_empty() && !repeats(&full_name) && !path.last().is_some_and(|suite| repeats(suite)) {
+        if !class.is_empty()
+            && !repeats(&full_name)
+            && !path.last().is_some_and(|suite| repeats(suite))
+        {
             path.push(class.to_string());
         }
         let is_whole_path = matches!(&path[..], [only] if *only == class);
@@ -42,7 +45,8 @@ impl Case {
         test.class_name = class_name;
         test.case = case.map(str::to_owned);
         test.duration = time.and_then(|time| numbers::seconds(time.raw()));
-        let file = filled(file).or_else(|| suites.iter().rev().find_map(|suite| suite.file.clone()));
+        let file =
+            filled(file).or_else(|| suites.iter().rev().find_map(|suite| suite.file.clone()));
         let line = line.and_then(|line| line.raw().parse().ok());
         test.location = file.map(|file| Location::new(file, line));
         Ok(Self(test))

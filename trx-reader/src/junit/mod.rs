@@ -64,7 +64,14 @@ impl<R: BufRead> Reader<R> {
     /// A reader that has read nothing yet.
     pub fn new(source: R) -> Self {
         let xml = Xml::new(source);
-        Self { xml, suites: Vec::new(), state: State::Unread, cases: 0, has_nameless_case: false, faults: 0 }
+        Self {
+            xml,
+            suites: Vec::new(),
+            state: State::Unread,
+            cases: 0,
+            has_nameless_case: false,
+            faults: 0,
+        }
     }
 
     pub(crate) fn next_entry(&mut self, wanted: Wanted) -> Option<Result<Entry, Error>> {
@@ -157,7 +164,8 @@ impl<R: BufRead> Reader<R> {
         if unexplained > 0 {
             let output = suite.error_output.take();
             let errors = counted(unexplained as usize, "error");
-            problem = Some(self.suite_problem(&format!("it has {errors} outside its tests"), output));
+            problem =
+                Some(self.suite_problem(&format!("it has {errors} outside its tests"), output));
             // The suites around this one count the same errors.
             self.faults += unexplained;
         }

@@ -2,6 +2,7 @@
 //! definitions and imports; [`normalise`] is the same for all.
 
 mod classes;
+mod executable;
 mod go;
 mod javascript;
 mod normalise;
@@ -9,16 +10,26 @@ mod python;
 mod rust;
 
 use testrig_files as files;
-use tree_sitter::{Language, Node as Syntax, Parser};
+use tree_sitter::{Language, Node as Syntax, Parser, Tree};
 
+pub(crate) use self::executable::executable_lines;
 use super::conventions::is_test_code;
 use super::outline::{Node, Outline, Role, Unit, UnitKind};
 
 /// Groups nested more deeply than this are compared as a whole.
 const MAX_SCOPES: usize = 32;
 
+type Reader = fn(&mut Builder<'_>, Syntax<'_>);
+
 pub(super) fn parse(path: &str, text: &str) -> Option<Outline> {
-    type Reader = fn(&mut Builder<'_>, Syntax<'_>);
+    let (tree, read) = tree_of(path, text)?;
+    let mut builder = Builder { text, scope: Vec::new(), units: Vec::new() };
+    read(&mut builder, tree.root_node());
+    Some(Outline { units: builder.units, has_syntax_errors: tree.root_node().has_error() })
+}
+
+/// The file's syntax tree, and what outlines it.
+fn tree_of(path: &str, text: &str) -> Option<(Tree, Reader)> {
     let (language, read): (Language, Reader) = match files::extension(path) {
         "py" => (tree_sitter_python::LANGUAGE.into(), python::read),
         "rs" if is_test_code(path) => (tree_sitter_rust::LANGUAGE.into(), rust::read_tests),
@@ -35,10 +46,7 @@ pub(super) fn parse(path: &str, text: &str) -> Option<Outline> {
     };
     let mut parser = Parser::new();
     parser.set_language(&language).ok()?;
-    let tree = parser.parse(text, None)?;
-    let mut builder = Builder { text, scope: Vec::new(), units: Vec::new() };
-    read(&mut builder, tree.root_node());
-    Some(Outline { units: builder.units, has_syntax_errors: tree.root_node().has_error() })
+    Some((parser.parse(text, None)?, read))
 }
 
 struct Builder<'a> {

@@ -8,11 +8,17 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use testrig_model::text::{clip, plain};
-use testrig_model::{FileCoverage, Outcome, Problem, Status, TestResult};
+use testrig_model::{Coverage, FileCoverage, Outcome, Problem, Status, TestResult};
 
-use crate::Report;
+use crate::{Report, totals};
 
 const PAGE: &str = include_str!("page.html");
+const SCRIPT: &str = concat!(
+    include_str!("parts.js"),
+    include_str!("tests.js"),
+    include_str!("coverage.js"),
+    include_str!("page.js"),
+);
 /// How much of each text is kept, and of all texts together before that drops to a few lines.
 const TEXT_BYTES: usize = 32 << 10;
 const BUDGET_BYTES: usize = 32 << 20;
@@ -26,11 +32,16 @@ struct Data<'a> {
     problems: &'a [Problem],
     warnings: &'a [String],
     changes: Vec<(&'a str, &'a [String])>,
-    /// Each suite's path. Tests refer to them by position.
+    /// Each project with its passed, failed and skipped tests, if there are several.
+    projects: Vec<(&'a str, usize, usize, usize)>,
+    /// Each suite's path, after its project if it has one. Tests refer to them by position.
     suites: Vec<Vec<&'a str>>,
     tests: Vec<Test<'a>>,
     folder: &'a str,
     files: Vec<File<'a>>,
+    has_diff: bool,
+    /// How the lines of the whole, and then of each file, moved since the baseline.
+    coverage_changes: Vec<(&'a str, String)>,
 }
 
 /// Suite, name, case, outcome, seconds, and labelled texts.
@@ -41,6 +52,12 @@ struct File<'a> {
     path: &'a str,
     /// Number, hits, branches covered and branches.
     lines: Vec<(u32, u64, u32, u32)>,
+    /// How many of its methods ran, and how many there are.
+    methods: (u64, u64),
+    /// The numbers of those `lines` that changed.
+    changed: Vec<u32>,
+    /// No report mentions it.
+    is_unmeasured: bool,
     source: Option<String>,
 }
 
@@ -49,7 +66,7 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     let parts = [
         ("/*STYLE*/", include_str!("page.css")),
         ("/*DATA*/", &json.replace('<', "\\u003c")),
-        ("/*SCRIPT*/", include_str!("page.js")),
+        ("/*SCRIPT*/", SCRIPT),
     ];
     let mut rest = PAGE;
     for (mark, part) in parts {
@@ -62,34 +79,24 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
 
 fn data<'a>(report: &Report<'a>) -> Data<'a> {
     let mut sorted: Vec<&TestResult> = report.run.tests.iter().collect();
-    sorted.sort_by_key(|test| (&test.suite, &test.name));
-    let (mut suites, mut tests, mut spent) = (Vec::new(), Vec::new(), 0);
-    for suite in sorted.chunk_by(|one, next| one.suite == next.suite) {
+    sorted.sort_by_key(|test| (&test.project, &test.suite, &test.name));
+    let mut suites = Vec::new();
+    let mut tests = Vec::new();
+    let mut spent = 0;
+    for suite in sorted.chunk_by(|one, next| one.project == next.project && one.suite == next.suite)
+    {
         for test in suite {
-            let seconds = test.duration.map(|it| it.as_micros() as f64 / 1e6);
+            let seconds = test.duration.map(|duration| duration.as_micros() as f64 / 1e6);
             let case = test.case.as_deref().unwrap_or_default();
-            tests.push((
-                suites.len(),
-                &*test.name,
-                case,
-                test.outcome,
-                seconds,
-                texts(test, &mut spent),
-            ));
+            let texts = texts(test, &mut spent);
+            tests.push((suites.len(), &*test.name, case, test.outcome, seconds, texts));
         }
-        suites.push(suite[0].suite.iter().map(String::as_str).collect());
+        let path = suite[0].project.iter().chain(&suite[0].suite);
+        suites.push(path.map(String::as_str).collect());
     }
-    let mut sources = sources::Sources::new(report.root);
-    let file = |file: &'a FileCoverage| File {
-        path: &file.path,
-        lines: file
-            .lines
-            .iter()
-            .map(|it| (it.number, it.hits, it.branches_covered, it.branches_valid))
-            .collect(),
-        source: sources.read(&file.path),
-    };
-    let coverage = report.listed_coverage();
+    let projects = totals::by_project(report).into_iter();
+    let files = files(report);
+    let folder = report.coverage.map_or("", crate::report::common_folder);
     Data {
         status: report.status(),
         headline: report.headline(),
@@ -97,11 +104,58 @@ fn data<'a>(report: &Report<'a>) -> Data<'a> {
         problems: &report.run.problems,
         warnings: &report.run.warnings,
         changes: report.changes.iter().flat_map(|changes| changes.sections()).collect(),
+        projects: projects.map(|(name, sum)| (name, sum.passed, sum.failed, sum.skipped)).collect(),
         suites,
         tests,
-        folder: coverage.map_or("", crate::report::common_folder),
-        files: coverage.iter().flat_map(|coverage| coverage.files()).map(file).collect(),
+        folder: if files.iter().all(|file| file.path.starts_with(folder)) { folder } else { "" },
+        files,
+        has_diff: report.changed_coverage.is_some(),
+        coverage_changes: coverage_changes(report),
     }
+}
+
+/// The measured files, and the changed ones that no report mentions.
+fn files<'a>(report: &Report<'a>) -> Vec<File<'a>> {
+    let Some(coverage) = report.coverage else { return Vec::new() };
+    let changed = report.changed_coverage;
+    let unmeasured =
+        changed.into_iter().flat_map(Coverage::files).filter(|file| !coverage.mentions(&file.path));
+    let mut all: Vec<&FileCoverage> = coverage.files().chain(unmeasured).collect();
+    // The room for sources goes to the changed files first.
+    all.sort_by_key(|file| changed.and_then(|changed| changed.file(&file.path)).is_none());
+    let mut sources = sources::Sources::new(report.root);
+    let mut files = Vec::new();
+    for file in all {
+        let summary = file.summary();
+        let lines = file.lines.iter();
+        let changed_part = changed.and_then(|changed| changed.file(&file.path));
+        files.push(File {
+            path: &file.path,
+            lines: lines
+                .map(|line| (line.number, line.hits, line.branches_covered, line.branches_valid))
+                .collect(),
+            methods: (summary.methods_covered, summary.methods_valid),
+            changed: changed_part
+                .iter()
+                .flat_map(|part| &part.lines)
+                .map(|line| line.number)
+                .collect(),
+            is_unmeasured: !coverage.mentions(&file.path),
+            source: sources.read(&file.path),
+        });
+    }
+    files
+}
+
+fn coverage_changes<'a>(report: &Report<'a>) -> Vec<(&'a str, String)> {
+    let Some((coverage, changes)) = report.coverage.zip(report.coverage_changes) else {
+        return Vec::new();
+    };
+    let mut rows = vec![("", totals::change(changes.summary.lines(), coverage.summary().lines()))];
+    for file in &changes.files {
+        rows.push((&file.path, totals::change(file.before, file.after)));
+    }
+    rows
 }
 
 fn texts(test: &TestResult, spent: &mut usize) -> Vec<(&'static str, String)> {
@@ -109,11 +163,11 @@ fn texts(test: &TestResult, spent: &mut usize) -> Vec<(&'static str, String)> {
     let attempts: Vec<String> = test
         .attempts
         .iter()
-        .map(|it| it.message.clone().unwrap_or_else(|| "failed".into()))
+        .map(|attempt| attempt.message.clone().unwrap_or_else(|| "failed".into()))
         .collect();
     let reason = test
         .reason
-        .and_then(|it| serde_json::to_value(it).ok()?.as_str().map(|it| it.replace('_', " ")));
+        .and_then(|reason| Some(serde_json::to_value(reason).ok()?.as_str()?.replace('_', " ")));
     let texts = [
         ("Framework", test.framework.clone()),
         ("Reason", reason),

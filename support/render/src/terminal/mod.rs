@@ -6,6 +6,7 @@ mod coverage;
 mod failure;
 mod progress;
 mod style;
+mod totals;
 mod tree;
 
 use std::io::{self, Write};
@@ -15,7 +16,7 @@ use testrig_model::{Reason, Run, Status, TestResult};
 
 pub use self::progress::Progress;
 use self::style::{BAD, DIM, GOOD, NOTE, STRONG};
-use crate::Report;
+use crate::{Inert, Report};
 
 /// Further failures get a line each, and past `MAX_NAMED` they are counted.
 const MAX_DETAILED: usize = 50;
@@ -27,6 +28,7 @@ const MAX_NAMED: usize = 1000;
 ///
 /// If `out` fails.
 pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let out = &mut Inert::text(out);
     let run = report.run;
     tree::write(&run.listed, out)?;
     let mut failures: Vec<_> = run.failures().collect();
@@ -37,8 +39,9 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
             false => failure::write_title(test, out)?,
         }
     }
-    write_rest(failures.len(), MAX_NAMED, out)?;
-    report.listed_coverage().map_or(Ok(()), |it| coverage::write(it, out))?;
+    write_rest(run.summary().failed, MAX_NAMED, out)?;
+    coverage::write(report, out)?;
+    totals::write(report, out)?;
     run.problems.iter().try_for_each(|problem| failure::write_problem(problem, out))?;
     for test in run.tests.iter().filter(|test| test.reason == Some(Reason::Flaky)).take(MAX_NAMED) {
         writeln!(out, "{NOTE}FLAKY{NOTE:#} {}", one_line(&test.label()))?;
@@ -54,7 +57,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
 ///
 /// If `out` fails.
 pub fn write_failure(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
-    failure::write_test(test, out)
+    failure::write_test(test, &mut Inert::text(out))
 }
 
 /// Writes the problems and warnings alone.
@@ -63,6 +66,7 @@ pub fn write_failure(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
 ///
 /// If `out` fails.
 pub fn write_problems(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    let out = &mut Inert::text(out);
     run.problems.iter().try_for_each(|problem| failure::write_problem(problem, out))?;
     write_warnings(run, out)
 }

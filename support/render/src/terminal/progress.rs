@@ -58,7 +58,7 @@ impl Progress {
     /// Writes a line that stays.
     pub fn say(&self, line: &str) {
         // Progress that cannot be shown is no reason to stop.
-        let write = || drop(writeln!(io::stderr(), "{}", one_line(line)));
+        let write = || drop(writeln!(crate::Inert::text(io::stderr()), "{}", one_line(line)));
         self.bar.as_ref().map_or_else(write, |bar| bar.suspend(write));
     }
 

@@ -20,7 +20,7 @@ pub(crate) fn write(
     files.sort_by_cached_key(|file| folder(file));
     let sum = coverage.summary();
     let counts = [sum.lines_covered, sum.lines_valid, sum.branches_covered, sum.branches_valid]
-        .map(|it| it.to_string());
+        .map(|count| count.to_string());
     let names = ["lines-covered", "lines-valid", "branches-covered", "branches-valid"];
     let time = jiff::Timestamp::now().as_second().to_string();
     let mut header: Vec<(&str, &str)> =
@@ -33,8 +33,8 @@ pub(crate) fn write(
     let source = std::path::absolute(root)
         .ok()
         .filter(|_| is_here)
-        .map(|it| it.to_string_lossy().into_owned());
-    Xml::document(out, report.run.shard.as_ref(), |xml| {
+        .map(|root| root.to_string_lossy().into_owned());
+    Xml::document(out, &crate::mark::of_coverage(report)?, |xml| {
         rated(xml, "coverage", &header, &sum, |xml| {
             xml.element("sources", &[], |xml| xml.optional("source", source.as_deref()))?;
             xml.element("packages", &[], |xml| {
@@ -92,8 +92,8 @@ fn write_class(xml: &mut Xml<'_>, file: &FileCoverage) -> io::Result<()> {
 fn write_lines(xml: &mut Xml<'_>, lines: &[LineCoverage]) -> io::Result<()> {
     xml.element("lines", &[], |xml| {
         lines.iter().try_for_each(|line| {
-            let (covered, valid) =
-                (u64::from(line.branches_covered), u64::from(line.branches_valid));
+            let covered = u64::from(line.branches_covered);
+            let valid = u64::from(line.branches_valid);
             let branches = (covered * 100)
                 .checked_div(valid)
                 .map(|percent| format!("{percent}% ({covered}/{valid})"));

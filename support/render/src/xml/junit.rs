@@ -3,23 +3,32 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use testrig_model::{NamedBy, Outcome, Problem, Reason, Run, TestResult};
+use testrig_model::{NamedBy, Outcome, Problem, Reason, TestResult};
 
-use super::{Extras, PROPERTY, Xml};
+use super::{Extras, PROPERTY, Xml, class_of};
+use crate::{Report, mark};
 
-pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let run = report.run;
     let mut tests: Vec<&TestResult> = run.tests.iter().collect();
-    tests.sort_by_key(|test| (&test.suite, &test.framework));
-    Xml::document(out, run.shard.as_ref(), |xml| {
-        counted(xml, "testsuites", "testrig", &tests, run.problems.len(), |xml| {
-            for suite in tests.chunk_by(|one, next| {
-                (&one.suite, &one.framework) == (&next.suite, &next.framework)
-            }) {
-                write_suite(xml, suite)?;
+    tests.sort_by(|one, other| place_of(one).cmp(&place_of(other)));
+    // The model has no clock times. Ant's schema, which consumers check, allows no time zone.
+    let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S").to_string();
+    Xml::document(out, &mark::of_tests(report)?, |xml| {
+        let head =
+            Head { name: "testrig", tests: &tests, problems: run.problems.len(), time: &now };
+        head.write(xml, "testsuites", |xml| {
+            for suite in tests.chunk_by(|one, next| place_of(one) == place_of(next)) {
+                write_suite(xml, suite, &now)?;
             }
-            write_problems(xml, &run.problems)
+            write_problems(xml, &run.problems, &now)
         })
     })
+}
+
+/// What the results of one suite share.
+fn place_of(test: &TestResult) -> (&Option<String>, &[String], [&Option<String>; 2]) {
+    (&test.project, &test.suite, [&test.framework, &test.class_name])
 }
 
 fn is_error(test: &TestResult) -> bool {
@@ -30,38 +39,44 @@ fn seconds(duration: Duration) -> String {
     format!("{:.6}", duration.as_secs_f64())
 }
 
-fn counted<'a>(
-    xml: &mut Xml<'a>,
-    element: &str,
-    name: &str,
-    tests: &[&TestResult],
+/// What the start tag of a suite, or of all suites, says.
+struct Head<'a> {
+    name: &'a str,
+    tests: &'a [&'a TestResult],
     problems: usize,
-    children: impl FnOnce(&mut Xml<'a>) -> io::Result<()>,
-) -> io::Result<()> {
-    let with = |outcome| tests.iter().filter(|test| test.outcome == outcome).count();
-    let errors = tests.iter().filter(|test| is_error(test)).count();
-    let counts = [
-        tests.len() + problems,
-        with(Outcome::Failed) - errors,
-        errors + problems,
-        with(Outcome::Skipped),
-    ];
-    let [all, failures, errors, skipped] = &counts.map(|count| count.to_string());
-    let time = seconds(
-        tests
-            .iter()
-            .filter_map(|test| test.duration)
-            .fold(Duration::ZERO, Duration::saturating_add),
-    );
-    let attributes = [
-        ("name", name),
-        ("tests", all),
-        ("failures", failures),
-        ("errors", errors),
-        ("skipped", skipped),
-        ("time", &time),
-    ];
-    xml.element(element, &attributes, children)
+    time: &'a str,
+}
+
+impl Head<'_> {
+    fn write<'a>(
+        &self,
+        xml: &mut Xml<'a>,
+        element: &str,
+        children: impl FnOnce(&mut Xml<'a>) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let with = |outcome| self.tests.iter().filter(|test| test.outcome == outcome).count();
+        let errors = self.tests.iter().filter(|test| is_error(test)).count();
+        let durations = self.tests.iter().filter_map(|test| test.duration);
+        let attributes = [
+            ("name", self.name),
+            ("tests", &(self.tests.len() + self.problems).to_string()),
+            ("failures", &(with(Outcome::Failed) - errors).to_string()),
+            ("errors", &(errors + self.problems).to_string()),
+            ("skipped", &with(Outcome::Skipped).to_string()),
+            ("time", &seconds(durations.fold(Duration::ZERO, Duration::saturating_add))),
+            ("timestamp", self.time),
+        ];
+        xml.element(element, &attributes, children)
+    }
+}
+
+/// GitLab and others show a failure's text and not its attribute, so the text has both parts.
+fn failure_text(message: &str, trace: Option<&str>) -> String {
+    match trace {
+        Some(trace) if message.is_empty() => trace.to_owned(),
+        Some(trace) => format!("{message}\n{trace}"),
+        None => message.to_owned(),
+    }
 }
 
 fn write_extras(xml: &mut Xml<'_>, extras: &Extras<'_>) -> io::Result<()> {
@@ -73,20 +88,25 @@ fn write_extras(xml: &mut Xml<'_>, extras: &Extras<'_>) -> io::Result<()> {
     })
 }
 
-fn write_suite(xml: &mut Xml<'_>, tests: &[&TestResult]) -> io::Result<()> {
-    let class = tests[0].suite.join(".");
-    let name = tests[0]
-        .framework
-        .as_ref()
-        .map_or(class.clone(), |framework| format!("{class} ({framework})"));
-    counted(xml, "testsuite", &name, tests, 0, |xml| {
-        write_extras(xml, &Extras::place_of(tests[0]))?;
+fn write_suite(xml: &mut Xml<'_>, tests: &[&TestResult], time: &str) -> io::Result<()> {
+    let first = tests[0];
+    let mut name = first.suite.join(".");
+    if let Some(project) = &first.project {
+        name = format!("{project}: {name}");
+    }
+    if let Some(framework) = &first.framework {
+        name = format!("{name} ({framework})");
+    }
+    let class = class_of(first);
+    Head { name: &name, tests, problems: 0, time }.write(xml, "testsuite", |xml| {
+        write_extras(xml, &Extras::place_of(first))?;
         tests.iter().try_for_each(|test| write_case(xml, &class, test))
     })
 }
 
 fn write_case(xml: &mut Xml<'_>, class: &str, test: &TestResult) -> io::Result<()> {
-    let (title, time) = (test.title(), test.duration.map(seconds).unwrap_or_default());
+    let title = test.title();
+    let time = test.duration.map(seconds).unwrap_or_default();
     let file = test.location.as_ref().map_or("", |place| &place.file);
     let line = test
         .location
@@ -136,7 +156,7 @@ fn write_case(xml: &mut Xml<'_>, class: &str, test: &TestResult) -> io::Result<(
                 xml.text(
                     element,
                     &[("message", message)],
-                    test.stack_trace.as_deref().unwrap_or(message),
+                    &failure_text(message, test.stack_trace.as_deref()),
                 )?;
             }
         }
@@ -152,27 +172,31 @@ fn write_case(xml: &mut Xml<'_>, class: &str, test: &TestResult) -> io::Result<(
 }
 
 /// Most consumers look only at test cases, so each problem poses as one that had an error.
-fn write_problems(xml: &mut Xml<'_>, problems: &[Problem]) -> io::Result<()> {
+fn write_problems(xml: &mut Xml<'_>, problems: &[Problem], time: &str) -> io::Result<()> {
     if problems.is_empty() {
         return Ok(());
     }
-    counted(xml, "testsuite", "testrig", &[], problems.len(), |xml| {
-        problems.iter().zip(1..).try_for_each(|(problem, number)| {
-            xml.element(
-                "testcase",
-                &[("name", &format!("problem {number}")), ("classname", "testrig")],
-                |xml| {
-                    write_extras(
-                        xml,
-                        &Extras { problem: Some(problem.kind), ..Extras::default() },
-                    )?;
-                    xml.text(
-                        "error",
-                        &[("message", &problem.message)],
-                        problem.detail.as_deref().unwrap_or_default(),
-                    )
-                },
-            )
-        })
-    })
+    Head { name: "testrig", tests: &[], problems: problems.len(), time }.write(
+        xml,
+        "testsuite",
+        |xml| {
+            problems.iter().zip(1..).try_for_each(|(problem, number)| {
+                xml.element(
+                    "testcase",
+                    &[("name", &format!("problem {number}")), ("classname", "testrig")],
+                    |xml| {
+                        write_extras(
+                            xml,
+                            &Extras { problem: Some(problem.kind), ..Extras::default() },
+                        )?;
+                        xml.text(
+                            "error",
+                            &[("message", &problem.message)],
+                            &failure_text(&problem.message, problem.detail.as_deref()),
+                        )
+                    },
+                )
+            })
+        },
+    )
 }

@@ -12,7 +12,7 @@ use quick_xml::events::attributes::Attribute;
 use quick_xml::events::{BytesComment, BytesDecl, BytesEnd, BytesStart, BytesText, Event};
 use quick_xml::name::QName;
 use serde::Serialize;
-use testrig_model::{Location, NamedBy, ProblemKind, Reason, Shard, TestResult, text};
+use testrig_model::{Location, NamedBy, ProblemKind, Reason, TestResult, text};
 
 /// The name of the property that holds [`Extras`].
 const PROPERTY: &str = "testrig";
@@ -24,17 +24,15 @@ struct Xml<'a>(Writer<&'a mut dyn Write>);
 impl<'a> Xml<'a> {
     fn document(
         out: &'a mut dyn Write,
-        shard: Option<&Shard>,
+        comments: &[String],
         root: impl FnOnce(&mut Self) -> io::Result<()>,
     ) -> io::Result<()> {
         let mut xml = Self(Writer::new_with_indent(out, ' ', 2));
         xml.0.write_event(Event::Decl(BytesDecl::new("1.0", Some("utf-8"), None)))?;
-        if let Some(shard) = shard {
-            // A merge looks for this, to see that no shard is missing.
-            let mark = format!(" testrig shard {} ", serde_json::to_string(shard)?);
-            xml.0.write_event(Event::Comment(
-                BytesComment::new(&mark).map_err(|_| io::ErrorKind::InvalidData)?,
-            ))?;
+        for comment in comments {
+            let text = format!(" {comment} ");
+            let comment = BytesComment::new(&text).map_err(|_| io::ErrorKind::InvalidData)?;
+            xml.0.write_event(Event::Comment(comment))?;
         }
         root(&mut xml)?;
         xml.0.get_mut().write_all(b"\n")
@@ -70,10 +68,9 @@ impl<'a> Xml<'a> {
 /// An attribute with an empty value is left out, unless the formats require it.
 fn tag<'a>(name: &'a str, attributes: Attributes<'_>) -> BytesStart<'a> {
     let mut tag = BytesStart::new(name);
-    for (key, value) in attributes
-        .iter()
-        .filter(|(key, it)| !it.is_empty() || matches!(*key, "name" | "classname" | "signature"))
-    {
+    for (key, value) in attributes.iter().filter(|(key, value)| {
+        !value.is_empty() || matches!(*key, "name" | "classname" | "signature")
+    }) {
         // A reader turns a bare line end in an attribute into a space.
         let escaped =
             quick_xml::escape::escape(legal(value)).replace('\n', "&#10;").replace('\t', "&#9;");
@@ -92,6 +89,10 @@ fn legal(text: &str) -> Cow<'_, str> {
 /// What JUnit or TRX has no place for. `trx-reader` reads it back, and other readers pass over it.
 #[derive(Default, PartialEq, Serialize)]
 struct Extras<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    project: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    class_name: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     suite: Option<&'a [String]>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -117,23 +118,31 @@ struct Extras<'a> {
 impl<'a> Extras<'a> {
     /// The test's place in the tree.
     fn place_of(test: &'a TestResult) -> Self {
-        Self { suite: Some(&test.suite), framework: test.framework.as_deref(), ..Self::default() }
+        Self {
+            project: test.project.as_deref(),
+            class_name: test.class_name.as_deref(),
+            suite: Some(&test.suite),
+            framework: test.framework.as_deref(),
+            ..Self::default()
+        }
     }
 
     fn with_name_of(self, test: &'a TestResult) -> Self {
-        let named_by = Some(test.named_by).filter(|it| *it != NamedBy::Source);
+        let named_by = Some(test.named_by).filter(|named_by| *named_by != NamedBy::Source);
         Self { name: Some(&test.name), case: test.case.as_deref(), named_by, ..self }
     }
 
-    /// JSON in ASCII, so that nothing in it is changed on its way into XML.
     fn json(&self) -> io::Result<String> {
-        let mut ascii = String::new();
-        for unit in serde_json::to_string(self)?.encode_utf16() {
-            match u8::try_from(unit) {
-                Ok(byte @ ..0x7f) => ascii.push(byte.into()),
-                _ => ascii.push_str(&format!("\\u{unit:04x}")),
-            }
-        }
-        Ok(ascii)
+        crate::mark::ascii_json(self)
+    }
+}
+
+/// The test's own class, without the assembly or the suite that a report put before it.
+fn class_of(test: &TestResult) -> String {
+    match (&test.class_name, &test.suite[..]) {
+        (Some(class), _) => class.clone(),
+        // Only .NET tests have a framework, and their suites start with the assembly.
+        (None, [_, class @ ..]) if test.framework.is_some() && !class.is_empty() => class.join("."),
+        (None, suite) => suite.join("."),
     }
 }

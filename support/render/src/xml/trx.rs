@@ -7,6 +7,7 @@ use std::time::Duration;
 use testrig_model::{Outcome, Reason, Run, Status, TestResult};
 
 use super::{Extras, PROPERTY, Xml};
+use crate::{Report, mark};
 
 const NAMESPACE: &str = "http://microsoft.com/schemas/VisualStudio/TeamTest/2010";
 /// The ids that every TRX file has for a unit test and for the default list.
@@ -19,7 +20,8 @@ struct Entry<'a> {
     execution_id: String,
 }
 
-pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let run = report.run;
     let entries = run.tests.iter().enumerate().map(|(index, test)| {
         let key = (index, test.label());
         Entry { test, test_id: guid((&key, "test")), execution_id: guid((&key, "execution")) }
@@ -27,11 +29,11 @@ pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     let entries: Vec<Entry<'_>> = entries.collect();
     // The model has no clock times, and consumers require some.
     let now = &jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.0000000+00:00").to_string();
-    Xml::document(out, run.shard.as_ref(), |xml| {
+    Xml::document(out, &mark::of_tests(report)?, |xml| {
         xml.element(
             "TestRun",
             &[
-                ("id", &guid((now, entries.first().map(|it| &it.test_id)))),
+                ("id", &guid((now, entries.first().map(|entry| &entry.test_id)))),
                 ("name", "testrig"),
                 ("xmlns", NAMESPACE),
             ],
@@ -47,12 +49,12 @@ pub(crate) fn write(run: &Run, out: &mut dyn Write) -> io::Result<()> {
                     entries.iter().try_for_each(|entry| entry.write_definition(xml))
                 })?;
                 xml.element("TestEntries", &[], |xml| {
-                    entries.iter().try_for_each(|it| {
+                    entries.iter().try_for_each(|entry| {
                         xml.empty(
                             "TestEntry",
                             &[
-                                ("testId", &it.test_id),
-                                ("executionId", &it.execution_id),
+                                ("testId", &entry.test_id),
+                                ("executionId", &entry.execution_id),
                                 ("testListId", LIST),
                             ],
                         )
@@ -117,10 +119,11 @@ impl Entry<'_> {
         };
         let file = format!(
             "{}{assembly}.dll",
-            test.framework.as_ref().map(|it| format!("{it}/")).unwrap_or_default()
+            test.framework.as_ref().map(|framework| format!("{framework}/")).unwrap_or_default()
         );
-        let reason =
-            test.reason.filter(|it| *it != Reason::Error || test.outcome == Outcome::Failed);
+        let reason = test
+            .reason
+            .filter(|reason| *reason != Reason::Error || test.outcome == Outcome::Failed);
         let extras = Extras {
             reason,
             attempts: &test.attempts,
@@ -167,7 +170,7 @@ fn write_summary(xml: &mut Xml<'_>, run: &Run, now: &str) -> io::Result<()> {
     let tests = run.summary();
     let counts =
         [tests.total, tests.total - tests.skipped, tests.passed, tests.failed, tests.skipped]
-            .map(|it| it.to_string());
+            .map(|count| count.to_string());
     let names = ["total", "executed", "passed", "failed", "notExecuted"];
     let zeros = [
         "error",
@@ -185,7 +188,7 @@ fn write_summary(xml: &mut Xml<'_>, run: &Run, now: &str) -> io::Result<()> {
     let counters: Vec<(&str, &str)> = names
         .into_iter()
         .zip(counts.iter().map(String::as_str))
-        .chain(zeros.map(|it| (it, "0")))
+        .chain(zeros.map(|name| (name, "0")))
         .collect();
     let outcome = if run.status() >= Status::Failed { "Failed" } else { "Completed" };
     xml.element("ResultSummary", &[("outcome", outcome)], |xml| {
