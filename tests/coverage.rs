@@ -4,6 +4,28 @@ use serde_json::json;
 
 use crate::project::Project;
 
+pub(crate) const COMMIT: &str = "git add . && git -c user.name=t -c user.email=t@example.com \
+    -c commit.gpgsign=false commit -qm work";
+
+/// A tracefile of these files, each with the hits of its lines from 1.
+pub(crate) fn lcov(files: &[(&str, &[u32])]) -> String {
+    let mut text = String::new();
+    for (path, hits) in files {
+        text += &format!("SF:{path}\n");
+        for (hits, number) in hits.iter().zip(1..) {
+            text += &format!("DA:{number},{hits}\n");
+        }
+        text += "end_of_record\n";
+    }
+    text
+}
+
+/// [`cobertura`], with source roots.
+pub(crate) fn rooted(roots: &[&str], files: &[(&str, &[u32])]) -> String {
+    let sources: String = roots.iter().map(|root| format!("<source>{root}</source>")).collect();
+    cobertura(files).replace("<packages>", &format!("<sources>{sources}</sources><packages>"))
+}
+
 /// A report of these files, each with the hits of its lines from 1. Each first line takes one of
 /// two branches.
 pub(crate) fn cobertura(files: &[(&str, &[u32])]) -> String {
@@ -59,23 +81,51 @@ fn gates_decide_the_exit_code_unless_a_report_is_unreadable() {
 }
 
 #[test]
-fn a_diff_gates_only_the_changed_lines() {
-    let project = Project::new(&[("src/my a.c", "1\n2\n3\n4\n"), ("src/b.c", "1\n")]);
-    project.shell(
-        "git init -q && git add . && git -c user.name=t -c user.email=t@example.com \
-         -c commit.gpgsign=false commit -qm start",
+fn a_baseline_shows_each_files_change_and_gates_a_decrease() {
+    let project = Project::new(&[
+        ("old.info", &lcov(&[("a.c", &[1, 1]), ("same.c", &[1, 0]), ("gone.c", &[1])])),
+        ("new.info", &lcov(&[("a.c", &[1, 0]), ("same.c", &[1, 0]), ("new.c", &[1])])),
+    ]);
+    let with = |baseline, flag| project.testrig(&["coverage", "new.info", "--baseline", baseline, flag]);
+    let answer = with("old.info", "--fail-on-decrease");
+    answer.exits(1).says("line coverage fell from 80.0% (4 of 5) to 60.0% (3 of 5)");
+    answer.says("100.0% → 50.0% (-50.0)    a.c\n  gone, was 100.0%          gone.c\n  new, 100.0%");
+    with("old.info", "--fail-on-decrease=20").exits(0);
+    let changes = &with("old.info", "--format=json").exits(0).json()["baseline"]["files"];
+    assert_eq!(changes[0]["before"], json!({"covered": 2, "valid": 2}));
+
+    with("first-run", "--fail-on-decrease").exits(0).says("first-run has no coverage report yet");
+    project.write("cut.info", "SF:a.c\nDA:1,1\n");
+    with("cut.info", "--fail-on-decrease").exits(3).says("cut.info");
+    project.testrig(&["coverage", "new.info", "--fail-on-decrease"]).exits(2);
+}
+
+#[test]
+fn a_baseline_may_be_replaced_by_its_successor() {
+    let project = Project::new(&[("lcov.info", &lcov(&[("a.c", &[1, 1])]))]);
+    let arguments = "coverage . --baseline last.json --fail-on-decrease --report json=last.json";
+    let arguments: Vec<&str> = arguments.split(' ').collect();
+    project.testrig(&arguments).exits(0);
+    project.write("lcov.info", lcov(&[("a.c", &[1, 0])]));
+    project.testrig(&arguments).exits(1).says("fell from 100.0%");
+}
+
+#[test]
+fn folders_have_totals() {
+    let files: [(&str, &[u32]); 4] = [
+        ("packages/api/src/a.c", &[1, 1]),
+        ("packages/web/src/b.c", &[1, 0]),
+        ("packages/web/src/ui/c.c", &[0, 0]),
+        ("tools/d.c", &[1]),
+    ];
+    let project = Project::new(&[("lcov.info", &lcov(&files))]);
+    project.testrig(&["coverage", ".", "--report", "markdown=a.md"]).says(
+        " Lines      Branches  Folder\n \
+          50.0% 3/6         -  packages/\n\
+         100.0% 2/2         -    packages/api/src/\n \
+          25.0% 1/4         -    packages/web/src/\n  \
+           0.0% 0/2         -      packages/web/src/ui/\n\
+         100.0% 1/1         -  tools/\n",
     );
-    project.write("src/my a.c", "1\nnew\n++ new\n4\n");
-    project.write("src/untracked.c", "1\n");
-    project.write("src/unmeasured.c", "1\n");
-    let files: [(&str, &[u32]); 3] =
-        [("/ci/src/my a.c", &[0, 1, 0, 0]), ("/ci/src/b.c", &[0]), ("/ci/src/untracked.c", &[1])];
-    project.write("c.xml", cobertura(&files));
-    let with =
-        |flags: &[&str]| project.testrig(&[&["coverage", "c.xml", "--diff"], flags].concat());
-    let answer = with(&["HEAD", "--fail-under", "66"]);
-    answer.exits(0).says("66.6% of changed lines (2/3)").says("such as src/unmeasured.c");
-    let answer = with(&["HEAD", "--fail-under", "67", "--report", "github=-"]);
-    answer.exits(1).says("::warning file=src/my a.c,line=3,");
-    with(&["no-such-branch"]).exits(3).says("cannot compare with `no-such-branch`");
+    assert!(project.read("a.md").contains("| &emsp;<code>packages/web/src</code> | 25.0% (1/4) |"));
 }

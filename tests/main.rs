@@ -5,6 +5,10 @@
 #![cfg_attr(not(unix), allow(dead_code, unused_imports))]
 
 mod coverage;
+#[cfg(unix)]
+mod coverage_diff;
+#[cfg(unix)]
+mod coverage_identity;
 mod dotnet;
 mod generate;
 #[cfg(unix)]
@@ -19,8 +23,11 @@ mod par;
 mod project;
 mod report;
 mod report_formats;
+mod report_inputs;
 #[cfg(unix)]
 mod report_page;
+#[cfg(unix)]
+mod report_tools;
 #[cfg(unix)]
 mod run;
 #[cfg(unix)]

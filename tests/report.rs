@@ -6,7 +6,8 @@ use crate::project::Project;
 
 /// A TRX report of these methods of `A.Sums`, each with its outcome and seconds.
 pub(crate) fn trx(framework: &str, tests: &[(&str, &str, u8)]) -> String {
-    let (mut results, mut definitions) = (String::new(), String::new());
+    let mut results = String::new();
+    let mut definitions = String::new();
     for (name, outcome, seconds) in tests {
         results += &format!(
             r#"<UnitTestResult testId="{name}" testName="{name}" outcome="{outcome}" duration="00:00:{seconds:02}"/>"#
@@ -20,7 +21,11 @@ pub(crate) fn trx(framework: &str, tests: &[(&str, &str, u8)]) -> String {
     )
 }
 
-fn passing(name: &str) -> String {
+pub(crate) fn failing(name: &str) -> String {
+    format!(r#"<testsuite name="s"><testcase name="{name}"><failure/></testcase></testsuite>"#)
+}
+
+pub(crate) fn passing(name: &str) -> String {
     format!(r#"<testsuite name="s"><testcase name="{name}"/></testsuite>"#)
 }
 
@@ -95,7 +100,71 @@ fn a_baseline_shows_what_changed() {
     ] {
         answer.exits(1).says(&format!("{title}: 1\n  T::A::Sums::{name}\n"));
     }
-    project.testrig(&["report", "new.trx", "--baseline", "lost.trx"]).exits(3).says("lost.trx");
+    project.testrig(&["report", "new.trx", "--baseline", "lost.trx"]).exits(1).says("lost.trx has no");
+}
+
+#[test]
+fn namesakes_in_two_packages_are_told_apart() {
+    let project = Project::new(&[
+        ("before/billing/junit.xml", &passing("a")),
+        ("before/orders/junit.xml", &failing("a")),
+        ("packages/billing/pyproject.toml", ""),
+        ("packages/billing/out/junit.xml", &failing("a")),
+        ("packages/orders/pyproject.toml", ""),
+        ("packages/orders/out/junit.xml", &failing("a")),
+    ]);
+    let answer = project.testrig(&["report", "packages", "--baseline", "before"]);
+    answer.exits(1).says("FAIL packages/orders: s::a").says("Disappeared: 0").says("Added: 0");
+    answer.says("Newly failing: 1\n  packages/billing: s::a\n");
+    let answer = project.testrig(&["report", "packages/billing", "--baseline", "before"]);
+    answer.says("Newly failing: 1");
+
+    // Their totals are the same whether the results are kept, only counted, or read again.
+    let totals = "      0       1        0  orders\n      1       0        0  billing\n";
+    project.testrig(&["report", "before"]).says(totals);
+    for format in ["json", "junit", "trx"] {
+        project.testrig(&["report", "before", "--report", &format!("{format}=all")]).says(totals);
+        project.testrig(&["report", "all"]).says(totals);
+    }
+    let answer = project.testrig(&["report", "before", "--report", "markdown=-"]);
+    answer.says("| ❌ <code>orders</code> | 0 | 1 | 0 |");
+}
+
+#[test]
+fn shards_and_guid_folders_line_up_with_a_baseline() {
+    let project = Project::new(&[
+        ("before/shard-1/0b1d4c3e-9a8b-4d6e-8f4a-3b2c5f1c2a7e/r.xml", &passing("a")),
+        ("before/shard-2/r.xml", &passing("b")),
+        ("before/web-1/r.xml", &passing("c")),
+        ("before/web-2/r.xml", &passing("d")),
+        ("now/shard-2/5f1c2a7e-0b1d-4c3e-9a8b-7d6e5f4a3b2c/r.xml", &failing("a")),
+        ("now/shard-1/r.xml", &passing("b")),
+        ("now/web-1/r.xml", &passing("d")),
+        ("now/web-2/r.xml", &passing("c")),
+    ]);
+    let answer = project.testrig(&["report", "now", "--baseline", "before"]);
+    answer.says("Newly failing: 1\n  s::a\n").says("Disappeared: 0").says("Added: 0");
+}
+
+#[test]
+fn the_coverage_among_the_inputs_is_shown_filtered_and_gated() {
+    let coverage = crate::coverage::lcov(&[("a.js", &[1]), ("b.js", &[0])]);
+    let project = Project::new(&[("r/a.xml", &passing("a")), ("r/c/lcov.info", &coverage)]);
+    let with = |flags: &[&str]| project.testrig(&[&["report"], flags].concat());
+    with(&["r"]).exits(0).says("1 passed, 0 failed, 50.0% of lines");
+    with(&["r/a.xml", "r/c/lcov.info", "--fail-under", "60"]).exits(1).says("below 60%");
+    with(&["r", "--fail-under", "60", "--exclude", "b.js"]).exits(0);
+    with(&["r/a.xml", "--fail-under", "60"]).exits(1).says("none was measured");
+    with(&["r/a.xml", "r/c"]).exits(3).says("r/c: no test report is there");
+    with(&["r/c/lcov.info"]).exits(3).says("it holds coverage, as LCOV");
+}
+
+#[test]
+fn a_summary_counts_the_failures_that_it_does_not_keep() {
+    let cases = "<testcase name='a'><failure/></testcase>".repeat(3000);
+    let project = Project::new(&[("a.xml", &format!("<testsuite>{cases}</testsuite>"))]);
+    let answer = project.testrig(&["report", "a.xml", "--report", "markdown=-"]);
+    answer.exits(1).says("3000 failed").says("and 2950 more").says("and 2000 more");
 }
 
 #[test]

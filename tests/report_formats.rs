@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::coverage::cobertura;
 use crate::project::Project;
+use crate::report::{passing, trx};
 
 pub(crate) const HOSTILE: &str =
     "</script><img src=x onerror=alert(1)>]]>\"'&amp;|```[a](b)\n::error::forged%0A\nend_of_record";
@@ -93,11 +94,90 @@ fn a_crash_survives_conversion() {
 }
 
 #[test]
-fn a_report_written_among_its_inputs_is_not_read_next_time() {
-    let project = project();
-    for _ in 0..2 {
-        project.testrig(&["report", ".", "--report", "junit=all.xml"]).says("1 passed, 1 failed");
+fn no_output_holds_a_command_of_a_ci_system() {
+    let text = "::stop-commands::a\n \u{a0}::error::b\r::debug::c ##[error]d ##vso[task.complete]e";
+    let test = json!({"id": text, "suite": [], "name": text, "outcome": "failed", "message": text,
+        "stack_trace": text, "output": text, "location": {"file": text}});
+    let problem = json!({"kind": "build", "message": text, "detail": text});
+    let file = json!({"path": "##vso[a]", "lines": [{"number": 1, "hits": 0}]});
+    let document = json!({"schema": 1, "tests": [test], "problems": [problem], "warnings": [text],
+        "coverage": {"files": [file]}});
+    let project = Project::new(&[("in.json", &document.to_string())]);
+    let formats = ["json", "junit", "trx", "markdown", "github", "cobertura", "lcov", "html"];
+    let reports = formats.map(|format| format!("--report={format}=-"));
+    for flag in reports.iter().map(String::as_str).chain(["--format=json", "--format=ndjson"]) {
+        let answer = project.testrig(&["report", "in.json", flag]);
+        for line in answer.stdout.split(['\n', '\r']).chain(answer.stderr.split(['\n', '\r'])) {
+            let is_own = flag.contains("github") && line.starts_with("::") && line.contains("title=");
+            assert!(is_own || !line.trim_start().starts_with("::"), "{flag}: {line}");
+            assert!(!line.contains("##[") && !line.contains("##vso["), "{flag}: {line}");
+        }
+        if flag.contains("json") || flag.contains("junit") || flag.contains("trx") {
+            let read = project.with_input(&["report", "--format=json"], &answer.stdout);
+            assert!(flag.contains("ndjson") || read.tests("failed")[0]["name"] == text, "{flag}");
+        }
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn streams_and_the_job_summary_are_added_to() {
+    let project = Project::new(&[("a.xml", &passing("a"))]);
+    for (path, redirection) in [
+        ("/dev/stderr", "2>>log"),
+        ("/dev/fd/3", "3>>log"),
+        ("link", "3>>log"),
+        ("$GITHUB_STEP_SUMMARY", ""),
+    ] {
+        project.write("log", "earlier\n");
+        project.shell(&format!(
+            "ln -sf /dev/fd/3 link; export GITHUB_STEP_SUMMARY=log
+             '{}' report a.xml --report markdown={path} {redirection}",
+            env!("CARGO_BIN_EXE_testrig")
+        ));
+        let log = project.read("log");
+        assert!(log.starts_with("earlier\n") && log.contains("\n## ✅ PASSED"), "{path}: {log}");
+    }
+}
+
+#[test]
+fn annotations_name_paths_from_the_top_of_the_repository() {
+    let junit = "<testsuite><testcase name='a' file='src/a.ts' line='6'><failure/></testcase></testsuite>";
+    let project = Project::new(&[
+        (".git/HEAD", ""),
+        ("src/a.ts", ""),
+        ("packages/ui/src/a.ts", ""),
+        ("packages/ui/out/junit.xml", junit),
+    ]);
+    for folder in ["", "packages", "packages/ui/out"] {
+        let mut command = project.command(&["report", ".", "--report", "github=-"]);
+        let child = command.current_dir(project.root.join(folder)).spawn().unwrap();
+        crate::project::Answer::of(child).says("::error file=packages/ui/src/a.ts,line=6,");
+    }
+}
+
+#[test]
+fn junit_has_what_its_consumers_show() {
+    let pytest = "<testsuite name='pytest'><testcase classname='tests.test_a' name='a'>\
+        <failure message='wrong'>at a.py:1</failure></testcase></testsuite>";
+    let project = Project::new(&[("a.trx", &trx("", &[("Adds", "Passed", 1)])), ("b.xml", pytest)]);
+    let answer = project.testrig(&["report", ".", "--report", "junit=-"]);
+    answer.says(r#"classname="A.Sums""#).says(r#"classname="tests.test_a""#);
+    answer.says(">wrong\nat a.py:1</failure>").says(r#" timestamp="20"#);
+    let again = project.with_input(&["report", "--format=json"], &answer.stdout);
+    assert_eq!(again.tests("failed")[0]["stack_trace"], "at a.py:1");
+}
+
+#[test]
+#[cfg(unix)]
+fn the_page_embeds_no_file_from_outside_the_project() {
+    let project = Project::new(&[("../private/a.py", "KEY = 'made-up'"), ("own.py", "OWN = 1")]);
+    project.shell("ln -s ../private/a.py link.py");
+    let absolute = project.root.with_file_name("private/a.py");
+    let paths = ["../private/a.py", "link.py", absolute.to_str().unwrap(), "own.py"];
+    project.write("c.xml", cobertura(&paths.map(|path| (path, &[1_u32][..]))));
+    let page = project.testrig(&["coverage", "c.xml", "--report", "html=-"]).stdout;
+    assert!(page.contains("OWN = 1") && !page.contains("made-up"));
 }
 
 #[test]

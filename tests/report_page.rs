@@ -10,8 +10,8 @@ use crate::report_formats::{HOSTILE, project, write};
 
 const TOOLS: &str = r#"
   const all = (selector) => [...document.querySelectorAll(selector)];
-  const texts = (selector) => all(selector).map((it) => it.textContent);
-  const click = (selector, text) => all(selector).find((it) => it.textContent.includes(text)).click();
+  const texts = (selector) => all(selector).map((element) => element.textContent);
+  const click = (selector, text) => all(selector).find((element) => element.textContent.includes(text)).click();
   const search = (value) =>
     Object.assign(all('#test-search')[0], { value }).dispatchEvent(new Event('input'));
   const seen = {};"#;
@@ -56,7 +56,7 @@ fn the_page_searches_shows_details_and_keeps_names_as_text() {
         click('#tabs button', 'Durations');
         seen.slowest = texts('.slow .name')[0];
         click('#tabs button', 'Coverage');
-        click('#file-list .row', 'src/a.c');
+        click('#file-list .row', 'a.c');
         seen.source = all('#source tr').map((row) => [row.className, row.lastChild.textContent]);
         const paper = () => getComputedStyle(document.body).backgroundColor;
         const before = paper();
@@ -96,5 +96,49 @@ fn the_page_draws_only_what_is_in_view_of_100_000_tests() {
     assert_eq!(
         browse(&project, &project.read("a.html"), script),
         json!({"last": "t99999", "isSmall": true, "found": ["s", "t54321"]})
+    );
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_page_has_folders_links_and_changed_lines() {
+    let long = format!("packages/web/src/{}-end.js", "long-".repeat(40));
+    let junit = "<testsuite><testcase name='a'/><testcase name='b' file='src/a.js' line='2'/></testsuite>";
+    let record = "SF:src/a.js\nFN:1,f\nFNDA:1,f\nDA:1,1\nDA:2,0\nBRDA:1,0,0,1\nBRDA:1,0,1,0\nend_of_record\n";
+    let project = Project::new(&[
+        ("packages/api/src/a.js", "f();\n"),
+        ("packages/api/lcov.info", record),
+        ("packages/api/junit.xml", junit),
+        ("packages/web/junit.xml", &crate::report::passing("c")),
+        ("packages/web/lcov.info", &crate::coverage::lcov(&[(&long, &[1])])),
+        (&long, "g();\n"),
+    ]);
+    project.shell(&format!("git init -q && {}", crate::coverage::COMMIT));
+    project.write("packages/api/src/a.js", "f();\nh();\n");
+    project.testrig(&["report", "packages", "--diff", "HEAD", "--report", "html=a.html"]).exits(0);
+    let script = "
+        const go = (hash) => { location.hash = hash; dispatchEvent(new Event('hashchange')); };
+        go('test=api::b');
+        seen.test = texts('#test-details h2');
+        go(all('#test-details pre a')[0].hash);
+        seen.linked = all('tr.linked').map((row) => [row.className, row.lastChild.textContent]);
+        seen.changed = texts('#file-list .name');
+        all('#only-changed')[0].click();
+        seen.figures = all('#file-list .row').slice(0, 2).map((row) => row.textContent);
+        const name = all('#file-list .name').at(-1);
+        const isInView = name.lastChild.getBoundingClientRect().right <= name.getBoundingClientRect().right + 1;
+        seen.cut = [name.firstChild.scrollWidth > name.firstChild.clientWidth, isInView];
+        go('projects');
+        seen.projects = texts('#projects tr').slice(1);";
+    assert_eq!(
+        browse(&project, &project.read("a.html"), script),
+        json!({
+            "test": ["b"],
+            "linked": [["missed changed linked", "h();"]],
+            "changed": ["packages/api/src", "a.js"],
+            "figures": ["▾packages66.6%50.0%100.0%", "▾api/src50.0%50.0%100.0%"],
+            "cut": [true, true],
+            "projects": ["api200", "web100"],
+        })
     );
 }
