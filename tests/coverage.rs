@@ -86,7 +86,8 @@ fn a_baseline_shows_each_files_change_and_gates_a_decrease() {
         ("old.info", &lcov(&[("a.c", &[1, 1]), ("same.c", &[1, 0]), ("gone.c", &[1])])),
         ("new.info", &lcov(&[("a.c", &[1, 0]), ("same.c", &[1, 0]), ("new.c", &[1])])),
     ]);
-    let with = |baseline, flag| project.testrig(&["coverage", "new.info", "--baseline", baseline, flag]);
+    let with =
+        |baseline, flag| project.testrig(&["coverage", "new.info", "--baseline", baseline, flag]);
     let answer = with("old.info", "--fail-on-decrease");
     answer.exits(1).says("line coverage fell from 80.0% (4 of 5) to 60.0% (3 of 5)");
     answer.says("100.0% → 50.0% (-50.0)    a.c\n  gone, was 100.0%          gone.c\n  new, 100.0%");

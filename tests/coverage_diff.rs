@@ -115,7 +115,8 @@ fn no_setting_or_variable_hides_or_widens_a_change() {
 fn changes_in_a_submodule_count() {
     let project = Project::new(&[("lib/a.c", "1\n"), ("main.c", "1\n")]);
     project.shell(&format!("cd lib && git init -q && {COMMIT}"));
-    project.shell(&format!("git init -q -b main && {COMMIT} && git config diff.ignoreSubmodules all"));
+    project
+        .shell(&format!("git init -q -b main && {COMMIT} && git config diff.ignoreSubmodules all"));
     project.write("lib/a.c", "1\ncommitted\n");
     project.shell(&format!("cd lib && {COMMIT}"));
     project.write("lib/a.c", "1\ncommitted\nedited\n");

@@ -21,12 +21,15 @@ fn has_both_packages(answer: &Answer) {
 #[test]
 fn a_report_is_read_from_its_own_package() {
     // Relative, from one folder in two containers, and from two machines.
-    for [web, admin] in [["", ""], ["/app/", "/app/"], ["/ci/packages/web/", r"D:\packages\admin\"]] {
+    for [web, admin] in [["", ""], ["/app/", "/app/"], ["/ci/packages/web/", r"D:\packages\admin\"]]
+    {
         let project = packages();
         let report = |prefix, hits| lcov(&[(&format!("{prefix}src/index.js"), hits)]);
         project.write("packages/web/coverage/lcov.info", report(web, ALL));
         project.write("packages/admin/coverage/lcov.info", report(admin, ONE));
-        has_both_packages(project.testrig(&["coverage", "packages", "--fail-under", "90"]).exits(1));
+        has_both_packages(
+            project.testrig(&["coverage", "packages", "--fail-under", "90"]).exits(1),
+        );
     }
 }
 
@@ -35,7 +38,11 @@ fn relative_source_roots_start_at_the_report() {
     let project = packages();
     project.write("packages/web/c.xml", rooted(&["src"], &[("index.js", ALL)]));
     project.write("packages/admin/c.xml", rooted(&["src"], &[("index.js", ONE)]));
-    has_both_packages(&project.testrig(&["coverage", "packages/web/c.xml", "packages/admin/c.xml"]));
+    has_both_packages(&project.testrig(&[
+        "coverage",
+        "packages/web/c.xml",
+        "packages/admin/c.xml",
+    ]));
 }
 
 #[test]
@@ -104,7 +111,9 @@ fn without_sources_shards_merge_and_packages_do_not() {
         ("flat/1.info", "SF:a.js\nDA:1,1\nDA:2,1\nend_of_record\n"),
         ("flat/2.info", "SF:a.js\nDA:1,0\nDA:3,0\nend_of_record\n"),
     ]);
-    for (input, lines) in [("shards", "2/2"), ("suites", "2/2"), ("packages", "2/4"), ("flat", "2/4")] {
+    for (input, lines) in
+        [("shards", "2/2"), ("suites", "2/2"), ("packages", "2/4"), ("flat", "2/4")]
+    {
         project.testrig(&["coverage", input]).exits(0).says(&format!("lines ({lines})"));
     }
 }
@@ -164,7 +173,12 @@ fn jacoco_paths_are_found_in_their_modules() {
         ("web/src/main/java/com/x/A.java", SOURCE),
         ("api/target/site/jacoco.xml", &format!("<report>{api}</report>")),
         ("web/target/site/jacoco.xml", &format!("<report>{web}</report>")),
-        ("all.xml", &format!("<report><group name='api'>{api}</group><group name='web'>{web}</group></report>")),
+        (
+            "all.xml",
+            &format!(
+                "<report><group name='api'>{api}</group><group name='web'>{web}</group></report>"
+            ),
+        ),
     ]);
     for inputs in [&["coverage", "api", "web"][..], &["coverage", "all.xml"]] {
         let answer = project.testrig(inputs);

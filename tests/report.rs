@@ -100,7 +100,10 @@ fn a_baseline_shows_what_changed() {
     ] {
         answer.exits(1).says(&format!("{title}: 1\n  T::A::Sums::{name}\n"));
     }
-    project.testrig(&["report", "new.trx", "--baseline", "lost.trx"]).exits(1).says("lost.trx has no");
+    project
+        .testrig(&["report", "new.trx", "--baseline", "lost.trx"])
+        .exits(1)
+        .says("lost.trx has no");
 }
 
 #[test]
@@ -186,7 +189,7 @@ fn reports_saved_as_version_1_still_open() {
     ]);
     let answer = project.testrig(&["report", "results.json"]);
     answer.exits(1).says("FAIL Calc::adds[1]").says("at src/calc.js:3").says("FLAKY Calc::retries");
-    answer.says("1 passed, 1 failed, 1 skipped, 1 problem");
+    answer.says("1 passed, 1 failed, 1 skipped, 50.0% of lines").says("1 problem");
     for file in ["coverage.json", "results.json"] {
         project
             .testrig(&["coverage", file])

@@ -64,7 +64,10 @@ fn names_stay_text_in_markdown_and_html() {
     let [before, fenced, after] = markdown.split("\n````").collect::<Vec<_>>()[..] else {
         panic!("{markdown}");
     };
-    assert!(before.starts_with("## ❌ FAILED: 1 passed, 1 failed") && fenced.contains(HOSTILE));
+    assert!(
+        before.starts_with("## ❌ FAILED: 1 passed, 1 failed")
+            && fenced.contains(&HOSTILE.replace("\n::", "\n: :"))
+    );
     for markup in ["<img", "<i>", "[a]", "`"] {
         assert!(!before.contains(markup) && !after.contains(markup), "{markup} in {markdown}");
     }
@@ -108,7 +111,8 @@ fn no_output_holds_a_command_of_a_ci_system() {
     for flag in reports.iter().map(String::as_str).chain(["--format=json", "--format=ndjson"]) {
         let answer = project.testrig(&["report", "in.json", flag]);
         for line in answer.stdout.split(['\n', '\r']).chain(answer.stderr.split(['\n', '\r'])) {
-            let is_own = flag.contains("github") && line.starts_with("::") && line.contains("title=");
+            let is_own =
+                flag.contains("github") && line.starts_with("::") && line.contains("title=");
             assert!(is_own || !line.trim_start().starts_with("::"), "{flag}: {line}");
             assert!(!line.contains("##[") && !line.contains("##vso["), "{flag}: {line}");
         }
@@ -142,7 +146,8 @@ fn streams_and_the_job_summary_are_added_to() {
 
 #[test]
 fn annotations_name_paths_from_the_top_of_the_repository() {
-    let junit = "<testsuite><testcase name='a' file='src/a.ts' line='6'><failure/></testcase></testsuite>";
+    let junit =
+        "<testsuite><testcase name='a' file='src/a.ts' line='6'><failure/></testcase></testsuite>";
     let project = Project::new(&[
         (".git/HEAD", ""),
         ("src/a.ts", ""),

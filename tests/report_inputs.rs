@@ -8,10 +8,14 @@ use crate::report::{failing, passing, trx};
 fn a_failing_report_in_any_format_fails_the_folder() {
     for (name, text) in [
         ("nunit.xml", "<test-run><test-case name='a' result='Failed'/></test-run>"),
-        ("xunit.xml", "<assemblies><assembly><test name='a' result='Fail'/></assembly></assemblies>"),
+        (
+            "xunit.xml",
+            "<assemblies><assembly><test name='a' result='Fail'/></assembly></assemblies>",
+        ),
         ("ctrf.json", r#"{"results": {"tests": [{"name": "a", "status": "failed"}]}}"#),
     ] {
-        let project = Project::new(&[("unit.trx", &trx("", &[("Adds", "Passed", 1)])), (name, text)]);
+        let project =
+            Project::new(&[("unit.trx", &trx("", &[("Adds", "Passed", 1)])), (name, text)]);
         project.testrig(&["report", "."]).exits(1).says("1 passed, 1 failed");
     }
 }
@@ -44,7 +48,8 @@ fn a_report_that_no_reader_knows_is_an_error_unless_it_repeats_its_neighbour() {
 #[test]
 fn an_empty_or_cut_off_report_is_an_error() {
     let cut = r#"{"tests":[{"id":"a","suite":[],"name":"a","outcome":"passed"},"#;
-    for (name, text) in [("web.json", ""), ("web.json", cut), ("lcov.info", ""), ("cover.out", "")] {
+    for (name, text) in [("web.json", ""), ("web.json", cut), ("lcov.info", ""), ("cover.out", "")]
+    {
         let project = Project::new(&[("a.xml", &passing("a")), (name, text)]);
         project.testrig(&["report", "."]).exits(3).says(name);
     }
@@ -92,7 +97,10 @@ fn an_input_is_never_hidden_or_overwritten() {
     // Nor is a merge of other reports.
     project.testrig(&["report", "r/junit.xml", "--report", "junit=all/junit.xml"]).exits(1);
     project.write("all/unit.xml", passing("a"));
-    project.testrig(&["report", "all", "--report", "junit=all/junit.xml"]).exits(3).says("1 failed");
+    project
+        .testrig(&["report", "all", "--report", "junit=all/junit.xml"])
+        .exits(3)
+        .says("1 failed");
 }
 
 #[test]
@@ -131,18 +139,24 @@ fn merges_of_reports_that_are_gone_do_count() {
 #[cfg(unix)]
 fn the_file_that_standard_output_goes_to_is_no_input() {
     let project = Project::new(&[("a.xml", &passing("a"))]);
-    project.shell(&format!("'{}' report . --format json > all.json", env!("CARGO_BIN_EXE_testrig")));
+    project
+        .shell(&format!("'{}' report . --format json > all.json", env!("CARGO_BIN_EXE_testrig")));
     project.testrig(&["report", "."]).exits(0).says("1 passed");
 }
 
 #[test]
 fn one_run_in_several_formats_counts_once() {
     let junit = |class, body| {
-        format!("<testsuite><testcase classname='A.{class}' name='Adds'>{body}</testcase></testsuite>")
+        format!(
+            "<testsuite><testcase classname='A.{class}' name='Adds'>{body}</testcase></testsuite>"
+        )
     };
     let project = Project::new(&[
         ("r/a.trx", &trx("net8.0", &[("Adds", "Passed", 1)])),
-        ("r/ctrf/a.json", r#"{"results": {"tests": [{"name": "A.Sums.Adds", "status": "passed"}]}}"#),
+        (
+            "r/ctrf/a.json",
+            r#"{"results": {"tests": [{"name": "A.Sums.Adds", "status": "passed"}]}}"#,
+        ),
         ("r/a.xml", &junit("Sums", "")),
     ]);
     project.testrig(&["report", "r"]).exits(0).says("1 passed").says("is the same run as r/a.trx");
@@ -161,7 +175,10 @@ fn a_shard_is_known_by_its_mark_and_by_nothing_else() {
         // With sorted keys, the mark comes after all the coverage.
         ("sorted.json", &serde_json::to_string_pretty(&shard).unwrap()),
         ("marked.xml", &format!("<!-- {} -->{mark}{}", "long ".repeat(9000), passing("a"))),
-        ("quoted.xml", &format!("<testsuite><testcase name='a'><![CDATA[{mark}]]></testcase></testsuite>")),
+        (
+            "quoted.xml",
+            &format!("<testsuite><testcase name='a'><![CDATA[{mark}]]></testcase></testsuite>"),
+        ),
     ]);
     for file in ["sorted.json", "marked.xml"] {
         project.testrig(&["report", file]).exits(3).says("no report is from shard 2/2");

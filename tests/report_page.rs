@@ -103,7 +103,8 @@ fn the_page_draws_only_what_is_in_view_of_100_000_tests() {
 #[ignore = "needs Chromium"]
 fn the_page_has_folders_links_and_changed_lines() {
     let long = format!("packages/web/src/{}-end.js", "long-".repeat(40));
-    let junit = "<testsuite><testcase name='a'/><testcase name='b' file='src/a.js' line='2'/></testsuite>";
+    let junit =
+        "<testsuite><testcase name='a'/><testcase name='b' file='src/a.js' line='2'/></testsuite>";
     let record = "SF:src/a.js\nFN:1,f\nFNDA:1,f\nDA:1,1\nDA:2,0\nBRDA:1,0,0,1\nBRDA:1,0,1,0\nend_of_record\n";
     let project = Project::new(&[
         ("packages/api/src/a.js", "f();\n"),

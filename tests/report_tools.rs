@@ -31,7 +31,8 @@ const DOTNET_TESTS: &str = "public class Signs {
 }";
 
 const PYTHON: &str = "def sign(n):\n    if n < 0:\n        return -1\n    return 1\n";
-const JAVASCRIPT: &str = "exports.sign = (n) => {\n  if (n < 0) {\n    return -1;\n  }\n  return 1;\n};\n";
+const JAVASCRIPT: &str =
+    "exports.sign = (n) => {\n  if (n < 0) {\n    return -1;\n  }\n  return 1;\n};\n";
 /// With one statement to a line, Go's statements are lines.
 const GO: &str = "package util\n\nfunc One() int { return 1 }\n\nfunc Two() int { return 2 }\n";
 const CSHARP: &str = "public static class Util\n{\n    public static int Sign(int n)\n    {\n        \
@@ -43,12 +44,16 @@ fn monorepo() -> Project {
         (".gitignore", "bin\nobj\n__pycache__\n.coverage\n.pytest_cache\n"),
         ("py/both/a/util.py", PYTHON),
         ("py/both/b/util.py", PYTHON),
-        ("py/both/test_a.py", "import a.util, b.util\ndef test_sign(): assert a.util.sign(-1) < 0\n"),
+        (
+            "py/both/test_a.py",
+            "import a.util, b.util\ndef test_sign(): assert a.util.sign(-1) < 0\n",
+        ),
         ("net/Tests/Tests.csproj", TEST_CSPROJ),
         ("net/Tests/Signs.cs", DOTNET_TESTS),
     ]);
     for (name, numbers) in [("billing", "[1, -1]"), ("orders", "[1]")] {
-        let test = format!("from app.util import sign\ndef test_sign(): [sign(n) for n in {numbers}]\n");
+        let test =
+            format!("from app.util import sign\ndef test_sign(): [sign(n) for n in {numbers}]\n");
         project.write(&format!("py/{name}/pyproject.toml"), "");
         project.write(&format!("py/{name}/app/util.py"), PYTHON);
         project.write(&format!("py/{name}/test_util.py"), test);
@@ -60,8 +65,10 @@ fn monorepo() -> Project {
         project.write(&format!("js/{name}/src/index.test.js"), test);
     }
     for (name, calls) in [("api", "One(); Two()"), ("worker", "One()")] {
-        let test = format!("package util\nimport \"testing\"\nfunc TestAll(t *testing.T) {{ {calls} }}\n");
-        project.write(&format!("go/{name}/go.mod"), format!("module example.com/{name}\ngo 1.21\n"));
+        let test =
+            format!("package util\nimport \"testing\"\nfunc TestAll(t *testing.T) {{ {calls} }}\n");
+        project
+            .write(&format!("go/{name}/go.mod"), format!("module example.com/{name}\ngo 1.21\n"));
         project.write(&format!("go/{name}/util/util.go"), GO);
         project.write(&format!("go/{name}/util/util_test.go"), test);
     }
@@ -80,7 +87,11 @@ fn change(project: &Project) {
         project.swap(&format!("js/{name}/src/index.js"), "return -1", "return 0 - 1");
     }
     for name in ["Api", "Web"] {
-        project.swap(&format!("net/{name}/Util.cs"), "-1;\n        return 1", "0 - 1;\n        return +1");
+        project.swap(
+            &format!("net/{name}/Util.cs"),
+            "-1;\n        return 1",
+            "0 - 1;\n        return +1",
+        );
     }
 }
 
@@ -164,6 +175,7 @@ fn a_merge_gives_each_tools_own_figures_back() {
     }
     let results = project.testrig(&["report", "net/Tests/TestResults"]);
     results.exits(0).says("3 passed, 0 failed, 1 skipped");
+    assert_eq!(results.stdout.matches("is the same run as").count(), 4, "{}", results.stdout);
     project.testrig(&["report", "py"]).exits(0).says("3 passed").says("0  py/orders\n");
 
     project.shell(
@@ -182,5 +194,4 @@ fn a_merge_gives_each_tools_own_figures_back() {
         assert_eq!(theirs["violation_lines"], Value::from_iter(missed), "{file}");
     }
     assert_eq!(theirs["total_num_violations"], 3);
-    if let Ok(keep) = std::env::var("KEEP") { project.shell(&format!("cp -r . {keep}")); }
 }

@@ -4,6 +4,7 @@
 //! result's [`attempts`](crate::TestResult::attempts). A failure that only the summary counts, as
 //! xUnit records a failed clean-up, is a [`Problem`].
 
+use std::collections::HashMap;
 use std::io::BufRead;
 use std::time::Duration;
 
@@ -46,6 +47,8 @@ pub struct Reader<R> {
     failures_counted: u64,
     /// The messages of errors outside tests.
     errors: Vec<String>,
+    /// xUnit's test assemblies, by the ids that its tests have as their outermost suites.
+    assemblies: HashMap<String, Assembly>,
 }
 
 /// Producers differ in the types of most fields, so those are read as any value.
@@ -81,6 +84,7 @@ impl<R: BufRead> Reader<R> {
             failures_seen: 0,
             failures_counted: 0,
             errors: Vec::new(),
+            assemblies: HashMap::new(),
         }
     }
 
@@ -96,7 +100,7 @@ impl<R: BufRead> Reader<R> {
                 IN_DOCUMENT => self.read_document_member()?,
                 IN_RESULTS => self.read_results_member()?,
                 IN_TESTS if self.json.has_item()? => {
-                    let test = result_of(&self.json.value()?);
+                    let test = result_of(&self.json.value()?, &self.assemblies);
                     self.failures_seen += u64::from(test.outcome == Outcome::Failed);
                     return Ok(Some(test.into()));
                 }
@@ -124,15 +128,23 @@ impl<R: BufRead> Reader<R> {
             }
             Some("extra") => {
                 let extra: Value = self.json.value()?;
-                for error in items(&extra["suites"]).flat_map(|suite| items(&suite["errors"])) {
-                    let message = text_of(&error["message"]);
-                    self.errors.push(message.unwrap_or_else(|| error.to_string()));
+                for suite in items(&extra["suites"]) {
+                    self.add_xunit_suite(suite);
                 }
             }
             Some(_) => self.json.skip()?,
             None => {}
         }
         Ok(())
+    }
+
+    fn add_xunit_suite(&mut self, suite: &Value) {
+        if let (Some(id), Some(path)) = (suite["id"].as_str(), suite["filePath"].as_str()) {
+            self.assemblies.insert(id.to_owned(), Assembly::at(path));
+        }
+        for error in items(&suite["errors"]) {
+            self.errors.push(text_of(&error["message"]).unwrap_or_else(|| error.to_string()));
+        }
     }
 
     fn finish(&mut self) -> json::Result<Option<Event>> {
@@ -177,8 +189,8 @@ fn outcome_of(status: &str) -> Outcome {
     }
 }
 
-fn result_of(test: &Test) -> TestResult {
-    let mut result = named(test, outcome_of(&test.status));
+fn result_of(test: &Test, assemblies: &HashMap<String, Assembly>) -> TestResult {
+    let mut result = named(test, assemblies);
     let milliseconds = test.duration.as_f64();
     result.duration = milliseconds.and_then(|time| Duration::try_from_secs_f64(time / 1e3).ok());
     result.message = text_of(&test.message);
@@ -207,12 +219,16 @@ fn result_of(test: &Test) -> TestResult {
     result
 }
 
-fn named(test: &Test, outcome: Outcome) -> TestResult {
+fn named(test: &Test, assemblies: &HashMap<String, Assembly>) -> TestResult {
+    let outcome = outcome_of(&test.status);
     // xUnit's suites are hashes, but it also names the class and the method.
     if let (Some(class), Some(method)) =
         (test.extra["type"].as_str(), test.extra["method"].as_str())
     {
-        return Assembly::default().result(Names::of(class, method, &test.name), outcome);
+        let id = test.suite[0].as_str().or(test.suite.as_str());
+        let assembly = id.and_then(|id| assemblies.get(id));
+        let names = Names::of(class, method, &test.name);
+        return assembly.unwrap_or(&Assembly::default()).result(names, outcome);
     }
     let mut suite: Vec<&str> = match &test.suite {
         Value::String(path) => path.split(" > ").collect(),

@@ -11,7 +11,8 @@ use crate::Error;
 
 pub(super) const STDIN: &str = "-";
 /// A file with one of these is taken for a report until it shows itself to be something else.
-const REPORT_EXTENSIONS: &[&str] = &["trx", "xml", "json", "info", "lcov", "coverprofile"];
+const TEST_EXTENSIONS: &[&str] = &["trx", "xml", "json", "ctrf", "junit", "nunit", "xunit"];
+const COVERAGE_EXTENSIONS: &[&str] = &["info", "lcov", "coverprofile"];
 /// LCOV and Go profiles go by any name, so files with these are looked into as well.
 const LOOSE_EXTENSIONS: &[&str] = &["", "cov", "cover", "dat", "out", "prof", "profile", "txt"];
 /// Folders that hold only other people's reports.
@@ -82,7 +83,7 @@ pub fn matching(base: &Path, glob: &str) -> Result<Vec<PathBuf>, GlobError> {
     let expansion = expand_glob(base, glob)?;
     let mut paths: Vec<PathBuf> = expansion.unreachable.into_iter().map(|(path, _)| path).collect();
     for (path, origin) in expansion.files {
-        if origin == Origin::Glob || has_extension(&path, &["trx", "xml", "json"]) {
+        if origin == Origin::Glob || has_extension(&path, TEST_EXTENSIONS) {
             paths.push(path);
         }
     }
@@ -227,7 +228,7 @@ pub(super) fn unreachable_problem(path: &Path, error: io::Error) -> Problem {
 }
 
 pub(super) fn has_report_extension(path: &Path) -> bool {
-    has_extension(path, REPORT_EXTENSIONS)
+    has_extension(path, TEST_EXTENSIONS) || has_extension(path, COVERAGE_EXTENSIONS)
 }
 
 fn may_be_coverage(path: &Path) -> bool {

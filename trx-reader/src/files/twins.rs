@@ -1,14 +1,15 @@
 //! Finds test reports that are one run written in several formats.
 //!
 //! Formats spell a test's name differently, but all end it with the same words. Two reports of one
-//! project are twins if they have the same tests by those words, with the same outcomes. So leaving
-//! one out can never hide a failure.
+//! project are twins if the same tests ran in both, by those words, with the same outcomes. So leaving
+//! one out can never hide a failure. Skipped tests do not decide: xUnit's JUnit omits some.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use testrig_files::Language;
-use testrig_model::{Event, TestResult};
+use testrig_model::{Event, Outcome, TestResult};
 
 use super::parallel;
 use super::survey::Report;
@@ -19,7 +20,8 @@ use crate::{Format, format};
 /// What a report comes down to, in any order of its tests.
 #[derive(Default)]
 struct Fingerprint {
-    count: usize,
+    ran: usize,
+    skipped: usize,
     /// The sum of a hash of each test's last word and outcome.
     tests: u64,
     /// The same for the word before, which is mostly the class, if every test has one.
@@ -47,15 +49,17 @@ pub(super) fn find(reports: &[(&Report, Format, String)]) -> BTreeMap<usize, usi
 
     let mut alike: HashMap<_, Vec<(usize, Fingerprint)>> = HashMap::new();
     for (index, fingerprint) in suspects.into_iter().zip(fingerprints) {
-        if let Some(fingerprint) = fingerprint.filter(|fingerprint| fingerprint.count > 0) {
-            let key = (&reports[index].2, fingerprint.count, fingerprint.tests);
+        if let Some(fingerprint) = fingerprint.filter(|fingerprint| fingerprint.ran > 0) {
+            let key = (&reports[index].2, fingerprint.ran, fingerprint.tests);
             alike.entry(key).or_default().push((index, fingerprint));
         }
     }
     let mut twins = BTreeMap::new();
     for mut group in alike.into_values() {
         // The one that stays is the one that says most.
-        group.sort_by_key(|(index, fingerprint)| (!fingerprint.has_problem, reports[*index].1));
+        group.sort_by_key(|(index, fingerprint)| {
+            (!fingerprint.has_problem, Reverse(fingerprint.skipped), reports[*index].1)
+        });
         // For each format, the reports that stay and have no twin in that format yet.
         let mut unmatched: BTreeMap<Format, Vec<&(usize, Fingerprint)>> =
             group.iter().map(|(index, _)| (reports[*index].1, Vec::new())).collect();
@@ -94,6 +98,10 @@ fn fingerprint(report: &Report, format: Format) -> Option<Fingerprint> {
 
 impl Fingerprint {
     fn add(&mut self, test: &TestResult) {
+        if test.outcome == Outcome::Skipped {
+            self.skipped += 1;
+            return;
+        }
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let case = test.case.as_deref().unwrap_or_default();
         let words = |text| str::rsplit(text, |c: char| !c.is_alphanumeric() && c != '_');
@@ -101,7 +109,7 @@ impl Fingerprint {
         let last = words.next();
         // One format has `test_calc.py::test_adds` where another has `test_calc.test_adds`.
         let class = words.find(|word| Language::of(&format!(".{word}")).is_none());
-        self.count += 1;
+        self.ran += 1;
         self.tests = self.tests.wrapping_add(hasher.hash_one((last, test.outcome)));
         self.classes =
             self.classes.zip(class).map(|(sum, class)| sum.wrapping_add(hasher.hash_one(class)));
