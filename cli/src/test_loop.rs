@@ -26,7 +26,7 @@ const MAX_HOOK_INPUT_BYTES: u64 = 64 << 20;
 pub(crate) struct LoopArguments {
     #[command(subcommand)]
     pub(crate) action: Option<LoopAction>,
-    /// The project's folder [default: .]
+    /// The root folder [default: the project around this folder]
     #[arg(long, global = true, value_name = "DIR")]
     pub(crate) project_dir: Option<PathBuf>,
     #[command(flatten)]
@@ -74,7 +74,10 @@ fn count(text: &str) -> Result<NonZeroU32, &'static str> {
 }
 
 pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
-    let project = arguments.project_dir.as_deref().unwrap_or(Path::new("."));
+    let project = &arguments
+        .project_dir
+        .clone()
+        .unwrap_or_else(|| arguments.tests.root_around(Path::new(".")));
     let mut command = match arguments.action {
         Some(LoopAction::Hook) => return hook(arguments, cancel),
         _ => Command {
@@ -121,8 +124,12 @@ fn hook(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
             return HOOK_FAILED;
         }
     };
-    let project = arguments.project_dir.clone().unwrap_or_else(|| input.project());
-    let (runner, request) = (arguments.tests.runner(&project), arguments.tests.request(cancel));
+    let project = arguments
+        .project_dir
+        .clone()
+        .unwrap_or_else(|| arguments.tests.root_around(&input.project()));
+    let runner = arguments.tests.orchestrator(&project);
+    let request = arguments.tests.request(&project, cancel);
     let reply = driver(arguments, &project).stop_hook(&input, &runner, &request);
     output.print(|out| json::write_document(&reply, out));
     0
@@ -152,8 +159,8 @@ impl Command<'_> {
     }
 
     fn cycle(&mut self, reset: bool, cancel: &Cancel) -> u8 {
-        let (runner, request) =
-            (self.arguments.tests.runner(self.project), self.arguments.tests.request(cancel));
+        let runner = self.arguments.tests.orchestrator(self.project);
+        let request = self.arguments.tests.request(self.project, cancel);
         let cycle =
             self.driver().reset(reset).cycle(&runner, &request, &mut |event| self.show(&event));
         self.report(&cycle)
@@ -171,8 +178,8 @@ impl Command<'_> {
     }
 
     fn with_fixer(&mut self, fixer: &str, cancel: &Cancel) -> u8 {
-        let (runner, request) =
-            (self.arguments.tests.runner(self.project), self.arguments.tests.request(cancel));
+        let runner = self.arguments.tests.orchestrator(self.project);
+        let request = self.arguments.tests.request(self.project, cancel);
         let last =
             self.driver().run_with_fixer(fixer, &runner, &request, |progress| match progress {
                 Progress::Event(Event::Warning { message })
@@ -196,7 +203,7 @@ impl Command<'_> {
         let has_ended =
             self.output.format == Format::Human && last.decision.verdict != Verdict::SetupError;
         if let Some(report) = self.driver().status().ok().flatten().filter(|_| has_ended) {
-            self.output.print(|out| write!(out, "{report}"));
+            self.output.print_text(&report);
         }
         code
     }
@@ -226,7 +233,7 @@ impl Command<'_> {
             Format::Human if cycle.was_cancelled() => {
                 self.output.progress.say("Cancelled: this cycle does not count.")
             }
-            Format::Human => self.output.print(|out| write!(out, "{cycle}")),
+            Format::Human => self.output.print_text(cycle),
             Format::Json => self
                 .output
                 .print(|out| json::write_document(&document(Some(Document::of(&report))), out)),
@@ -249,7 +256,7 @@ impl Command<'_> {
         let report: ClosingReport =
             self.driver().status()?.ok_or_else(|| no_loop("no loop has run in this project"))?;
         match self.output.format {
-            Format::Human => self.output.print(|out| write!(out, "{report}")),
+            Format::Human => self.output.print_text(&report),
             _ => self.output.print(|out| json::write_document(&report, out)),
         }
         Ok(report.verdict().filter(|_| self.arguments.exit_code).map_or(0, Verdict::exit_code))

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use serde::Serialize;
 use testrig_model::{
     Changes, Coverage, CoverageChanges, CoverageSummary, FileCoverage, LineCoverage, ListedTest,
-    MergedFrom, MethodCoverage, Problem, ProcessExit, RunInfo, SCHEMA, Shard, Status, Summary,
-    TestResult,
+    MergedFrom, MethodCoverage, Problem, ProcessExit, ProjectResult, RunInfo, SCHEMA, Shard,
+    Status, Summary, TestResult,
 };
 
 use crate::Report;
@@ -59,6 +59,8 @@ struct Tests<'a> {
     summary: Summary,
     #[serde(skip_serializing_if = "Option::is_none")]
     runner: Option<&'a RunInfo>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    projects: &'a [ProjectResult],
     #[serde(skip_serializing_if = "Option::is_none")]
     process: Option<&'a ProcessExit>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -127,6 +129,7 @@ impl<'a> Document<'a> {
                     summary
                 },
                 runner: report.run.runner.as_ref(),
+                projects: &report.run.projects,
                 process: report.run.process.as_ref(),
                 baseline: report.changes,
                 slowest: report.run.slowest(report.slowest),

@@ -26,19 +26,14 @@ pub(crate) struct Branch<'a> {
     reference: &'a str,
     base: String,
     pub(crate) top: PathBuf,
-    /// The folder that was asked about, from the top, with a final slash unless empty.
-    pub(crate) prefix: String,
 }
 
 impl<'a> Branch<'a> {
     pub(crate) fn from(reference: &'a str, folder: &Path) -> Result<Self, GitError> {
-        let here =
-            Self { reference, base: String::new(), top: folder.into(), prefix: String::new() };
+        let here = Self { reference, base: String::new(), top: folder.into() };
         let base = here.git(&["merge-base", "--end-of-options", reference, "HEAD"])?;
-        let places = here.git(&["rev-parse", "--show-toplevel", "--show-prefix"])?;
-        let (top, prefix) =
-            places.trim_end_matches('\n').split_once('\n').unwrap_or((places.trim_end(), ""));
-        Ok(Self { reference, base: base.trim().into(), top: top.into(), prefix: prefix.into() })
+        let top = here.git(&["rev-parse", "--show-toplevel"])?;
+        Ok(Self { reference, base: base.trim().into(), top: top.trim_end_matches('\n').into() })
     }
 
     pub(crate) fn diff(&self, flags: &str) -> Result<String, GitError> {

@@ -234,7 +234,7 @@ impl<R: BufRead> Xml<R> {
         if let Some(text) = text {
             let raw = String::from_utf8_lossy(&self.markup);
             match end {
-                CDATA_END => text.kept.push_str(&raw.replace("\r\n", "\n")),
+                CDATA_END => text.kept.push_str(&raw.replace("\r\n", "\n").replace('\r', "\n")),
                 _ => text.kept.push_str(&unescape(&raw)),
             }
             text.skipped += skipped - self.markup.len();

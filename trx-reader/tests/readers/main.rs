@@ -2,12 +2,15 @@
 #![allow(clippy::unwrap_used)]
 
 mod cobertura;
+mod coverage_formats;
 mod damage;
 mod encodings;
 #[cfg(feature = "files")]
 mod files;
 mod junit;
+mod result_formats;
 mod trx;
+mod variants;
 
 use trx_reader::{Run, TestResult};
 

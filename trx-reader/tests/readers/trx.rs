@@ -148,3 +148,18 @@ fn counters_alone_are_no_success() {
     let run = read(r#"<ResultSummary outcome="Completed"><Counters passed="3"/></ResultSummary>"#);
     assert_eq!(run.status(), Status::NoTests);
 }
+
+#[test]
+fn not_runnable_is_a_skip_to_xunit_alone() {
+    for (adapter, wanted) in
+        [("executor://1/xunit.v3/4.0.0", [0, 0, 1]), ("executor://mstest", [0, 1, 0])]
+    {
+        let text = format!(
+            "<TestRun><Results><UnitTestResult testId='1' outcome='NotRunnable'/></Results>
+            <TestDefinitions><UnitTest id='1'><TestMethod name='A' adapterTypeName='{adapter}'/></UnitTest>
+            </TestDefinitions><ResultSummary outcome='Completed'/></TestRun>"
+        );
+        let run = trx_reader::read_tests(text.as_bytes()).unwrap();
+        assert_eq!((counts(&run), run.problems.len()), (wanted, 0));
+    }
+}
