@@ -7,6 +7,7 @@ mod cycle;
 mod dotnet;
 mod measure;
 mod par;
+mod report_inputs;
 mod reports;
 
 fn main() {
@@ -16,6 +17,8 @@ fn main() {
         ("cycle", cycle::cost),
         ("flood", cycle::flood),
         ("reports", reports::summaries),
+        ("formats", reports::other_formats),
+        ("merging", reports::merging),
         ("dotnet", dotnet::edit_to_result),
         ("large-modules", dotnet::large_modules),
         ("par", par::beside_upstream),

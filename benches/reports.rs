@@ -19,6 +19,11 @@ const MAX_MEGABYTES: f64 = 64.0;
 const ROUNDS: usize = 15;
 const SLOW_ROUNDS: usize = 3;
 const SHARDS: usize = 8;
+const MAX_SHARE_ON_ALL_CORES: f64 = 0.65;
+const MAX_TIMES_BARE: f64 = 1.5;
+const MAX_SUMMARY_MEGABYTES: f64 = 150.0;
+const TEST_FIGURES: &str = "97500 passed, 500 failed, 2000 skipped";
+const COVERAGE_FIGURES: &str = "(400000/500000)";
 
 const NPM_PEER: &str = "const result = require('test-results-parser')\
     .parse({ type: 'mstest', files: [process.argv[1]] }); console.log('read', result.total)";
@@ -39,7 +44,7 @@ const INPUTS: [Input; 3] = [
     Input {
         file: "big.trx",
         subcommand: "report",
-        figures: "97500 passed, 500 failed, 2000 skipped",
+        figures: TEST_FIGURES,
         peer: ("test-results-parser", npm_peer),
         times_bare: Some(1.5),
         times_faster: 25.0,
@@ -47,7 +52,7 @@ const INPUTS: [Input; 3] = [
     Input {
         file: "big.cobertura.xml",
         subcommand: "coverage",
-        figures: "(400000/500000)",
+        figures: COVERAGE_FIGURES,
         peer: ("pycobertura", |path| command(&["python3", "-c", PYTHON_PEER, path])),
         times_bare: Some(1.2),
         times_faster: 15.0,
@@ -55,7 +60,7 @@ const INPUTS: [Input; 3] = [
     Input {
         file: "big.junit.xml",
         subcommand: "report",
-        figures: "97500 passed, 500 failed, 2000 skipped",
+        figures: TEST_FIGURES,
         peer: ("junit-parser", |path| reader("junit-parser", path)),
         times_bare: None,
         times_faster: 3.0,
@@ -68,7 +73,7 @@ pub(crate) fn summaries() {
         return println!("read {}", read(name, path));
     }
     let scratch = tempfile::tempdir().unwrap();
-    let [folder, larger] = ["1", "10"].map(|scale| {
+    let [folder, larger] = ["1", "20"].map(|scale| {
         let folder = format!("{}/{scale}", scratch.path().display());
         let mut generator = shared_tool("big_reports.py");
         assert!(generator.args([&folder, "--scale", scale]).output().unwrap().status.success());
@@ -86,13 +91,15 @@ fn beside_peers(folder: &str) {
     println!("|---|---|---|---|---|---|---|");
     for input in INPUTS {
         let path = format!("{folder}/{}", input.file);
-        let (name, peer) = (input.peer.0, input.peer.1(&path));
+        let name = input.peer.0;
+        let peer = input.peer.1(&path);
         let memory = checked_memory(&input.summary(&path), input.figures);
         let peer_memory = checked_memory(&peer, "read ");
         let [bare, own] = medians([reader("bare", &path), input.summary(&path)], ROUNDS);
         let [other] =
             medians([peer], if input.times_bare.is_some() { SLOW_ROUNDS } else { ROUNDS });
-        let of_bare = input.times_bare.map(|it| format!(" ({it}: {})", verdict(own <= it * bare)));
+        let of_bare =
+            input.times_bare.map(|most| format!(" ({most}: {})", verdict(own <= most * bare)));
         println!(
             "| {}, {:.0} MB | {bare:.3} s | {own:.3} s | {name} {other:.2} s, {peer_memory:.0} MB \
              | {:.2}{} | {:.1} ({}: {}) | {memory:.0} MB ({MAX_MEGABYTES}: {}) |",
@@ -109,15 +116,23 @@ fn beside_peers(folder: &str) {
 }
 
 fn growth(folder: &str, larger: &str) {
-    println!("\n| At scale 10 | testrig | × scale 1 | Memory | Streaming form at 1 and 10 |");
+    println!("\n| At scale 20 | testrig | × scale 1 | Memory | Streaming form at 1 and 20 |");
     println!("|---|---|---|---|---|");
     for input in INPUTS {
         let paths = [folder, larger].map(|folder| format!("{folder}/{}", input.file));
-        let memory = checked_memory(&input.summary(&paths[1]), "0000");
-        let [small, large] = medians(paths.each_ref().map(|it| input.summary(it)), SLOW_ROUNDS);
+        let mut job_summary = input.summary(&paths[1]);
+        job_summary.args(["--report=markdown=/dev/null", "--report=github=/dev/null"]);
+        let memory = checked_memory(&job_summary, "0000");
+        let target = match input.subcommand {
+            "report" => {
+                format!(" ({MAX_SUMMARY_MEGABYTES}: {})", verdict(memory < MAX_SUMMARY_MEGABYTES))
+            }
+            _ => String::new(),
+        };
+        let [small, large] = medians(paths.each_ref().map(|path| input.summary(path)), SLOW_ROUNDS);
         let [least, most] = paths.map(|path| checked_memory(&reader("stream", &path), "read "));
         println!(
-            "| {} | {large:.2} s | {:.1} | {memory:.0} MB | {least:.1} MB, {most:.1} MB |",
+            "| {} | {large:.2} s | {:.1} | {memory:.0} MB{target} | {least:.1} MB, {most:.1} MB |",
             input.file,
             large / small
         );
@@ -125,7 +140,9 @@ fn growth(folder: &str, larger: &str) {
 }
 
 fn many_files(folder: &str) {
-    println!("\n| {SHARDS} files | On one core | On all cores | Memory |\n|---|---|---|---|");
+    println!(
+        "\n| {SHARDS} files | On one core | On all cores | Share | Memory |\n|---|---|---|---|---|"
+    );
     for input in INPUTS {
         let shards = tempfile::tempdir().unwrap();
         for number in 0..SHARDS {
@@ -138,9 +155,108 @@ fn many_files(folder: &str) {
         let path = shards.path().to_str().unwrap();
         let memory = checked_memory(&input.summary(path), "0000");
         let pinned = command(&["taskset", "-c", "0", TESTRIG, input.subcommand, path]);
-        let [one, all] = medians([pinned, input.summary(path)], SLOW_ROUNDS);
-        println!("| {} | {one:.2} s | {all:.2} s | {memory:.0} MB |", input.file);
+        let [one, all] = medians([pinned, input.summary(path)], ROUNDS / 2);
+        let share = all / one;
+        let verdict = verdict(share <= MAX_SHARE_ON_ALL_CORES);
+        println!(
+            "| {} | {one:.2} s | {all:.2} s | {share:.2} ({MAX_SHARE_ON_ALL_CORES}: {verdict}) | {memory:.0} MB |",
+            input.file
+        );
     }
+}
+
+pub(crate) fn other_formats() {
+    let scratch = tempfile::tempdir().unwrap();
+    crate::report_inputs::write_all(scratch.path());
+    println!("| Input | testrig | MB/s | Memory | Beside | Ratio |\n|---|---|---|---|---|---|");
+    for (subcommand, figures, files) in [
+        ("report", TEST_FIGURES, &["nunit.xml", "xunit.xml", "ctrf.json"][..]),
+        (
+            "coverage",
+            COVERAGE_FIGURES,
+            &["jacoco.xml", "opencover.xml", "clover.xml", "info", "out"],
+        ),
+    ] {
+        for file in files {
+            let path = format!("{}/big.{file}", scratch.path().display());
+            let size = fs::metadata(&path).unwrap().len() as f64 / 1e6;
+            let summary = || command(&[TESTRIG, subcommand, &path]);
+            let memory = checked_memory(&summary(), figures);
+            let (own, comparison) = if file.ends_with(".xml") {
+                let [bare, own] = medians([reader("bare", &path), summary()], ROUNDS);
+                let verdict = verdict(own <= MAX_TIMES_BARE * bare);
+                (
+                    own,
+                    format!(
+                        "bare pass {bare:.3} s | {:.2}× ({MAX_TIMES_BARE}: {verdict})",
+                        own / bare
+                    ),
+                )
+            } else if *file == "info" {
+                let lcov = command(&["lcov", "--summary", &path, "--rc", "lcov_branch_coverage=1"]);
+                let [peer, own] = medians([lcov, summary()], ROUNDS / 2);
+                let verdict = verdict(peer >= 10.0 * own || size / own >= 300.0);
+                (
+                    own,
+                    format!(
+                        "`lcov --summary` {peer:.2} s | {:.1}× faster (10: {verdict})",
+                        peer / own
+                    ),
+                )
+            } else {
+                (medians([summary()], ROUNDS)[0], " | ".to_owned())
+            };
+            let speed = size / own;
+            println!(
+                "| big.{file}, {size:.0} MB | {own:.3} s | {speed:.0} | {memory:.0} MB | {comparison} |"
+            );
+        }
+    }
+}
+
+/// A monorepo in which every package has `src/index.js` and a test of one name, at two sizes.
+pub(crate) fn merging() {
+    let sizes = [1000, 4000];
+    let repositories = sizes.map(monorepo);
+    println!(
+        "| Merge | {} packages | {} packages | Ratio |\n|---|---|---|---|",
+        sizes[0], sizes[1]
+    );
+    for (name, line) in [
+        ("Coverage, each report in its package", "coverage packages"),
+        ("Coverage, each report named", "coverage packages/*/lcov.info"),
+        ("Coverage, collected and ambiguous", "coverage collected"),
+        ("Results against a baseline", "report packages --baseline packages"),
+        ("Results with a warning each", "report copies"),
+    ] {
+        let commands = repositories.each_ref().map(|repository| {
+            let mut shell = command(&["sh", "-c", &format!("exec \"$0\" {line}"), TESTRIG]);
+            shell.current_dir(repository.path());
+            checked_memory(&shell, ": ");
+            shell
+        });
+        let [small, large] = medians(commands, SLOW_ROUNDS);
+        println!("| {name} | {small:.2} s | {large:.2} s | {:.1} |", large / small);
+    }
+}
+
+fn monorepo(packages: usize) -> tempfile::TempDir {
+    let top = tempfile::tempdir().unwrap();
+    let write = |path: String, text: &str| {
+        let path = top.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, text)).unwrap();
+    };
+    for number in 0..packages {
+        let lcov = format!("SF:src/index.js\nDA:1,{number}\nend_of_record\n");
+        let junit = format!("<testsuite><testcase name='works' time='{number}'/></testsuite>");
+        write(format!("packages/p{number}/src/index.js"), "run();\n");
+        write(format!("packages/p{number}/lcov.info"), &lcov);
+        write(format!("packages/p{number}/junit.xml"), &junit);
+        write(format!("collected/{number}.info"), &lcov);
+        write(format!("copies/{number}.xml"), &junit);
+        write(format!("copies/{number}-again.xml"), &junit);
+    }
+    top
 }
 
 impl Input {
@@ -165,7 +281,9 @@ fn checked_memory(command: &Command, wanted: &str) -> f64 {
 
 fn npm_peer(path: &str) -> Command {
     let mut node = command(&["node", "-e", NPM_PEER, path]);
-    node.envs(std::env::var("TESTRIG_TOOLS").map(|it| ("NODE_PATH", it + "/node/node_modules")));
+    node.envs(
+        std::env::var("TESTRIG_TOOLS").map(|tools| ("NODE_PATH", tools + "/node/node_modules")),
+    );
     node
 }
 
@@ -192,7 +310,9 @@ fn read(name: &str, path: &str) -> usize {
 
 /// Visits every attribute, without even quick-xml's check for repeated ones.
 fn bare_pass(source: BufReader<File>) -> usize {
-    let (mut reader, mut buffer, mut count) = (quick_xml::Reader::from_reader(source), vec![], 0);
+    let mut reader = quick_xml::Reader::from_reader(source);
+    let mut buffer = Vec::new();
+    let mut count = 0;
     loop {
         match reader.read_event_into(&mut buffer).unwrap() {
             Event::Start(tag) | Event::Empty(tag) => {

@@ -80,6 +80,14 @@ fn an_ambiguous_path_does_not_cover_a_change() {
 }
 
 #[test]
+fn other_packages_files_do_not_cover_their_namesake_here() {
+    let project = repository(&[("src/a.js", "a();\n")]);
+    project.write("src/a.js", "b();\n");
+    let answer = gate(&project, &[("/ci/web/src/a.js", &[1]), ("/ci/admin/src/a.js", &[0])], &[]);
+    answer.exits(1).says("the coverage of src/a.js is not known");
+}
+
+#[test]
 fn files_that_git_calls_binary_are_compared_as_text() {
     let wide = |text: &str| -> Vec<u8> {
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()

@@ -134,6 +134,19 @@ fn namesakes_in_two_packages_are_told_apart() {
 }
 
 #[test]
+fn namesakes_in_one_folder_go_by_their_reports_names() {
+    let project = Project::new(&[
+        ("before/junit-billing.xml", &passing("a")),
+        ("before/junit-orders.xml", &failing("a")),
+        ("now/junit-billing.xml", &failing("a")),
+        ("now/junit-orders.xml", &passing("a")),
+        ("now/unit.xml", &failing("b")),
+    ]);
+    let answer = project.testrig(&["report", "now", "--baseline", "before"]);
+    answer.says("Newly failing: 2\n  billing: s::a\n  s::b\n").says("Fixed: 1\n  orders: s::a\n");
+}
+
+#[test]
 fn shards_and_guid_folders_line_up_with_a_baseline() {
     let project = Project::new(&[
         ("before/shard-1/0b1d4c3e-9a8b-4d6e-8f4a-3b2c5f1c2a7e/r.xml", &passing("a")),

@@ -35,6 +35,8 @@ fn a_report_that_no_reader_knows_is_an_error_unless_it_repeats_its_neighbour() {
         ("output.xml", "<robot/>", 3),
         ("cppunit.xml", "<TestRun><FailedTests/></TestRun>", 3),
         ("jest.json", r#"{"numFailedTests": 1}"#, 3),
+        ("cucumber.json", r#"[{"uri": "a", "keyword": "Feature", "elements": []}]"#, 3),
+        ("node.tap", "not ok 1", 3),
         ("other/testng-results.xml", "<testng-results/>", 3),
         ("testng-results.xml", "<testng-results/>", 0),
         ("tsconfig.json", "{\n  // A comment.\n  \"files\": []\n}", 0),
@@ -123,6 +125,7 @@ fn an_earlier_merge_is_not_counted_again() {
     assert_eq!(again["coverage"]["files"][0]["lines"][0]["hits"], 2);
 
     project.shell("mv r/b.xml r/c.xml");
+    project.testrig(&["report", "r"]).exits(3).says("r/all.xml merges some of these reports");
     project.testrig(&merge).exits(0).says("2 passed, 0 failed");
 }
 
@@ -159,7 +162,11 @@ fn one_run_in_several_formats_counts_once() {
         ),
         ("r/a.xml", &junit("Sums", "")),
     ]);
-    project.testrig(&["report", "r"]).exits(0).says("1 passed").says("is the same run as r/a.trx");
+    project
+        .testrig(&["report", "r"])
+        .exits(0)
+        .says("1 passed")
+        .says("the run in r/a.trx counts once");
     project.write("r/a.xml", junit("Sums", "<failure/>"));
     project.testrig(&["report", "r"]).exits(1).says("1 passed, 1 failed");
     project.write("r/a.xml", junit("Lists", ""));

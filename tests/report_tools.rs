@@ -175,7 +175,9 @@ fn a_merge_gives_each_tools_own_figures_back() {
     }
     let results = project.testrig(&["report", "net/Tests/TestResults"]);
     results.exits(0).says("3 passed, 0 failed, 1 skipped");
-    assert_eq!(results.stdout.matches("is the same run as").count(), 4, "{}", results.stdout);
+    for extension in [".ctrf", ".junit.xml", ".nunit.xml", ".xunit.xml"] {
+        results.says(extension);
+    }
     project.testrig(&["report", "py"]).exits(0).says("3 passed").says("0  py/orders\n");
 
     project.shell(

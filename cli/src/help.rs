@@ -55,7 +55,8 @@ Exit codes: 0 passed, 1 failed, 2 bad usage, 3 could not read, 4 no test ran";
 pub(crate) const COVERAGE: &str = "\
 Examples:
   testrig coverage TestResults --exclude '*.g.cs' --fail-under 80
-  testrig coverage coverage.xml --diff main --report lcov=lcov.info
+  testrig coverage packages --diff main --fail-under 90 --report lcov=lcov.info
+  testrig coverage . --baseline last.json --fail-on-decrease
 
 Exit codes: 0 gates met, 1 a gate was missed, 2 bad usage, 3 could not read";
 

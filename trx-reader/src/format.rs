@@ -14,20 +14,22 @@ use crate::{
     xunit,
 };
 
-/// A format that can be read. Of two formats of one kind, the one that holds more comes first.
+/// A format that can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Format {
-    /// JSON, which only reading it shows to be testrig's own. It holds results, coverage or both.
-    Json,
     /// Visual Studio's test results.
     Trx,
+    /// JUnit XML.
+    Junit,
+    /// Cobertura XML.
+    Cobertura,
+    /// JSON, which only reading it shows to be testrig's own. It holds results, coverage or both.
+    Json,
     /// NUnit's XML.
     Nunit,
     /// xUnit.net's XML.
     Xunit,
-    /// JUnit XML.
-    Junit,
     /// The Common Test Report Format.
     Ctrf,
     /// LCOV's tracefile.
@@ -38,8 +40,6 @@ pub enum Format {
     Go,
     /// JaCoCo XML.
     Jacoco,
-    /// Cobertura XML.
-    Cobertura,
     /// Clover XML.
     Clover,
 }
@@ -51,6 +51,19 @@ impl Format {
             self,
             Self::Json | Self::Trx | Self::Nunit | Self::Xunit | Self::Junit | Self::Ctrf
         )
+    }
+
+    /// Of two formats of one kind, the one that says more of a run has the lower rank.
+    pub(crate) fn rank(self) -> u8 {
+        match self {
+            Self::Json => 0,
+            Self::Trx | Self::Lcov => 1,
+            Self::Nunit | Self::OpenCover => 2,
+            Self::Xunit | Self::Go => 3,
+            Self::Junit | Self::Jacoco => 4,
+            Self::Ctrf | Self::Cobertura => 5,
+            Self::Clover => 6,
+        }
     }
 
     /// Whether it can hold coverage.

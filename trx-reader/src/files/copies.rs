@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use testrig_model::MergedReport;
 
 use super::Kind;
-use super::survey::Report;
+use super::survey::{Content, Report};
 use crate::trx::framework_in;
 
 /// The reports less their copies. Of equal ones, that named most directly stays.
@@ -57,7 +57,8 @@ pub(super) struct AtHand<'a> {
 }
 
 impl<'a> AtHand<'a> {
-    pub(super) fn new(reports: Vec<&'a Report>) -> Self {
+    pub(super) fn new(mut reports: Vec<&'a Report>) -> Self {
+        reports.retain(|report| !matches!(report.content, Content::Other { .. }));
         let raw = reports.iter().filter(|report| !is_merge(report));
         let paths = raw.map(|report| report.real_path.as_path()).collect();
         Self { reports, paths, digests: None }
@@ -73,11 +74,22 @@ impl<'a> AtHand<'a> {
         source.digest.as_deref().is_some_and(|digest| digests.contains(digest))
     }
 
-    /// Whether `report` is a merge of reports that are all at hand.
-    pub(super) fn covers(&mut self, report: &Report, kind: Kind) -> bool {
+    /// How much of what `report` merges is at hand.
+    pub(super) fn overlap(&mut self, report: &Report, kind: Kind) -> Overlap {
         let sources = sources_of(report, kind);
-        !sources.is_empty() && sources.iter().all(|source| self.has(source, report))
+        match sources.iter().filter(|source| self.has(source, report)).count() {
+            0 => Overlap::None,
+            count if count == sources.len() => Overlap::All,
+            _ => Overlap::Part,
+        }
     }
+}
+
+#[derive(PartialEq)]
+pub(super) enum Overlap {
+    None,
+    Part,
+    All,
 }
 
 pub(super) fn is_merge(report: &Report) -> bool {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use testrig_model::text::counted;
-use testrig_model::{Coverage, CoverageSummary, EventSink, FileCoverage, Problem, Ratio};
+use testrig_model::{Coverage, CoverageSummary, EventSink, FileCoverage, Location, Problem, Ratio};
 
 use super::checkout::{Checkout, PathMap};
 use super::merger::{Merger, Source};
@@ -100,7 +100,10 @@ impl Reports {
             if self.is_baseline {
                 continue;
             }
-            for problem in remarks.problems {
+            for mut problem in remarks.problems {
+                if report.size.is_some() {
+                    problem.location.get_or_insert_with(|| Location::new(report.name(), None));
+                }
                 events.emit(problem.into());
             }
             if remarks.unlisted.valid > 0 {

@@ -14,9 +14,11 @@ pub(super) const STDIN: &str = "-";
 const TEST_EXTENSIONS: &[&str] = &["trx", "xml", "json", "ctrf", "junit", "nunit", "xunit"];
 const COVERAGE_EXTENSIONS: &[&str] = &["info", "lcov", "coverprofile"];
 /// LCOV and Go profiles go by any name, so files with these are looked into as well.
-const LOOSE_EXTENSIONS: &[&str] = &["", "cov", "cover", "dat", "out", "prof", "profile", "txt"];
-/// Folders that hold only other people's reports.
-const PASSED_OVER: &[&str] = &[".git", ".tox", ".venv", "node_modules"];
+const LOOSE_EXTENSIONS: &[&str] =
+    &["", "cov", "cover", "dat", "out", "prof", "profile", "tap", "txt"];
+/// With Python's environments, the folders that hold only other people's reports. Those that git
+/// ignores or a build made are searched: that is where reports are written.
+const PASSED_OVER: &[&str] = &[".git", "node_modules"];
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
 /// How a file came to be read. The more directly it was named, the more is expected of it.
@@ -188,7 +190,7 @@ impl<'a> Walk<'a> {
                     }
                 }
             }
-            if kind.is_dir() {
+            if kind.is_dir() && !path.join("pyvenv.cfg").exists() {
                 self.pending.push((within, pattern.filter(|_| !is_match)));
             } else if kind.is_file() && is_match {
                 self.add_file(path, pattern);

@@ -16,13 +16,13 @@
 //! or is part of an earlier merge that lies beside it. Nothing else is collapsed: a test that is in
 //! two different reports ran twice. Two paths in coverage are one file only where that is shown.
 
-mod anchor;
 mod checkout;
 mod copies;
 mod coverage;
 mod filter;
 mod find;
 mod merger;
+mod namesakes;
 mod outputs;
 mod parallel;
 mod placing;

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use testrig_model::{MergedFrom, MergedReport, Problem, ProblemKind};
 
-use super::copies::{self, AtHand};
+use super::copies::{self, AtHand, Overlap};
 use super::find::Origin;
 use super::survey::{Content, Report};
 use super::{Kind, Reports, real_path};
@@ -71,7 +71,9 @@ impl Reports {
             let mut sources = Vec::new();
             for report in self.reports.iter().filter(|report| self.is_for(report, kind)) {
                 let is_broken = matches!(report.content, Content::Broken(_));
-                if !(report.holds(kind) || is_broken) || at_hand.covers(report, kind) {
+                if !(report.holds(kind) || is_broken)
+                    || at_hand.overlap(report, kind) == Overlap::All
+                {
                     continue;
                 }
                 let mut source = MergedReport::default();

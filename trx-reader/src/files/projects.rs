@@ -103,13 +103,14 @@ fn has_manifest(folder: &Path) -> bool {
 }
 
 /// What is left of a folder's name without its neutral words, if anything.
-fn telling_part(name: &str) -> Option<String> {
+pub(super) fn telling_part(name: &str) -> Option<String> {
     if framework_in(name) == Some(name) || is_serial(name) {
         return None;
     }
     let words: Vec<&str> = name.split(['-', '_', '.', ' ']).collect();
-    // A number belongs to the name of `api-2`, but not to that of `api-shard-2`.
-    if !words.iter().any(|word| is_neutral(word)) {
+    // A number belongs to the name of `api-2`, but not to that of `api-shard-2` or `api-2026-01`.
+    let is_noise = |word: &&str| is_neutral(word) || (word.len() >= 4 && is_serial(word));
+    if !words.iter().any(is_noise) {
         return Some(name.to_owned());
     }
     let telling: Vec<&str> =

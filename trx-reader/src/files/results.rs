@@ -8,7 +8,7 @@ use testrig_model::{Event, EventSink, Location, Outcome, Reason, Summary, TestRe
 use super::checkout::{Checkout, PathMap};
 use super::selection::Selection;
 use super::survey::Report;
-use super::{Kind, Reports, parallel, twins};
+use super::{Kind, Reports, namesakes, parallel, twins};
 use crate::entry::{Entry, Wanted};
 use crate::{Error, Format, format, paths, trx};
 
@@ -62,20 +62,12 @@ impl Reports {
         let root = options.root.as_deref();
         let checkout = root.map(|root| Checkout::new(root, &options.maps));
         let mut selection = Selection::of(self, Kind::Tests, root.unwrap_or(Path::new(".")));
+        leave_out_twins(&mut selection);
+        namesakes::tell_apart(&mut selection.reports);
         let names_projects = options.always_name_projects || spans_projects(&selection);
-        let twins = twins::find(&selection.reports);
 
         let mut readings = Vec::new();
-        for (index, (report, format, project)) in selection.reports.clone().into_iter().enumerate()
-        {
-            if let Some(&original) = twins.get(&index) {
-                let original = selection.reports[original].0.name();
-                let warning =
-                    format!("{} is the same run as {original}, so they count once", report.name());
-                selection.warnings.push(warning);
-                selection.tick(report, Ok(()));
-                continue;
-            }
+        for (report, format, project) in std::mem::take(&mut selection.reports) {
             let recorded_root = report.outline().and_then(|outline| outline.mark.root.as_deref());
             readings.push(Reading {
                 report,
@@ -107,6 +99,28 @@ impl Reports {
         }
         selection.close(events);
         merged
+    }
+}
+
+fn leave_out_twins(selection: &mut Selection<'_>) {
+    let originals = twins::find(&selection.reports);
+    let all = std::mem::take(&mut selection.reports);
+    let mut repeats: BTreeMap<usize, Vec<String>> = BTreeMap::new();
+    for (index, entry @ (report, ..)) in all.iter().enumerate() {
+        match originals.get(&index) {
+            Some(&original) => {
+                repeats.entry(original).or_default().push(report.name());
+                selection.tick(report, Ok(()));
+            }
+            None => selection.reports.push(entry.clone()),
+        }
+    }
+    for (original, names) in repeats {
+        let original = all[original].0.name();
+        let names = names.join(", ");
+        selection
+            .warnings
+            .push(format!("the run in {original} counts once; it is also in {names}"));
     }
 }
 

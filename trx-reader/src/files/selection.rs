@@ -6,7 +6,7 @@ use std::path::Path;
 use testrig_model::text::counted;
 use testrig_model::{Account, Event, EventSink, Expected, Problem, ProblemKind};
 
-use super::copies::{self, AtHand};
+use super::copies::{self, AtHand, Overlap};
 use super::find::Origin;
 use super::projects::Projects;
 use super::survey::{Content, Report};
@@ -40,12 +40,23 @@ impl<'a> Selection<'a> {
         let mut at_hand = AtHand::new(candidates.clone());
         let mut readable = Vec::new();
         for report in candidates.into_iter().filter(|report| report.holds(kind)) {
-            if at_hand.covers(report, kind) {
-                let name = report.name();
-                let warning = format!("{name} is a merge of reports that count themselves");
-                selection.warnings.push(warning);
-            } else {
-                readable.push(report);
+            let name = report.name();
+            match at_hand.overlap(report, kind) {
+                Overlap::None => readable.push(report),
+                Overlap::All => {
+                    let warning =
+                        format!("{name} is left out: the reports that it merges are here");
+                    selection.warnings.push(warning);
+                }
+                // Read, it would count some runs twice. Left out, it might hide the others.
+                Overlap::Part => {
+                    let message = format!(
+                        "{name} merges some of these reports with others that are not here"
+                    );
+                    let problem = Problem::new(ProblemKind::Unreadable, message)
+                        .with_hint("delete it if it is old, or name it without what it merges");
+                    selection.account.expect_or(Expected::Report(name), problem);
+                }
             }
         }
         let inputs =

@@ -95,6 +95,10 @@ impl Report {
                     None => Content::Other { is_xml },
                 });
             }
+            Start::OtherText if self.origin == Origin::Folder => {
+                let unread = unread::of_text(&self.path, &head);
+                return unread.map(Content::Unread).ok_or_else(|| Start::OtherText.into_error());
+            }
             other => return Err(other.into_error()),
         };
         if self.size.is_none() && format == Format::Json {

@@ -58,7 +58,7 @@ pub(super) fn find(reports: &[(&Report, Format, String)]) -> BTreeMap<usize, usi
     for mut group in alike.into_values() {
         // The one that stays is the one that says most.
         group.sort_by_key(|(index, fingerprint)| {
-            (!fingerprint.has_problem, Reverse(fingerprint.skipped), reports[*index].1)
+            (!fingerprint.has_problem, Reverse(fingerprint.skipped), reports[*index].1.rank())
         });
         // For each format, the reports that stay and have no twin in that format yet.
         let mut unmatched: BTreeMap<Format, Vec<&(usize, Fingerprint)>> =

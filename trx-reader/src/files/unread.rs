@@ -1,6 +1,8 @@
 //! Recognises reports in formats that no reader knows, so that a folder does not pass without them.
 
-use super::Kind;
+use std::path::Path;
+
+use super::{Kind, find};
 
 /// A report that cannot be read.
 pub(super) struct Unread {
@@ -18,6 +20,7 @@ const JSON_FORMATS: &[(&[&str], &str, Kind)] = &[
     (&["config", "rootDir", "projects", "workers"], "Playwright's JSON", Kind::Tests),
     (&["exitcode", "summary", "collected"], "pytest's JSON", Kind::Tests),
     (&["examples", "full_description"], "RSpec's JSON", Kind::Tests),
+    (&["elements", "keyword", "uri"], "Cucumber's JSON", Kind::Tests),
     (&["Action", "Package"], "the output of `go test -json`", Kind::Tests),
     (&["statementMap"], "Istanbul's JSON", Kind::Coverage),
     (&["executed_lines"], "coverage.py's JSON", Kind::Coverage),
@@ -46,7 +49,16 @@ pub(super) fn of_xml(root: &str) -> Option<Unread> {
 
 pub(super) fn of_json(head: &[u8]) -> Option<Unread> {
     let head = testrig_files::decode(head);
-    let has_key = |key: &&str| head.contains(&format!("\"{key}\":"));
+    let has_key =
+        |key: &&str| [":", " :"].iter().any(|colon| head.contains(&format!("\"{key}\"{colon}")));
     let (_, name, kind) = JSON_FORMATS.iter().find(|(keys, ..)| keys.iter().all(has_key))?;
     Some(Unread { kind: *kind, name: (*name).to_owned(), is_by_product: *kind == Kind::Coverage })
+}
+
+/// For a file that is neither XML nor a JSON object.
+pub(super) fn of_text(path: &Path, head: &[u8]) -> Option<Unread> {
+    if find::has_extension(path, &["tap"]) {
+        return Some(Unread { kind: Kind::Tests, name: "TAP".to_owned(), is_by_product: false });
+    }
+    of_json(head).filter(|_| find::has_extension(path, &["json"]))
 }

@@ -84,7 +84,7 @@ impl<'a> Kept<'a> {
 impl EventSink for Kept<'_> {
     fn emit(&mut self, event: Event) {
         let remark = match &event {
-            Event::Problem(problem) => Some(format!("{}\n{:?}", problem.message, problem.detail)),
+            Event::Problem(problem) => Some(format!("{problem:?}")),
             Event::Warning { message } => Some(message.clone()),
             _ => None,
         };

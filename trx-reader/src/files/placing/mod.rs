@@ -1,19 +1,22 @@
 //! Ties each file in one coverage report to a file of the checkout, or says that it cannot.
 //!
 //! In this order: the user's maps, Go's module names, absolute paths that exist here, the
-//! [anchor](super::anchor) of the whole report, and last a search for the file by its path's end.
+//! [`anchor`] of the whole report, and last a search for the file by its path's end.
+
+mod anchor;
+mod languages;
+mod roots;
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use testrig_model::FileCoverage;
 
-use super::anchor::{Anchor, Ballot, Vote};
-use super::checkout::{Checkout, MAX_RIVALS, go_module_in, is_file, singled_out};
+use self::anchor::{Anchor, Ballot, Vote};
+use super::checkout::{Checkout, is_file, singled_out};
 use super::survey::Report;
 use crate::Format;
 use crate::listing::{Listed, Listing, Namesake};
-use crate::paths::{self, is_absolute, join, within};
+use crate::paths::{self, is_absolute, join};
 
 /// What a path in a report stands for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -139,78 +142,6 @@ impl<'a> Placing<'a> {
                     *candidate = mapped;
                 }
             }
-        }
-    }
-
-    /// A Go file's path starts with its module's name, also in formats that it was converted to.
-    fn by_go_modules(&mut self, format: Format) {
-        let is_go = |listed: &Listed| listed.coverage.path.ends_with(".go");
-        if !self.files.iter().any(is_go) {
-            return;
-        }
-        let near: Vec<(String, &String)> = self
-            .near_folders
-            .iter()
-            .filter_map(|folder| Some((go_module_in(folder)?, folder)))
-            .collect();
-        for (index, listed) in self.files.iter().enumerate() {
-            let path = &listed.coverage.path;
-            if self.places[index].is_some() || !is_go(listed) || is_absolute(path) {
-                continue;
-            }
-            let in_module = |module: &str, folder: &str| Some(join(folder, within(path, module)?));
-            let mut in_near = near.iter().filter_map(|(module, folder)| in_module(module, folder));
-            if let Some(file) = in_near.find_map(|path| self.checkout.file(&path)) {
-                self.places[index] = Some(Place::Found(file));
-                continue;
-            }
-            let modules = self.checkout.go_modules();
-            let mut names = testrig_files::ancestors(path);
-            let Some((module, folders)) = names.find_map(|name| modules.get_key_value(name)) else {
-                continue;
-            };
-            let mut files: Vec<String> = folders
-                .iter()
-                .take(MAX_RIVALS)
-                .filter_map(|folder| in_module(module, folder))
-                .collect();
-            if files.len() > 1 || format != Format::Go {
-                files.retain(|path| is_file(path));
-            }
-            self.places[index] = self.one_of(files.iter().map(String::as_str), &self.report_name);
-        }
-    }
-
-    /// JaCoCo's paths lack the source folder, and one module may have several of those.
-    fn by_packages(&mut self) {
-        let open = self.open(false);
-        let holders_of = |index: usize| self.checkout.holders(&self.files[index].coverage.path);
-        let known: Vec<usize> =
-            open.iter().copied().filter(|&index| holders_of(index).len() > 0).collect();
-        let holds_most = |folder: &&String| {
-            let held = known.iter().filter(|&&index| holders_of(index).under(folder).len() > 0);
-            2 * held.count() > known.len() || known.is_empty()
-        };
-        let module =
-            self.near_folders.iter().find(holds_most).unwrap_or(&self.checkout.top).clone();
-        let is_own_module = module != self.checkout.top;
-        for index in open {
-            let Listed { coverage, namesake } = &self.files[index];
-            let mut holders = self.checkout.holders(&coverage.path).under(&module);
-            // Kotlin's folders need not follow its packages.
-            if holders.len() == 0 && coverage.path.ends_with(".kt") && is_own_module {
-                holders =
-                    self.checkout.holders(testrig_files::file_name(&coverage.path)).under(&module);
-            }
-            let name = match namesake {
-                Namesake::Module(name) => name,
-                Namesake::Number(_) => &self.report_name,
-            };
-            let measured = holders
-                .iter()
-                .take(MAX_RIVALS)
-                .filter(|file| holders.len() == 1 || !file[module.len()..].contains("/src/test/"));
-            self.places[index] = self.one_of(measured, name);
         }
     }
 
@@ -357,32 +288,6 @@ impl<'a> Placing<'a> {
         self.by_end(index).filter(|place| matches!(place, Place::Ambiguous(_)))
     }
 
-    /// Chooses among the files that one name has under several source roots.
-    fn among_roots(&self, index: usize, mut files: Vec<String>) -> Option<Place> {
-        files.sort();
-        files.dedup();
-        let Listed { coverage, namesake } = &self.files[index];
-        let entries = self.entries[coverage.path.as_str()];
-        if let Namesake::Number(number) = namesake
-            && self.candidates[index].len() > 1
-            && entries > 1
-        {
-            // coverage.py lists them in the order of their paths, where numbers count as numbers.
-            let is_in_order = coverage.path.ends_with(".py") && files.len() == entries;
-            if is_in_order {
-                files.sort_by_cached_key(|file| natural_order(file));
-                if let Some(file) = files.get(*number).filter(|file| fits(coverage, file)) {
-                    return Some(Place::Found(file.clone()));
-                }
-            }
-            // They are different files, so one that is here cannot stand for them all.
-            if files.len() == 1 && coverage.path.ends_with(".py") {
-                return Some(Place::Unknown);
-            }
-        }
-        self.one_of(files.iter().map(String::as_str), "")
-    }
-
     /// The only file, or the one that `name` singles out. Otherwise it is ambiguous.
     fn one_of<'b>(&self, files: impl Iterator<Item = &'b str>, name: &str) -> Option<Place> {
         let files: Vec<&str> = files.collect();
@@ -395,24 +300,4 @@ impl<'a> Placing<'a> {
             },
         })
     }
-}
-
-/// Whether the file is long enough to have all of these lines.
-fn fits(coverage: &FileCoverage, file: &str) -> bool {
-    let last = coverage.lines.last().map_or(0, |line| line.number as usize);
-    testrig_files::read_text(Path::new(file)).is_ok_and(|text| last <= text.lines().count())
-}
-
-/// A key by which `pkg2` comes before `pkg10`.
-fn natural_order(path: &str) -> Vec<(String, u64)> {
-    let mut key = Vec::new();
-    let mut rest = path;
-    while !rest.is_empty() {
-        let (text, after) =
-            rest.split_at(rest.find(|c: char| c.is_ascii_digit()).unwrap_or(rest.len()));
-        let length = after.find(|c: char| !c.is_ascii_digit()).unwrap_or(after.len());
-        key.push((text.to_owned(), after[..length].parse().unwrap_or(0)));
-        rest = &after[length..];
-    }
-    key
 }

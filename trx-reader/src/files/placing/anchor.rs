@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fs;
 
-use super::checkout::{Checkout, MAX_RIVALS, ends_of, is_file, singled_out};
+use crate::files::checkout::{Checkout, MAX_RIVALS, ends_of, is_file, singled_out};
 use crate::paths::{is_absolute, join, within};
 
 /// How many of a report's files vote, and how many of those propose anchors near the report.
@@ -112,12 +112,22 @@ impl Ballot<'_> {
                     splits.find(|(_, end)| is_file(&join(folder, end))).map(|split| split.0),
                 );
             }
+            let mut scored = Vec::new();
             for prefix in prefixes {
                 let anchor = Anchor { prefix: prefix.to_owned(), folder: folder.clone() };
-                let Some(score) = score_of(&anchor, voters) else { continue };
-                if best.as_ref().is_none_or(|(_, best)| score > *best) {
-                    best = Some((anchor, score));
-                }
+                scored.extend(score_of(&anchor, voters).map(|score| (anchor, score)));
+            }
+            let Some((anchor, score)) = scored.iter().max_by_key(|(_, score)| *score) else {
+                continue;
+            };
+            // If `/ci/web/` and `/ci/admin/` fit equally well, neither is shown to be this folder.
+            let has_rival = scored.iter().any(|(other, (found, _))| {
+                *found == score.0 && !other.prefix.starts_with(&anchor.prefix)
+            });
+            if has_rival {
+                return None;
+            } else if best.as_ref().is_none_or(|(_, best)| score > best) {
+                best = Some((anchor.clone(), *score));
             }
         }
         best

@@ -1,0 +1,146 @@
+//! Decides which of the files that have no place in the checkout are one, and names the others.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use testrig_model::{Coverage, FileCoverage};
+
+use super::total::{Total, hash_of};
+use crate::Format;
+use crate::files::checkout::ends_of;
+use crate::listing::Namesake;
+use crate::paths::{has_drive, is_absolute};
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct StrayKey {
+    /// In lower case, if it is from Windows.
+    pub(super) path: String,
+    pub(super) namesake: Namesake,
+    pub(super) project: String,
+    /// A hash of its lines' numbers.
+    pub(super) shape: u64,
+    /// For an ambiguous file, which merges with nothing but itself in another format: a hash of its
+    /// hits, and how many such came before it.
+    pub(super) run: Option<(u64, usize)>,
+}
+
+pub(super) struct Stray {
+    pub(super) key: StrayKey,
+    pub(super) total: Total,
+    pub(super) report: String,
+    pub(super) is_qualified: bool,
+}
+
+/// jest writes one run with relative paths in LCOV and absolute ones in Clover. Of two such, the
+/// one in the lesser format is dropped.
+pub(super) fn without_respellings(mut strays: Vec<Stray>) -> Vec<Stray> {
+    if strays.iter().all(|stray| stray.total.format == strays[0].total.format) {
+        return strays;
+    }
+    strays.sort_by_key(|stray| stray.total.format.rank());
+    // For each project and pattern of hits, the paths that are kept and every end of those.
+    let mut paths: HashMap<(&str, u64, &str), Format> = HashMap::new();
+    let mut ends: HashMap<(&str, u64, &str), Format> = HashMap::new();
+    let mut is_kept = Vec::new();
+    for stray in &strays {
+        let Total { coverage, format, .. } = &stray.total;
+        let hits = hash_of(coverage, true);
+        let key = |path| (stray.key.project.as_str(), hits, path);
+        let own_ends = || ends_of(&coverage.path);
+        let longer = ends.get(&key(coverage.path.as_str()));
+        let shorter = own_ends().filter_map(|end| paths.get(&key(end)));
+        let is_respelling = shorter.chain(longer).any(|other| other != format);
+        is_kept.push(!is_respelling);
+        if !is_respelling {
+            paths.insert(key(coverage.path.as_str()), *format);
+            ends.extend(own_ends().map(|end| (key(end), *format)));
+        }
+    }
+    let kept = strays.into_iter().zip(is_kept).filter(|(_, is_kept)| *is_kept);
+    kept.map(|(stray, _)| stray).collect()
+}
+
+/// Merges those of the strays with one path that are shown to be one file.
+pub(super) fn merged_where_shown(mut strays: Vec<Stray>) -> Vec<Stray> {
+    if strays.len() == 1 {
+        return strays;
+    }
+    // Within a project, builds may measure more or less of a file, so the fullest takes in others.
+    strays.sort_by_key(|stray| std::cmp::Reverse(stray.total.coverage.lines.len()));
+    let mut fullest: HashMap<(Namesake, String), usize> = HashMap::new();
+    let mut with_shape: HashMap<(Namesake, u64), usize> = HashMap::new();
+    let mut merged: Vec<Stray> = Vec::new();
+    for stray in strays {
+        if stray.key.run.is_some() {
+            merged.push(stray);
+            continue;
+        }
+        let in_project = (stray.key.namesake.clone(), stray.key.project.clone());
+        let shape = (stray.key.namesake.clone(), stray.key.shape);
+        let container = fullest.get(&in_project).copied().filter(|&position| {
+            has_all_lines(&merged[position].total.coverage, &stray.total.coverage)
+        });
+        let twin = with_shape.get(&shape).copied().filter(|_| stray.is_qualified);
+        let position = container.or(twin).unwrap_or(merged.len());
+        fullest.entry(in_project).or_insert(position);
+        if stray.is_qualified {
+            with_shape.entry(shape).or_insert(position);
+        }
+        match merged.get_mut(position) {
+            Some(other) => other.total.coverage.merge(stray.total.coverage),
+            None => merged.push(stray),
+        }
+    }
+    merged
+}
+
+fn has_all_lines(whole: &FileCoverage, part: &FileCoverage) -> bool {
+    let has = |number| whole.lines.binary_search_by_key(&number, |line| line.number).is_ok();
+    part.lines.iter().all(|line| has(line.number))
+}
+
+/// Adds strays with one path, each under a name of its own. Returns those that might be one file.
+pub(super) fn add_apart(strays: Vec<Stray>, coverage: &mut Coverage) -> Vec<Vec<String>> {
+    let mut from_report: HashMap<String, usize> = HashMap::new();
+    let mut groups: Vec<Vec<String>> = Vec::new();
+    let mut group_positions: HashMap<Namesake, usize> = HashMap::new();
+    for Stray { key, total, report, .. } in strays {
+        let mut file = total.coverage;
+        let number = from_report.entry(report.clone()).or_default();
+        *number += 1;
+        let label = match (&key.namesake, *number) {
+            (Namesake::Module(module), _) => format!("{report}, {module} {number}"),
+            (_, 1) => report,
+            (_, number) => format!("{report}, {number}"),
+        };
+        let written = std::mem::take(&mut file.path);
+        file.path = format!("[{label}]/{}", written.trim_start_matches('/'));
+        // Namesakes within one report are known to be different files.
+        let position = *group_positions.entry(key.namesake).or_insert(groups.len());
+        if position == groups.len() {
+            groups.push(coverage.file(&written).map(|_| written).into_iter().collect());
+        }
+        if !file.lines.is_empty() {
+            groups[position].push(file.path.clone());
+        }
+        coverage.add(file);
+    }
+    groups.retain(|group| group.len() > 1);
+    groups
+}
+
+/// Paths in different styles that end alike, as `/ci/src/A.cs` and `D:/a/src/A.cs` do.
+pub(super) fn alike_across_systems(paths: Vec<String>, coverage: &Coverage) -> Vec<Vec<String>> {
+    let style = |path: &String| (is_absolute(path), has_drive(path));
+    if paths.iter().all(|path| style(path) == style(&paths[0])) {
+        return Vec::new();
+    }
+    let mut by_end: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for path in paths.into_iter().filter(|path| coverage.file(path).is_some()) {
+        let end: Vec<&str> = path.rsplit('/').take(2).collect();
+        by_end.entry(end.join("/").to_lowercase()).or_default().push(path);
+    }
+    let has_one_per_style = |group: &Vec<String>| {
+        group.len() > 1 && group.iter().map(style).collect::<HashSet<_>>().len() == group.len()
+    };
+    by_end.into_values().filter(has_one_per_style).collect()
+}
