@@ -36,6 +36,7 @@ fn a_report_that_no_reader_knows_is_an_error_unless_it_repeats_its_neighbour() {
         ("cppunit.xml", "<TestRun><FailedTests/></TestRun>", 3),
         ("jest.json", r#"{"numFailedTests": 1}"#, 3),
         ("cucumber.json", r#"[{"uri": "a", "keyword": "Feature", "elements": []}]"#, 3),
+        ("ctrf.json", r#"> npm test {"results": {"tool": {}, "summary": {}, "tests": []}}"#, 3),
         ("node.tap", "not ok 1", 3),
         ("other/testng-results.xml", "<testng-results/>", 3),
         ("testng-results.xml", "<testng-results/>", 0),

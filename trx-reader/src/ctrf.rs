@@ -123,7 +123,7 @@ impl<R: BufRead> Reader<R> {
             Some("tests") if self.json.enter(b'[')? => self.has_tests = true,
             Some("summary") => {
                 let summary: Value = self.json.value()?;
-                let count = |key: &str| summary[key].as_u64().unwrap_or(0);
+                let count = |key: &str| count_of(&summary[key]).unwrap_or(0);
                 self.failures_counted = count("failed").saturating_add(count("other"));
             }
             Some("extra") => {
@@ -191,13 +191,13 @@ fn outcome_of(status: &str) -> Outcome {
 
 fn result_of(test: &Test, assemblies: &HashMap<String, Assembly>) -> TestResult {
     let mut result = named(test, assemblies);
-    let milliseconds = test.duration.as_f64();
+    let milliseconds = number_of(&test.duration);
     result.duration = milliseconds.and_then(|time| Duration::try_from_secs_f64(time / 1e3).ok());
     result.message = text_of(&test.message);
     result.stack_trace = text_of(&test.trace);
     result.output = text_of(&test.stdout);
     crate::xml::append(&mut result.output, text_of(&test.stderr));
-    let line = test.line.as_u64().and_then(|line| u32::try_from(line).ok());
+    let line = count_of(&test.line).and_then(|line| u32::try_from(line).ok());
     result.location = text_of(&test.file_path).map(|file| Location::new(file, line));
     result.categories = items(&test.tags).filter_map(text_of).collect();
     result.attachments =
@@ -210,7 +210,7 @@ fn result_of(test: &Test, assemblies: &HashMap<String, Assembly>) -> TestResult 
             result.attempts.push(attempt);
         }
     }
-    let was_retried = test.retries.as_u64().is_some_and(|retries| retries > 0);
+    let was_retried = count_of(&test.retries).is_some_and(|retries| retries > 0);
     let is_flaky = test.flaky.as_bool().unwrap_or(was_retried) || !result.attempts.is_empty();
     if result.outcome == Outcome::Passed && is_flaky {
         result.reason = Some(Reason::Flaky);
@@ -242,6 +242,15 @@ fn named(test: &Test, assemblies: &HashMap<String, Assembly>) -> TestResult {
     let mut result = TestResult::new(suite, name, outcome);
     result.case = case.map(str::to_owned);
     result
+}
+
+/// A number, also where it was written as a string.
+fn number_of(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
+fn count_of(value: &Value) -> Option<u64> {
+    number_of(value).map(|number| number as u64)
 }
 
 fn items(value: &Value) -> impl Iterator<Item = &Value> {

@@ -139,8 +139,11 @@ fn branch_of(fields: &[u8]) -> Option<Branch> {
     let block = fields.next()?;
     let rest = fields.next()?;
     let comma = rest.iter().rposition(|byte| *byte == b',')?;
-    // `-` stands for a branch that was never reached.
-    let is_taken = numbers::count(&rest[comma + 1..]).is_some_and(|hits| hits > 0);
+    let is_taken = match rest[comma + 1..].trim_ascii() {
+        // The branch was never reached. Istanbul has also written `NaN` for that.
+        b"-" | b"NaN" => false,
+        hits => numbers::count(hits)? > 0,
+    };
     Some(Branch { line, order: (order_of(block), order_of(&rest[..comma])), is_taken })
 }
 

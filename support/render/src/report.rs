@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use testrig_model::text::counted;
 use testrig_model::{
-    Changes, Coverage, CoverageChanges, FileCoverage, Goal, MergedFrom, Run, Status, Summary,
+    Changes, Coverage, CoverageChanges, FileCoverage, Goal, MergedFrom, Ratio, Run, Status, Summary,
 };
 
 /// Results, coverage or both, and what to say of them.
@@ -92,34 +93,38 @@ impl<'a> Report<'a> {
 
     /// The figures, as in `3 passed, 1 failed, 80.0% of 10 lines`.
     pub(crate) fn figures(&self) -> String {
-        let (tests, mut figures) = (self.run.summary(), Vec::new());
+        let tests = self.run.summary();
+        let mut figures = Vec::new();
         if self.is_listing {
             let ids: std::collections::HashSet<_> =
                 self.run.listed.iter().map(|test| (&test.project, &test.id)).collect();
-            figures.push(testrig_model::text::counted(ids.len(), "test"));
-            figures.extend(
-                (ids.len() < self.run.listed.len())
-                    .then(|| format!("{} rows", self.run.listed.len())),
-            );
+            figures.push(counted(ids.len(), "test"));
+            if ids.len() < self.run.listed.len() {
+                figures.push(format!("{} rows", self.run.listed.len()));
+            }
         } else if self.has_tests {
             figures.push(format!("{} passed, {} failed", tests.passed, tests.failed));
-            figures.extend((tests.skipped > 0).then(|| format!("{} skipped", tests.skipped)));
+            if tests.skipped > 0 {
+                figures.push(format!("{} skipped", tests.skipped));
+            }
         } else if self.coverage.is_none() && self.run.problems.is_empty() {
             figures.push("no errors".into());
         }
         for (coverage, kind) in [(self.changed_coverage, "changed "), (self.coverage, "")] {
             let Some(summary) = coverage.map(Coverage::summary) else { continue };
-            let (lines, branches) = (summary.lines(), summary.branches());
+            let lines = summary.lines();
             figures.push(match lines.valid {
                 0 => format!("no {kind}lines to cover"),
                 valid => format!("{lines} of {kind}lines ({}/{valid})", lines.covered),
             });
-            figures.extend(branches.rate().map(|_| {
-                format!("{branches} of {kind}branches ({}/{})", branches.covered, branches.valid)
-            }));
+            let branches @ Ratio { covered, valid } = summary.branches();
+            if valid > 0 {
+                figures.push(format!("{branches} of {kind}branches ({covered}/{valid})"));
+            }
         }
-        let problems = self.run.problems.len();
-        figures.extend((problems > 0).then(|| testrig_model::text::counted(problems, "problem")));
+        if !self.run.problems.is_empty() {
+            figures.push(counted(self.run.problems.len(), "problem"));
+        }
         figures.join(", ")
     }
 

@@ -59,7 +59,7 @@ prop_compose! {
     ) -> FileCoverage {
         let line = |(at, hits, taken, all)| LineCoverage::new(at, hits).with_branches(taken, all);
         let mut file = FileCoverage::new(path.trim(), lines.into_iter().map(line).collect());
-        file.methods.extend(methods.into_iter().map(|it| MethodCoverage::new(it.0, it.1, it.2)));
+        file.methods.extend(methods.into_iter().map(|(name, line, hits)| MethodCoverage::new(name, line, hits)));
         file
     }
 }
@@ -99,10 +99,14 @@ proptest! {
 
     #[test]
     fn coverage_survives(files in vec(any_file(), 0..4)) {
-        let (coverage, run) = (Coverage::from_iter(files), Run::default());
+        let coverage = Coverage::from_iter(files);
+        let run = Run::default();
         for format in [Format::Json, Format::Cobertura] {
             let bytes = written(format, &Report::of_coverage(&coverage, &run));
             prop_assert_eq!(&trx_reader::read_coverage(&bytes[..])?, &coverage, "{:?}", format);
         }
+        // LCOV respells the commas in methods' names, and says which branches were taken.
+        let bytes = written(Format::Lcov, &Report::of_coverage(&coverage, &run));
+        prop_assert_eq!(trx_reader::read_coverage(&bytes[..])?.summary(), coverage.summary());
     }
 }

@@ -21,6 +21,8 @@ const JSON_FORMATS: &[(&[&str], &str, Kind)] = &[
     (&["exitcode", "summary", "collected"], "pytest's JSON", Kind::Tests),
     (&["examples", "full_description"], "RSpec's JSON", Kind::Tests),
     (&["elements", "keyword", "uri"], "Cucumber's JSON", Kind::Tests),
+    (&["results", "tool", "summary", "tests"], "CTRF with other text around it", Kind::Tests),
+    (&["id", "suite", "outcome"], "testrig's events, or JSON with text around it", Kind::Tests),
     (&["Action", "Package"], "the output of `go test -json`", Kind::Tests),
     (&["statementMap"], "Istanbul's JSON", Kind::Coverage),
     (&["executed_lines"], "coverage.py's JSON", Kind::Coverage),

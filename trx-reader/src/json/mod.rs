@@ -83,6 +83,9 @@ impl<R: BufRead> Json<R> {
                 None => scanned = ahead.len(),
             }
         };
+        if length == 0 {
+            return Err(ErrorKind::Malformed("a value is missing".into()));
+        }
         serde_json::from_slice(self.input.advance(length)).map_err(|error| {
             // serde_json counts lines from the value's start, which would mislead.
             let message = error.to_string();

@@ -14,7 +14,8 @@ pub struct TestId([u64; 2]);
 
 /// Each byte's value as a digit, or 16. Testing for ranges mispredicts at every other digit.
 const HEX_DIGITS: [u8; 256] = {
-    let (mut table, mut byte) = ([16; 256], 0);
+    let mut table = [16; 256];
+    let mut byte = 0;
     while byte < 128 {
         if let Some(digit) = (byte as u8 as char).to_digit(16) {
             table[byte] = digit as u8;
@@ -27,15 +28,17 @@ const HEX_DIGITS: [u8; 256] = {
 impl TestId {
     /// The id for this text. Letter case does not matter in a GUID.
     pub fn of(text: &str) -> Self {
-        let guid = text.strip_prefix('{').and_then(|it| it.strip_suffix('}')).unwrap_or(text);
+        let guid = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(text);
         if let Ok(guid) = <&[u8; 36]>::try_from(guid.as_bytes()) {
-            let (mut halves, mut flaws) = ([0_u64; 2], 0);
+            let mut halves = [0_u64; 2];
+            let mut flaws = 0;
             for (half, parts) in
                 halves.iter_mut().zip([[0..8, 9..13, 14..18], [19..23, 24..30, 30..36]])
             {
                 for part in parts {
                     for digit in guid[part].iter().map(|byte| HEX_DIGITS[usize::from(*byte)]) {
-                        (*half, flaws) = (*half << 4 | u64::from(digit), flaws | digit);
+                        *half = *half << 4 | u64::from(digit);
+                        flaws |= digit;
                     }
                 }
             }

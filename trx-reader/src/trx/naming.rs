@@ -67,7 +67,8 @@ fn split_last(name: &str) -> (&str, &str) {
 }
 
 fn outside_brackets(text: &str, wanted: u8) -> impl Iterator<Item = usize> {
-    let (mut depth, mut in_string) = (0_usize, false);
+    let mut depth = 0_usize;
+    let mut in_string = false;
     text.bytes().enumerate().filter_map(move |(at, byte)| {
         match byte {
             b'"' => in_string = !in_string,
@@ -83,7 +84,7 @@ fn outside_brackets(text: &str, wanted: u8) -> impl Iterator<Item = usize> {
 pub(crate) fn assembly_name(path: &str) -> &str {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     let is_program =
-        |extension: &str| ["dll", "exe"].iter().any(|it| it.eq_ignore_ascii_case(extension));
+        |extension: &str| ["dll", "exe"].iter().any(|known| known.eq_ignore_ascii_case(extension));
     name.rsplit_once('.')
         .filter(|(_, extension)| is_program(extension))
         .map_or(name, |(stem, _)| stem)
@@ -97,7 +98,7 @@ pub(crate) fn framework_in(path: &str) -> Option<&str> {
     parts.into_iter().find(|part| {
         let version =
             ["netcoreapp", "netstandard", "net"].iter().find_map(|name| part.strip_prefix(name));
-        let version = version.and_then(|it| it.split('-').next()).unwrap_or_default();
+        let version = version.and_then(|version| version.split('-').next()).unwrap_or_default();
         version.len() >= 2 && version.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
     })
 }

@@ -24,14 +24,17 @@ pub(super) struct RunFacts {
 }
 
 fn is_one_of(words: &[&str], word: &str) -> bool {
-    words.iter().any(|it| it.eq_ignore_ascii_case(word.trim()))
+    words.iter().any(|known| known.eq_ignore_ascii_case(word.trim()))
 }
 
 /// The words around the exit code are in the user's language.
 fn is_echo(text: &str) -> bool {
     text.trim_end().ends_with("[FAIL]")
         || (text.contains("/testingplatform/exitcodes")
-            && text.split(|c: char| !c.is_ascii_digit()).filter(|it| !it.is_empty()).eq(["2"]))
+            && text
+                .split(|c: char| !c.is_ascii_digit())
+                .filter(|number| !number.is_empty())
+                .eq(["2"]))
 }
 
 impl RunFacts {
@@ -57,8 +60,10 @@ impl RunFacts {
             while let Some(info) = xml.child()? {
                 let [outcome] = info.attributes(["outcome"])?;
                 let is_bad = outcome.is_none_or(|word| is_one_of(BAD, word.raw()));
-                let text = non_blank(&xml.text()?)
-                    .map_or_else(|| "the run reports an error".into(), |it| it.trim().to_owned());
+                let text = non_blank(&xml.text()?).map_or_else(
+                    || "the run reports an error".into(),
+                    |text| text.trim().to_owned(),
+                );
                 if is_bad && is_echo(&text) {
                     self.echo.get_or_insert(text);
                 } else if is_bad && self.errors.len() < MAX_MESSAGES {
@@ -70,7 +75,8 @@ impl RunFacts {
     }
 
     pub(super) fn problems(self) -> Vec<Problem> {
-        let (word, mut messages) = (&self.outcome, self.errors);
+        let word = &self.outcome;
+        let mut messages = self.errors;
         if messages.is_empty() && is_one_of(UNFINISHED, word) {
             messages.push(format!("the run did not finish: its outcome is {word}"));
         } else if messages.is_empty() && !self.has_failed_leaf {

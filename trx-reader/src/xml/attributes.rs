@@ -4,7 +4,8 @@
 /// Shows `visit` each name and raw value. `None` if an attribute is not `name="value"`.
 #[inline(always)]
 pub(super) fn split<'a>(text: &'a str, mut visit: impl FnMut(&[u8], &'a str)) -> Option<()> {
-    let (bytes, mut at) = (text.as_bytes(), 0);
+    let bytes = text.as_bytes();
+    let mut at = 0;
     loop {
         while bytes.get(at).is_some_and(u8::is_ascii_whitespace) {
             at += 1;
@@ -89,7 +90,7 @@ mod tests {
         ) {
             let mut theirs = Attributes::new(&text, 0);
             let theirs = theirs.with_checks(false).map(Result::unwrap);
-            let theirs = theirs.map(|it| (it.key.into_inner().to_owned(), it.value.into_owned()));
+            let theirs = theirs.map(|pair| (pair.key.into_inner().to_owned(), pair.value.into_owned()));
             prop_assert_eq!(pairs(&text), Some(theirs.collect()));
         }
     }

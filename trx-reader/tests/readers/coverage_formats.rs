@@ -75,6 +75,7 @@ fn damage_is_an_error_with_its_line() {
         ("SF:a\nDA:1,1\n", "line 3: the report is cut off"),
         ("SF:a\nDA:1,1\nSF:b\nend_of_record", "line 3: the report is malformed: the record of a"),
         ("SF:a\nDA:1,x\nend_of_record", "line 2: the report is malformed: `DA:1,x`"),
+        ("SF:a\nBRDA:1,0,0,x\nend_of_record", "line 2: the report is malformed: `BRDA"),
         ("SF:a\nda:1,0\nend_of_record", "line 2: the report is malformed: `da:1,0`"),
         ("SF:a\nend_of_record\nDA:1,0\n", "line 3: the report is malformed: `DA:1,0`"),
         ("mode: set\na.go:1.1,2.2 1", "line 2: the report is cut off"),

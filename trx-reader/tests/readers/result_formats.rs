@@ -90,9 +90,11 @@ fn ctrf_has_suites_in_two_forms_and_retries_as_attempts() {
 
 #[test]
 fn a_failure_that_ctrf_has_outside_its_tests_fails_the_run() {
-    for rest in
-        [r#""summary": {"other": 1}"#, r#""extra": {"suites": [{"errors": [{"message": "no"}]}]}"#]
-    {
+    for rest in [
+        r#""summary": {"other": 1}"#,
+        r#""summary": {"failed": "1"}"#,
+        r#""extra": {"suites": [{"errors": [{"message": "no"}]}]}"#,
+    ] {
         let tests = r#""tests": [{"name": "a", "status": "passed"}]"#;
         assert_eq!(
             read(&format!(r#"{{"results": {{{tests}, {rest}}}}}"#)).status(),
