@@ -203,7 +203,7 @@ impl Command<'_> {
         let has_ended =
             self.output.format == Format::Human && last.decision.verdict != Verdict::SetupError;
         if let Some(report) = self.driver().status().ok().flatten().filter(|_| has_ended) {
-            self.output.print(|out| write!(out, "{report}"));
+            self.output.print_text(&report);
         }
         code
     }
@@ -233,7 +233,7 @@ impl Command<'_> {
             Format::Human if cycle.was_cancelled() => {
                 self.output.progress.say("Cancelled: this cycle does not count.")
             }
-            Format::Human => self.output.print(|out| write!(out, "{cycle}")),
+            Format::Human => self.output.print_text(cycle),
             Format::Json => self
                 .output
                 .print(|out| json::write_document(&document(Some(Document::of(&report))), out)),
@@ -256,7 +256,7 @@ impl Command<'_> {
         let report: ClosingReport =
             self.driver().status()?.ok_or_else(|| no_loop("no loop has run in this project"))?;
         match self.output.format {
-            Format::Human => self.output.print(|out| write!(out, "{report}")),
+            Format::Human => self.output.print_text(&report),
             _ => self.output.print(|out| json::write_document(&report, out)),
         }
         Ok(report.verdict().filter(|_| self.arguments.exit_code).map_or(0, Verdict::exit_code))

@@ -14,7 +14,8 @@ pub struct TestId([u64; 2]);
 
 /// Each byte's value as a digit, or 16. Testing for ranges mispredicts at every other digit.
 const HEX_DIGITS: [u8; 256] = {
-    let (mut table, mut byte) = ([16; 256], 0);
+    let mut table = [16; 256];
+    let mut byte = 0;
     while byte < 128 {
         if let Some(digit) = (byte as u8 as char).to_digit(16) {
             table[byte] = digit as u8;
@@ -27,15 +28,17 @@ const HEX_DIGITS: [u8; 256] = {
 impl TestId {
     /// The id for this text. Letter case does not matter in a GUID.
     pub fn of(text: &str) -> Self {
-        let guid = text.strip_prefix('{').and_then(|it| it.strip_suffix('}')).unwrap_or(text);
+        let guid = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(text);
         if let Ok(guid) = <&[u8; 36]>::try_from(guid.as_bytes()) {
-            let (mut halves, mut flaws) = ([0_u64; 2], 0);
+            let mut halves = [0_u64; 2];
+            let mut flaws = 0;
             for (half, parts) in
                 halves.iter_mut().zip([[0..8, 9..13, 14..18], [19..23, 24..30, 30..36]])
             {
                 for part in parts {
                     for digit in guid[part].iter().map(|byte| HEX_DIGITS[usize::from(*byte)]) {
-                        (*half, flaws) = (*half << 4 | u64::from(digit), flaws | digit);
+                        *half = *half << 4 | u64::from(digit);
+                        flaws |= digit;
                     }
                 }
             }
@@ -48,6 +51,11 @@ impl TestId {
             (seed, text).hash(&mut hasher);
             hasher.finish()
         }))
+    }
+
+    /// Half the size, for where a rare collision does no harm.
+    pub(super) fn shortened(self) -> u64 {
+        self.0[0].rotate_left(29) ^ self.0[1]
     }
 }
 
@@ -81,6 +89,7 @@ pub struct Definition {
     /// Its categories.
     pub categories: Box<[String]>,
     pub(super) extras: Option<Box<Extras>>,
+    pub(super) is_xunit: bool,
 }
 
 /// The last assembly and class, which the next definitions mostly repeat.
@@ -122,13 +131,17 @@ impl Started {
         xml: &mut Xml<impl BufRead>,
         last: &mut Shared,
     ) -> xml::Result<Definition> {
-        let (mut method, mut categories, mut extras) = (None, Vec::new(), None);
+        let mut method = None;
+        let mut categories = Vec::new();
+        let mut extras = None;
+        let mut is_xunit = false;
         while let Some(child) = xml.child()? {
             match child.name() {
                 "TestMethod" => {
                     // `storage` names the same file, but in lower case.
-                    let [file, class, name] =
-                        child.attributes(["codeBase", "className", "name"])?;
+                    let [file, class, name, adapter] =
+                        child.attributes(["codeBase", "className", "name", "adapterTypeName"])?;
+                    is_xunit = adapter.is_some_and(|adapter| names_xunit(adapter.raw()));
                     method = Some((
                         shared(&mut last.assembly, text(&file).as_deref().unwrap_or(&last.storage)),
                         shared(&mut last.class, text(&class).as_deref().unwrap_or_default()),
@@ -159,8 +172,13 @@ impl Started {
             method,
             categories: categories.into(),
             extras,
+            is_xunit,
         })
     }
+}
+
+fn names_xunit(adapter: &str) -> bool {
+    adapter.as_bytes().windows(5).any(|word| word.eq_ignore_ascii_case(b"xunit"))
 }
 
 fn read_properties(
@@ -169,7 +187,8 @@ fn read_properties(
     extras: &mut Option<Box<Extras>>,
 ) -> xml::Result<()> {
     while xml.child()?.is_some() {
-        let (mut key, mut value) = (String::new(), String::new());
+        let mut key = String::new();
+        let mut value = String::new();
         while let Some(part) = xml.child()? {
             let slot = if part.name() == "Key" { &mut key } else { &mut value };
             *slot = xml.text()?;

@@ -12,6 +12,13 @@ fn a_report_cut_at_any_byte_is_an_error() {
         "<TestRun><Results><UnitTestResult outcome='Passed'/></Results><ResultSummary/></TestRun>",
         "<coverage><packages><class><lines><line number='1' hits='1'/></lines></class></packages></coverage>",
         r#"{"schema": 1, "tests": []}"#,
+        r#"{"results": {"tests": [{"name": "a", "status": "passed"}]}}"#,
+        "<test-run><test-suite><test-case name='a' result='Passed'/></test-suite></test-run>",
+        "<assemblies><assembly><test name='a' result='Pass'/></assembly></assemblies>",
+        "<report><package><sourcefile name='A'><line nr='1' ci='1'/></sourcefile></package></report>",
+        "<CoverageSession><Modules><Module><Files/></Module></Modules></CoverageSession>",
+        "<coverage><project><file name='a'><line num='1' count='1'/></file></project></coverage>",
+        "SF:a.c\nDA:1,10\nend_of_record",
     ] {
         let reads = |bytes: &[u8]| read_tests(bytes).is_ok() || read_coverage(bytes).is_ok();
         assert!(reads(text.as_bytes()));
@@ -35,7 +42,7 @@ fn an_error_names_file_line_and_cause() {
         ("<html/>", "its root element is <html>"),
         ("404", "it is not XML"),
         ("<TestRun><FailedTests/></TestRun>", "neither TRX's namespace nor its sections"),
-        ("<coverage><project/></coverage>", "it is a Clover report"),
+        ("<coverage><project/></coverage>", "it holds coverage, as Clover"),
         ("<coverage><packages/></coverage>", "this is not a test report: it holds coverage"),
         (r#"{"tests": []}"#, "it has no `schema`"),
         (r#"{"schema": 2, "tests": []}"#, "its schema 2 is newer"),

@@ -47,8 +47,9 @@ fn a_source_file_has_one_path_across_systems() {
         cobertura(&[("/ci/src/A.cs", 1, 1), ("/ci/lib/A.cs", 1, 0)]),
         cobertura(&[(r"D:\a\src\A.cs", 2, 1), (r"D:\a\lib\A.cs", 1, 1)]),
     ];
-    assert_eq!(paths(&merged(&reports, root.path())), ["/ci/lib/A.cs", "/ci/src/A.cs"]);
-    for folder in ["src", "lib"].map(|it| root.path().join(it)) {
+    // Only the checkout shows it.
+    assert_eq!(paths(&merged(&reports, root.path())).len(), 4);
+    for folder in ["src", "lib"].map(|name| root.path().join(name)) {
         fs::create_dir(&folder).and_then(|()| fs::write(folder.join("A.cs"), "")).unwrap();
     }
     let coverage = merged(&reports, root.path());
@@ -87,9 +88,12 @@ fn any_coverage() -> impl Strategy<Value = String> {
 fn any_results() -> impl Strategy<Value = String> {
     let junit = "<testsuite>(<testcase name='[ab]?'( status='notrun')?\
         (/>|> ?(<failure/>|<skipped/>|<!---->)?</testcase>)){0,4}</testsuite>";
-    let trx = "<TestRun><Results>(<UnitTestResult testName='[ab]' \
+    let trx = "<TestRun><Results>(<UnitTestResult testName='[gh]' \
         outcome='(Passed|Failed|Pending)'/>){0,4}</Results></TestRun>";
-    prop_oneof![junit, trx]
+    let nunit =
+        "<test-run>(<test-case name='[cd]' result='(Passed|Failed|Skipped)'/>){0,4}</test-run>";
+    let xunit = "<assemblies>(<test name='[ef]' result='(Pass|Fail|Skip)'/>){0,4}</assemblies>";
+    prop_oneof![junit, trx, nunit, xunit]
 }
 
 proptest! {
@@ -103,7 +107,11 @@ proptest! {
     #[test]
     fn coverage_merges_alike_in_any_order([one, other] in shuffled(any_coverage())) {
         let root = tempfile::tempdir().unwrap();
-        prop_assert_eq!(merged(&one, root.path()), merged(&other, root.path()));
+        for folder in ["a", "b"].map(|name| root.path().join(name)) {
+            fs::create_dir(&folder).and_then(|()| fs::write(folder.join("x.c"), "")).unwrap();
+        }
+        // What stays apart is named after its report, so the totals are compared.
+        prop_assert_eq!(merged(&one, root.path()).summary(), merged(&other, root.path()).summary());
     }
 
     #[test]

@@ -93,3 +93,17 @@ fn pytests_colours_are_dropped() {
     assert_eq!(run.tests[0].message.as_deref(), Some("assert 4 == 3"));
     assert_eq!(run.tests[0].expected.as_deref(), Some("3"));
 }
+
+#[test]
+fn a_suites_errors_fail_the_run_unless_something_in_it_explains_them() {
+    let with = |body| {
+        read(&format!(
+            "<testsuites errors='1'><testsuite name='s' errors='1'>{body}</testsuite></testsuites>"
+        ))
+    };
+    let run = with("<testcase name='a'/><system-err>could not dispose</system-err>");
+    assert_eq!((run.status(), run.problems.len()), (Status::Failed, 1));
+    assert_eq!(run.problems[0].detail.as_deref(), Some("could not dispose"));
+    assert_eq!(with("<testcase name='a'><flakyError/></testcase>").status(), Status::Passed);
+    assert_eq!(with("<testcase name='a'><error/></testcase>").problems, []);
+}
