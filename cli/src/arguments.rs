@@ -94,17 +94,17 @@ impl Command {
     pub(crate) fn check_reports(&self) {
         let (output, has_tests, has_coverage) = match self {
             Self::Explore(_) | Self::Generate(_) => return,
-            Self::Run(run) => (&run.shared.output, true, run.suite.coverage),
+            Self::Run(run) => (&run.shared.output, true, run.suite.collects_coverage()),
             Self::List(list) => (&list.shared.output, false, false),
             Self::Loop(it) => (&it.output, true, false),
             Self::Dotnet(DotnetCommand::Run { shared, suite }) => {
-                (&shared.output, true, suite.coverage)
+                (&shared.output, true, suite.collects_coverage())
             }
             Self::Dotnet(it) => {
                 (&it.shared().output, matches!(it, DotnetCommand::Debug { .. }), false)
             }
             Self::Par(ParCommand::Test { shared, suite, .. }) => {
-                (&shared.output, true, suite.coverage)
+                (&shared.output, true, suite.collects_coverage())
             }
             Self::Par(it) => (&it.shared().output, false, false),
             // Whether it has coverage is known only once its inputs are found.

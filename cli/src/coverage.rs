@@ -64,7 +64,7 @@ pub(crate) struct RuleArguments {
     diff: Option<String>,
 }
 
-fn percent(text: &str) -> Result<f64, &'static str> {
+pub(crate) fn percent(text: &str) -> Result<f64, &'static str> {
     let number = text.trim_end_matches('%').parse().ok();
     number.filter(|number| (0.0..=100.0).contains(number)).ok_or("expected a number from 0 to 100")
 }

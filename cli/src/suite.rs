@@ -7,9 +7,10 @@ use std::time::Duration;
 use clap::Args;
 use testrig_model::{Cancel, CancelReason, Event, Problem, Run, RunRequest, Runner, Shard};
 use testrig_render::Report;
-use testrig_workflow::{Orchestrator, Policy, Series};
+use testrig_workflow::{CoverageRules, Orchestrator, Policy, Series};
 
 use crate::arguments::seconds;
+use crate::coverage::percent;
 use crate::output::Output;
 
 pub(crate) const WAITING: &str = "Waiting for changes. Ctrl-C ends the watch.";
@@ -52,12 +53,21 @@ pub(crate) struct SuiteArguments {
     /// Stop at the first failure
     #[arg(long, conflicts_with = "retries")]
     fail_fast: bool,
-    /// Warn of each test that takes longer
+    /// Name each test that takes longer, also while it still runs
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
     slow_after: Duration,
     /// Collect coverage
     #[arg(long)]
-    pub(crate) coverage: bool,
+    coverage: bool,
+    /// Collect coverage, and fail if less of the lines is covered
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_under: Option<f64>,
+    /// Collect coverage, and fail if less of the branches is covered
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_under_branches: Option<f64>,
+    /// Show what the tests that pass print, too
+    #[arg(long)]
+    show_output: bool,
     /// Only the tests that have failed and not passed since
     #[arg(long)]
     failed: bool,
@@ -106,6 +116,17 @@ impl SuiteArguments {
         testrig_workflow::balance(shard, &self.balance_by).map(Some)
     }
 
+    fn rules(&self) -> CoverageRules {
+        let mut rules = CoverageRules::default();
+        rules.gates.lines = self.fail_under;
+        rules.gates.branches = self.fail_under_branches;
+        rules
+    }
+
+    pub(crate) fn collects_coverage(&self) -> bool {
+        self.coverage || self.rules().has_gate()
+    }
+
     fn policy(&self) -> Policy {
         let mut policy = Policy::default();
         policy.retries = self.retries.unwrap_or(0);
@@ -133,14 +154,17 @@ pub(crate) fn run(
     flags: &SuiteArguments,
     output: &mut Output,
 ) -> u8 {
-    request.coverage = flags.coverage;
+    request.coverage = flags.collects_coverage();
+    request.keep_output = flags.show_output;
     request.selection.shard = match flags.shard() {
         Ok(shard) => shard,
         Err(problem) => return output.fail(problem),
     };
     let orchestrator = orchestrator.policy(flags.policy()).remember_failures();
-    let mut series =
-        Series::new(&orchestrator).only_failed(flags.failed).changed_since(flags.changed.clone());
+    let mut series = Series::new(&orchestrator)
+        .only_failed(flags.failed)
+        .changed_since(flags.changed.clone())
+        .gated_by(flags.rules());
 
     let outer = request.cancel.clone();
     let mut code = 0;
@@ -149,7 +173,9 @@ pub(crate) fn run(
         let run = series.run(&request, changed, &mut |event| output.show(&event));
         code = run.status().exit_code();
         if cancel.reason() != Some(CancelReason::Superseded) {
-            output.finish(&Report::of_tests(&run));
+            let mut report = Report::of_tests(&run);
+            report.shows_output = flags.show_output;
+            output.finish(&report);
         }
         if flags.watch && cancel.reason().is_none() {
             output.progress.say(WAITING);

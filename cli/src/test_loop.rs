@@ -13,6 +13,7 @@ use testrig_model::text::one_line;
 use testrig_model::{Cancel, Event, Problem, ProblemKind, SCHEMA};
 use testrig_render::Report;
 use testrig_render::json::{self, Document};
+use testrig_workflow::{Orchestrator, Policy};
 
 use crate::arguments::{Format, OutputArguments};
 use crate::output::Output;
@@ -37,6 +38,9 @@ pub(crate) struct LoopArguments {
     /// Stop at this many equal failures in a row [default: 3]
     #[arg(long, global = true, value_name = "N", value_parser = count)]
     pub(crate) stuck_threshold: Option<NonZeroU32>,
+    /// Run a failed test again up to this often; one that then passes is flaky
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100))]
+    pub(crate) retries: Option<u32>,
     /// Show this many of the last lines of output [default: 100]
     #[arg(long, global = true, value_name = "N")]
     pub(crate) tail_lines: Option<usize>,
@@ -106,6 +110,12 @@ fn driver(arguments: &LoopArguments, project: &Path) -> Loop {
         .reset(arguments.reset)
 }
 
+fn runner(arguments: &LoopArguments, project: &Path) -> Orchestrator {
+    let mut policy = Policy::default();
+    policy.retries = arguments.retries.unwrap_or(0);
+    arguments.tests.orchestrator(project).policy(policy)
+}
+
 fn hook(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
     // Only the first value is read, so a caller that keeps the pipe open is no hang.
     let stdin = io::stdin().lock().take(MAX_HOOK_INPUT_BYTES);
@@ -128,7 +138,7 @@ fn hook(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
         .project_dir
         .clone()
         .unwrap_or_else(|| arguments.tests.root_around(&input.project()));
-    let runner = arguments.tests.orchestrator(&project);
+    let runner = runner(arguments, &project);
     let request = arguments.tests.request(&project, cancel);
     let reply = driver(arguments, &project).stop_hook(&input, &runner, &request);
     output.print(|out| json::write_document(&reply, out));
@@ -159,7 +169,7 @@ impl Command<'_> {
     }
 
     fn cycle(&mut self, reset: bool, cancel: &Cancel) -> u8 {
-        let runner = self.arguments.tests.orchestrator(self.project);
+        let runner = runner(self.arguments, self.project);
         let request = self.arguments.tests.request(self.project, cancel);
         let cycle =
             self.driver().reset(reset).cycle(&runner, &request, &mut |event| self.show(&event));
@@ -178,7 +188,7 @@ impl Command<'_> {
     }
 
     fn with_fixer(&mut self, fixer: &str, cancel: &Cancel) -> u8 {
-        let runner = self.arguments.tests.orchestrator(self.project);
+        let runner = runner(self.arguments, self.project);
         let request = self.arguments.tests.request(self.project, cancel);
         let last =
             self.driver().run_with_fixer(fixer, &runner, &request, |progress| match progress {

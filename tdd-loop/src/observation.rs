@@ -85,7 +85,12 @@ impl Observation {
             let place = context.places.as_mut().map(|it| it.of_test(test)).unwrap_or_default();
             *prints.entry(key.label() + &noise.of_test(test, &place)).or_default() += 1;
         }
-        for problem in &run.problems {
+        // Which tests a failure kept from running changes with their order, and is no failure of
+        // its own.
+        let problems = run.problems.iter();
+        let problems =
+            problems.filter(|problem| reds.is_empty() || problem.kind != ProblemKind::NotRun);
+        for problem in problems.clone() {
             let place =
                 context.places.as_mut().map(|it| it.of_problem(problem)).unwrap_or_default();
             *prints.entry(noise.of_problem(problem, &place)).or_default() += 1;
@@ -102,14 +107,14 @@ impl Observation {
         }
 
         let problems =
-            run.problems.iter().map(|problem| problem.message.lines().next().unwrap_or_default());
-        let problems = problems.map(str::to_owned);
+            problems.map(|problem| problem.message.lines().next().unwrap_or_default().to_owned());
+        let failures = reds.iter().map(TestKey::label).chain(problems).collect();
         Self {
             colour: colour_of(run),
             claims_success: run.process.as_ref().is_some_and(|process| process.code == 0),
             signature: sha256(prints.iter().map(|(print, count)| format!("{count} {print}"))),
             selection: format!("{command}\n{}", context.pattern.unwrap_or_default()),
-            failures: reds.iter().map(TestKey::label).chain(problems).collect(),
+            failures,
             reds,
             results,
             summary: run.summary(),

@@ -243,7 +243,13 @@ fn nearest_tests<'a>(to: &str, sources: &Sources<'a>) -> impl Iterator<Item = &'
 /// or else all of them.
 fn unnamed(run: &Run, survey: &Survey, sources: &Sources<'_>) -> Vec<Subject> {
     let failures = run.failures().filter(|test| test.named_by != NamedBy::Source);
-    let problems = run.problems.iter().filter(|it| it.kind != ProblemKind::Build);
+    let has_named_failure = run.failures().any(|test| test.named_by == NamedBy::Source);
+    let problems = run.problems.iter().filter(|problem| match problem.kind {
+        ProblemKind::Build => false,
+        // That failure explains the tests that did not run after it.
+        ProblemKind::NotRun => !has_named_failure,
+        _ => true,
+    });
     if failures.clone().next().is_none() && problems.clone().next().is_none() {
         return Vec::new();
     }

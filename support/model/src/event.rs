@@ -41,6 +41,13 @@ pub enum Event {
         /// The test's id.
         id: String,
     },
+    /// A test is still under way after the time that makes it slow.
+    TestSlow {
+        /// The test's id.
+        id: String,
+        /// How long it has run so far.
+        seconds: u64,
+    },
     /// A test process waits for a debugger.
     WaitingForDebugger(DebugTarget),
     /// The coverage of one file, which adds to any that came before.

@@ -106,6 +106,7 @@ impl Run {
             | Event::Unknown
             | Event::Progress { .. }
             | Event::TestStarted { .. }
+            | Event::TestSlow { .. }
             | Event::WaitingForDebugger(_) => {}
         }
     }

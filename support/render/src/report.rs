@@ -28,6 +28,8 @@ pub struct Report<'a> {
     pub merged_from: Option<&'a MergedFrom>,
     /// How many of the slowest tests to list.
     pub slowest: usize,
+    /// Whether a terminal shows what the tests that did not fail printed.
+    pub shows_output: bool,
     /// The folder that relative paths start at.
     pub root: &'a Path,
     pub(crate) has_tests: bool,
@@ -46,6 +48,7 @@ impl<'a> Report<'a> {
             project_totals: None,
             merged_from: None,
             slowest: 0,
+            shows_output: false,
             root: Path::new("."),
             has_tests: true,
             is_listing: false,

@@ -130,6 +130,8 @@ impl<'a> Ledger<'a> {
             Event::ProcessExited(exit) => return launch.exit = Some(exit.clone()),
             // With one project, its wrapper's ids are the ones that its users know.
             _ if owner != index && !self.has_several => {}
+            // The result will have its id from the project that owns it, which is not yet known.
+            Event::TestStarted { .. } if self.has_several && !launch.wrapped.is_empty() => return,
             Event::TestFinished(test) if owner != index => {
                 test.project = self.suites[owner].project();
                 test.set_suite(moved_suite(&test.suite, suite, &self.suites[owner]));

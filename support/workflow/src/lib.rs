@@ -35,6 +35,7 @@ mod route;
 mod schedule;
 mod series;
 mod shards;
+mod slow;
 mod suite;
 mod translate;
 #[cfg(feature = "watch")]

@@ -8,7 +8,7 @@ use testrig_model::{
     RunRequest, Runner, Selection, Status, TestResult,
 };
 
-const MAX_SLOW_WARNINGS: usize = 20;
+use crate::slow::Timed;
 
 /// What to do about tests that fail or take long.
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,17 +19,18 @@ pub struct Policy {
     pub retries: u32,
     /// Stops at the first failure. With retries, no failure is certain so early, and this is off.
     pub fail_fast: bool,
-    /// Warns of each test that takes longer.
+    /// Names each test that takes longer: while it runs, and in a warning when it ends.
     pub slow_after: Option<Duration>,
 }
 
 impl Policy {
     /// Runs the tests under this policy.
     pub fn run(&self, runner: &dyn Runner, request: &RunRequest, events: &mut dyn EventSink) {
+        let timed = self.slow_after.map(|limit| Timed { runner, limit });
+        let runner = timed.as_ref().map_or(runner, |timed| timed);
         let retries = if runner.can_select() { self.retries } else { 0 };
         let stopwatch = request.cancel.stopwatch();
         let mut account = Account::default();
-        let mut slow_tests = 0;
         let mut first_exit = None;
         let mut emit = |event: Event| {
             // Several tries count as one run, whose exit comes after the last.
@@ -38,12 +39,6 @@ impl Policy {
             {
                 first_exit.get_or_insert_with(|| exit.clone());
                 return;
-            }
-            if let Some(warning) =
-                self.slow_warning(&event).filter(|_| slow_tests < MAX_SLOW_WARNINGS)
-            {
-                slow_tests += 1;
-                events.emit(warning);
             }
             account.note(&event);
             events.emit(event);
@@ -63,17 +58,6 @@ impl Policy {
             exit.duration = Some(stopwatch.elapsed());
             events.emit(Event::ProcessExited(exit));
         }
-    }
-
-    fn slow_warning(&self, event: &Event) -> Option<Event> {
-        let Event::TestFinished(test) = event else { return None };
-        let time =
-            test.duration.filter(|time| self.slow_after.is_some_and(|limit| *time > limit))?;
-        Some(Event::warning(format!(
-            "{} is slow: it took {:.1} s",
-            test.label(),
-            time.as_secs_f64()
-        )))
     }
 }
 

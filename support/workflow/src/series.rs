@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use testrig_model::{Event, EventSink, Run, RunRequest, Runner};
 
-use crate::Orchestrator;
 use crate::git::changed_files;
+use crate::{CoverageRules, Orchestrator};
 
 /// Runs an [`Orchestrator`]'s tests as often as it is asked to.
 #[derive(Debug)]
@@ -13,6 +13,7 @@ pub struct Series<'a> {
     orchestrator: &'a Orchestrator,
     only_failed: bool,
     changed_since: Option<String>,
+    rules: CoverageRules,
     /// The changes that no run has yet seen through. `None` stands for anything.
     pending: Option<Vec<PathBuf>>,
 }
@@ -20,7 +21,13 @@ pub struct Series<'a> {
 impl<'a> Series<'a> {
     /// A series whose first run takes every test.
     pub fn new(orchestrator: &'a Orchestrator) -> Self {
-        Self { orchestrator, only_failed: false, changed_since: None, pending: None }
+        Self {
+            orchestrator,
+            only_failed: false,
+            changed_since: None,
+            rules: CoverageRules::default(),
+            pending: None,
+        }
     }
 
     /// Makes the first run take only the tests that have failed and not passed since.
@@ -33,6 +40,12 @@ impl<'a> Series<'a> {
     #[must_use]
     pub fn changed_since(self, reference: Option<String>) -> Self {
         Self { changed_since: reference, ..self }
+    }
+
+    /// Holds the coverage of each run that collects it to these rules.
+    #[must_use]
+    pub fn gated_by(self, rules: CoverageRules) -> Self {
+        Self { rules, ..self }
     }
 
     /// Runs the tests. After the first run, that is those which `changed` can affect, and those
@@ -61,6 +74,7 @@ impl<'a> Series<'a> {
         {
             self.pending = Some(Vec::new());
         }
+        self.gate(&mut run, events);
         // These run side by side, so their results come in no order that would hold.
         let is_concurrent = run
             .runner
@@ -70,6 +84,20 @@ impl<'a> Series<'a> {
             run.sort();
         }
         run
+    }
+
+    fn gate(&self, run: &mut Run, events: &mut dyn EventSink) {
+        let Some(root) = self.orchestrator.paths().first() else { return };
+        // After a problem the coverage is incomplete, and a missed gate would only mislead.
+        if !self.rules.has_gate() || !run.problems.is_empty() {
+            return;
+        }
+        let Some(measured) = run.coverage.take() else { return };
+        let judged = self.rules.judge(measured, None, root, &mut |event: Event| {
+            events.emit(event.clone());
+            run.record(event);
+        });
+        run.coverage = Some(judged.coverage);
     }
 
     /// The error says why there is nothing to run.

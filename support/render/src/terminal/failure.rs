@@ -27,6 +27,13 @@ pub(super) fn write_title(test: &TestResult, out: &mut dyn Write) -> io::Result<
     )
 }
 
+/// What a test printed, if anything, under its name.
+pub(super) fn write_output(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
+    let Some(output) = &test.output else { return Ok(()) };
+    writeln!(out, "{DIM}OUTPUT{DIM:#} {}", clip(&one_line(&test.label()), MAX_LINE_BYTES))?;
+    plain(output).lines().try_for_each(|line| writeln!(out, "  {line}"))
+}
+
 pub(super) fn write_test(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
     write_title(test, out)?;
     let values = test.expected.as_deref().zip(test.actual.as_deref());

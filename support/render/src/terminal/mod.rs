@@ -13,7 +13,7 @@ mod tree;
 use std::io::{self, Write};
 
 use testrig_model::text::one_line;
-use testrig_model::{Reason, Run, Status, TestResult};
+use testrig_model::{Outcome, Reason, Run, Status, TestResult};
 
 pub use self::progress::Progress;
 use self::style::{BAD, DIM, GOOD, NOTE, STRONG};
@@ -32,6 +32,11 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let out = &mut Inert::text(out);
     let run = report.run;
     tree::write(&run.listed, out)?;
+    if report.shows_output {
+        for test in run.tests.iter().filter(|test| test.outcome != Outcome::Failed) {
+            failure::write_output(test, out)?;
+        }
+    }
     let mut failures: Vec<_> = run.failures().collect();
     failures.sort_by_key(|test| (&test.project, &test.suite));
     for (index, test) in failures.iter().enumerate().take(MAX_NAMED) {
@@ -123,7 +128,7 @@ fn write_summary(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use testrig_model::{Event, Location, Outcome, Problem, ProblemKind};
+    use testrig_model::{Event, Location, Problem, ProblemKind};
 
     use super::*;
 

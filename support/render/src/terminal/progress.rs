@@ -4,10 +4,14 @@ use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use testrig_model::text::one_line;
-use testrig_model::{Event, Summary};
+use testrig_model::text::{clip, one_line};
+use testrig_model::{Event, Outcome, Summary, TestResult};
 
-/// Says what is being run, and on a terminal keeps one line up to date until it is dropped.
+/// The report at the end has all failures, and whole.
+const MAX_LIVE_FAILURES: usize = 20;
+const MAX_LINE_BYTES: usize = 200;
+
+/// Says what is being run, what fails and what is slow, as it happens, and on a terminal keeps one line up to date until it is dropped.
 #[derive(Debug, Default)]
 pub struct Progress {
     bar: Option<ProgressBar>,
@@ -50,10 +54,16 @@ impl Progress {
             }
             Event::TestFinished(test) => {
                 self.summary.count(test.outcome);
+                if test.outcome == Outcome::Failed && self.summary.failed <= MAX_LIVE_FAILURES {
+                    self.say_failure(test);
+                }
                 let Summary { passed, failed, .. } = self.summary;
                 self.bar()
                     .into_iter()
                     .for_each(|bar| bar.set_prefix(format!("{passed} passed, {failed} failed ")));
+            }
+            Event::TestSlow { id, seconds } => {
+                self.say(&format!("slow: {id} is still running after {seconds} s"));
             }
             Event::ProcessExited(_) => *self = Self::default(),
             _ => {}
@@ -68,6 +78,14 @@ impl Progress {
         // Progress that cannot be shown is no reason to stop.
         let write = || drop(writeln!(crate::Inert::text(io::stderr()), "{}", one_line(line)));
         self.bar.as_ref().map_or_else(write, |bar| bar.suspend(write));
+    }
+
+    fn say_failure(&self, test: &TestResult) {
+        let mut line = format!("failed: {}", test.label());
+        if let Some(cause) = test.message.as_deref().and_then(|message| message.lines().next()) {
+            line = format!("{line}: {}", clip(cause, MAX_LINE_BYTES));
+        }
+        self.say(&line);
     }
 
     fn bar(&mut self) -> Option<&ProgressBar> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use testrig_failure::stack;
 use testrig_files::{self as files, read_text};
 use testrig_model::{
-    Cancel, ListedTest, Location, Outcome, Problem, ProblemKind, Summary, TestResult,
+    Cancel, Event, ListedTest, Location, Outcome, Problem, ProblemKind, Summary, TestResult,
 };
 use testrig_process::Capture;
 
@@ -248,10 +248,8 @@ impl Binary {
             self.pending = Some(name.to_owned());
             self.verdict(verdict, target, results);
         } else if let Some(name) = line.strip_suffix(" has been running for over 60 seconds") {
-            results.warn(format!(
-                "{} is slow: it has been running for over 60 s",
-                name.trim_start_matches("test ")
-            ));
+            let id = name.trim_start_matches("test ").to_owned();
+            results.event(Event::TestSlow { id, seconds: 60 });
         } else if let Some(name) = line.strip_suffix(" --- FAILED") {
             self.pending = Some(name.to_owned());
             self.verdict("FAILED", target, results);

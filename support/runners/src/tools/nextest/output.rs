@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use testrig_model::{Attempt, ListedTest, Outcome, Reason, TestResult};
+use testrig_model::{Attempt, Event, ListedTest, Outcome, Reason, TestResult};
 use testrig_process::Capture;
 
 use crate::tools::cargo::libtest;
@@ -59,6 +59,9 @@ impl Reader for NextestReader {
             );
             self.passed.clear();
             self.is_running = false;
+        } else if let Some(slow) = slow_line(line) {
+            self.settle(results);
+            results.event(slow);
         } else if let Some(status) = status_line(line) {
             self.settle(results);
             self.last = status.map(|status| (status, Capture::default()));
@@ -164,6 +167,14 @@ fn own_output(output: &str) -> String {
         !in_list && !is_status && !frame.iter().any(|start| line.starts_with(start))
     });
     lines.collect::<Vec<_>>().join("\n")
+}
+
+/// `        SLOW [> 60.000s] (───) demo tests::adds`, which nextest prints while the test runs.
+fn slow_line(line: &str) -> Option<Event> {
+    let (time, rest) = line.strip_prefix("        SLOW [>")?.split_once("] ")?;
+    let rest = if rest.starts_with('(') { rest.split_once(") ")?.1 } else { rest };
+    let id = rest.trim().replacen(' ', "::", 1);
+    Some(Event::TestSlow { id, seconds: seconds(time)?.as_secs() })
 }
 
 /// `        PASS [   0.007s] (1/6) demo tests::adds`; the inner option is `None` for a line such as

@@ -4,7 +4,7 @@ use crate::project::{CARGO_TOML, Project};
 
 /// A project with three tests: `adds` fails, `doubles` passes and `later` is skipped.
 #[derive(Clone, Copy)]
-struct Kind {
+pub(super) struct Kind {
     files: &'static [(&'static str, &'static str)],
     /// The file that has `a - b` where it should have `a + b`.
     code: &'static str,
@@ -15,7 +15,7 @@ struct Kind {
 }
 
 impl Kind {
-    fn project(&self, more: &[(&str, &str)]) -> Project {
+    pub(super) fn project(&self, more: &[(&str, &str)]) -> Project {
         Project::new(&[self.files, more].concat())
     }
 
@@ -340,7 +340,7 @@ fn bun_test() {
     kind.works_under_make(&[], "bun test");
 }
 
-const JAVA: Kind = Kind {
+pub(super) const JAVA: Kind = Kind {
     files: &[
         (
             "src/main/java/demo/Calc.java",
@@ -360,9 +360,8 @@ const JAVA: Kind = Kind {
     test_file: "src/test/java/demo/CalcTest.java",
 };
 
-#[test]
-#[ignore = "needs Debian's Maven and its plug-ins"]
-fn maven() {
+/// `surefire` is the configuration of the plug-in that runs the tests.
+pub(super) fn maven_project(surefire: &str) -> Project {
     let project = JAVA.project(&[]);
     let repository = project.outside().join("repository");
     project.shell(&format!("cp -rL /usr/share/maven-repo '{}' || true", repository.display()));
@@ -371,7 +370,11 @@ fn maven() {
             std::fs::read_dir(repository.join("org/apache/maven/plugins").join(name)).unwrap();
         let version =
             versions.map(|it| it.unwrap().file_name().into_string().unwrap()).min().unwrap();
-        format!("<plugin><artifactId>{name}</artifactId><version>{version}</version></plugin>")
+        let settings = if name.contains("surefire") { surefire } else { "" };
+        format!(
+            "<plugin><artifactId>{name}</artifactId><version>{version}</version>\
+             <configuration>{settings}</configuration></plugin>"
+        )
     };
     let plugins = ["maven-resources-plugin", "maven-compiler-plugin", "maven-surefire-plugin"]
         .map(plugin)
@@ -387,20 +390,32 @@ fn maven() {
             <build><plugins>{plugins}</plugins></build></project>"
         ),
     );
+    project
+}
+
+#[test]
+#[ignore = "needs Debian's Maven and its plug-ins"]
+fn maven() {
+    let project = maven_project("");
     JAVA.reports(&project, "mvn test");
     JAVA.selects(&project);
     JAVA.tells_a_build_error_from_a_bad_flag(&project, Some("mvn test --no-such-flag"));
 }
 
+pub(super) const GRADLE_FILES: [(&str, &str); 2] = [
+    (
+        "build.gradle",
+        "plugins { id 'java' }\n\
+         dependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar') }",
+    ),
+    ("gradle.properties", "org.gradle.daemon.idletimeout=20000"),
+];
+
 #[test]
 #[ignore = "needs Gradle and Debian's JUnit"]
 fn gradle() {
-    let build = "plugins { id 'java' }\n\
-        dependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar') }";
-    let files =
-        [("build.gradle", build), ("gradle.properties", "org.gradle.daemon.idletimeout=20000")];
     Kind { runner: "gradle", ..JAVA }.works(
-        &files,
+        &GRADLE_FILES,
         "gradle test",
         Some("gradle test --no-such-flag"),
     );
