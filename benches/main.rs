@@ -7,6 +7,7 @@ mod cycle;
 mod dotnet;
 mod measure;
 mod par;
+mod projects;
 mod report_inputs;
 mod reports;
 
@@ -14,6 +15,7 @@ fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let benchmarks: [(&str, fn()); _] = [
+        ("projects", projects::finding),
         ("cycle", cycle::cost),
         ("flood", cycle::flood),
         ("reports", reports::summaries),

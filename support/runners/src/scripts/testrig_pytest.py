@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -65,7 +66,7 @@ class Selector:
         self.left_out: set[str] = set()
 
     @pytest.hookimpl(tryfirst=True, hookwrapper=True)
-    def pytest_collect_file(self, file_path: os.PathLike[str]) -> Any:
+    def pytest_collect_file(self, file_path: Path) -> Any:
         """Keep a file from being imported. Ignoring would not work for one that was named."""
         outcome = yield
         nodes = outcome.get_result()
@@ -98,9 +99,12 @@ class Selector:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        """Write the coverage, and let a command go on to its next runner if this one had no test."""
+        """Write the coverage, and let a command go on to its next runner after no test."""
         is_worker = hasattr(self.config, "workerinput")
-        if self.unaffected and getattr(self.config, "workerinput", {"workerid": "gw0"})["workerid"] == "gw0":
+        if (
+            self.unaffected
+            and getattr(self.config, "workerinput", {"workerid": "gw0"})["workerid"] == "gw0"
+        ):
             write({"kind": "left_out", "count": len(self.left_out & self.unaffected)})
         if records.IS_NARROWED and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
@@ -213,11 +217,20 @@ class Reporter:
         if record["kind"] == "failed" or TASK["keep_output"]:
             record["output"] = report.capstdout + report.capstderr
         place = {**place_of(self.config, report.nodeid), **self.declaration(report.location)}
-        write({**record, **place, "cwd": self.cwd, "attempts": self.attempts.pop(report.nodeid, None)})
+        write(
+            {**record, **place, "cwd": self.cwd, "attempts": self.attempts.pop(report.nodeid, None)}
+        )
 
     def pytest_internalerror(self, excrepr: object) -> None:
         """Report a fault of pytest or of a plug-in."""
-        write({"kind": "hook", "name": "pytest itself", "message": "it had an internal error", "stack": str(excrepr)})
+        write(
+            {
+                "kind": "hook",
+                "name": "pytest itself",
+                "message": "it had an internal error",
+                "stack": str(excrepr),
+            }
+        )
 
     def pytest_unconfigure(self) -> None:
         """End the session, so that a script may start another."""

@@ -68,7 +68,9 @@ def start_coverage() -> Any:
         raise SystemExit(3) from None
     data_file = os.path.join(TASK["coverage"], "data")
     collector = coverage.Coverage(data_file=data_file, data_suffix=True)
-    if not any(collector.get_option(f"run:{name}") for name in ("source", "source_pkgs", "include")):
+    if not any(
+        collector.get_option(f"run:{name}") for name in ("source", "source_pkgs", "include")
+    ):
         collector.set_option("run:source", [os.getcwd()])
         if not collector.get_option("run:omit"):
             collector.set_option("run:omit", TEST_FILES)

@@ -1,4 +1,4 @@
-"""`python -m unittest`, with a runner that selects tests for testrig and reports each as it ends."""
+"""`python -m unittest`, with a runner that selects tests for testrig and reports each one."""
 
 from __future__ import annotations
 
@@ -178,7 +178,9 @@ class Runner(unittest.TextTestRunner):
         chosen = []
         for own in all_tests:
             place = place_of(own)
-            file = unaffected and place["declared_in"] and records.from_project(place["declared_in"])
+            file = (
+                unaffected and place["declared_in"] and records.from_project(place["declared_in"])
+            )
             if file and file in unaffected:
                 left_out.add(file)
             elif is_failed_import(own) or records.is_wanted([*place["suite"], place["name"]]):
@@ -189,7 +191,12 @@ class Runner(unittest.TextTestRunner):
         real = [own for own in chosen if not is_failed_import(own)]
         if TASK["list"]:
             places = [(own, place_of(own)) for own in real]
-            write(*({"kind": "listed", **place, "line": line_of(own, place["declared_in"])} for own, place in places))
+            write(
+                *(
+                    {"kind": "listed", **place, "line": line_of(own, place["declared_in"])}
+                    for own, place in places
+                )
+            )
             chosen = [own for own in chosen if is_failed_import(own)]
         else:
             Result.queued = [(own.id(), place_of(own)) for own in real]

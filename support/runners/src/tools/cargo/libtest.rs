@@ -1,6 +1,6 @@
 //! Reads what Rust's built-in test harness prints.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use testrig_failure::stack;
@@ -46,9 +46,9 @@ struct Binary {
     announced: usize,
     seen: Summary,
     /// Failed tests, until the block with their output.
-    failed: Vec<String>,
+    failed: BTreeSet<String>,
     /// Passed tests likewise, where their output is wanted.
-    passed: Vec<String>,
+    passed: BTreeSet<String>,
     /// Every test that has had its verdict.
     ended: HashSet<String>,
     /// Failed tests that were reported in full.
@@ -230,7 +230,8 @@ impl Binary {
 
     fn is_held(&self, name: &str) -> bool {
         self.block.as_ref().is_some_and(|(own, _)| own == name)
-            || self.failed.iter().chain(&self.passed).any(|own| own == name)
+            || self.failed.contains(name)
+            || self.passed.contains(name)
     }
 
     fn line(&mut self, line: &str, target: &Target, results: &mut Results<'_>) {
@@ -240,7 +241,7 @@ impl Binary {
             title.filter(|name| self.is_held(name) || self.previous_line == "failures:")
         {
             self.close_block(target, results);
-            self.failed.retain(|failed| failed != name);
+            self.failed.remove(name);
             self.block = Some((name.to_owned(), Capture::default()));
         } else if let Some((_, block)) = &mut self.block {
             block.push(line);
@@ -276,9 +277,13 @@ impl Binary {
         self.seen.count(outcome);
         self.ended.insert(name.clone());
         match outcome {
-            Outcome::Failed if self.failed.len() < MAX_FAILURES => self.failed.push(name),
+            Outcome::Failed if self.failed.len() < MAX_FAILURES => {
+                self.failed.insert(name);
+            }
             Outcome::Failed => {}
-            Outcome::Passed if results.keeps_output => self.passed.push(name),
+            Outcome::Passed if results.keeps_output => {
+                self.passed.insert(name);
+            }
             _ => {
                 let mut test = target.result(&name, outcome, results.project);
                 test.message = text.strip_prefix("ignored, ").map(str::to_owned);
@@ -290,8 +295,8 @@ impl Binary {
     fn close_block(&mut self, target: &Target, results: &mut Results<'_>) {
         let Some((name, block)) = self.block.take() else { return };
         let block = block.to_string();
-        if let Some(at) = self.passed.iter().position(|passed| *passed == name) {
-            let mut test = target.result(&self.passed.remove(at), Outcome::Passed, results.project);
+        if self.passed.remove(&name) {
+            let mut test = target.result(&name, Outcome::Passed, results.project);
             test.output = Some(
                 block.rsplit_once("\nsuccesses:\n    ").map_or(&*block, |(own, _)| own).to_owned(),
             );
@@ -307,11 +312,11 @@ impl Binary {
     /// Reports the tests that were waiting for a block of output, and got none.
     fn report_held(&mut self, target: &Target, results: &mut Results<'_>) {
         self.close_block(target, results);
-        for name in self.passed.drain(..) {
+        for name in std::mem::take(&mut self.passed) {
             results.test(target.result(&name, Outcome::Passed, results.project));
         }
         let loose = self.loose.to_string();
-        for name in self.failed.drain(..) {
+        for name in std::mem::take(&mut self.failed) {
             let mut test = target.result(&name, Outcome::Failed, results.project);
             // Under `--nocapture` the panic is among everything else that was printed.
             if let Some(at) = loose.find(&format!("thread '{name}'")) {
