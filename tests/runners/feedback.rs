@@ -6,7 +6,7 @@ use crate::project::{Answer, CARGO_TOML, Project};
 
 /// Runs tests that end only once the file `go` exists, and makes it when all `lines` were said.
 fn says_before_it_ends(project: &Project, lines: &[&str]) {
-    let arguments = ["run", "--slow-after", "0.5", "--timeout", "120"];
+    let arguments = ["run", "--slow-after", "0.5", "--timeout", "60"];
     let mut child = project.command(&arguments).spawn().unwrap();
     let mut awaited = lines.to_vec();
     let mut said = BufReader::new(child.stderr.take().unwrap()).lines();
@@ -53,7 +53,7 @@ fn javascript_runners_name_a_failure_and_a_slow_test_at_once() {
 #[ignore = "needs go"]
 fn go_names_a_failure_and_a_slow_test_at_once() {
     let tests = "package a\nimport (\"os\"; \"testing\"; \"time\")\n\
-        func TestFails(t *testing.T) { t.Fail() }\nfunc TestWaits(t *testing.T) {\n\
+        func TestFails(t *testing.T) { t.Error(1) }\nfunc TestWaits(t *testing.T) {\n\
         for { if _, err := os.Stat(\"go\"); err == nil { return }; time.Sleep(time.Second / 20) }\n}";
     let project = Project::new(&[("go.mod", "module a\n\ngo 1.22\n"), ("a_test.go", tests)]);
     says_before_it_ends(&project, &["failed: a::TestFails", "slow: a::TestWaits"]);

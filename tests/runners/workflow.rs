@@ -92,7 +92,7 @@ impl Four {
         self.project
             .run(&["--id", text(&doubles["id"]), "--id", &misspelt])
             .says(&misspelt)
-            .exits(3);
+            .exits(1);
         self.ran();
         ids
     }

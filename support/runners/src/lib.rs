@@ -29,6 +29,8 @@ mod launch;
 mod pattern;
 mod plan;
 mod probe;
+#[cfg(any(test, fuzzing))]
+mod replay;
 mod reports;
 mod results;
 mod session;
@@ -41,3 +43,6 @@ mod workspace;
 
 pub use command::TestCommand;
 pub use launch::shell_command;
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub use replay::fuzz;

@@ -17,7 +17,7 @@ use crate::tools::Prepared;
 use crate::workspace::Workspace;
 
 /// The list of dependencies beside a binary starts with its root source file.
-const START: &str = r#"root=$(sed -n '1{s/\\ /_/g;s/^[^ ]*: //;s/ .*//;s,\\,/,g;p;}' "${1%.exe}.d" 2>/dev/null)
+const START: &str = r#"root=$(sed -n '1{s/^.*\.d: //;s/\\ /_/g;s/ .*//;s,\\,/,g;p;}' "${1%.exe}.d" 2>/dev/null)
 is() { [ . -ef "$1" ] && case "/$root" in */"$2") true ;; *) false ;; esac; }
 "#;
 

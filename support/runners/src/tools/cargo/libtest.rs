@@ -379,8 +379,10 @@ impl Target {
         for folder in folders {
             let binary = folder.join(&binary);
             let Ok(listing) = read_text(&binary.with_extension("d")) else { continue };
-            let sources = listing.replace("\\ ", "\0").replace('\\', "/");
-            let root = sources.split_whitespace().nth(1).unwrap_or_default().replace('\0', " ");
+            // Spaces are escaped in the sources, and not in the name that stands before them.
+            let (_, sources) = listing.split_once(": ").unwrap_or_default();
+            let sources = sources.replace("\\ ", "\0").replace('\\', "/");
+            let root = sources.split_whitespace().next().unwrap_or_default().replace('\0', " ");
             // The build folder is usually at the top of the workspace.
             let mut bases = folder
                 .ancestors()
@@ -436,15 +438,17 @@ impl Target {
 
 /// The test binary in a command line that `-v` shows; `None` for a call of the compiler.
 fn binary_in(line: &str) -> Option<String> {
-    let words = shell_words::split(line.trim_end_matches('`')).ok()?;
-    let is_binary = |word: &&String| {
-        !word.contains('=')
-            && matches!(
-                files::file_name(files::folder(&word.replace('\\', "/"))),
-                "deps" | "examples"
-            )
-    };
-    words.iter().find(is_binary).filter(|_| !line.contains("--crate-name")).cloned()
+    if line.contains("--crate-name") {
+        return None;
+    }
+    // cargo quotes arguments and not the program, so only the disk can tell where a path starts.
+    let line = line.replace('\\', "/");
+    let (name, _) =
+        line.rmatch_indices("/deps/").chain(line.rmatch_indices("/examples/")).next()?;
+    let end = name + line[name..].find([' ', '\'', '"', '`'])?;
+    let starts = line[..name].rmatch_indices([' ', '\'', '"']).map(|(at, _)| at + 1).chain([0]);
+    let mut paths = starts.map(|start| &line[start..end]);
+    paths.find(|path| Path::new(path).is_absolute() && Path::new(path).is_file()).map(str::to_owned)
 }
 
 /// Splits what a failed Rust test printed into its own output, the panic and the backtrace.

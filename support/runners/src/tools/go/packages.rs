@@ -34,21 +34,15 @@ func init() {
 /// `-run` holds for all packages alike, and must fit in one argument. So an overlay gives each
 /// package one more file, which sets the package's own expression. Nothing is written to the project.
 pub(super) fn select(call: &mut Call<'_>, workspace: &Workspace) -> Result<Vec<String>, PlanError> {
-    let mut patterns: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    let mut names: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for id in workspace.task.each_id() {
         let (package, name) = id.split_once("::").unwrap_or((id, ""));
-        let levels: Vec<String> =
-            name.split('/').map(|level| format!("^{}$", literal_regex(level))).collect();
-        patterns.entry(package).or_default().push(if name.is_empty() {
-            ".".into()
-        } else {
-            levels.join("/")
-        });
+        names.entry(package).or_default().push(name);
     }
     let modules = Modules::around(&[folder_of(call)]);
     let mut overlay = serde_json::Map::new();
     let mut packages = Vec::new();
-    for (package, alternatives) in patterns {
+    for (package, names) in names {
         // An id of no package here is reported as unknown after the run.
         let Some(folder) = modules.folder_of(package) else { continue };
         let texts = test_files(&folder);
@@ -59,7 +53,7 @@ pub(super) fn select(call: &mut Call<'_>, workspace: &Workspace) -> Result<Vec<S
             continue;
         };
         // A JSON string is a Go string too.
-        let pattern = serde_json::Value::from(alternatives.join("|")).to_string();
+        let pattern = serde_json::Value::from(expression(&names)).to_string();
         let text = format!(
             "package {}_test\n{}",
             name.trim_end_matches("_test"),
@@ -79,6 +73,25 @@ pub(super) fn select(call: &mut Call<'_>, workspace: &Workspace) -> Result<Vec<S
         .provide("overlay.json", &serde_json::json!({ "Replace": overlay }).to_string())?;
     call.prepend([format!("-overlay={file}")]);
     Ok(packages)
+}
+
+/// The `-run` for some tests of one package. An empty name stands for all of them.
+///
+/// go compiles each alternative anew for each test, so siblings share one.
+fn expression(names: &[&str]) -> String {
+    if names.contains(&"") {
+        return ".".to_owned();
+    }
+    let mut siblings: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for name in names {
+        let mut levels: Vec<String> = name.split('/').map(literal_regex).collect();
+        let last = levels.pop().unwrap_or_default();
+        let parents = levels.iter().map(|level| format!("^{level}$/")).collect();
+        siblings.entry(parents).or_default().push(last);
+    }
+    let alternatives =
+        siblings.iter().map(|(parents, own)| format!("{parents}^({})$", own.join("|")));
+    alternatives.collect::<Vec<_>>().join("|")
 }
 
 /// Where go works, after any `-C`.
