@@ -7,15 +7,20 @@ mod cycle;
 mod dotnet;
 mod measure;
 mod par;
+mod projects;
+mod report_inputs;
 mod reports;
 
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let benchmarks: [(&str, fn()); _] = [
+        ("projects", projects::finding),
         ("cycle", cycle::cost),
         ("flood", cycle::flood),
         ("reports", reports::summaries),
+        ("formats", reports::other_formats),
+        ("merging", reports::merging),
         ("dotnet", dotnet::edit_to_result),
         ("large-modules", dotnet::large_modules),
         ("par", par::beside_upstream),

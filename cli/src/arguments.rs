@@ -45,16 +45,16 @@ pub(crate) enum Command {
     /// List, run, debug and cover .NET tests
     #[command(subcommand, visible_alias = "mtp", after_help = help::DOTNET)]
     Dotnet(DotnetCommand),
-    /// Check, list and run the tests of a Par package
+    /// Check, test and run a Par package
     #[command(subcommand, after_help = help::PAR)]
     Par(ParCommand),
-    /// Read and merge TRX, JUnit and testrig JSON reports
+    /// Merge, convert and gate test reports: TRX, JUnit, NUnit, xUnit, CTRF and JSON
     #[command(
         visible_alias = "trx",
         after_help = help::REPORT
     )]
     Report(ReportArguments),
-    /// Read and merge Cobertura and testrig JSON coverage
+    /// Merge, convert and gate coverage: Cobertura, LCOV, JaCoCo, Go, OpenCover, Clover and JSON
     #[command(
         visible_alias = "cobertura",
         after_help = help::COVERAGE
@@ -94,23 +94,24 @@ impl Command {
     pub(crate) fn check_reports(&self) {
         let (output, has_tests, has_coverage) = match self {
             Self::Explore(_) | Self::Generate(_) => return,
-            Self::Run(run) => (&run.shared.output, true, run.suite.coverage),
+            Self::Run(run) => (&run.shared.output, true, run.suite.collects_coverage()),
             Self::List(list) => (&list.shared.output, false, false),
             Self::Loop(it) => (&it.output, true, false),
             Self::Dotnet(DotnetCommand::Run { shared, suite }) => {
-                (&shared.output, true, suite.coverage)
+                (&shared.output, true, suite.collects_coverage())
             }
             Self::Dotnet(it) => {
                 (&it.shared().output, matches!(it, DotnetCommand::Debug { .. }), false)
             }
             Self::Par(ParCommand::Test { shared, suite, .. }) => {
-                (&shared.output, true, suite.coverage)
+                (&shared.output, true, suite.collects_coverage())
             }
             Self::Par(ParCommand::List(shared) | ParCommand::Check(shared)) => {
                 (&shared.output, false, false)
             }
             Self::Par(ParCommand::Run(_)) => return,
-            Self::Report(it) => (&it.output, true, !it.coverage.is_empty()),
+            // Whether it has coverage is known only once its inputs are found.
+            Self::Report(it) => (&it.output, true, true),
             Self::Coverage(it) => (&it.output, false, true),
         };
         let is_free = output.format == Format::Human && !matches!(self, Self::Loop(_));

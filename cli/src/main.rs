@@ -9,6 +9,7 @@ mod help;
 mod output;
 mod par;
 mod par_run;
+mod par_values;
 mod project;
 mod report;
 mod run;

@@ -7,7 +7,7 @@ use anstream::AutoStream;
 use testrig_model::{Cancel, CancelReason, Event, Problem, Run, Status};
 use testrig_render::json::{self, Document, StreamedDocument};
 use testrig_render::terminal::{self, Progress};
-use testrig_render::{Destination, Report};
+use testrig_render::{Destination, Inert, Report};
 
 use crate::arguments::{Format, OutputArguments};
 
@@ -50,6 +50,11 @@ impl Output {
     pub(crate) fn print(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
         let written = write(&mut self.stdout).and_then(|()| self.stdout.flush());
         self.check(written);
+    }
+
+    /// [`print`](Self::print), for text that holds what tests said.
+    pub(crate) fn print_text(&mut self, text: impl std::fmt::Display) {
+        self.print(|out| write!(Inert::text(out), "{text}"));
     }
 
     /// [`print`](Self::print), with styles where they belong.

@@ -1,18 +1,18 @@
 //! `testrig par`.
 
 use std::num::NonZeroU32;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use par_test::{Options, ParRunner};
-use testrig_files as files;
-use testrig_model::{Cancel, Event, Location, Problem, ProblemKind, Run, RunRequest};
+use testrig_model::{Cancel, Event, Problem, Run, RunRequest};
 use testrig_render::Report;
 use testrig_workflow::Orchestrator;
 
 use crate::arguments::OutputArguments;
 use crate::output::Output;
 use crate::par_run::{self, ProgramArguments};
+use crate::par_values::{bytes_of, file_of, unreadable_input};
 use crate::suite::{SelectionArguments, SuiteArguments};
 
 #[derive(Subcommand)]
@@ -85,25 +85,6 @@ impl ScheduleArguments {
         }
         Ok(options)
     }
-}
-
-pub(crate) fn bytes_of(mebibytes: NonZeroU32) -> usize {
-    (mebibytes.get() as usize).saturating_mul(1 << 20)
-}
-
-pub(crate) fn unreadable_input(path: &Path, error: &std::io::Error) -> Problem {
-    Problem::new(ProblemKind::Setup, format!("cannot read --input {}: {error}", path.display()))
-}
-
-/// The target, if it is a file: in the current folder, or else in the package's.
-pub(crate) fn file_of(target: Option<&str>, package: &Path) -> Option<Location> {
-    let place = Location::parse(target?);
-    let path = Path::new(&place.file);
-    if path.extension()? != "par" {
-        return None;
-    }
-    let real = files::canonical(path).or_else(|_| files::canonical(&package.join(path)));
-    Some(Location::new(real.as_deref().unwrap_or(path).to_string_lossy(), place.line))
 }
 
 /// What `test`, `list` and `check` work with.

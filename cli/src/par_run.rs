@@ -11,7 +11,7 @@ use par_test::{Options, ParRunner, Streams};
 use testrig_model::{Event, Problem, ProblemKind, Run, Status};
 use testrig_render::terminal;
 
-use crate::par::{bytes_of, file_of, unreadable_input};
+use crate::par_values::{bytes_of, file_of, unreadable_input};
 
 #[derive(Args)]
 pub(crate) struct ProgramArguments {

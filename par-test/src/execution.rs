@@ -17,8 +17,8 @@ use testrig_model::{
 use crate::discovery::{Kind, Test};
 use crate::failure::Tally;
 use crate::handle::{AssertionResult, provide_test};
+use crate::options::Options;
 use crate::reporting::Paths;
-use crate::runner::Options;
 
 pub(crate) struct Execution<'a> {
     pub(crate) request: &'a RunRequest,

@@ -31,6 +31,7 @@ mod execution;
 mod failure;
 mod handle;
 mod kind;
+mod options;
 mod outline;
 mod reporting;
 mod runner;
@@ -39,10 +40,11 @@ mod transcript;
 
 pub use handle::{AssertionResult, provide_test, test_type};
 pub use kind::ParPackages;
+pub use options::Options;
 pub use outline::{Assertion, Item, Outline, Role};
 pub use par_engine as engine;
 pub use par_engine::{Evidence, Handle, Place, Streams, Type};
-pub use runner::{Options, ParRunner};
+pub use runner::ParRunner;
 pub use testrig_model as model;
 pub use testrig_model::{
     Cancel, Event, EventSink, Location, Outcome, Problem, Run, RunRequest, Runner, Selection,

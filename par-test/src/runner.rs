@@ -1,64 +1,22 @@
 //! A Par package as a [`Runner`].
 
-use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use par_engine::{Diagnostics, Program, RunOptions, Sources, Streams};
+use par_engine::{Diagnostics, Program, Sources, Streams};
 use testrig_files as files;
 use testrig_model::text::counted;
 use testrig_model::{Event, EventSink, Problem, ProblemKind, RunInfo, RunRequest, Runner};
 
 use crate::discovery::{self, Test};
 use crate::execution::Execution;
+use crate::options::Options;
 use crate::reporting::Paths;
 use crate::standalone;
 use crate::transcript::Transcript;
 
 /// How many compile errors are reported.
 const MAX_ERRORS: usize = 50;
-
-/// What only Par's tests have. The rest is in the [`RunRequest`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Options {
-    /// Only the tests of `dir/Module`, in any letter case, or the one that is `dir/Module.Name`.
-    pub target: Option<String>,
-    /// Picks the schedule. With 0, the default, processes run in the order in which they can.
-    pub seed: u64,
-    /// How often each test runs, each time with the next seed, unless it fails.
-    pub repeat: NonZeroU32,
-    /// How many bytes each test may hold. By default 1 GiB.
-    pub memory_limit: usize,
-    /// What paths are relative to. By default the current folder if the package is in it, and
-    /// otherwise the package's own.
-    pub base_folder: Option<PathBuf>,
-    /// What each test reads from standard input. By default nothing.
-    pub input: Vec<u8>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            target: None,
-            seed: 0,
-            repeat: NonZeroU32::MIN,
-            memory_limit: RunOptions::default().memory_limit,
-            base_folder: None,
-            input: Vec::new(),
-        }
-    }
-}
-
-impl Options {
-    pub(crate) fn of_one_run(&self) -> RunOptions {
-        let mut options = RunOptions::default();
-        options.seed = self.seed;
-        options.memory_limit = self.memory_limit;
-        options.input.clone_from(&self.input);
-        options
-    }
-}
 
 /// Checks, lists and runs the tests of one package or lone file. Each call reads it anew.
 ///

@@ -24,6 +24,8 @@ pub enum ProblemKind {
     TimedOut,
     /// The run was stopped on request.
     Cancelled,
+    /// Tests that were to run have no result.
+    NotRun,
     /// The run failed in a way that no test accounts for.
     RunFailed,
     /// Coverage is below what was asked for.
@@ -36,15 +38,24 @@ pub enum ProblemKind {
 }
 
 impl ProblemKind {
+    /// Whether it makes a run's coverage incomplete or insufficient too. That tests failed or
+    /// crashed is for their own report to say.
+    pub fn bears_on_coverage(self) -> bool {
+        self.status() == Status::Broken || self == Self::GateMissed
+    }
+
     /// What a problem of this kind makes of the run.
     pub fn status(self) -> Status {
         match self {
             Self::Setup | Self::Build | Self::Unreadable | Self::Unwritable | Self::Other => {
                 Status::Broken
             }
-            Self::Crash | Self::TimedOut | Self::Cancelled | Self::RunFailed | Self::GateMissed => {
-                Status::Failed
-            }
+            Self::Crash
+            | Self::TimedOut
+            | Self::Cancelled
+            | Self::NotRun
+            | Self::RunFailed
+            | Self::GateMissed => Status::Failed,
         }
     }
 }

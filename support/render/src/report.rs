@@ -1,8 +1,12 @@
 //! What is to be shown.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use testrig_model::{Changes, Coverage, FileCoverage, Goal, Run, Status};
+use testrig_model::text::counted;
+use testrig_model::{
+    Changes, Coverage, CoverageChanges, FileCoverage, Goal, MergedFrom, Ratio, Run, Status, Summary,
+};
 
 /// Results, coverage or both, and what to say of them.
 #[derive(Clone, Copy, Debug)]
@@ -16,8 +20,16 @@ pub struct Report<'a> {
     pub changed_coverage: Option<&'a Coverage>,
     /// How the results differ from a baseline.
     pub changes: Option<&'a Changes>,
+    /// How the coverage differs from a baseline.
+    pub coverage_changes: Option<&'a CoverageChanges>,
+    /// The results of each project, if `run` does not list them all.
+    pub project_totals: Option<&'a BTreeMap<Option<String>, Summary>>,
+    /// The reports that this one merges.
+    pub merged_from: Option<&'a MergedFrom>,
     /// How many of the slowest tests to list.
     pub slowest: usize,
+    /// Whether a terminal shows what the tests that did not fail printed.
+    pub shows_output: bool,
     /// The folder that relative paths start at.
     pub root: &'a Path,
     pub(crate) has_tests: bool,
@@ -32,7 +44,11 @@ impl<'a> Report<'a> {
             coverage: run.coverage.as_ref(),
             changed_coverage: None,
             changes: None,
+            coverage_changes: None,
+            project_totals: None,
+            merged_from: None,
             slowest: 0,
+            shows_output: false,
             root: Path::new("."),
             has_tests: true,
             is_listing: false,
@@ -80,35 +96,49 @@ impl<'a> Report<'a> {
 
     /// The figures, as in `3 passed, 1 failed, 80.0% of 10 lines`.
     pub(crate) fn figures(&self) -> String {
-        let (tests, mut figures) = (self.run.summary(), Vec::new());
+        let tests = self.run.summary();
+        let mut figures = Vec::new();
         if self.is_listing {
             let ids: std::collections::HashSet<_> =
                 self.run.listed.iter().map(|test| (&test.project, &test.id)).collect();
-            figures.push(testrig_model::text::counted(ids.len(), "test"));
-            figures.extend(
-                (ids.len() < self.run.listed.len())
-                    .then(|| format!("{} rows", self.run.listed.len())),
-            );
+            figures.push(counted(ids.len(), "test"));
+            if ids.len() < self.run.listed.len() {
+                figures.push(format!("{} rows", self.run.listed.len()));
+            }
         } else if self.has_tests {
             figures.push(format!("{} passed, {} failed", tests.passed, tests.failed));
-            figures.extend((tests.skipped > 0).then(|| format!("{} skipped", tests.skipped)));
+            if tests.skipped > 0 {
+                figures.push(format!("{} skipped", tests.skipped));
+            }
         } else if self.coverage.is_none() && self.run.problems.is_empty() {
             figures.push("no errors".into());
         }
         for (coverage, kind) in [(self.changed_coverage, "changed "), (self.coverage, "")] {
             let Some(summary) = coverage.map(Coverage::summary) else { continue };
-            let (lines, branches) = (summary.lines(), summary.branches());
+            let lines = summary.lines();
             figures.push(match lines.valid {
                 0 => format!("no {kind}lines to cover"),
                 valid => format!("{lines} of {kind}lines ({}/{valid})", lines.covered),
             });
-            figures.extend(branches.rate().map(|_| {
-                format!("{branches} of {kind}branches ({}/{})", branches.covered, branches.valid)
-            }));
+            let branches @ Ratio { covered, valid } = summary.branches();
+            if valid > 0 {
+                figures.push(format!("{branches} of {kind}branches ({covered}/{valid})"));
+            }
         }
-        let problems = self.run.problems.len();
-        figures.extend((problems > 0).then(|| testrig_model::text::counted(problems, "problem")));
+        if !self.run.problems.is_empty() {
+            figures.push(counted(self.run.problems.len(), "problem"));
+        }
         figures.join(", ")
+    }
+
+    /// The root as JSON records it: from the top of its repository, or absolute outside one.
+    pub(crate) fn recorded_root(&self) -> Option<String> {
+        let root = testrig_files::canonical(self.root).ok()?;
+        Some(match testrig_files::git_folder(&root) {
+            Some((top, _)) if top == root => ".".to_owned(),
+            Some((top, _)) => testrig_files::shown(&root, top),
+            None => testrig_files::slashed(&root),
+        })
     }
 
     /// The coverage that tables list: that of the changed lines, if they were asked for.

@@ -19,13 +19,14 @@
 //!   the [`Config`], finds the [`Project`]s, and applies a [`Policy`].
 //! - A [`Series`] is its runs one after the other, each of which knows what changed before it.
 //!   With the default feature `watch`, `watch` says when to run.
-//! - [`ChangedLines`] gives the coverage of a diff.
+//! - A [`Merge`] reads other programs' reports. [`CoverageRules`] gate its coverage, or a run's.
 
-mod changed_lines;
 mod config;
+mod diff;
 mod failures;
 mod git;
 mod ledger;
+mod merge;
 mod orchestrator;
 mod policy;
 mod projects;
@@ -34,14 +35,15 @@ mod route;
 mod schedule;
 mod series;
 mod shards;
+mod slow;
 mod suite;
 mod translate;
 #[cfg(feature = "watch")]
 mod watch;
 
-pub use changed_lines::ChangedLines;
 pub use config::{Config, ConfigError};
 pub use git::GitError;
+pub use merge::{CoverageRules, JudgedCoverage, Keep, Merge, MergeRequest, Merged};
 pub use orchestrator::Orchestrator;
 pub use policy::Policy;
 pub use projects::{Project, Projects};

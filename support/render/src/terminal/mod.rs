@@ -7,16 +7,17 @@ mod failure;
 mod progress;
 mod projects;
 mod style;
+mod totals;
 mod tree;
 
 use std::io::{self, Write};
 
 use testrig_model::text::one_line;
-use testrig_model::{Reason, Run, Status, TestResult};
+use testrig_model::{Outcome, Reason, Run, Status, TestResult};
 
 pub use self::progress::Progress;
 use self::style::{BAD, DIM, GOOD, NOTE, STRONG};
-use crate::Report;
+use crate::{Inert, Report};
 
 /// Further failures get a line each, and past `MAX_NAMED` they are counted.
 const MAX_DETAILED: usize = 50;
@@ -28,8 +29,14 @@ const MAX_NAMED: usize = 1000;
 ///
 /// If `out` fails.
 pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let out = &mut Inert::text(out);
     let run = report.run;
     tree::write(&run.listed, out)?;
+    if report.shows_output {
+        for test in run.tests.iter().filter(|test| test.outcome != Outcome::Failed) {
+            failure::write_output(test, out)?;
+        }
+    }
     let mut failures: Vec<_> = run.failures().collect();
     failures.sort_by_key(|test| (&test.project, &test.suite));
     for (index, test) in failures.iter().enumerate().take(MAX_NAMED) {
@@ -38,8 +45,9 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
             false => failure::write_title(test, out)?,
         }
     }
-    write_rest(failures.len(), MAX_NAMED, out)?;
-    report.listed_coverage().map_or(Ok(()), |it| coverage::write(it, out))?;
+    write_rest(run.summary().failed, MAX_NAMED, out)?;
+    coverage::write(report, out)?;
+    totals::write(report, out)?;
     run.problems.iter().try_for_each(|problem| failure::write_problem(problem, out))?;
     for test in run.tests.iter().filter(|test| test.reason == Some(Reason::Flaky)).take(MAX_NAMED) {
         writeln!(out, "{NOTE}FLAKY{NOTE:#} {}", one_line(&test.label()))?;
@@ -56,7 +64,7 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
 ///
 /// If `out` fails.
 pub fn write_failure(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
-    failure::write_test(test, out)
+    failure::write_test(test, &mut Inert::text(out))
 }
 
 /// Writes the problems and warnings alone.
@@ -65,6 +73,7 @@ pub fn write_failure(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
 ///
 /// If `out` fails.
 pub fn write_problems(run: &Run, out: &mut dyn Write) -> io::Result<()> {
+    let out = &mut Inert::text(out);
     run.problems.iter().try_for_each(|problem| failure::write_problem(problem, out))?;
     write_warnings(run, out)
 }
@@ -119,7 +128,7 @@ fn write_summary(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use testrig_model::{Event, Location, Outcome, Problem, ProblemKind};
+    use testrig_model::{Event, Location, Problem, ProblemKind};
 
     use super::*;
 

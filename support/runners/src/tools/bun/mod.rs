@@ -1,0 +1,142 @@
+//! Bun's own runner, `bun test`.
+
+use std::collections::BTreeSet;
+
+use testrig_model::{Cancel, Event, TestResult};
+
+use super::javascript::{load_problem, titles_with};
+use super::{Call, Pattern, Prepared, Reader, Results, Task, Tool, Workspace};
+use crate::reports::{Slot, junit_events};
+
+const REPORT: &str = "bun.xml";
+
+pub(super) struct BunTest;
+
+fn report_arguments(workspace: &Workspace) -> [String; 2] {
+    ["--reporter=junit".into(), format!("--reporter-outfile={}", workspace.path(REPORT))]
+}
+
+impl Tool for BunTest {
+    fn name(&self) -> &'static str {
+        "bun test"
+    }
+
+    fn recognise(&self, program: &str, arguments: &[&str]) -> Option<usize> {
+        (program == "bun" && arguments.first() == Some(&"test")).then_some(1)
+    }
+
+    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+        call.remove(|word| word == "--watch");
+        call.remove_option(&["--reporter", "--reporter-outfile"]);
+        call.append(report_arguments(workspace));
+        if workspace.task.ids.is_some() {
+            let ids = workspace.task.each_id().map(|id| id.split_once("::").unwrap_or((id, "")));
+            let (paths, titles): (BTreeSet<&str>, Vec<&str>) = ids.unzip();
+            let titles: Vec<String> = titles.into_iter().map(titles_with).collect();
+            narrow(call, paths, Some(format!("^ ?({})$", titles.join("|"))));
+        }
+        Ok(())
+    }
+
+    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
+        workspace.extend("BUN_OPTIONS", " ", &report_arguments(workspace).join(" "));
+        Ok(())
+    }
+
+    /// `BUN_OPTIONS` reaches every Bun program, compiled ones too.
+    fn is_safe_to_ask_blindly(&self) -> bool {
+        false
+    }
+
+    fn select(&self, pattern: &Pattern<'_>, call: &mut Call<'_>, _: &mut Workspace) -> Prepared {
+        match pattern {
+            Pattern::File(path) | Pattern::Folder(path) => narrow(call, [&**path], None),
+            Pattern::InFile(file, titles) => {
+                narrow(call, [&**file], Some(format!("^ ?{}$", titles_with(titles))))
+            }
+            Pattern::Name(name) => narrow(call, [], Some(titles_with(name))),
+        }
+        Ok(())
+    }
+
+    /// bun takes its titles in one argument, and for all of its files alike.
+    fn launches(&self, task: &Task, _: &Call<'_>, _: &Cancel) -> Vec<Task> {
+        task.in_batches(200)
+    }
+
+    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(BunReader(Slot::new(workspace.path(REPORT))))]
+    }
+
+    fn rejections(&self) -> &'static [&'static str] {
+        &["error: Invalid ", "requires a value"]
+    }
+
+    fn signs_of_no_tests(&self) -> &'static [&'static str] {
+        &[
+            "matched 0 tests",
+            "0 test files matching",
+            "No tests found",
+            "did not match any test files",
+        ]
+    }
+
+    fn writes_reports(&self) -> bool {
+        true
+    }
+}
+
+fn narrow<'a>(
+    call: &mut Call<'_>,
+    paths: impl IntoIterator<Item = &'a str>,
+    titles: Option<String>,
+) {
+    if let Some(titles) = titles {
+        call.remove_option(&["-t", "--test-name-pattern"]);
+        call.append([format!("--test-name-pattern={titles}")]);
+    }
+    // Without `./` it is only a part of a path to look for.
+    let paths: Vec<String> = paths.into_iter().map(|path| format!("./{path}")).collect();
+    if !paths.is_empty() {
+        call.remove_paths(&["-r", "--config", "--coverage-dir", "--env-file", "--preload"]);
+        call.append(paths);
+    }
+}
+
+struct BunReader(Slot);
+
+impl Reader for BunReader {
+    fn line(&mut self, line: &str, results: &mut Results<'_>) -> Option<String> {
+        results.was_cut_short |= line.starts_with("Bailed out after ");
+        None
+    }
+
+    fn poll(&mut self, _: &mut Results<'_>) {
+        self.0.poll();
+    }
+
+    fn finish(&mut self, results: &mut Results<'_>) {
+        for report in self.0.reports() {
+            results.heard_runner = true;
+            for event in junit_events(&report) {
+                match event {
+                    Event::TestFinished(test) => report_test(*test, results),
+                    other => results.event(other),
+                }
+            }
+        }
+    }
+}
+
+fn report_test(mut test: TestResult, results: &mut Results<'_>) {
+    if test.name == "(unhandled error)" {
+        let printed = test.stack_trace.or(test.message).unwrap_or_default();
+        return results.problem(load_problem(test.suite.first().map(String::as_str), &printed));
+    }
+    // The class name repeats the groups, innermost first.
+    let mut suite = test.suite.clone();
+    suite.pop_if(|class| class.contains(" > ") || class.contains(" &gt; "));
+    test.name.extend(test.case.take());
+    test.set_suite(suite);
+    results.test(test);
+}
