@@ -18,18 +18,18 @@ impl Class {
         let single = |code| Self::Range(code, code);
         Ok(match value.as_branch()? {
             (label::ANY, _) => Self::Range(0, u32::MAX),
-            (label::CHAR, it) => single(character(&it)?),
-            (label::BYTE, it) => single(byte(&it)?),
+            (label::CHAR, value) => single(character(&value)?),
+            (label::BYTE, value) => single(byte(&value)?),
             (label::WHITESPACE, _) => Self::Test(char::is_whitespace),
             (label::RANGE, bounds) => {
                 let (low, rest) = bounds.as_pair()?;
                 Self::Range(byte(low)?, byte(rest.as_pair()?.0)?)
             }
             (label::ASCII, kind) => Self::Test(match kind.label() {
-                Some(label::ALPHA) => |it| it.is_ascii_alphabetic(),
-                Some(label::ALPHANUM) => |it| it.is_ascii_alphanumeric(),
-                Some(label::DIGIT) => |it| it.is_ascii_digit(),
-                _ => |it| it.is_ascii(),
+                Some(label::ALPHA) => |found| found.is_ascii_alphabetic(),
+                Some(label::ALPHANUM) => |found| found.is_ascii_alphanumeric(),
+                Some(label::DIGIT) => |found| found.is_ascii_digit(),
+                _ => |found| found.is_ascii(),
             }),
             _ => return mismatch(),
         })
@@ -120,21 +120,18 @@ impl Automaton {
             this.push(Node::One(Class::Range(code, code), true, next))
         };
         let each = |this: &mut Self, list: Value, next| -> Result<Vec<_>> {
-            list.into_items().map(|it| this.add(&it, next, depth + 1)).collect()
+            list.into_items().map(|part| this.add(&part, next, depth + 1)).collect()
         };
         let node = match pattern.as_branch()? {
             (label::EMPTY, _) => return Ok(next),
+            // Each node points to the one after it, so a sequence is built from its end.
             (label::STR, text) => {
-                return Ok(text
-                    .as_text()?
-                    .chars()
-                    .rfold(next, |next, it| literal(self, next, it.into())));
+                let text = text.as_text()?;
+                return Ok(text.chars().rfold(next, |next, last| literal(self, next, last.into())));
             }
-            (label::BYTES, it) => {
-                return Ok(it
-                    .as_bytes()?
-                    .iter()
-                    .rfold(next, |next, it| literal(self, next, (*it).into())));
+            (label::BYTES, bytes) => {
+                let bytes = bytes.as_bytes()?.iter().copied();
+                return Ok(bytes.rfold(next, |next, last| literal(self, next, last.into())));
             }
             (label::CONCAT, parts) => {
                 let parts: Vec<_> = parts.into_items().collect();
@@ -180,7 +177,8 @@ impl Automaton {
         let round = self.clear(after);
         for thread in &before.threads {
             self.work += 1 + after.threads.len() / 4;
-            let (node, mut parts) = (thread.node, Vec::new());
+            let node = thread.node;
+            let mut parts = Vec::new();
             let count = match self.nodes[node] {
                 Node::One(class, wanted, next) if class.holds(code) == wanted => {
                     self.enter(next, after, round);
@@ -212,7 +210,7 @@ impl Automaton {
             Node::AtMost(most, next) => (thread.count < most, Some(next)),
             Node::All(_, next) => (
                 thread.parts.iter().all(State::is_alive),
-                thread.parts.iter().all(|it| it.accepts).then_some(next),
+                thread.parts.iter().all(|part| part.accepts).then_some(next),
             ),
             _ => (true, None),
         };
