@@ -216,12 +216,16 @@ impl Workspace {
         let import = library::import_of(head)
             .or(sibling.map(|module| format!("import {}", module.path)))
             .filter(|_| imported.is_empty());
+        let is_type = namespace == Namespace::Values && self.resolve_type(path).is_ok();
+        let as_type =
+            is_type.then(|| format!("it is a type; to pass it, write `type {}`", self.spell(path)));
         let what = if namespace == Namespace::Types { "type" } else { "definition" };
         Error::new(path.span(), format!("there is no {what} `{}` here", self.spell(path)))
             .label("unknown name")
             .hint("define it, or import the module that does")
             .better_hint(near.map(|near| format!("did you mean `{near}`?")))
             .better_hint(import.map(|import| format!("add `{import}`")))
+            .better_hint(as_type)
             .better_hint(library::replacement(head, name))
     }
 }
