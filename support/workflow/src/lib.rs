@@ -25,6 +25,7 @@ mod config;
 mod diff;
 mod failures;
 mod git;
+mod impact;
 mod ledger;
 mod merge;
 mod orchestrator;

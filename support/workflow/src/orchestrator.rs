@@ -244,6 +244,7 @@ impl Orchestrator {
                 &Schedule {
                     root: &root,
                     suites: &found.suites,
+                    others: &found.others,
                     will_retry: self.policy.retries > 0,
                 },
                 events,

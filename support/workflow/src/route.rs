@@ -20,6 +20,18 @@ pub(crate) struct Routed {
     pub(crate) problems: Vec<Problem>,
 }
 
+impl Routed {
+    /// Has each suite run by its own command, since a wrapper would run them all.
+    pub(crate) fn bypass_wrappers(&mut self, suites: &[Suite]) {
+        self.is_direct = true;
+        for (suite, slot) in suites.iter().zip(&mut self.requests) {
+            if suite.only_wraps {
+                *slot = None;
+            }
+        }
+    }
+}
+
 struct Router<'a> {
     root: &'a Path,
     suites: &'a [Suite],

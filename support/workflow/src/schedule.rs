@@ -9,11 +9,14 @@ use std::sync::mpsc::{self, SyncSender};
 use std::thread;
 
 use testrig_files as files;
+use testrig_model::text::counted;
 use testrig_model::{
     Event, EventSink, Goal, Problem, ProblemKind, ProcessExit, RunInfo, RunRequest, Runner, Status,
 };
 use testrig_process::Scratch;
 
+use crate::Project;
+use crate::impact::Impact;
 use crate::ledger::Ledger;
 use crate::route::{Routed, route};
 use crate::suite::{Suite, shown_folder};
@@ -25,6 +28,8 @@ const QUEUED_EVENTS: usize = 256;
 pub(crate) struct Schedule<'a> {
     pub(crate) root: &'a Path,
     pub(crate) suites: &'a [Suite],
+    /// The projects that are no suite. A change may reach a suite through them.
+    pub(crate) others: &'a [Project],
     pub(crate) will_retry: bool,
 }
 
@@ -66,6 +71,9 @@ impl Schedule<'_> {
     fn carry_out(&self, goal: Goal, request: &RunRequest, events: &mut dyn EventSink) {
         let stopwatch = request.cancel.stopwatch();
         let mut routed = route(self.root, self.suites, request, goal, self.will_retry);
+        if let Some(changed) = &request.changed {
+            self.leave_out_unreached(changed, &mut routed, events);
+        }
         // A log is written by one process at a time, so each of several suites gets its own.
         let logs =
             match request.log.as_ref().filter(|_| self.suites.len() > 1).map(|_| Scratch::new()) {
@@ -114,6 +122,37 @@ impl Schedule<'_> {
                 exit.log = request.log.as_deref().map(files::slashed);
             }
             ledger.emit(Event::ProcessExited(exit));
+        }
+    }
+
+    /// Gives each suite only the changes that can reach it, and leaves out those with none.
+    fn leave_out_unreached(
+        &self,
+        changed: &[PathBuf],
+        routed: &mut Routed,
+        events: &mut dyn EventSink,
+    ) {
+        if self.suites.len() < 2 {
+            return;
+        }
+        let others = self.others.iter().map(|project| &*project.path).filter(|path| *path != ".");
+        let impact =
+            Impact::of(self.root, self.suites.iter().map(|suite| &*suite.folder).chain(others));
+        let mut left_out = 0;
+        for (suite, slot) in self.suites.iter().zip(&mut routed.requests) {
+            let Some(own) = slot.as_mut().filter(|_| !suite.only_wraps) else { continue };
+            let reaching = impact.reaching(&suite.folder, changed);
+            if reaching.is_empty() && own.first.is_empty() {
+                left_out += 1;
+                *slot = None;
+            } else {
+                own.changed = Some(reaching);
+            }
+        }
+        if left_out > 0 {
+            routed.bypass_wrappers(self.suites);
+            let projects = counted(left_out, "project");
+            events.emit(Event::warning(format!("left out {projects} that no change affects")));
         }
     }
 
