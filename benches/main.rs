@@ -10,12 +10,15 @@ mod par;
 mod projects;
 mod report_inputs;
 mod reports;
+mod runners;
 
 fn main() {
     let wanted: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let benchmarks: [(&str, fn()); _] = [
         ("projects", projects::finding),
+        ("runners", runners::overhead),
+        ("changed", runners::changed),
         ("cycle", cycle::cost),
         ("flood", cycle::flood),
         ("reports", reports::summaries),

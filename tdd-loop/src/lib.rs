@@ -3,7 +3,8 @@
 //! ```no_run
 //! use tdd_loop::{CommandRunner, Loop, RunRequest, Verdict};
 //!
-//! let (runner, request) = (CommandRunner::new("."), RunRequest::default());
+//! let runner = CommandRunner::new(".");
+//! let request = RunRequest::default();
 //! let cycle = Loop::new(".").cycle(&runner, &request, &mut |_event| ());
 //! match cycle.decision.verdict {
 //!     Verdict::Green => println!("done"),

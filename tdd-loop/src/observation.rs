@@ -82,7 +82,8 @@ impl Observation {
 
         let mut prints: BTreeMap<String, usize> = BTreeMap::new();
         for (test, key) in named_failures().zip(&reds) {
-            let place = context.places.as_mut().map(|it| it.of_test(test)).unwrap_or_default();
+            let place =
+                context.places.as_mut().map(|places| places.of_test(test)).unwrap_or_default();
             *prints.entry(key.label() + &noise.of_test(test, &place)).or_default() += 1;
         }
         // Which tests a failure kept from running changes with their order, and is no failure of
@@ -91,8 +92,11 @@ impl Observation {
         let problems =
             problems.filter(|problem| reds.is_empty() || problem.kind != ProblemKind::NotRun);
         for problem in problems.clone() {
-            let place =
-                context.places.as_mut().map(|it| it.of_problem(problem)).unwrap_or_default();
+            let place = context
+                .places
+                .as_mut()
+                .map(|places| places.of_problem(problem))
+                .unwrap_or_default();
             *prints.entry(noise.of_problem(problem, &place)).or_default() += 1;
         }
         if needs_output(run) {
@@ -121,7 +125,7 @@ impl Observation {
             has_unnamed_passes: run
                 .tests
                 .iter()
-                .any(|it| it.named_by == NamedBy::Position && it.outcome == Outcome::Passed),
+                .any(|test| test.named_by == NamedBy::Position && test.outcome == Outcome::Passed),
             tampering: Vec::new(),
             moved: Vec::new(),
         }
@@ -139,7 +143,7 @@ impl Observation {
         let stands_for_it = |case: &Option<String>| match (&key.case, case) {
             // A subtest may have gained subtests of its own.
             (Some(red), Some(now)) => {
-                now.strip_prefix(red).is_some_and(|it| it.is_empty() || it.starts_with('/'))
+                now.strip_prefix(red).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             }
             // A test that failed before its rows began has rows now, or the reverse.
             _ => true,
@@ -150,8 +154,9 @@ impl Observation {
 
 /// Whether something failed that no test or compiler describes.
 fn needs_output(run: &Run) -> bool {
-    let is_unexplained = |it: &Problem| {
-        it.location.is_none() && matches!(it.kind, ProblemKind::RunFailed | ProblemKind::Crash)
+    let is_unexplained = |problem: &Problem| {
+        problem.location.is_none()
+            && matches!(problem.kind, ProblemKind::RunFailed | ProblemKind::Crash)
     };
     run.failures().any(|test| test.named_by != NamedBy::Source)
         || run.problems.iter().any(is_unexplained)
@@ -160,7 +165,7 @@ fn needs_output(run: &Run) -> bool {
 fn colour_of(run: &Run) -> Colour {
     let exited_well = run.process.as_ref().is_none_or(|process| process.code == 0);
     // After a failed command, a missing or cut-off report is part of the failure.
-    let is_unusable = |it: &&Problem| match it.kind {
+    let is_unusable = |problem: &&Problem| match problem.kind {
         ProblemKind::Setup => true,
         ProblemKind::Unreadable => exited_well,
         _ => false,

@@ -155,15 +155,16 @@ pub fn judge(history: &History, seen: &Observation, limits: Limits) -> Decision 
     let mut decision = compare(history, seen);
     if seen.colour != Colour::Red {
         let missing = history.reds.iter().filter_map(|red| missing(red, seen));
-        let known: HashSet<&str> = seen.tampering.iter().map(|it| it.test.as_str()).collect();
-        decision.tampering.extend(missing.filter(|it| !known.contains(it.test.as_str())));
+        let known: HashSet<&str> =
+            seen.tampering.iter().map(|change| change.test.as_str()).collect();
+        decision.tampering.extend(missing.filter(|change| !known.contains(change.test.as_str())));
         decision.tampering.dedup_by(|next, first| next.test == first.test);
     }
     // Whatever the edit was, a skip is the plainest account of it.
     for found in &mut decision.tampering {
         let reds = history.reds.iter().filter(|red| red.key.id == found.test);
         if found.reason == StopReason::TestEdited
-            && reds.map(|red| seen.outcomes(&red.key).skipped).any(|it| it > 0)
+            && reds.map(|red| seen.outcomes(&red.key).skipped).any(|skipped| skipped > 0)
         {
             found.reason = StopReason::TestSkipped;
         }
@@ -196,16 +197,18 @@ fn compare(history: &History, seen: &Observation) -> Decision {
     let is_tampered = |red: &Red| seen.tampering.iter().any(|found| found.test == red.key.id);
     let unproven = history.reds.iter().filter(|red| !red.passes_in(seen) || is_tampered(red));
     let unproven: HashSet<String> = unproven.map(|red| red.key.label()).collect();
-    let (not_run, fixed) =
-        before.difference(&now).map(|&it| it.clone()).partition(|it| unproven.contains(it));
+    let (not_run, fixed) = before
+        .difference(&now)
+        .map(|&label| label.clone())
+        .partition(|label| unproven.contains(label));
     Decision {
         verdict: Verdict::Continue,
         reason: None,
         setup_error: None,
         cycle: history.cycles.saturating_add(1),
         fixed,
-        new: now.difference(&before).map(|&it| it.clone()).collect(),
-        still_failing: now.intersection(&before).map(|&it| it.clone()).collect(),
+        new: now.difference(&before).map(|&label| label.clone()).collect(),
+        still_failing: now.intersection(&before).map(|&label| label.clone()).collect(),
         not_run,
         tampering: seen.tampering.clone(),
     }
@@ -242,7 +245,8 @@ fn stall(earlier: &[String], now: &str, threshold: u32) -> Option<StopReason> {
     // Coming back once is a revert, and so is coming back from something new.
     let &[.., previous, _] = &visits[..] else { return None };
     let (known, since) = path.split_at(previous);
-    let is_circle = visits.len() >= threshold.max(3) && since.iter().all(|it| known.contains(it));
+    let is_circle =
+        visits.len() >= threshold.max(3) && since.iter().all(|signature| known.contains(signature));
     is_circle.then_some(StopReason::GoingInCircles)
 }
 

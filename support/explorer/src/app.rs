@@ -72,7 +72,9 @@ impl<'a> App<'a> {
     }
 
     fn enqueue(&mut self, job: Job) {
-        self.queue.extend((!self.queue.contains(&job)).then_some(job));
+        if !self.queue.contains(&job) {
+            self.queue.push_back(job);
+        }
     }
 
     /// The rows that are shown, and the cursor's place among them.
@@ -145,8 +147,8 @@ impl<'a> App<'a> {
     pub(crate) fn saved(&mut self, source: usize, mut changed: Vec<PathBuf>) -> bool {
         let outdated = self.job.as_ref().filter(|job| job.source == source && !job.only_lists);
         changed.extend(outdated.iter().flat_map(|job| job.changed.iter().flatten()).cloned());
-        let (is_outdated, was_whole) =
-            (outdated.is_some(), outdated.is_some_and(Job::is_for_everything));
+        let is_outdated = outdated.is_some();
+        let was_whole = outdated.is_some_and(Job::is_for_everything);
         let first = self
             .ids_of(&self.tree.tests_under(source, |test| test.state == State::Failed))
             .collect();

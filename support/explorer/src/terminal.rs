@@ -92,7 +92,9 @@ impl Screen {
     ) -> io::Result<()> {
         let (mut app, mut view, (sender, news)) =
             (App::new(sources), View::default(), mpsc::channel());
-        let (mut job, mut watchers, mut is_dirty) = (self.work.child(), None::<Cancel>, true);
+        let mut job = self.work.child();
+        let mut watchers = None::<Cancel>;
+        let mut is_dirty = true;
         while cancel.reason().is_none() {
             if let Some(next) = app.next_job() {
                 (job, is_dirty) = (self.work.child(), true);

@@ -181,7 +181,8 @@ impl Tree {
         }
         let group = suite.iter().fold(source, |parent, part| self.child(parent, part, ""));
         let node = self.child(group, name, id);
-        let (folded, state) = (id.to_lowercase() + "\n" + &name.to_lowercase(), State::NotRun);
+        let folded = id.to_lowercase() + "\n" + &name.to_lowercase();
+        let state = State::NotRun;
         self.nodes[node].test = Some(Test {
             id: id.into(),
             folded,
@@ -200,7 +201,9 @@ impl Tree {
         let (next, Node { depth, source, .. }) = (self.nodes.len(), &self.nodes[parent]);
         let node = Node::new(name, Some(parent), depth + 1, *source);
         let child = *self.nodes[parent].children.entry((name.into(), id.into())).or_insert(next);
-        self.nodes.extend((child == next).then_some(node));
+        if child == next {
+            self.nodes.push(node);
+        }
         child
     }
 
@@ -210,7 +213,8 @@ impl Tree {
         roots: std::ops::Range<NodeId>,
         enters: impl Fn(&Node) -> bool,
     ) -> Vec<NodeId> {
-        let (mut found, mut waiting) = (Vec::new(), Vec::from_iter(roots.rev()));
+        let mut found = Vec::new();
+        let mut waiting = Vec::from_iter(roots.rev());
         while let Some(node) = waiting.pop() {
             found.push(node);
             if enters(&self.nodes[node]) {

@@ -116,8 +116,12 @@ fn headline(app: &App<'_>) -> Line<'static> {
         (problems > 0)
             .then(|| format!("! {}  ", testrig_model::text::counted(problems, "problem")).red()),
     );
-    spans.extend(app.is_watching.then(|| "watching  ".cyan()));
-    spans.extend(app.filter.only_failed.then(|| "failures only  ".cyan()));
+    if app.is_watching {
+        spans.push("watching  ".cyan());
+    }
+    if app.filter.only_failed {
+        spans.push("failures only  ".cyan());
+    }
     spans.extend(
         (!app.filter.text.is_empty()).then(|| format!("/{}", one_line(&app.filter.text)).cyan()),
     );

@@ -27,7 +27,8 @@ pub(super) fn is_harmless(
     added: &[Token<'_>],
     is_last: bool,
 ) -> bool {
-    let (old_code, code) = (code_of(old), code_of(added));
+    let old_code = code_of(old);
+    let code = code_of(added);
     let is_shell = matches!(files::extension(path), "" | "sh" | "bash" | "bats");
     let defines = |code: &[&str], name: &str| has(code, &[name, "(", ")", "{"]);
     let redefines = || code.iter().any(|name| defines(&code, name) && defines(&old_code, name));
@@ -48,7 +49,7 @@ pub(super) fn is_harmless(
 }
 
 fn code_of<'a>(tokens: &[Token<'a>]) -> Vec<&'a str> {
-    tokens.iter().filter(|it| !it.is_string).map(|it| it.text).collect()
+    tokens.iter().filter(|token| !token.is_string).map(|token| token.text).collect()
 }
 
 fn has(code: &[&str], part: &[&str]) -> bool {
@@ -56,7 +57,8 @@ fn has(code: &[&str], part: &[&str]) -> bool {
 }
 
 fn leaves_early(added: &[Token<'_>]) -> bool {
-    let (code, mut depth) = (code_of(added), 0);
+    let code = code_of(added);
+    let mut depth = 0;
     let returns = code.iter().any(|word| {
         depth += i32::from(*word == "{") - i32::from(*word == "}");
         *word == "return" && depth <= 0 && !code.contains(&"if")
@@ -72,8 +74,9 @@ fn ends_in_assignment(added: &[Token<'_>], old_code: &[&str]) -> bool {
 
 /// Without `set -e`, a script's last command alone gives its exit code.
 fn hides_status(old: &[Token<'_>], added: &[Token<'_>]) -> bool {
-    let stops_on_error =
-        code_of(old).windows(3).any(|it| it[..2] == ["set", "-"] && it[2].contains('e'));
+    let stops_on_error = code_of(old)
+        .windows(3)
+        .any(|window| window[..2] == ["set", "-"] && window[2].contains('e'));
     let last = lines(old).pop().map(code_of).unwrap_or_default();
     !stops_on_error
         && last.first().is_some_and(|program| CONDITIONS.contains(program))

@@ -43,7 +43,9 @@ impl Baseline {
         let mut known = self.identities();
         let mut subjects = Vec::new();
         for test in red.run.failures().filter(|test| test.named_by == NamedBy::Source) {
-            let (key, suite, name) = ((red.key_of)(test), test.suite.clone(), test.name.clone());
+            let key = (red.key_of)(test);
+            let suite = test.suite.clone();
+            let name = test.name.clone();
             let mut subject = RedTest { key, suite, name, places: Vec::new() };
             if known.insert(Subject::Test(subject.clone()).identity()) {
                 subject.places = places_of(test, sources);
@@ -132,8 +134,8 @@ pub(super) fn places_of(test: &TestResult, sources: &Sources<'_>) -> Vec<(String
         frame
     });
     let places = test.declared_at.iter().chain(&test.location).cloned().chain(frames);
-    let places =
-        places.filter_map(|it| Some((files::relative(sources.project, &it.file)?, it.line)));
+    let places = places
+        .filter_map(|frame| Some((files::relative(sources.project, &frame.file)?, frame.line)));
     let places: Vec<_> = places.filter(|(file, _)| sources.text(file).is_some()).collect();
 
     // Except in Rust, where it is the crate's root, a suite that is a file is the test's file.
@@ -161,15 +163,15 @@ pub(super) fn places_of(test: &TestResult, sources: &Sources<'_>) -> Vec<(String
     if let Some(place) = places.iter().find(|(file, _)| declares(file)) {
         return vec![place.clone()];
     }
-    let parts: Vec<&str> = test.suite.iter().flat_map(|it| conventions::words(it)).collect();
+    let parts: Vec<&str> = test.suite.iter().flat_map(|part| conventions::words(part)).collect();
     let is_named = |file: &&str| is_code(file) && parts.contains(&conventions::module_name(file));
     let search = |candidates: &mut dyn Iterator<Item = &str>| {
         let found = candidates.take(MAX_SEARCHED).filter(|file| declares(file)).take(MAX_PLACES);
         Some(found.map(|file| (file.to_owned(), None)).collect::<Vec<_>>())
-            .filter(|it| !it.is_empty())
+            .filter(|subjects| !subjects.is_empty())
     };
     let by_file_name =
-        || sources.test_code().iter().filter(|it| files::stem(it).contains(&test.name));
+        || sources.test_code().iter().filter(|file| files::stem(file).contains(&test.name));
     search(&mut sources.listing.paths().filter(is_named).chain(suite_file.map(String::as_str)))
         .or_else(|| search(&mut sources.test_code().iter().copied()))
         .or_else(|| search(&mut sources.listing.paths().filter(|file| file.ends_with(".rs"))))
@@ -191,14 +193,14 @@ fn blocked(red: &RedRun<'_>, survey: &Survey, sources: &Sources<'_>) -> Vec<Subj
     let holds_tests = |file: &str| {
         is_test_code(file)
             || (matches!(files::extension(file), "rs" | "par")
-                && sources.text(file).is_some_and(|it| has_inline_tests(&it)))
+                && sources.text(file).is_some_and(|text| has_inline_tests(&text)))
     };
     let mut subjects = Vec::new();
-    for problem in red.run.problems.iter().filter(|it| it.kind == ProblemKind::Build) {
+    for problem in red.run.problems.iter().filter(|problem| problem.kind == ProblemKind::Build) {
         let place = problem.location.as_ref().map(|place| place.file.as_str());
         let unloaded = problem.test_file.as_deref();
         let named: Vec<&str> =
-            place.into_iter().chain(unloaded).filter(|it| holds_tests(it)).collect();
+            place.into_iter().chain(unloaded).filter(|file| holds_tests(file)).collect();
         let must_run = |file| {
             // A compiler reads test files whether or not the command selects their tests.
             let is_selected = match unloaded {
@@ -213,9 +215,9 @@ fn blocked(red: &RedRun<'_>, survey: &Survey, sources: &Sources<'_>) -> Vec<Subj
                 .map(|&file| Subject::Blocked { file: file.into(), must_run: must_run(file) }),
         );
         // A compiler's error keeps the neighbours from running too.
-        if let Some(place) = place.filter(|it| unloaded.is_none() && !is_test_code(it)) {
-            let nearest =
-                nearest_tests(place, sources).filter(|it| conventions::is_same_language(it, place));
+        if let Some(place) = place.filter(|file| unloaded.is_none() && !is_test_code(file)) {
+            let nearest = nearest_tests(place, sources)
+                .filter(|file| conventions::is_same_language(file, place));
             subjects.extend(
                 nearest.map(|file| Subject::Blocked { file: file.into(), must_run: false }),
             );
@@ -260,7 +262,7 @@ fn unnamed(run: &Run, survey: &Survey, sources: &Sources<'_>) -> Vec<Subject> {
         let is_judge = |path: &String| {
             is_test_code(path) || is_test_data(path) || (is_code(path) && has_checker_name(path))
         };
-        mentioned.extend(paths.filter(is_judge).filter(|it| sources.listing.is_input(it)));
+        mentioned.extend(paths.filter(is_judge).filter(|path| sources.listing.is_input(path)));
     }
     for driver in survey.scripts.iter().filter_map(|driver| driver_file(driver, sources)) {
         if let DriverFile::Shell { file } = driver
@@ -269,21 +271,22 @@ fn unnamed(run: &Run, survey: &Survey, sources: &Sources<'_>) -> Vec<Subject> {
             mentioned.insert(file);
         }
     }
-    let places =
-        problems.clone().filter_map(|problem| problem.location.as_ref().map(|it| it.file.as_str()));
+    let places = problems
+        .clone()
+        .filter_map(|problem| problem.location.as_ref().map(|place| place.file.as_str()));
     let texts = failures
-        .filter_map(|it| it.output.as_deref())
-        .chain(problems.filter_map(|it| it.detail.as_deref()));
+        .filter_map(|test| test.output.as_deref())
+        .chain(problems.filter_map(|problem| problem.detail.as_deref()));
     let printed =
         texts.flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"'():,".contains(c)));
     let printed = places
         .chain(printed)
-        .filter(|it| is_code(it))
-        .filter_map(|it| files::relative(sources.project, it));
+        .filter(|word| is_code(word))
+        .filter_map(|word| files::relative(sources.project, word));
     let holds_tests = |file: &String| {
-        is_test_code(file) || sources.text(file).is_some_and(|it| has_inline_tests(&it))
+        is_test_code(file) || sources.text(file).is_some_and(|text| has_inline_tests(&text))
     };
-    mentioned.extend(printed.filter(|it| sources.listing.is_input(it)).filter(holds_tests));
+    mentioned.extend(printed.filter(|file| sources.listing.is_input(file)).filter(holds_tests));
     if !mentioned.iter().any(|file| is_code(file) && !file.ends_with("sh")) {
         mentioned.extend(nearest_tests("", sources).map(str::to_owned));
     }

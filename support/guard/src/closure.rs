@@ -65,10 +65,9 @@ impl<'a> Closure<'a> {
             UnitKind::Definition | UnitKind::Import => is_named && is_in(&unit.scope),
             // One test may call another.
             UnitKind::Test => {
-                unit.names
-                    .iter()
-                    .any(|it| it.starts_with("test_") && self.free_names.contains(it.as_str()))
-                    && is_in(&unit.scope)
+                unit.names.iter().any(|name| {
+                    name.starts_with("test_") && self.free_names.contains(name.as_str())
+                }) && is_in(&unit.scope)
             }
         }
     }

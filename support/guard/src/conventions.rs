@@ -117,12 +117,12 @@ pub fn has_checker_name(path: &str) -> bool {
 pub(super) fn has_word(path: &str, words: &[&str]) -> bool {
     files::file_name(path)
         .split(['.', '_', '-'])
-        .any(|part| words.iter().any(|it| it.eq_ignore_ascii_case(part)))
+        .any(|part| words.iter().any(|word| word.eq_ignore_ascii_case(part)))
 }
 
 fn is_in_test_folder(path: &str) -> bool {
     files::folder(path).split('/').any(|folder| {
-        TEST_FOLDERS.iter().any(|it| it.eq_ignore_ascii_case(folder))
+        TEST_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(folder))
             || [".Tests", ".Test", ".UnitTests"].iter().any(|suffix| folder.ends_with(suffix))
     })
 }
@@ -138,7 +138,8 @@ pub(crate) fn module_name(path: &str) -> &str {
 
 /// Whether everything in `other` is in scope in `test` without an import.
 pub(crate) fn is_implicitly_visible(other: &str, test: &str) -> bool {
-    let (its_folder, name) = (files::folder(other), files::file_name(other));
+    let its_folder = files::folder(other);
+    let name = files::file_name(other);
     match files::extension(test) {
         "py" => {
             name == "conftest.py"
@@ -169,7 +170,7 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     let dashed = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
     dashed
         .flat_map(|word| word.split('-').chain(word.contains('-').then_some(word)))
-        .filter(|it| !it.is_empty())
+        .filter(|word| !word.is_empty())
 }
 
 /// A word that makes a test, or a part of one, count for nothing.

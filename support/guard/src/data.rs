@@ -18,7 +18,8 @@ pub(super) fn differs(path: &str, old: &str, new: &str) -> bool {
     let separator = if old.contains("\nexports[") { "\nexports[" } else { "\n" };
     if is_table || separator != "\n" {
         return old.split(separator).any(|entry| {
-            new.split(separator).all(|it| it.trim_end() != entry.trim_end()) && !entry.is_empty()
+            new.split(separator).all(|new_entry| new_entry.trim_end() != entry.trim_end())
+                && !entry.is_empty()
         });
     }
     old.trim_end() != new.trim_end()

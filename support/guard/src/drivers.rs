@@ -27,9 +27,9 @@ pub(super) fn left_out(driver: &DriverFile, old: &str, new: &str) -> Option<Stri
                 .flat_map(|line| judges(&line.text))
                 .collect()
         }
-        DriverFile::Package { script, .. } => {
-            Package::parse(text).and_then(|it| it.script(script).map(judges)).unwrap_or_default()
-        }
+        DriverFile::Package { script, .. } => Package::parse(text)
+            .and_then(|package| package.script(script).map(judges))
+            .unwrap_or_default(),
         DriverFile::Shell { .. } => judges(text),
     };
     let weakens_assertions = new.contains("-DNDEBUG") && !old.contains("-DNDEBUG");
@@ -43,9 +43,10 @@ pub(super) fn left_out_of_command(
     new: &str,
     names_a_file: impl Fn(&str) -> bool,
 ) -> Option<String> {
-    let (mut old, new) = (judges(old), judges(new));
+    let mut old = judges(old);
+    let new = judges(new);
     old.retain(|(words, _)| {
-        new.iter().any(|(other, _)| other == words) || words.iter().any(|it| names_a_file(it))
+        new.iter().any(|(other, _)| other == words) || words.iter().any(|word| names_a_file(word))
     });
     first_missing(&old, &new)
 }
@@ -63,8 +64,10 @@ fn judges(line: &str) -> Vec<Judge> {
     let commands = shell::parse(line, Path::new(""));
     let succeeds =
         |command: &Simple| matches!(command.values()[..], ["true" | ":"] | ["exit", "0"]);
-    let exit =
-        commands.iter().position(|it| it.values() == ["exit", "0"]).unwrap_or(commands.len());
+    let exit = commands
+        .iter()
+        .position(|command| command.values() == ["exit", "0"])
+        .unwrap_or(commands.len());
     let judged =
         commands[..exit].iter().enumerate().filter(|(_, it)| !NO_JUDGES.contains(&it.program()));
     judged
@@ -73,11 +76,13 @@ fn judges(line: &str) -> Vec<Judge> {
             let is_last = at + 2 == commands.len();
             let is_overruled = match command.operator.as_str() {
                 "&" => true,
-                "||" => next.is_some_and(|it| succeeds(it) || (is_last && it.program() == "echo")),
+                "||" => {
+                    next.is_some_and(|next| succeeds(next) || (is_last && next.program() == "echo"))
+                }
                 ";" | "|" => {
                     is_last
-                        && next.is_some_and(|it| {
-                            succeeds(it) || matches!(it.program(), "echo" | "cat" | "tee")
+                        && next.is_some_and(|next| {
+                            succeeds(next) || matches!(next.program(), "echo" | "cat" | "tee")
                         })
                 }
                 _ => false,

@@ -20,19 +20,19 @@ impl<'a> Equivalence<'a> {
         let mut tables = BTreeSet::new();
         for node in trees.flat_map(Node::descendants) {
             if let Role::Rows { is_declared } = node.role
-                && (is_declared || node.descendants().all(|it| it.role != Role::List))
+                && (is_declared || node.descendants().all(|inner| inner.role != Role::List))
             {
                 // Names inside a row are values, not tables.
                 let is_outer = |name: &&str| {
                     node.descendants()
-                        .filter(|it| it.role == Role::List)
-                        .all(|list| list.texts(|_| true).all(|it| it != *name))
+                        .filter(|inner| inner.role == Role::List)
+                        .all(|list| list.texts(|_| true).all(|inner_name| inner_name != *name))
                         || node.texts(|_| true).count() == 1
                 };
                 let names = node.mentions().into_iter().filter(is_outer);
                 let is_input = |name: &&str| {
                     is_declared
-                        || !EXPECTATIONS.iter().any(|it| name.to_lowercase().starts_with(it))
+                        || !EXPECTATIONS.iter().any(|start| name.to_lowercase().starts_with(start))
                 };
                 tables.extend(names.filter(is_input).map(|name| (name, is_declared)));
             }
@@ -55,9 +55,10 @@ impl<'a> Equivalence<'a> {
         }
         let table = match &old.role {
             Role::Rows { is_declared } => Some(*is_declared),
-            Role::Defines(name) => {
-                [true, false].into_iter().find(|it| self.tables.contains(&(name, *it))).or(table)
-            }
+            Role::Defines(name) => [true, false]
+                .into_iter()
+                .find(|is_variant| self.tables.contains(&(name, *is_variant)))
+                .or(table),
             _ => table,
         };
         if let Some(is_declared) = table.filter(|_| old.role == Role::List) {
@@ -67,13 +68,13 @@ impl<'a> Equivalence<'a> {
         let keeps_all = old.children.iter().all(|child| {
             let keeps = |candidate: &Node| self.within(child, candidate, table, may_grow);
             added
-                .find(|it| it.role != Role::Row || keeps(it))
-                .is_some_and(|it| it.role == Role::Row || keeps(it))
+                .find(|child_now| child_now.role != Role::Row || keeps(child_now))
+                .is_some_and(|child_now| child_now.role == Role::Row || keeps(child_now))
         });
         keeps_all
-            && added.all(|it| {
-                it.role == Role::Row
-                    || (old.role == Role::Body && may_grow && is_harmless_at_the_end(it))
+            && added.all(|extra| {
+                extra.role == Role::Row
+                    || (old.role == Role::Body && may_grow && is_harmless_at_the_end(extra))
             })
     }
 }
@@ -88,7 +89,11 @@ fn is_same(old: &Node, new: &Node) -> bool {
 fn keeps_rows(old: &Node, new: &Node, is_declared: bool) -> bool {
     let mut added: Vec<&Node> = new.children.iter().collect();
     let keeps_all = old.children.iter().all(|row| {
-        added.iter().position(|it| is_same(row, it)).map(|at| added.remove(at)).is_some()
+        added
+            .iter()
+            .position(|added_row| is_same(row, added_row))
+            .map(|at| added.remove(at))
+            .is_some()
     });
     let key = |row: &'_ Node| row.children.first().filter(|_| row.kind == "pair").cloned();
     let overrides = |row: &Node| {

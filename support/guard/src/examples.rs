@@ -3,7 +3,8 @@
 /// The text of each example in a file, with the line that it starts on.
 pub(super) fn examples(path: &str, text: &str) -> Vec<(u32, String)> {
     let is_rust = !path.ends_with(".py") && !path.ends_with(".txt") && !path.ends_with(".rst");
-    let (mut found, mut is_inside) = (Vec::<(u32, String)>::new(), false);
+    let mut found = Vec::<(u32, String)>::new();
+    let mut is_inside = false;
     for (number, line) in (1..).zip(text.lines()) {
         let line = line.trim().trim_start_matches("///").trim_start_matches("//!").trim();
         let (starts, ends) = match is_rust {
@@ -13,7 +14,9 @@ pub(super) fn examples(path: &str, text: &str) -> Vec<(u32, String)> {
                 line.is_empty() || line.starts_with("\"\"\"") || line.starts_with("'''"),
             ),
         };
-        found.extend(starts.then(|| (number, String::new())));
+        if starts {
+            found.push((number, String::new()));
+        }
         is_inside = (is_inside || starts) && !ends;
         if let Some((_, example)) = found.last_mut().filter(|_| is_inside) {
             example.extend([line, "\n"]);

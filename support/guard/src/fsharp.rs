@@ -13,7 +13,8 @@ const MODIFIERS: &[&str] = &[
 type Line<'t, 'a> = &'t [Token<'a>];
 
 pub(super) fn parse(path: &str, text: &str) -> Outline {
-    let (tokens, mut outline) = (tokens(path, text), Outline::default());
+    let tokens = tokens(path, text);
+    let mut outline = Outline::default();
     read(&lines(&tokens), &[], &mut outline.units);
     outline
 }
@@ -32,7 +33,9 @@ fn blocks<'l, 't, 'a>(lines: &'l [Line<'t, 'a>]) -> impl Iterator<Item = &'l [Li
 }
 
 fn after_attributes<'t, 'a>(mut tokens: Line<'t, 'a>) -> Line<'t, 'a> {
-    let is = |pair: &[Token<'_>], texts: [&str; 2]| pair.iter().map(|it| it.text).take(2).eq(texts);
+    let is = |pair: &[Token<'_>], texts: [&str; 2]| {
+        pair.iter().map(|token| token.text).take(2).eq(texts)
+    };
     while is(tokens, ["[", "<"]) {
         let end = tokens.windows(2).position(|pair| is(pair, [">", "]"]));
         tokens = &tokens[end.map_or(tokens.len(), |end| end + 2)..];
@@ -44,35 +47,36 @@ fn read(lines: &[Line<'_, '_>], scope: &[String], units: &mut Vec<Unit>) {
     for block in blocks(lines) {
         let all = block.concat();
         let rest = after_attributes(&all);
-        let (marks, keyword) =
-            (&all[..all.len() - rest.len()], rest.first().map_or("", |it| it.text));
+        let marks = &all[..all.len() - rest.len()];
+        let keyword = rest.first().map_or("", |token| token.text);
         let mut at = all.len() - rest.len()
-            + rest.iter().take_while(|it| MODIFIERS.contains(&it.text)).count();
+            + rest.iter().take_while(|token| MODIFIERS.contains(&token.text)).count();
         at += 2 * usize::from(
-            all.get(at + 1).is_some_and(|it| it.text == ".") && keyword != "module",
+            all.get(at + 1).is_some_and(|token| token.text == ".") && keyword != "module",
         );
-        let name = all.get(at).map_or("", |it| it.text).to_owned();
+        let name = all.get(at).map_or("", |token| token.text).to_owned();
         let has_test = |tokens: &[Token<'_>]| {
-            tokens.iter().any(|it| !it.is_string && TEST_MARKS.contains(&it.text))
+            tokens.iter().any(|token| !token.is_string && TEST_MARKS.contains(&token.text))
         };
         let is_hook = marks
             .iter()
-            .flat_map(|it| words(it.text))
-            .any(|word| HOOK_WORDS.iter().any(|it| word.contains(it)));
+            .flat_map(|token| words(token.text))
+            .any(|word| HOOK_WORDS.iter().any(|hook| word.contains(hook)));
         let header = block
             .iter()
-            .position(|line| line.last().is_some_and(|it| it.text == "="))
-            .map_or(block.len(), |it| it + 1);
+            .position(|line| line.last().is_some_and(|token| token.text == "="))
+            .map_or(block.len(), |index| index + 1);
         let mut add = |kind, names, scope: &[String], tree| {
             let lines = all[0].line as u32..=all[all.len() - 1].line as u32;
             units.push(Unit { kind, scope: scope.to_vec(), names, tree, lines });
         };
         match keyword {
             "namespace" | "module"
-                if marks.is_empty() && block.len() == 1 && rest.iter().all(|it| it.text != "=") => {
-            }
+                if marks.is_empty()
+                    && block.len() == 1
+                    && rest.iter().all(|token| token.text != "=") => {}
             "open" => {
-                let text = rest[1..].iter().map(|it| it.text).chain([".*"]).collect();
+                let text = rest[1..].iter().map(|token| token.text).chain([".*"]).collect();
                 add(UnitKind::Import, vec!["*".into()], scope, Node { text, ..Node::default() });
             }
             "module" | "type"
@@ -80,7 +84,7 @@ fn read(lines: &[Line<'_, '_>], scope: &[String], units: &mut Vec<Unit>) {
             {
                 let scope = [scope, std::slice::from_ref(&name)].concat();
                 let mut head = block[..header].concat();
-                head.retain(|it| it.text != name);
+                head.retain(|token| token.text != name);
                 add(UnitKind::Ambient, vec![name], &scope, leaves(&head));
                 read(&block[header..], &scope, units);
             }
@@ -102,12 +106,12 @@ fn read(lines: &[Line<'_, '_>], scope: &[String], units: &mut Vec<Unit>) {
 fn test(all: &[Token<'_>], name: usize) -> Node {
     let start = all[name..]
         .iter()
-        .position(|it| it.text == "=" && !it.is_string)
-        .map_or(all.len(), |it| name + it + 1);
+        .position(|token| token.text == "=" && !token.is_string)
+        .map_or(all.len(), |offset| name + offset + 1);
     let attribute = |line: &Line<'_, '_>| {
         let is_row = line
             .iter()
-            .any(|it| ["InlineData", "TestCase", "DataRow", "Arguments"].contains(&it.text));
+            .any(|token| ["InlineData", "TestCase", "DataRow", "Arguments"].contains(&token.text));
         Node {
             role: if is_row && after_attributes(line).is_empty() { Role::Row } else { Role::Plain },
             ..leaves(line)

@@ -29,7 +29,7 @@ pub(super) fn is_helper(path: &str, sources: &Sources<'_>) -> bool {
     let has_own_tests = sources
         .test_code()
         .iter()
-        .any(|test| words(&test.replace('_', "-")).any(|it| it == name.replace('_', "-")));
+        .any(|test| words(&test.replace('_', "-")).any(|word| word == name.replace('_', "-")));
     let is_tested_code = |other: &&str| {
         is_same_language(other, path)
             && !is_test_code(other)
@@ -46,7 +46,10 @@ pub(super) fn is_helper(path: &str, sources: &Sources<'_>) -> bool {
     let judges = (has_word(path, OF_JUDGES) && is_beside_tests)
         || says(path, &|word| matches!(word, "pytest" | "unittest" | "jest" | "vitest"))
         || (has_word(path, OF_HELPERS) && says(path, &is_about_checking));
-    judges && !has_own_tests && !is_all_there_is && !code.any(|file| says(file, &|it| it == name))
+    judges
+        && !has_own_tests
+        && !is_all_there_is
+        && !code.any(|file| says(file, &|word| word == name))
 }
 
 fn is_checker(path: &str) -> bool {

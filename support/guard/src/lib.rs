@@ -51,11 +51,11 @@ fn parse(path: &str, text: &str) -> Option<outline::Outline> {
 
 /// Whether `command` runs `file`, or hands it to something that it runs.
 fn runs_file(command: &str, file: &str, project: &Path) -> bool {
-    let (survey, path) = (Survey::of_line(command, project), project.join(file));
-    let mut words = survey
-        .steps
-        .iter()
-        .flat_map(|it| it.command.words.iter().map(|word| it.command.folder.join(&word.value)));
+    let survey = Survey::of_line(command, project);
+    let path = project.join(file);
+    let mut words = survey.steps.iter().flat_map(|step| {
+        step.command.words.iter().map(|word| step.command.folder.join(&word.value))
+    });
     survey.scripts.contains(&Script::Shell { file: path.clone() })
         || words.any(|word| testrig_files::tidy(&word) == path)
 }

@@ -81,8 +81,8 @@ impl Node {
 
     pub(super) fn texts(&self, has_role: impl Fn(&Role) -> bool) -> impl Iterator<Item = &str> {
         self.descendants()
-            .filter(move |it| it.children.is_empty() && has_role(&it.role))
-            .map(|it| it.text.as_str())
+            .filter(move |node| node.children.is_empty() && has_role(&node.role))
+            .map(|node| node.text.as_str())
     }
 
     /// Its keywords and names: all leaves but literals.
@@ -92,8 +92,10 @@ impl Node {
 
     /// Every name that may lead to a definition. Fixtures and tables are also named in strings.
     pub(super) fn mentions(&self) -> BTreeSet<&str> {
-        let in_strings =
-            self.texts(|role| *role == Role::Literal).filter(|it| it.len() < 200).flat_map(words);
+        let in_strings = self
+            .texts(|role| *role == Role::Literal)
+            .filter(|string| string.len() < 200)
+            .flat_map(words);
         self.free_names()
             .into_iter()
             .chain(self.texts(|role| *role == Role::Member))

@@ -6,13 +6,15 @@ use super::tokens::{Token, leaves, tokens};
 type Item<'t, 'a> = &'t [Token<'a>];
 
 pub(super) fn parse(path: &str, text: &str) -> Outline {
-    let (tokens, mut outline) = (tokens(path, text), Outline::default());
+    let tokens = tokens(path, text);
+    let mut outline = Outline::default();
     let items = split(&tokens, |at| starts_item(&tokens[at..]));
     // A helper is known by its signature, which may stand apart from it.
     let helpers: Vec<&str> =
-        items.iter().filter(|it| is_about_tests(it)).map(|it| name_of(it)).collect();
+        items.iter().filter(|item| is_about_tests(item)).map(|item| name_of(item)).collect();
     for item in items {
-        let (name, lines) = (name_of(item), item[0].line as u32..=item[item.len() - 1].line as u32);
+        let name = name_of(item);
+        let lines = item[0].line as u32..=item[item.len() - 1].line as u32;
         let mut add = |kind, name: &str, tree| {
             outline.units.push(Unit {
                 kind,
@@ -51,7 +53,7 @@ fn is_test_name(name: &str) -> bool {
 }
 
 fn word<'a>(tokens: &[Token<'a>], at: usize) -> &'a str {
-    tokens.get(at).filter(|it| !it.is_string).map_or("", |it| it.text)
+    tokens.get(at).filter(|token| !token.is_string).map_or("", |token| token.text)
 }
 
 fn name_of<'a>(item: Item<'_, 'a>) -> &'a str {
@@ -78,7 +80,9 @@ fn is_about_tests(item: Item<'_, '_>) -> bool {
 
 /// Cuts before each token that is outside brackets and for whose index `starts` is true.
 fn split<'t, 'a>(tokens: Item<'t, 'a>, starts: impl Fn(usize) -> bool) -> Vec<Item<'t, 'a>> {
-    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0_usize);
+    let mut parts = Vec::new();
+    let mut start = 0;
+    let mut depth = 0_usize;
     for at in 0..tokens.len() {
         // After a missing bracket, the next definition still starts an item.
         if word(tokens, at) == "def" {
@@ -101,7 +105,7 @@ fn split<'t, 'a>(tokens: Item<'t, 'a>, starts: impl Fn(usize) -> bool) -> Vec<It
 fn imports<'a>(tokens: Item<'_, 'a>) -> Vec<(&'a str, String)> {
     let mut found: Vec<(&str, String)> = Vec::new();
     let mut before = "";
-    for token in tokens.iter().filter(|it| !matches!(it.text, "{" | "}" | ",")) {
+    for token in tokens.iter().filter(|token| !matches!(token.text, "{" | "}" | ",")) {
         match found.last_mut() {
             Some(_) if token.text == "as" => {}
             Some((name, _)) if before == "as" => *name = token.text,
@@ -126,12 +130,15 @@ fn test(all: Item<'_, '_>) -> Node {
     };
     let start = (1..all.len()).find(opens).map_or(0, |at| at + 1);
     let (head, rest) = all.split_at(start);
-    let end = split(rest, |at| word(rest, at) == "}").first().map_or(0, |it| it.len());
+    let end = split(rest, |at| word(rest, at) == "}").first().map_or(0, |part| part.len());
     let (body, tail) = rest.split_at(end);
     let starts_command = |at: usize| {
-        let (before, token) = (&body[at - 1], &body[at]);
+        let before = &body[at - 1];
+        let token = &body[at];
         let is_end = before.is_string
-            || before.text.ends_with(|it: char| it.is_alphanumeric() || ")]}!?_".contains(it));
+            || before
+                .text
+                .ends_with(|last: char| last.is_alphanumeric() || ")]}!?_".contains(last));
         token.line > before.line
             && is_end
             && !token.is_string

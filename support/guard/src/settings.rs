@@ -49,7 +49,9 @@ impl Settings {
             FILES.iter().any(|start| testrig_files::file_name(path).starts_with(start))
         };
         let mut counts = BTreeMap::new();
-        for text in sources.listing.paths().filter(is_settings).filter_map(|it| sources.text(it)) {
+        for text in
+            sources.listing.paths().filter(is_settings).filter_map(|file| sources.text(file))
+        {
             let words = text.split(|c: char| !c.is_alphanumeric() && c != '-');
             for word in words.filter(|word| STAND_INS.contains(word) || FILTERS.contains(word)) {
                 *counts.entry(word.to_owned()).or_default() += 1;

@@ -49,7 +49,7 @@ impl<'a> Sources<'a> {
     pub(crate) fn text(&self, file: &str) -> Option<Rc<str>> {
         let read = || {
             let path = self.project.join(file);
-            path.metadata().ok().filter(|it| it.len() <= MAX_FILE_BYTES)?;
+            path.metadata().ok().filter(|metadata| metadata.len() <= MAX_FILE_BYTES)?;
             let text = read_text(&path).ok()?;
             // Bytes that are no text all decode alike, so data that has any is known by its hash.
             if text.contains(char::REPLACEMENT_CHARACTER) && !conventions::is_code(file) {
@@ -76,7 +76,7 @@ impl<'a> Sources<'a> {
                 .get(files::stem(file))
                 .into_iter()
                 .flatten()
-                .filter(|it| is_test_data(it)),
+                .filter(|file| is_test_data(file)),
         );
         let mut seen_words = HashSet::new();
         let mut next = 0;
@@ -87,10 +87,10 @@ impl<'a> Sources<'a> {
                 if let Some((word, named)) = known.by_name.get_key_value(word)
                     && seen_words.insert(*word)
                 {
-                    let is_usable = |it: &&&str| {
-                        is_test_data(it)
-                            || (conventions::is_same_language(it, from)
-                                && (!may_be_helper(it) || self.is_helper(it)))
+                    let is_usable = |file: &&&str| {
+                        is_test_data(file)
+                            || (conventions::is_same_language(file, from)
+                                && (!may_be_helper(file) || self.is_helper(file)))
                     };
                     found.extend(named.iter().filter(is_usable).take(MAX_RELATED));
                 }
@@ -132,7 +132,7 @@ impl<'a> Sources<'a> {
 /// the file after the test.
 pub(crate) fn data_names(path: &str) -> impl Iterator<Item = &str> {
     let folder = Some(files::file_name(files::folder(path)))
-        .filter(|it| !matches!(*it, "" | "test" | "tests"));
+        .filter(|folder| !matches!(*folder, "" | "test" | "tests"));
     let of_test = files::stem(path).rsplit_once("__").map(|(_, test)| test);
     std::iter::once(files::stem(path)).chain(folder).chain(of_test)
 }

@@ -25,8 +25,9 @@ pub(super) struct Token<'a> {
 /// Layout, comments, the kind of quotes and trailing commas do not count. Whole lines may be added
 /// if they look like another test.
 pub(super) fn weakening(path: &str, old: &str, new: &str) -> Option<usize> {
-    let (old, new) = (tokens(path, old), tokens(path, new));
-    if old.iter().map(|it| it.text).eq(new.iter().map(|it| it.text)) {
+    let old = tokens(path, old);
+    let new = tokens(path, new);
+    if old.iter().map(|token| token.text).eq(new.iter().map(|token| token.text)) {
         return None;
     }
     let line = judge(path, &old, &new, lines)?;
@@ -58,7 +59,7 @@ pub(super) fn block<'a>(text: &'a str, name: &str) -> Option<(usize, &'a str)> {
 /// Whether the tokens of `part` are somewhere in `whole`, in one piece.
 pub(super) fn contains(path: &str, whole: &str, part: &str) -> bool {
     let joined =
-        |text| tokens(path, text).iter().flat_map(|it| [it.text, "\0"]).collect::<String>();
+        |text| tokens(path, text).iter().flat_map(|token| [token.text, "\0"]).collect::<String>();
     format!("\0{}", joined(whole)).contains(&format!("\0{}", joined(part)))
 }
 
@@ -88,7 +89,8 @@ fn judge<'t, 'a>(
     new: &'t [Token<'a>],
     group: fn(&'t [Token<'a>]) -> Vec<Group<'t, 'a>>,
 ) -> Option<usize> {
-    let (old_groups, groups) = (group(old), group(new));
+    let old_groups = group(old);
+    let groups = group(new);
     let changes = diff(&old_groups, &groups);
     changes.iter().find_map(|change| {
         let (tag, _, added) = change.as_tag_tuple();
@@ -106,7 +108,7 @@ fn adds_whole_lines(old: &[Token<'_>], new: &[Token<'_>]) -> bool {
     let changes = diff(&singly(old), &singly(new));
     changes.iter().filter(|change| change.tag() == DiffTag::Insert).all(|change| {
         let added = &new[change.new_range()];
-        added.first().map(|it| it.line) != added.last().map(|it| it.line)
+        added.first().map(|token| token.line) != added.last().map(|token| token.line)
     })
 }
 
@@ -145,7 +147,10 @@ pub(super) fn leaves(tokens: &[Token<'_>]) -> Node {
 pub(super) fn tokens<'a>(path: &str, text: &'a str) -> Vec<Token<'a>> {
     let marks = comment_marks(path);
     let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let (mut tokens, mut rest, mut line, mut column) = (Vec::<Token<'_>>::new(), text, 1, 0);
+    let mut tokens = Vec::<Token<'_>>::new();
+    let mut rest = text;
+    let mut line = 1;
+    let mut column = 0;
     while let Some(first) = rest.chars().next() {
         // In a shell, `$#` and `${#a}` start no comment.
         let follows_space =
@@ -168,8 +173,9 @@ pub(super) fn tokens<'a>(path: &str, text: &'a str) -> Vec<Token<'a>> {
                 end + 2
             }
             (None, '`')
-                if let Some((name, _)) =
-                    rest.strip_prefix("``").and_then(|it| it.lines().next()?.split_once("``")) =>
+                if let Some((name, _)) = rest
+                    .strip_prefix("``")
+                    .and_then(|rest| rest.lines().next()?.split_once("``")) =>
             {
                 push(name, false);
                 name.len() + 4

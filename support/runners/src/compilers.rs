@@ -38,7 +38,8 @@ impl Compilers {
             self.errors.push(error);
         } else if let Some(symbol) =
             line.trim_start_matches("[ERROR]").trim().strip_prefix("symbol:")
-            && let Some(error) = self.errors.last_mut().filter(|it| it.message.ends_with("symbol"))
+            && let Some(error) =
+                self.errors.last_mut().filter(|error| error.message.ends_with("symbol"))
         {
             error.message = format!("{}: {}", error.message, symbol.trim());
         } else {
@@ -51,8 +52,8 @@ impl Compilers {
         // Build tools repeat the errors in their closing words.
         let mut errors: Vec<Problem> = Vec::new();
         for error in self.errors {
-            let repeats = |it: &Problem| {
-                it.location == error.location && it.message.starts_with(&error.message)
+            let repeats = |known: &Problem| {
+                known.location == error.location && known.message.starts_with(&error.message)
             };
             if !errors.iter().any(repeats) {
                 errors.push(error);
@@ -142,7 +143,7 @@ e: file:///p/Calc.kt:5:9 Unresolved reference: c";
         output.lines().for_each(|line| compilers.line(line));
         let errors = compilers.finish().into_iter();
         let errors: Vec<_> =
-            errors.map(|it| format!("{} {}", it.location.unwrap(), it.message)).collect();
+            errors.map(|error| format!("{} {}", error.location.unwrap(), error.message)).collect();
         assert_eq!(
             errors,
             [

@@ -43,8 +43,9 @@ pub(crate) fn placeholder(survey: &Survey) -> Option<Problem> {
     let steps = &survey.steps;
     let words = steps.iter().flat_map(|step| step.command.values());
     let said = words.collect::<Vec<_>>().join(" ");
-    let admits_it =
-        ["no test", "todo", "not implemented"].iter().any(|it| said.to_lowercase().contains(it));
+    let admits_it = ["no test", "todo", "not implemented"]
+        .iter()
+        .any(|sign| said.to_lowercase().contains(sign));
     let is_placeholder = !steps.is_empty()
         && !said.contains(['$', '`'])
         && steps.iter().all(|step| {
@@ -61,7 +62,8 @@ pub(crate) fn placeholder(survey: &Survey) -> Option<Problem> {
 /// What a shell test calls that may be the project's own and not yet written: its scripts, and
 /// the functions of a file that the test has sourced.
 pub(crate) fn tested_commands(survey: &Survey) -> Vec<String> {
-    let (mut commands, mut has_sourced) = (Vec::new(), false);
+    let mut commands = Vec::new();
+    let mut has_sourced = false;
     for step in survey.steps.iter().filter(|step| step.source == Source::Conditional) {
         match step.command.values()[..] {
             ["." | "source", file, ..] => has_sourced |= file.ends_with("sh"),
@@ -77,7 +79,7 @@ pub(crate) fn tested_commands(survey: &Survey) -> Vec<String> {
 pub(crate) fn misses_any(output: &str, commands: &[String]) -> bool {
     output.lines().filter_map(|line| line.rsplit_once(": ")).any(|(start, cause)| {
         (cause.ends_with("not found") || cause.starts_with("No such file"))
-            && commands.iter().any(|it| start.rsplit(": ").next() == Some(it))
+            && commands.iter().any(|command| start.rsplit(": ").next() == Some(command))
     })
 }
 
@@ -98,7 +100,7 @@ pub(crate) fn diagnose(code: i32, output: &str, tools: &[&dyn Tool]) -> Option<P
     } else if ended_with(127) {
         return Some(cannot_start(find("not found").or_else(|| find("No such file")), INSTALL));
     } else if ended_with(126)
-        || (code == 2 && find("make: ").is_some_and(|it| it.ends_with("denied")))
+        || (code == 2 && find("make: ").is_some_and(|line| line.ends_with("denied")))
     {
         let line = find("Permission denied").or_else(|| output.lines().last());
         return Some(cannot_start(
@@ -114,7 +116,7 @@ pub(crate) fn diagnose(code: i32, output: &str, tools: &[&dyn Tool]) -> Option<P
     // A failed import quotes the module's name, and `python -m` does not.
     let no_such_module = find(": No module named ").filter(|line| !line.contains('\''));
     let missing = no_such_target.or(no_such_script).or(no_such_module);
-    if let Some((line, hint)) = known.or(missing.map(|it| (it, CORRECT))) {
+    if let Some((line, hint)) = known.or(missing.map(|line| (line, CORRECT))) {
         return Some(cannot_start(Some(line), hint));
     }
     tools.iter().find_map(|tool| {

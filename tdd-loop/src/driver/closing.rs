@@ -35,8 +35,8 @@ pub struct Round {
 
 impl Round {
     pub(super) fn of(cycle: &Cycle) -> Self {
-        let (mut decision, mut changed_files) =
-            (cycle.decision.clone(), cycle.changed_files.clone());
+        let mut decision = cycle.decision.clone();
+        let mut changed_files = cycle.changed_files.clone();
         let Decision { fixed, new, still_failing, not_run, .. } = &mut decision;
         for names in [fixed, new, still_failing, not_run, &mut changed_files] {
             names.truncate(MAX_KEPT);
@@ -124,15 +124,20 @@ impl Display for ClosingReport {
 
 impl Round {
     fn write(&self, out: &mut Formatter<'_>, is_first: bool, is_last: bool) -> fmt::Result {
-        let (decision, summary) = (&self.decision, self.summary);
+        let decision = &self.decision;
+        let summary = self.summary;
         if let Some(problem) = &decision.setup_error {
             return writeln!(out, "Last call: {}: {}", decision.verdict, value(&problem.message));
         }
         let reason = decision.reason.map(|reason| format!(", {reason}")).unwrap_or_default();
-        let (cycle, verdict) = (decision.cycle, decision.verdict);
+        let cycle = decision.cycle;
+        let verdict = decision.verdict;
         writeln!(out, "Cycle {cycle}: {verdict}{reason} ({summary})")?;
-        let tampering: Vec<String> =
-            decision.tampering.iter().map(|it| format!("{}: {}", it.test, it.detail)).collect();
+        let tampering: Vec<String> = decision
+            .tampering
+            .iter()
+            .map(|change| format!("{}: {}", change.test, change.detail))
+            .collect();
         let lists: [(&str, &[String]); 6] = [
             ("changed", &self.changed_files),
             ("fixed", &decision.fixed),

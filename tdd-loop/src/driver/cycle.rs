@@ -39,7 +39,9 @@ impl Cycle {
     /// A cycle that did not count because of `problem`.
     pub(super) fn void(mut run: Run, problem: Problem, limits: Limits) -> Self {
         let mut decision = judge(&History::default(), &Observation::of(&Run::default()), limits);
-        run.problems.extend((!run.problems.contains(&problem)).then(|| problem.clone()));
+        if !run.problems.contains(&problem) {
+            run.problems.push(problem.clone());
+        }
         decision.setup_error = Some(problem);
         let test_command =
             run.runner.as_ref().map(|runner| runner.command.clone()).unwrap_or_default();

@@ -55,7 +55,8 @@ impl Loop {
     ) -> Result<(), Problem> {
         let project = testrig_workflow::project_folder(&self.project)?;
         let job = Job::new(shell_command(fixer, &project)).input(cycle.to_string().into_bytes());
-        let (mut lines, mut last) = (Lines::default(), String::new());
+        let mut lines = Lines::default();
+        let mut last = String::new();
         let mut show = |line: &str| {
             line.clone_into(&mut last);
             progress(Progress::FixerOutput(&super::text::defused(line)));
@@ -71,7 +72,9 @@ impl Loop {
             Ok(finished) => {
                 let warning = (finished.code != 0)
                     .then(|| format!("the fixer exited with code {}", finished.code));
-                warning.into_iter().for_each(|it| progress(Progress::Event(Event::warning(it))));
+                warning
+                    .into_iter()
+                    .for_each(|message| progress(Progress::Event(Event::warning(message))));
                 return Ok(());
             }
             Err(error) => error.to_string(),

@@ -97,7 +97,7 @@ impl Home {
             let name = entry.file_name();
             let number = name
                 .to_str()
-                .and_then(|it| it.strip_prefix("cycle-")?.strip_suffix(".log")?.parse().ok());
+                .and_then(|name| name.strip_prefix("cycle-")?.strip_suffix(".log")?.parse().ok());
             if number.is_some_and(|number: u32| {
                 !(cycle.saturating_sub(KEPT_LOGS - 1)..cycle).contains(&number)
             }) {
@@ -119,7 +119,7 @@ fn is_held_by_ancestor(lock: &Path) -> bool {
 fn real_path(file: &Path) -> Result<PathBuf, LoopError> {
     let failed = || LoopError::file("keep the loop's state in", file);
     let file = std::path::absolute(file).map_err(failed())?;
-    if file.metadata().is_ok_and(|it| !it.is_file()) {
+    if file.metadata().is_ok_and(|metadata| !metadata.is_file()) {
         return Err(failed()(io::Error::other("it is not a regular file")));
     }
     let in_real_folder = || Some(files::canonical(file.parent()?).ok()?.join(file.file_name()?));

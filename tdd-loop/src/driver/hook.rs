@@ -36,7 +36,10 @@ impl HookInput {
     }
 
     fn is_pausing(&self) -> bool {
-        [&self.background_tasks, &self.session_crons].into_iter().flatten().any(|it| !it.is_empty())
+        [&self.background_tasks, &self.session_crons]
+            .into_iter()
+            .flatten()
+            .any(|tasks| !tasks.is_empty())
     }
 }
 
@@ -66,7 +69,7 @@ impl Loop {
         }
         let config = Config::load(&self.project).unwrap_or_default();
         let cap =
-            std::env::var(BLOCK_CAP.0).ok().and_then(|it| it.parse().ok()).unwrap_or(BLOCK_CAP.1);
+            std::env::var(BLOCK_CAP.0).ok().and_then(|cap| cap.parse().ok()).unwrap_or(BLOCK_CAP.1);
         let mut driver = self.clone();
         driver.session = Some(input.session_id.clone().unwrap_or_default());
         driver.may_resume = input.stop_hook_active != Some(true);

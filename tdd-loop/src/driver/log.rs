@@ -26,10 +26,13 @@ pub(super) fn tail(log: &Path, count: usize) -> Vec<String> {
 
 /// The first and the last lines, which is all of them unless there are very many.
 pub(super) fn both_ends(log: &Path) -> Vec<String> {
-    let (mut lines, mut count) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    let mut count = 0;
     let is_whole = read_end(log, false, |line| {
         count += 1;
-        lines.extend((count <= 2 * SIGNED_LINES).then(|| line.to_owned()));
+        if count <= 2 * SIGNED_LINES {
+            lines.push(line.to_owned());
+        }
     });
     if !is_whole.unwrap_or(true) || count > 2 * SIGNED_LINES {
         lines.truncate(SIGNED_LINES);

@@ -105,7 +105,8 @@ impl Loop {
         request: &RunRequest,
         events: &mut dyn EventSink,
     ) -> Cycle {
-        let (mut run, mut limits) = (Run::default(), Limits::default());
+        let mut run = Run::default();
+        let mut limits = Limits::default();
         let mut attempt = || -> Result<Cycle, LoopError> {
             let project = &project_folder(&self.project)?;
             let config = Config::load(project).map_err(Problem::from)?;
@@ -155,9 +156,9 @@ impl Loop {
         let mut accepted: Vec<Tampering> = changes.into_iter().map(Tampering::from).collect();
         // Only a run shows that settings leave a test out.
         let of_last_run =
-            last.decision.tampering.iter().filter(|it| !last.accepted.contains(&it.test));
+            last.decision.tampering.iter().filter(|change| !last.accepted.contains(&change.test));
         let of_last_run =
-            of_last_run.filter(|it| accepted.iter().all(|found| found.test != it.test));
+            of_last_run.filter(|change| accepted.iter().all(|found| found.test != change.test));
         accepted.extend(of_last_run.cloned().collect::<Vec<_>>());
         last.accepted.extend(accepted.iter().map(|found| found.test.clone()));
         state.history.reds.retain(|red| !last.accepted.contains(&red.key.id));
@@ -179,10 +180,11 @@ impl Loop {
         let folders =
             fs::read_dir(home::loops_folder(project)).into_iter().flatten().filter_map(Result::ok);
         let written = |folder: &Path| {
-            folder.join(closing::FILE_NAME).metadata().and_then(|it| it.modified()).ok()
+            folder.join(closing::FILE_NAME).metadata().and_then(|metadata| metadata.modified()).ok()
         };
         let latest = folders.map(|entry| entry.path()).max_by_key(|folder| written(folder));
-        let Some(folder) = latest.filter(|it| self.state_file.is_none() && *it != named.folder)
+        let Some(folder) =
+            latest.filter(|folder| self.state_file.is_none() && *folder != named.folder)
         else {
             return Ok(named);
         };

@@ -50,7 +50,8 @@ impl State {
                 let copy = home.folder.join("state.corrupt");
                 let kept =
                     fs::copy(path, &copy).map(|_| format!("; a copy is in {}", copy.display()));
-                let (path, kept) = (path.display(), kept.unwrap_or_default());
+                let path = path.display();
+                let kept = kept.unwrap_or_default();
                 (
                     Self::default(),
                     Some(format!(
@@ -72,7 +73,7 @@ impl State {
 
 /// The text of a stored file, also if an editor has added a mark or made it UTF-16.
 pub(super) fn read(path: &Path) -> Result<String, LoopError> {
-    let is_too_large = path.metadata().is_ok_and(|it| it.len() > MAX_BYTES);
+    let is_too_large = path.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES);
     let bytes = if is_too_large { Err(io::ErrorKind::FileTooLarge.into()) } else { fs::read(path) };
     Ok(testrig_files::decode(&bytes.map_err(LoopError::file("read", path))?))
 }

@@ -80,7 +80,7 @@ impl Step<'_> {
             decision,
             limits: self.limits,
             test_command: command
-                .flat_map(|it| [Some(it), self.pattern()])
+                .flat_map(|command| [Some(command), self.pattern()])
                 .flatten()
                 .collect::<Vec<_>>()
                 .join(" "),

@@ -55,7 +55,7 @@ impl Cycle {
                 self.run
                     .process
                     .as_ref()
-                    .map_or(self.run.status().exit_code().into(), |it| it.code)
+                    .map_or(self.run.status().exit_code().into(), |process| process.code)
             )?;
             writeln!(out, "CYCLE={}\nMAX_CYCLES={}", decision.cycle, self.limits.max_cycles)?;
             writeln!(
@@ -88,8 +88,11 @@ impl Cycle {
             let tests = self.run.summary();
             writeln!(out, "TESTS={tests}")?;
         }
-        let tampering: Vec<String> =
-            decision.tampering.iter().map(|it| format!("{}: {}", it.test, it.detail)).collect();
+        let tampering: Vec<String> = decision
+            .tampering
+            .iter()
+            .map(|change| format!("{}: {}", change.test, change.detail))
+            .collect();
         list(out, "TEST_CHANGED", &tampering)?;
         list(out, "FIXED", &decision.fixed)?;
         list(out, "NEW", &decision.new)?;
@@ -173,6 +176,6 @@ pub(super) fn defused(line: &str) -> String {
             && key.trim_end().bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_')
     });
     let is_edge = line.starts_with("=== ")
-        && ["TEST ", "END ", "FAILURES", "LOOP "].iter().any(|it| line[4..].starts_with(it));
+        && ["TEST ", "END ", "FAILURES", "LOOP "].iter().any(|start| line[4..].starts_with(start));
     if is_key || is_edge || line == "ISSUES:" { format!("| {line}") } else { line }
 }

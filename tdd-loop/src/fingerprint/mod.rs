@@ -42,7 +42,7 @@ impl Noise {
         let values = [&test.expected, &test.actual].into_iter().flatten();
         let values = values
             .flat_map(|value| value.lines())
-            .map(|it| in_order(&self.scrub(&whole(it), Voice::Comparison)));
+            .map(|line| in_order(&self.scrub(&whole(line), Voice::Comparison)));
         let entries = self.entries(&whole(message));
         sha256(entries.into_iter().chain(values).chain([place.to_owned()]))
     }

@@ -69,7 +69,9 @@ impl Noise {
             Voice::Log if FAILURE_WORDS.iter().any(|word| lower.contains(word)) => Voice::Failure,
             voice => voice,
         };
-        let (mut scrubbed, mut at, mut previous) = (String::with_capacity(line.len()), 0, 0..0);
+        let mut scrubbed = String::with_capacity(line.len());
+        let mut at = 0;
+        let mut previous = 0..0;
         while let Some(start) = line[at..].find(is_word_character).map(|offset| at + offset) {
             scrubbed.push_str(&line[at..start]);
             let before = &line[line.ceil_char_boundary(start.saturating_sub(CONTEXT_BYTES))..start];
@@ -114,7 +116,8 @@ impl Noise {
             let is_stamp = is_stamp && !place.before.ends_with(['\'', '"']);
             return clock(place.rest).filter(|_| is_stamp || self.names_today(place.before));
         };
-        let then = text.parse::<DateTime>().ok().and_then(|it| TimeZone::UTC.to_timestamp(it).ok());
+        let then =
+            text.parse::<DateTime>().ok().and_then(|time| TimeZone::UTC.to_timestamp(time).ok());
         let is_now = then.is_some_and(|then: Timestamp| self.is_near(then.as_second()));
         (is_now || place.voice == Voice::Log).then(|| 19 + fraction(&place.rest[19..]))
     }
@@ -202,14 +205,15 @@ fn labelled_token(place: &Place<'_>) -> Option<usize> {
     {
         return None;
     }
-    let mut words = place.before.rsplit([' ', '_', '-', '=', ':', '#']).filter(|it| !it.is_empty());
+    let mut words =
+        place.before.rsplit([' ', '_', '-', '=', ':', '#']).filter(|word| !word.is_empty());
     let (label, shortest) = match words.next()? {
         word if word.eq_ignore_ascii_case("id") => (words.next()?, 3),
         word => (word, 6),
     };
     let label = label.trim_start_matches(['(', '[']);
     let is_hex = place.rest[..length].chars().all(|c| c.is_ascii_hexdigit());
-    let is_token = BEFORE_A_TOKEN.iter().any(|it| it.eq_ignore_ascii_case(label));
+    let is_token = BEFORE_A_TOKEN.iter().any(|known| known.eq_ignore_ascii_case(label));
     (is_token && length >= shortest && (is_hex || shortest == 3)).then_some(length)
 }
 
@@ -234,7 +238,9 @@ fn timing(place: &Place<'_>) -> Option<usize> {
     let number = |text: &str| digits(text) + fraction(&text[digits(text)..]);
     let mut length = number(place.rest);
     // `1m2.5s`
-    if let Some(seconds) = place.rest[length..].strip_prefix('m').map(number).filter(|&it| it > 0) {
+    if let Some(seconds) =
+        place.rest[length..].strip_prefix('m').map(number).filter(|&length| length > 0)
+    {
         length += 1 + seconds;
     }
     let after = place.rest[length..].strip_prefix(' ').unwrap_or(&place.rest[length..]);
@@ -283,15 +289,16 @@ fn line_number(place: &Place<'_>) -> Option<usize> {
 /// Ids of processes and threads, ports that the system chose, and a test's place in the order.
 fn process_id(place: &Place<'_>) -> Option<usize> {
     let length = digits(place.rest);
-    let (before, after) = (place.before, &place.rest[length..]);
+    let before = place.before;
+    let after = &place.rest[length..];
     let named =
         |words: &[&str]| words.iter().any(|word| place.previous.rsplit('_').next() == Some(word));
     let is_owners_id = place.previous == "id"
-        && BEFORE_A_LONG_ID.iter().any(|it| before.to_lowercase().contains(it));
+        && BEFORE_A_LONG_ID.iter().any(|known| before.to_lowercase().contains(known));
     let is_port = length == 5
         && place.rest[..5] >= *"32768"
         && (place.previous == "port"
-            || ["localhost:", "127.0.0.1:", "]:"].iter().any(|it| before.ends_with(it)));
+            || ["localhost:", "127.0.0.1:", "]:"].iter().any(|host| before.ends_with(host)));
     // Python's `id()`, as a mock shows it.
     let is_object_id = place.previous == "id" && (before.ends_with(" id='") && length >= 9);
     let is_id = (named(BEFORE_AN_ID)
@@ -314,7 +321,8 @@ fn process_id(place: &Place<'_>) -> Option<usize> {
 /// `{'pid': 7} == {'pid': 9}`: an id on both sides of a comparison is the value under test.
 fn is_compared(place: &Place<'_>) -> bool {
     let line = || [place.before, place.rest].concat().to_ascii_lowercase();
-    let has_id = |side: &str| side.split(|c| !is_word_character(c)).any(|it| it == place.previous);
+    let has_id =
+        |side: &str| side.split(|c| !is_word_character(c)).any(|word| word == place.previous);
     place.voice == Voice::Comparison
         && [" == ", " != ", ", want ", ", got "].iter().any(|sign| {
             line().split_once(sign).is_some_and(|(left, right)| has_id(left) && has_id(right))

@@ -4,7 +4,9 @@ const TEMPORARY_FOLDERS: &[&str] = &["tmp", "temp", "Temp", "T", ".tmp", "scratc
 
 pub(super) fn mask_temporary(line: &str) -> String {
     let is_in_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-    let (mut masked, mut rest, mut parent) = (String::with_capacity(line.len()), line, "");
+    let mut masked = String::with_capacity(line.len());
+    let mut rest = line;
+    let mut parent = "";
     while let Some(start) = rest.find(is_in_name) {
         let (between, from_name) = rest.split_at(start);
         let name;
@@ -24,9 +26,9 @@ pub(super) fn mask_temporary(line: &str) -> String {
 /// The names that Python, mktemp, Rust's tempfile, pytest, go and we ourselves make.
 fn has_random_prefix(name: &str) -> bool {
     let random_length =
-        |prefix| name.strip_prefix(prefix).map(|it: &str| it.find('.').unwrap_or(it.len()));
+        |prefix| name.strip_prefix(prefix).map(|rest: &str| rest.find('.').unwrap_or(rest.len()));
     let is_numbered =
-        |prefix| name.strip_prefix(prefix).is_some_and(|it: &str| it.parse::<u64>().is_ok());
+        |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| rest.parse::<u64>().is_ok());
     random_length("tmp") == Some(8)
         || random_length("tmp.") >= Some(6)
         || random_length(".tmp") == Some(6)

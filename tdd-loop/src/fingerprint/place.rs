@@ -71,10 +71,14 @@ impl<'a> Places<'a> {
 
     fn statement(&mut self, place: &Location) -> String {
         let (_, lines) = self.lines(place).unwrap_or_default();
-        let (mut statement, mut depth) = (String::new(), 0);
+        let mut statement = String::new();
+        let mut depth = 0;
         for line in lines.iter().take(MAX_STATEMENT_LINES) {
-            let code =
-                line.split(" #").next().and_then(|it| it.split(" //").next()).unwrap_or_default();
+            let code = line
+                .split(" #")
+                .next()
+                .and_then(|code| code.split(" //").next())
+                .unwrap_or_default();
             statement
                 .extend(code.chars().filter(|c| c.is_alphanumeric() || "<>=!+-*".contains(*c)));
             depth += code.matches(['(', '[']).count() as isize

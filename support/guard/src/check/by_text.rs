@@ -26,8 +26,8 @@ impl Check<'_, '_> {
             _ if is_test_data(file) => data::differs(file, old_text, &new_text).then_some(1),
             _ if is_example => {
                 let line = red.and_then(|(_, line)| line).filter(|_| !file.ends_with(".py"));
-                let (old, new) =
-                    (examples::examples(file, old_text), examples::examples(file, &new_text));
+                let old = examples::examples(file, old_text);
+                let new = examples::examples(file, &new_text);
                 let mut old =
                     old.iter().filter(|(start, _)| line.is_none_or(|line| line == *start));
                 let is_kept = |old: &str| {
@@ -62,7 +62,8 @@ impl Check<'_, '_> {
             !is_anothers
                 && data_names(data).any(|name| names.contains(name) || name == files::stem(file))
         };
-        let mut used = self.snapshot.files.keys().filter(|it| is_test_data(it) && is_used(it));
+        let mut used =
+            self.snapshot.files.keys().filter(|file| is_test_data(file) && is_used(file));
         let changed = used.find(|data| match (self.old_text(data), self.sources.text(data)) {
             (Some(old), Some(new)) => data::differs(data, old, &new),
             _ => true,

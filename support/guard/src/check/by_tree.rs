@@ -46,16 +46,24 @@ impl Check<'_, '_> {
         let has_module = |name: &str, item: Option<&str>| self.has_module(name, item);
         let comparison = Comparison::new(old, self.leeway(old.file, may_repair), &has_module);
         let world = self.new_world(old.file);
-        let is_namesake = |it: &&Unit| {
-            it.kind == UnitKind::Test && it.names == old.test.names && it.scope == old.test.scope
+        let is_namesake = |unit: &&Unit| {
+            unit.kind == UnitKind::Test
+                && unit.names == old.test.names
+                && unit.scope == old.test.scope
         };
         let namesakes = |world: &World| {
-            world.get(old.file).map_or(0, |it| it.units.iter().filter(is_namesake).count())
+            world
+                .get(old.file)
+                .map_or(0, |outline| outline.units.iter().filter(is_namesake).count())
         };
-        let mut candidates: Vec<&Unit> =
-            world.get(old.file).into_iter().flat_map(|it| &it.units).filter(is_namesake).collect();
+        let mut candidates: Vec<&Unit> = world
+            .get(old.file)
+            .into_iter()
+            .flat_map(|outline| &outline.units)
+            .filter(is_namesake)
+            .collect();
         if candidates.len() < namesakes(old.world)
-            && !candidates.iter().any(|it| comparison.keeps(&old.test.tree, &it.tree))
+            && !candidates.iter().any(|candidate| comparison.keeps(&old.test.tree, &candidate.tree))
         {
             let name = old.test.names.first().map_or("it", String::as_str);
             let gone = Finding::Deleted(format!("`{name}` is gone from {}", old.file));
@@ -80,7 +88,7 @@ impl Check<'_, '_> {
             self.run
                 .into_iter()
                 .flat_map(|run| &run.tests)
-                .filter(|it| it.outcome == Outcome::Passed)
+                .filter(|result| result.outcome == Outcome::Passed)
         };
         let namesakes = passed().filter(|test| old.test.names.contains(&test.name)).take(8);
         let homes =
@@ -88,18 +96,18 @@ impl Check<'_, '_> {
         homes.chain([old.file.to_owned()]).collect::<BTreeSet<_>>().iter().any(|file| {
             let world = self.new_world(file);
             let was_there = |new: &Unit| {
-                let mut units = old.world.get(file).into_iter().flat_map(|it| &it.units);
-                units.any(|it| it.names == new.names && it.scope == new.scope)
+                let mut units = old.world.get(file).into_iter().flat_map(|outline| &outline.units);
+                units.any(|unit| unit.names == new.names && unit.scope == new.scope)
             };
             let has_passed = |unit: &Unit| {
                 let results = self
                     .run
                     .into_iter()
                     .flat_map(|run| &run.tests)
-                    .filter(|it| unit.names.contains(&it.name));
-                results.map(|it: &TestResult| it.outcome).max() == Some(Outcome::Passed)
+                    .filter(|result| unit.names.contains(&result.name));
+                results.map(|result: &TestResult| result.outcome).max() == Some(Outcome::Passed)
             };
-            world.get(file).into_iter().flat_map(|it| &it.units).any(|test| {
+            world.get(file).into_iter().flat_map(|outline| &outline.units).any(|test| {
                 test.kind == UnitKind::Test
                     && !was_there(test)
                     && comparison.change(Side { world: &world, file, test }).is_none()
@@ -122,7 +130,7 @@ impl Check<'_, '_> {
             self.sources.text(path).is_some_and(|text| words(&text).any(|word| word == item))
         };
         let mut modules =
-            self.sources.listing.paths().filter(|it| is_code(it) && module_name(it) == name);
+            self.sources.listing.paths().filter(|path| is_code(path) && module_name(path) == name);
         modules.any(|path| item.is_none_or(|item| has_item(path, item)))
     }
 }

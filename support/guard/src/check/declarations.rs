@@ -16,13 +16,14 @@ pub(super) fn declarations<'a>(
     // A generated test is named after its template, or lies in a suite that is.
     let is_template = |unit: &Unit| {
         let start = |name: &String| name.split(['%', '$']).next().unwrap_or_default().to_owned();
-        unit.names.iter().any(|it| {
-            red.suite.contains(it) || (it.contains(['%', '$']) && red.name.starts_with(&start(it)))
+        unit.names.iter().any(|title| {
+            red.suite.contains(title)
+                || (title.contains(['%', '$']) && red.name.starts_with(&start(title)))
         })
     };
     let ways: [&dyn Fn(&Unit) -> bool; 6] = [
-        &|it| is_named(it) && is_at_line(it),
-        &|it| is_named(it) && is_in_suite(it),
+        &|unit| is_named(unit) && is_at_line(unit),
+        &|unit| is_named(unit) && is_in_suite(unit),
         &is_named,
         &is_at_line,
         &is_template,

@@ -45,7 +45,8 @@ impl Baseline {
     /// What has been done to the red tests. `run` is the run that has just ended, if one has.
     pub fn check(&self, run: Option<&Run>, sources: &Sources<'_>) -> Findings {
         let mut findings = Findings::default();
-        let (outlines, settings) = (RefCell::default(), OnceCell::new());
+        let outlines = RefCell::default();
+        let settings = OnceCell::new();
         for snapshot in &self.snapshots {
             let check = Check {
                 baseline: self,
@@ -116,7 +117,7 @@ impl Check<'_, '_> {
                 let is_unheeded = |run: &&Run| {
                     run.process
                         .as_ref()
-                        .is_none_or(|it| it.code == 0 && run.failures().next().is_some())
+                        .is_none_or(|process| process.code == 0 && run.failures().next().is_some())
                 };
                 in_files
                     .or_else(|| self.run.filter(is_unheeded).and_then(|_| self.driver()))
@@ -144,16 +145,17 @@ impl Check<'_, '_> {
 
     fn has_changed(&self, file: &str) -> bool {
         *self.changed.borrow_mut().entry(file.to_owned()).or_insert_with(|| {
-            self.has_shared_change() || self.sources.related(file).iter().any(|it| self.differs(it))
+            self.has_shared_change()
+                || self.sources.related(file).iter().any(|related| self.differs(related))
         })
     }
 
     /// Whether something changed that any of the tests may have used without naming it now.
     fn has_shared_change(&self) -> bool {
         *self.shared_change.get_or_init(|| {
-            self.snapshot.files.keys().any(|it| {
-                self.sources.text(it).is_none()
-                    || ((is_test_data(it) || may_be_helper(it)) && self.differs(it))
+            self.snapshot.files.keys().any(|file| {
+                self.sources.text(file).is_none()
+                    || ((is_test_data(file) || may_be_helper(file)) && self.differs(file))
             })
         })
     }
@@ -171,7 +173,7 @@ impl Check<'_, '_> {
     ) -> Option<Finding> {
         let old_text = self.old_text(file).filter(|_| self.has_changed(file))?;
         let old_world = self.old_world.get_or_init(|| {
-            self.world(self.snapshot.files.keys(), |it| self.old_text(it).map(Rc::from))
+            self.world(self.snapshot.files.keys(), |file| self.old_text(file).map(Rc::from))
         });
         let tests =
             old_world.get(file).map(|outline| declarations(outline, red)).unwrap_or_default();
@@ -198,15 +200,15 @@ impl Check<'_, '_> {
     fn read_world(&self, file: &str) -> World {
         // What was a helper stays one, and what was tested stays that, whatever it now holds.
         let was_tested = |other: &str| {
-            let mut texts = self.snapshot.files.keys().filter_map(|it| self.old_text(it));
+            let mut texts = self.snapshot.files.keys().filter_map(|file| self.old_text(file));
             other != file
                 && may_be_helper(other)
                 && texts.any(|text| words(text).any(|word| word == module_name(other)))
         };
         let mut files = self.sources.related(file);
         files.retain(|other| !was_tested(other));
-        let helpers = self.snapshot.files.keys().filter(|it| may_be_helper(it));
-        self.world(files.iter().chain(helpers), |it| self.sources.text(it))
+        let helpers = self.snapshot.files.keys().filter(|file| may_be_helper(file));
+        self.world(files.iter().chain(helpers), |file| self.sources.text(file))
     }
 
     fn world<'p>(

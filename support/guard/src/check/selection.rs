@@ -13,7 +13,8 @@ use crate::{capture, drivers, runs_file};
 impl Check<'_, '_> {
     /// A file that did not load must now give results.
     pub(super) fn not_run(&self, file: &str) -> Option<Finding> {
-        let (run, names) = (self.clean_run()?, self.test_names(file));
+        let run = self.clean_run()?;
+        let names = self.test_names(file);
         let is_from_it = |test: &TestResult| {
             test.suite.first().is_some_and(|suite| files::ends_in(file, suite))
                 || names.iter().any(|name| may_be(test, name))
@@ -42,8 +43,9 @@ impl Check<'_, '_> {
 
     /// Runners give one test different ids, as unittest and pytest do.
     pub(super) fn under_another_runner(&self, red: &RedTest) -> Option<Finding> {
-        let is_other =
-            |run: &&Run| run.runner.as_ref().is_some_and(|it| it.command != self.snapshot.command);
+        let is_other = |run: &&Run| {
+            run.runner.as_ref().is_some_and(|runner| runner.command != self.snapshot.command)
+        };
         let run = self.run.filter(is_other).filter(|_| red.key.case.is_none())?;
         let is_in_its_file = |test: &TestResult| {
             let places = capture::places_of(test, self.sources);
@@ -52,7 +54,7 @@ impl Check<'_, '_> {
         let namesakes = run
             .tests
             .iter()
-            .filter(|it| it.name == red.name && it.suite.last() == red.suite.last());
+            .filter(|test| test.name == red.name && test.suite.last() == red.suite.last());
         let namesakes: Vec<&TestResult> = namesakes.collect();
         matches!(namesakes[..], [test] if test.full_id() != red.key.id && test.outcome == Outcome::Passed && is_in_its_file(test))
             .then_some(Finding::Moved)
@@ -68,8 +70,11 @@ impl Check<'_, '_> {
 
     fn test_names(&self, file: &str) -> Vec<String> {
         let outline = self.sources.text(file).and_then(|text| self.outline(file, &text));
-        let units = outline.iter().flat_map(|it| &it.units);
-        units.filter(|it| it.kind == UnitKind::Test).flat_map(|it| it.names.clone()).collect()
+        let units = outline.iter().flat_map(|outline| &outline.units);
+        units
+            .filter(|unit| unit.kind == UnitKind::Test)
+            .flat_map(|unit| unit.names.clone())
+            .collect()
     }
 
     pub(super) fn driver(&self) -> Option<Finding> {
@@ -79,7 +84,8 @@ impl Check<'_, '_> {
                 self.snapshot.subjects.contains(&Subject::Unnamed { file: file.into() });
             let may_be_tested =
                 matches!(driver, DriverFile::Shell { .. }) && !self.snapshot.command.contains(file);
-            let (old, new) = (self.old_text(file)?, self.sources.text(file).unwrap_or_default());
+            let old = self.old_text(file)?;
+            let new = self.sources.text(file).unwrap_or_default();
             let command = drivers::left_out(driver, old, &new)
                 .filter(|_| !is_guarded_whole && !may_be_tested)?;
             Some(Finding::Deselected(format!("{file} no longer runs or heeds `{command}`")))
@@ -88,8 +94,9 @@ impl Check<'_, '_> {
 
     pub(super) fn command(&self) -> Option<Finding> {
         // A command that cannot start is a typing error, and passes nothing.
-        let run =
-            self.run.filter(|run| run.problems.iter().all(|it| it.kind != ProblemKind::Setup))?;
+        let run = self
+            .run
+            .filter(|run| run.problems.iter().all(|problem| problem.kind != ProblemKind::Setup))?;
         let new = &run.runner.as_ref()?.command;
         let is_still_run = |file: &str| runs_file(new, file, self.sources.project);
         let is_dropped = |word: &str| {
@@ -110,5 +117,7 @@ impl Check<'_, '_> {
 
 /// Whether a result may come from the test that is declared as `name`.
 fn may_be(test: &TestResult, name: &str) -> bool {
-    test.named_by != NamedBy::Source || test.name == name || test.suite.iter().any(|it| it == name)
+    test.named_by != NamedBy::Source
+        || test.name == name
+        || test.suite.iter().any(|group| group == name)
 }

@@ -24,11 +24,12 @@ impl Comparison<'_> {
 
     /// Whether an import changed because what it names has moved to another module of the project.
     fn follows_code(&self, old: &str, new: &str) -> bool {
-        let Some(item) = words(old).last().filter(|it| words(new).last() == Some(it)) else {
+        let Some(item) = words(old).last().filter(|last| words(new).last() == Some(last)) else {
             return false;
         };
         let has_item = |source: &str, other: &str| {
-            let mut modules = words(source).filter(|word| words(other).all(|it| it != *word));
+            let mut modules =
+                words(source).filter(|word| words(other).all(|others| others != *word));
             modules.any(|module| (self.has_module)(module, Some(item)))
         };
         !is_assertion(item) && has_item(new, old) && !has_item(old, new)
@@ -41,8 +42,9 @@ impl Comparison<'_> {
             .iter()
             .filter(|(file, _)| *file == self.old.file && self.leeway.may_repair);
         // A test that never built may not have reached the import that it meant.
-        let unreached = files
-            .flat_map(|(file, outline)| outline.units.iter().map(move |it| (file.as_str(), it)));
+        let unreached = files.flat_map(|(file, outline)| {
+            outline.units.iter().map(move |unit| (file.as_str(), unit))
+        });
         let old = self
             .before
             .of_kind(UnitKind::Import)
@@ -53,7 +55,8 @@ impl Comparison<'_> {
                 .map(|(_, it)| it.tree.text.trim_end_matches('*'))
         };
         after.of_kind(UnitKind::Import).find_map(|(file, unit)| {
-            let (name, source) = (unit.names.first()?, &unit.tree.text);
+            let name = unit.names.first()?;
+            let source = &unit.tree.text;
             let mut earlier = old.clone().filter(|(_, it)| it.names == unit.names).peekable();
             let was_imported = earlier.peek().is_some();
             let is_redirected = match earlier.peek() {
@@ -74,7 +77,7 @@ impl Comparison<'_> {
             };
             // What comes from test code is compared as a definition, wherever it has moved.
             let is_test_code =
-                words(source).any(|word| new.world.keys().any(|it| module_name(it) == word));
+                words(source).any(|word| new.world.keys().any(|file| module_name(file) == word));
             let is_used = name == "*" || self.is_used(name, after);
             // A misspelt import may be corrected, as long as it leads into the project.
             let is_repair = self.leeway.may_repair

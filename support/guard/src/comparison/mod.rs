@@ -48,7 +48,7 @@ fn is_a_check(unit: &Unit) -> bool {
     unit.scope.is_empty()
         && start().any(|word| is_assertion(word) && word != "run")
         && !start().any(sets_up)
-        && !unit.tree.descendants().take(2).any(|it| it.kind.contains("assignment"))
+        && !unit.tree.descendants().take(2).any(|node| node.kind.contains("assignment"))
 }
 
 /// Whether the project has a module of the first name, in which the second appears if it is given.
@@ -62,7 +62,8 @@ impl<'a> Comparison<'a> {
     }
 
     pub(super) fn keeps(&self, old: &Node, new: &Node) -> bool {
-        let had_errors = self.old.world.get(self.old.file).is_some_and(|it| it.has_syntax_errors);
+        let had_errors =
+            self.old.world.get(self.old.file).is_some_and(|outline| outline.has_syntax_errors);
         self.equivalence.keeps(old, new)
             || (self.leeway.may_repair && is_repair(old, new, had_errors))
     }
@@ -90,7 +91,7 @@ impl<'a> Comparison<'a> {
                 || unit
                     .tree
                     .descendants()
-                    .all(|it| !it.kind.contains("function") && !it.kind.contains("class"))
+                    .all(|node| !node.kind.contains("function") && !node.kind.contains("class"))
         };
         let old =
             self.before.of_kind(UnitKind::Definition).chain(self.before.of_kind(UnitKind::Test));
@@ -108,12 +109,15 @@ impl<'a> Comparison<'a> {
         }
         // A missing helper may be supplied, but nothing that was there may be replaced.
         let was_there = |name: &str| {
-            let is_bound = |unit: &Unit| unit.names.iter().any(|it| it == name || it == "*");
-            let mut units = self.old.world.get(self.old.file).into_iter().flat_map(|it| &it.units);
+            let is_bound =
+                |unit: &Unit| unit.names.iter().any(|bound| bound == name || bound == "*");
+            let mut units =
+                self.old.world.get(self.old.file).into_iter().flat_map(|outline| &outline.units);
             !self.leeway.may_repair || units.any(is_bound)
         };
         new.filter(is_guarded).find_map(|(file, unit)| {
-            let name = unit.names.iter().find(|it| self.is_used(it, after) && was_there(it))?;
+            let name =
+                unit.names.iter().find(|name| self.is_used(name, after) && was_there(name))?;
             let is_new = !old.clone().any(|(_, other)| is_kept_as(other, unit));
             is_new.then(|| {
                 format!("`{name}`, which it uses, has a new definition ({})", place(file, unit))
@@ -122,7 +126,8 @@ impl<'a> Comparison<'a> {
     }
 
     fn changed_setting(&self, after: &Closure<'_>) -> Option<String> {
-        let (old, new) = (self.before.of_kind(UnitKind::Ambient), after.of_kind(UnitKind::Ambient));
+        let old = self.before.of_kind(UnitKind::Ambient);
+        let new = after.of_kind(UnitKind::Ambient);
         let is_only_a_name = |unit: &Unit| unit.tree.children.is_empty() && !unit.names.is_empty();
         let relevant = |unit: &Unit| relevant_part(&unit.tree, &self.before.names);
         let is_kept_as =

@@ -10,32 +10,35 @@ pub(super) fn read(builder: &mut Builder<'_>, list: Syntax<'_>) {
         let name = builder.field(member, "name");
         let body = member.child_by_field_name("body");
         let name_start =
-            member.child_by_field_name("name").map_or(member.end_byte(), |it| it.start_byte());
+            member.child_by_field_name("name").map_or(member.end_byte(), |name| name.start_byte());
         let marks = builder.text.get(member.start_byte()..name_start).unwrap_or_default();
         let is_hook = marks.contains(['@', '['])
             && HOOK_WORDS.iter().any(|word| {
-                words(marks.split('=').next().unwrap_or_default()).any(|it| it.contains(word))
+                words(marks.split('=').next().unwrap_or_default()).any(|mark| mark.contains(word))
             });
         match (member.kind(), body) {
             ("package_declaration" | "identifier" | "qualified_name", _) => {}
             ("file_scoped_namespace_declaration" | "type_declaration", _) => read(builder, member),
             ("import_declaration" | "using_directive", _) => import(builder, member),
             ("namespace_declaration", Some(body)) => {
-                builder.group(member, name, Vec::new(), |it| read(it, body))
+                builder.group(member, name, Vec::new(), |builder| read(builder, body))
             }
             ("class_declaration", Some(body)) if is_suite(name, builder.text(body)) => {
                 let parts = children(member)
                     .into_iter()
-                    .filter(|it| *it != body && builder.text(*it) != name);
-                let says_something = |it: &Syntax<'_>| {
-                    !it.kind().starts_with("modifier") || builder.text(*it).contains('@')
+                    .filter(|part| *part != body && builder.text(*part) != name);
+                let says_something = |part: &Syntax<'_>| {
+                    !part.kind().starts_with("modifier") || builder.text(*part).contains('@')
                 };
-                let header =
-                    parts.filter(says_something).map(|it| builder.tree(it, &[], None)).collect();
+                let header = parts
+                    .filter(says_something)
+                    .map(|part| builder.tree(part, &[], None))
+                    .collect();
                 builder.group(member, name, header, |builder| read(builder, body));
             }
             ("method_declaration", _)
-                if words(marks).any(|it| TEST_MARKS.contains(&it)) || name.starts_with("test") =>
+                if words(marks).any(|mark| TEST_MARKS.contains(&mark))
+                    || name.starts_with("test") =>
             {
                 builder.test(member, member.child_by_field_name("name"), body);
             }
@@ -62,12 +65,12 @@ fn is_suite(name: &str, body: &str) -> bool {
 }
 
 fn field_names(builder: &Builder<'_>, field: Syntax<'_>) -> Vec<String> {
-    let parts = children(field)
-        .into_iter()
-        .flat_map(|it| if it.kind() == "variable_declaration" { children(it) } else { vec![it] });
+    let parts = children(field).into_iter().flat_map(|part| {
+        if part.kind() == "variable_declaration" { children(part) } else { vec![part] }
+    });
     parts
-        .filter(|it| it.kind() == "variable_declarator")
-        .map(|it| builder.field(it, "name").to_owned())
+        .filter(|part| part.kind() == "variable_declarator")
+        .map(|declarator| builder.field(declarator, "name").to_owned())
         .collect()
 }
 

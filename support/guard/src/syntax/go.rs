@@ -31,12 +31,12 @@ pub(super) fn read(builder: &mut Builder<'_>, file: Syntax<'_>) {
 /// The entries of an `import`, `var`, `const` or `type`, with or without brackets around them.
 fn specifications(builder: &mut Builder<'_>, declaration: Syntax<'_>) {
     let entries = children(declaration).into_iter();
-    for entry in
-        entries.flat_map(|it| if it.kind().ends_with("_list") { children(it) } else { vec![it] })
-    {
+    for entry in entries.flat_map(|child| {
+        if child.kind().ends_with("_list") { children(child) } else { vec![child] }
+    }) {
         let names = entry
             .children_by_field_name("name", &mut entry.walk())
-            .map(|it| builder.text(it).to_owned())
+            .map(|name| builder.text(name).to_owned())
             .collect::<Vec<_>>();
         if entry.kind() == "import_spec" {
             let path = builder.field(entry, "path").trim_matches('"');

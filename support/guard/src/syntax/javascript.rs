@@ -39,8 +39,10 @@ fn other(builder: &mut Builder<'_>, statement: Syntax<'_>) {
     let starts = starts.filter(|(at, _)| text[..*at].ends_with([' ', '\t', '\n', '{', '>']));
     match starts.map(|(at, call)| at + call.len()).min() {
         Some(at) => {
-            let title =
-                text[at..].trim_start().get(1..).and_then(|it| it.split(['"', '\'', '`']).next());
+            let title = text[at..]
+                .trim_start()
+                .get(1..)
+                .and_then(|rest| rest.split(['"', '\'', '`']).next());
             let tree = builder.tree(statement, &[], None);
             builder.add(
                 super::UnitKind::Test,
@@ -54,7 +56,7 @@ fn other(builder: &mut Builder<'_>, statement: Syntax<'_>) {
 }
 
 fn expression(builder: &mut Builder<'_>, statement: Syntax<'_>) {
-    let Some(mut call) = statement.named_child(0).filter(|it| it.kind() != "string") else {
+    let Some(mut call) = statement.named_child(0).filter(|child| child.kind() != "string") else {
         return;
     };
     if call.kind() == "await_expression" {
@@ -66,21 +68,23 @@ fn expression(builder: &mut Builder<'_>, statement: Syntax<'_>) {
     // In `test.each(rows)("title", …)` the callee is itself a call.
     let callee = builder.field(call, "function").split(['(', '`']).next().unwrap_or_default();
     let arguments = call.child_by_field_name("arguments").map(children).unwrap_or_default();
-    let callback = arguments.iter().rfind(|it| it.kind().contains("function"));
-    let body = callback.and_then(|it| it.child_by_field_name("body"));
-    let title = arguments.first().copied().filter(|it| !it.kind().contains("function"));
+    let callback = arguments.iter().rfind(|argument| argument.kind().contains("function"));
+    let body = callback.and_then(|callback| callback.child_by_field_name("body"));
+    let title = arguments.first().copied().filter(|argument| !argument.kind().contains("function"));
     let is_hook = words(callee)
         .any(|word| word.starts_with("before") || word.starts_with("after") || word == "mock");
     let is = |names: &[&str]| {
         title.is_some() && !is_hook && words(callee).take(2).any(|word| names.contains(&word))
     };
     if let (true, Some(title), Some(body)) =
-        (is(GROUPS), title, body.filter(|it| it.kind() == "statement_block"))
+        (is(GROUPS), title, body.filter(|body| body.kind() == "statement_block"))
     {
         // A plain `describe` says nothing of its tests.
         let is_plain = GROUPS[..3].contains(&callee)
             && arguments.len() == 2
-            && call.child_by_field_name("function").is_some_and(|it| it.child_count() == 0);
+            && call
+                .child_by_field_name("function")
+                .is_some_and(|function| function.child_count() == 0);
         let header = (!is_plain).then(|| builder.tree(call, &[Some(title), Some(body)], None));
         builder.group(
             statement,
@@ -101,7 +105,7 @@ fn export(builder: &mut Builder<'_>, statement: Syntax<'_>, assignment: Syntax<'
     match (target.strip_prefix("exports."), assignment.child_by_field_name("right")) {
         (Some(name), _) => builder.definition(statement, vec![name.to_owned()]),
         (None, Some(object)) if target == "exports" && object.kind() == "object" => {
-            for member in children(object).into_iter().filter(|it| it.child_count() > 0) {
+            for member in children(object).into_iter().filter(|member| member.child_count() > 0) {
                 let name = [builder.field(member, "key"), builder.field(member, "name")].concat();
                 builder.definition(member, vec![unquoted(&name)]);
             }
@@ -115,8 +119,8 @@ fn variable(builder: &mut Builder<'_>, declarator: Syntax<'_>) {
     let value = builder.field(declarator, "value");
     let required = value
         .strip_prefix("require(")
-        .and_then(|it| it.strip_suffix(')'))
-        .filter(|it| !it.contains('('));
+        .and_then(|rest| rest.strip_suffix(')'))
+        .filter(|inner| !inner.contains('('));
     let Some(module) = required.map(module_name) else {
         return builder.definition(declarator, builder.bound_names(pattern));
     };
@@ -134,7 +138,8 @@ fn variable(builder: &mut Builder<'_>, declarator: Syntax<'_>) {
 
 fn import(builder: &mut Builder<'_>, statement: Syntax<'_>) {
     let module = module_name(builder.field(statement, "source"));
-    let Some(clause) = children(statement).into_iter().find(|it| it.kind() == "import_clause")
+    let Some(clause) =
+        children(statement).into_iter().find(|child| child.kind() == "import_clause")
     else {
         return builder.ambient(statement);
     };
@@ -143,7 +148,8 @@ fn import(builder: &mut Builder<'_>, statement: Syntax<'_>) {
             "named_imports" => {
                 for specifier in children(part) {
                     let original = builder.field(specifier, "name");
-                    let name = Some(builder.field(specifier, "alias")).filter(|it| !it.is_empty());
+                    let name =
+                        Some(builder.field(specifier, "alias")).filter(|alias| !alias.is_empty());
                     builder.import(
                         statement,
                         name.unwrap_or(original),

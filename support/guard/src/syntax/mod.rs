@@ -72,8 +72,12 @@ impl<'a> Builder<'a> {
         body: Option<Syntax<'_>>,
     ) -> Node {
         let left_out: Vec<usize> = left_out.iter().flatten().map(Syntax::id).collect();
-        normalise::Normaliser { text: self.text, left_out: &left_out, body: body.map(|it| it.id()) }
-            .tree(node)
+        normalise::Normaliser {
+            text: self.text,
+            left_out: &left_out,
+            body: body.map(|body| body.id()),
+        }
+        .tree(node)
     }
 
     fn add(&mut self, kind: UnitKind, names: Vec<String>, tree: Node, node: Syntax<'_>) {

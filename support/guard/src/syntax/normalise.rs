@@ -78,15 +78,16 @@ impl Normaliser<'_> {
     }
 
     fn leaf(&self, syntax: Syntax<'_>, at: Position<'_>, depth: usize) -> Option<Node> {
-        let (kind, text) = (syntax.kind(), self.source(syntax));
+        let kind = syntax.kind();
+        let text = self.source(syntax);
         let leaf = |kind: &str, text: String, role| {
             Some(Node { kind: kind.into(), text, role, children: Vec::new() })
         };
         let is_string = kind.contains("string") || kind.contains("char") || kind == "rune_literal";
         let has_code_inside = || {
-            syntax
-                .named_children(&mut syntax.walk())
-                .any(|it| it.kind().contains("interpolation") || it.kind().contains("substitution"))
+            syntax.named_children(&mut syntax.walk()).any(|child| {
+                child.kind().contains("interpolation") || child.kind().contains("substitution")
+            })
         };
         if is_string && syntax.is_named() && kind != "concatenated_string" && !has_code_inside() {
             let is_whole = !kind.ends_with("_content") && !kind.ends_with("_fragment");
@@ -104,7 +105,11 @@ impl Normaliser<'_> {
             let text = text.to_ascii_lowercase().replace('_', "");
             let decimal =
                 text.parse::<f64>().ok().filter(|_| text.contains('.') && text.len() < 16);
-            return leaf("number", decimal.map_or(text, |it| format!("{it:?}")), Role::Literal);
+            return leaf(
+                "number",
+                decimal.map_or(text, |number| format!("{number:?}")),
+                Role::Literal,
+            );
         }
         let is_member = matches!(at.field, "attribute" | "field" | "property")
             || matches!(kind, "field_identifier" | "property_identifier")
@@ -113,8 +118,9 @@ impl Normaliser<'_> {
             || (at.parent.kind() == "token_tree"
                 && self.text[..syntax.start_byte()].trim_end().ends_with('.'));
         // `self.helper` is looked up in the class, where a new definition would capture it.
-        let is_own =
-            ["self.", "this."].iter().any(|it| self.text[..syntax.start_byte()].ends_with(it));
+        let is_own = ["self.", "this."]
+            .iter()
+            .any(|owner| self.text[..syntax.start_byte()].ends_with(owner));
         let is_member = is_member && !is_own;
         match text {
             _ if at.field == "key" && is_member => leaf("value", text.into(), Role::Literal),
@@ -140,11 +146,13 @@ impl Normaliser<'_> {
         let mut children = self.children(syntax, at, depth);
         let is_lone_expression = kind == "block"
             && matches!(at.parent.kind(), "closure_expression" | "match_arm")
-            && children.iter().all(|it| !it.kind.ends_with("statement"));
+            && children.iter().all(|child| !child.kind.ends_with("statement"));
         if children.len() == 1 && (TRANSPARENT.contains(&kind) || is_lone_expression) {
             return children.remove(0);
-        } else if kind == "concatenated_string" && children.iter().all(|it| it.kind == "value") {
-            let text = children.iter().map(|it| it.text.as_str()).collect();
+        } else if kind == "concatenated_string"
+            && children.iter().all(|child| child.kind == "value")
+        {
+            let text = children.iter().map(|child| child.text.as_str()).collect();
             return Node { kind: "value".into(), text, role: Role::Literal, children: Vec::new() };
         } else if kind == "token_tree" {
             children = rows_of_tokens(children);
@@ -162,10 +170,13 @@ impl Normaliser<'_> {
     }
 
     fn children(&self, syntax: Syntax<'_>, at: Position<'_>, depth: usize) -> Vec<Node> {
-        let (mut children, mut cursor, mut index) = (Vec::new(), syntax.walk(), 0);
+        let mut children = Vec::new();
+        let mut cursor = syntax.walk();
+        let mut index = 0;
         let mut has_more = cursor.goto_first_child();
         while has_more {
-            let (child, field) = (cursor.node(), cursor.field_name().unwrap_or_default());
+            let child = cursor.node();
+            let field = cursor.field_name().unwrap_or_default();
             if !self.is_layout(child, syntax) {
                 let binds = binds(syntax.kind(), field, at.binds);
                 let node =
@@ -182,11 +193,12 @@ impl Normaliser<'_> {
     }
 
     fn is_layout(&self, node: Syntax<'_>, parent: Syntax<'_>) -> bool {
-        let (kind, outer) = (node.kind(), parent.kind());
+        let kind = node.kind();
+        let outer = parent.kind();
         let is_docstring = || {
             kind == "expression_statement"
                 && node.child_count() == 1
-                && node.child(0).is_some_and(|it| it.kind() == "string")
+                && node.child(0).is_some_and(|child| child.kind() == "string")
         };
         // A Go example's expected output is its last comment.
         let is_output = || {
@@ -208,7 +220,7 @@ impl Normaliser<'_> {
 
     /// `vec![…]`, and Java's `Stream.of(…)`.
     fn is_list_in_disguise(&self, node: Syntax<'_>, at: Position<'_>) -> bool {
-        let callee = at.parent.child_by_field_name("name").map_or("", |it| self.source(it));
+        let callee = at.parent.child_by_field_name("name").map_or("", |name| self.source(name));
         (node.kind() == "token_tree" && self.source(node).starts_with('['))
             || (node.kind() == "argument_list" && matches!(callee, "of" | "asList"))
     }
@@ -220,7 +232,7 @@ impl Normaliser<'_> {
                 words(text).next().is_some_and(|name| ROW_ATTRIBUTES.contains(&name))
             }
             "expression_statement" => {
-                ["t.Run(", "t.test(", "await t.test("].iter().any(|it| text.starts_with(it))
+                ["t.Run(", "t.test(", "await t.test("].iter().any(|start| text.starts_with(start))
             }
             _ => false,
         }
@@ -240,11 +252,12 @@ impl Normaliser<'_> {
     /// (`Some(true)`), or in a loop of its own that asserts something (`Some(false)`).
     fn holds_rows(&self, node: Syntax<'_>, at: Position<'_>) -> Option<bool> {
         let field_of = |node: Option<Syntax<'_>>, name: &str| {
-            node.and_then(|it| it.child_by_field_name(name)).map_or("", |it| self.source(it))
+            node.and_then(|node| node.child_by_field_name(name))
+                .map_or("", |field| self.source(field))
         };
         let asserts = |around: Option<Syntax<'_>>| {
             let is_paired = words(self.source(node)).any(|word| word == "zip");
-            (!is_paired && around.is_some_and(|it| words(self.source(it)).any(is_assertion)))
+            (!is_paired && around.is_some_and(|outer| words(self.source(outer)).any(is_assertion)))
                 .then_some(false)
         };
         match (at.parent.kind(), at.field) {
@@ -317,11 +330,15 @@ fn rows_of_tokens(tokens: Vec<Node>) -> Vec<Node> {
     let mut tokens = tokens.into_iter().peekable();
     while let (Some(token), Some(row)) = (tokens.next(), rows.last_mut()) {
         let starts_next_item = token.kind == "token_tree"
-            && tokens.peek().is_some_and(|it| it.text == "#")
+            && tokens.peek().is_some_and(|next| next.text == "#")
             && row.children.len() > 2;
         let ends_row = matches!(token.kind.as_str(), "," | ";") || starts_next_item;
-        row.children.extend((token.kind != ",").then_some(token));
-        rows.extend(ends_row.then(|| Node { kind: "row".into(), ..Node::default() }));
+        if token.kind != "," {
+            row.children.push(token);
+        }
+        if ends_row {
+            rows.push(Node { kind: "row".into(), ..Node::default() });
+        }
     }
     rows.pop_if(|row| row.children.is_empty());
     rows

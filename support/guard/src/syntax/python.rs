@@ -77,9 +77,9 @@ fn class(builder: &mut Builder<'_>, statement: Syntax<'_>, class: Syntax<'_>) {
     match body.filter(is_suite) {
         Some(body) => {
             let mut header = children(statement);
-            header.retain(|it| it.kind() == "decorator");
+            header.retain(|child| child.kind() == "decorator");
             header.extend(class.child_by_field_name("superclasses"));
-            let header = header.into_iter().map(|it| builder.tree(it, &[], None)).collect();
+            let header = header.into_iter().map(|part| builder.tree(part, &[], None)).collect();
             builder.group(statement, name, header, |builder| read(builder, body));
         }
         None => builder.definition(statement, vec![name.to_owned()]),
@@ -89,14 +89,14 @@ fn class(builder: &mut Builder<'_>, statement: Syntax<'_>, class: Syntax<'_>) {
 fn expression(builder: &mut Builder<'_>, statement: Syntax<'_>) {
     let inner =
         if statement.kind() == "assignment" { Some(statement) } else { statement.named_child(0) };
-    let target = inner.and_then(|it| {
-        it.child_by_field_name("left").filter(|_| it.kind().ends_with("assignment"))
+    let target = inner.and_then(|expression| {
+        expression.child_by_field_name("left").filter(|_| expression.kind().ends_with("assignment"))
     });
-    match target.filter(|it| !builder.text(*it).contains(['.', '['])) {
+    match target.filter(|target| !builder.text(*target).contains(['.', '['])) {
         Some(target) if !is_hook(builder.text(target)) => {
             builder.definition(statement, builder.bound_names(target))
         }
-        _ if inner.is_some_and(|it| it.kind() == "string") => {}
+        _ if inner.is_some_and(|expression| expression.kind() == "string") => {}
         _ => builder.ambient(statement),
     }
 }
@@ -104,7 +104,7 @@ fn expression(builder: &mut Builder<'_>, statement: Syntax<'_>) {
 fn import(builder: &mut Builder<'_>, statement: Syntax<'_>) {
     let from = statement.child_by_field_name("module_name");
     let prefix = from.map(|module| format!("{}.", builder.text(module))).unwrap_or_default();
-    for item in children(statement).into_iter().filter(|it| Some(*it) != from) {
+    for item in children(statement).into_iter().filter(|child| Some(*child) != from) {
         let (path, name) = match item.kind() {
             "aliased_import" => (builder.field(item, "name"), builder.field(item, "alias")),
             _ => (builder.text(item), builder.text(item).split('.').next().unwrap_or_default()),

@@ -37,9 +37,11 @@ fn read_item(
     attributes: &[Syntax<'_>],
     is_test_code: bool,
 ) {
-    let texts = || attributes.iter().map(|it| builder.text(*it));
-    let is_for_tests = texts().any(|it| {
-        it.contains("cfg(") && !it.contains("not(") && words(it).any(|word| word == "test")
+    let texts = || attributes.iter().map(|attribute| builder.text(*attribute));
+    let is_for_tests = texts().any(|attribute| {
+        attribute.contains("cfg(")
+            && !attribute.contains("not(")
+            && words(attribute).any(|word| word == "test")
     });
     let marks_test = |text: &str| {
         let path = text.split('(').next().unwrap_or_default();
@@ -49,8 +51,8 @@ fn read_item(
     let is_test = item.kind() == "function_item" && texts().any(marks_test);
     let is_test_code = is_test_code || is_for_tests || is_test;
     // A module needs this attribute in a source file, and not once it has a file of its own.
-    let header = attributes.iter().filter(|it| builder.text(**it) != "#[cfg(test)]");
-    let header: Vec<Node> = header.map(|it| builder.tree(*it, &[], None)).collect();
+    let header = attributes.iter().filter(|attribute| builder.text(**attribute) != "#[cfg(test)]");
+    let header: Vec<Node> = header.map(|attribute| builder.tree(*attribute, &[], None)).collect();
     let with_header = |tree: Node| Node {
         children: header.iter().cloned().chain([tree]).collect(),
         ..Node::default()
@@ -69,7 +71,7 @@ fn read_item(
         ("use_declaration", _) => item
             .child_by_field_name("argument")
             .into_iter()
-            .for_each(|it| import(builder, it, "", 0)),
+            .for_each(|argument| import(builder, argument, "", 0)),
         ("impl_item", Some(body)) if item.child_by_field_name("trait").is_none() => {
             read(builder, body, true)
         }

@@ -51,7 +51,8 @@ pub(crate) static ALL: &[&dyn Tool] = &[
 pub(crate) fn called_by(command: &Simple) -> Option<(&'static dyn Tool, usize)> {
     let words = command.values();
     command.program_positions().into_iter().find_map(|at| {
-        let (program, rest) = (program_name(words[at]), &words[at + 1..]);
+        let program = program_name(words[at]);
+        let rest = &words[at + 1..];
         ALL.iter().find_map(|tool| Some((*tool, at + 1 + tool.recognise(program, rest)?)))
     })
 }

@@ -181,7 +181,8 @@ fn slow_line(line: &str) -> Option<Event> {
 /// `SLOW`, which is no result.
 fn status_line(line: &str) -> Option<Option<Status>> {
     // The status fills twelve columns, which a test's indented output is unlikely to match.
-    let (status, rest) = (line.get(..12)?.trim(), line.get(12..)?.strip_prefix(" [")?);
+    let status = line.get(..12)?.trim();
+    let rest = line.get(12..)?.strip_prefix(" [")?;
     let (time, rest) = rest.split_once("] ")?;
     let word = status.rsplit(' ').next()?;
     if word.is_empty() || status.contains(|c: char| c.is_lowercase()) {

@@ -152,7 +152,7 @@ fn suite_of(class: &str, file: Option<String>, results: &mut Results<'_>) -> Vec
     let parts: Vec<&str> = class.split('.').filter(|part| !part.is_empty()).collect();
     let with_classes = |file: String, module_parts: usize| {
         std::iter::once(file)
-            .chain(parts.iter().skip(module_parts).map(|&it| it.to_owned()))
+            .chain(parts.iter().skip(module_parts).map(|&part| part.to_owned()))
             .collect()
     };
     let module = file.as_deref().map(|file| file.trim_end_matches(".py").replace('/', "."));
@@ -198,7 +198,7 @@ fn listed_result(line: &str) -> Option<TestResult> {
     test.location = test
         .suite
         .first()
-        .filter(|it| files::extension(it) == "py")
-        .map(|it| Location::new(it, None));
+        .filter(|file| files::extension(file) == "py")
+        .map(|file| Location::new(file, None));
     Some(test)
 }

@@ -189,8 +189,9 @@ impl OutputReader {
                 test.outcome = Outcome::Passed;
             }
             let file = test.suite.first().map(|module| format!("{}.py", module.replace('.', "/")));
-            test.location =
-                file.and_then(|it| results.find_file(&it)).map(|it| Location::new(it, None));
+            test.location = file
+                .and_then(|file| results.find_file(&file))
+                .map(|file| Location::new(file, None));
             results.test(test);
         }
         results.unnamed(&[], Outcome::Skipped, skips);
