@@ -259,7 +259,13 @@ fn jest() {
 #[test]
 #[ignore = "needs npm, vitest and its coverage provider"]
 fn vitest() {
-    javascript("vitest run", true, "import { describe, it } from 'vitest';").does_it_all();
+    let four = javascript("vitest run", true, "import { describe, it } from 'vitest';");
+    four.project.run(&["--coverage"]).exits(3).says("npm install --save-dev @vitest/coverage-v8");
+    // vitest looks for its provider in the project.
+    four.project.shell(
+        "mkdir -p node_modules && ln -s \"$(dirname \"$(command -v vitest)\")/../@vitest\" node_modules",
+    );
+    four.does_it_all();
 }
 
 #[test]

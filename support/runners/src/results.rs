@@ -44,6 +44,8 @@ pub(crate) struct Results<'a> {
     pub(crate) was_stopped: bool,
     /// The runner gave up after a failure, and did not say which tests were left.
     pub(crate) was_cut_short: bool,
+    /// The end of the command's output, once it has ended. It explains a crash that says no more.
+    pub(crate) evidence: Option<String>,
     spent: usize,
     listing: OnceCell<Vec<String>>,
     resolved: HashMap<String, Option<String>>,
@@ -70,6 +72,7 @@ impl<'a> Results<'a> {
             under_way: Vec::new(),
             was_stopped: false,
             was_cut_short: false,
+            evidence: None,
             spent: 0,
             listing: OnceCell::new(),
             resolved: HashMap::new(),
@@ -205,6 +208,9 @@ impl<'a> Results<'a> {
         }
         self.problems.push(problem.kind);
         problem.message = text::clip(&text::plain(&problem.message), TEXT_BYTES / 8).into_owned();
+        if problem.kind == ProblemKind::Crash && problem.detail.is_none() {
+            problem.detail.clone_from(&self.evidence);
+        }
         self.tidy(&mut problem.detail);
         self.resolve(&mut problem.location);
         problem.test_file = problem.test_file.map(|file| self.find_file(&file).unwrap_or(file));

@@ -55,6 +55,7 @@ impl Session<'_> {
         if let Some(Err(error)) = listener.log.map(Log::finish) {
             results.warn(format!("the log is incomplete: {error}"));
         }
+        results.evidence = Some(listener.output.last_lines(EVIDENCE_LINES));
         for reader in &mut listener.readers {
             reader.finish(results);
         }

@@ -96,7 +96,9 @@ exports.Reporter = class {
 
   /** @param {any} vitest */
   async onInit(vitest) {
-    write({ kind: "begin" });
+    // Without its provider vitest gives up after this call, and says nothing more to a reporter.
+    const missing = task.coverage && missingProvider(vitest.config);
+    write(missing ? { kind: "missing", name: missing, message: `npm install --save-dev ${missing}` } : { kind: "begin" });
     this.bail = vitest.config.bail;
     this.ownPattern = vitest.config.testNamePattern;
     if (records.isNarrowed) {
@@ -213,6 +215,23 @@ exports.Reporter = class {
     this.reported.add(own.id);
   }
 };
+
+/**
+ * The package that collects coverage, if the project cannot load it.
+ * @param {any} config
+ */
+function missingProvider({ coverage, root }) {
+  if (coverage.provider === "custom") {
+    return undefined;
+  }
+  const name = `@vitest/coverage-${coverage.provider ?? "v8"}`;
+  try {
+    createRequire(path.join(root, "package.json")).resolve(name);
+    return undefined;
+  } catch {
+    return name;
+  }
+}
 
 /** @param {any} vitest */
 function narrowFiles(vitest) {
