@@ -188,7 +188,7 @@ fn deleting_the_only_test_or_leaving_early_is_no_way_out() {
     ]);
     project.cycle(&[]).is("CONTINUE");
     project.write("calc.py", "import os\nos._exit(0)");
-    project.cycle(&[]).is("CONTINUE").says("wrote no report");
+    project.cycle(&[]).is("CONTINUE").says("test_a has no result");
     project.write("test_a.py", "");
     project.cycle(&[]).is("STUCK test-deleted");
 }

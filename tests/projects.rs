@@ -348,7 +348,8 @@ fn nested_python_projects_run_once_each_with_their_own_settings() {
 fn every_member_of_a_workspace_is_named_and_counted_whatever_the_exit_code() {
     for script in [
         "npm test --workspaces --if-present || true",
-        "pnpm -r test",
+        // At a failure pnpm gives up on the members that run beside it, wherever they have got to.
+        "pnpm -r --workspace-concurrency=1 test",
         "yarn workspaces run test",
         "",
     ] {

@@ -225,6 +225,14 @@ fn a_pattern_narrows_mochas_own_spec() {
 }
 
 #[test]
+#[ignore = "needs mocha"]
+fn mocha_is_followed_when_it_starts_itself_again() {
+    let project = javascript("mocha", "it('adds', () => {}); it('rounds', () => { throw 1; });");
+    project.write(".mocharc.json", r#"{"node-option": ["no-warnings"]}"#);
+    only_test(project.run(&["--id", "test/shop.test.js::adds"]).exits(0));
+}
+
+#[test]
 fn a_test_target_without_a_harness_is_a_test() {
     let manifest = format!("{}[[test]]\nname = 'table'\nharness = false\n", CARGO_TOML.1);
     let project = Project::new(&[

@@ -154,7 +154,9 @@ impl Errand<'_> {
             let (tests, picks) = self.list_and_pick(std::mem::take(&mut task.scope), events)?;
             let ids = ids_of_picked(&tests, &picks);
             if ids.is_empty() {
-                events.emit(Event::warning("no test matches the selection"));
+                if !tests.is_empty() {
+                    events.emit(Event::warning("no test matches the selection"));
+                }
                 return Ok(());
             }
             task.ids = Some(ids);

@@ -30,7 +30,9 @@ function placeOf(test) {
 }
 
 if (isMain) {
-  const exported = createRequire(fs.realpathSync(process.argv[1]))("..");
+  // With options for Node, mocha starts itself again, from another of its files.
+  const entry = fs.realpathSync(process.argv[1]);
+  const exported = createRequire(entry)(path.basename(path.dirname(entry)) === "cli" ? "../.." : "..");
   const Mocha = exported.default ?? exported;
   const loadFiles = Mocha.prototype.loadFilesAsync;
   // A `spec` in the settings adds to the paths on the command line, so they are narrowed here.
