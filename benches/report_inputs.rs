@@ -21,7 +21,8 @@ macro_rules! put {
 }
 
 pub(crate) fn write_all(folder: &Path) {
-    let writers: [(&str, fn() -> String); _] = [
+    type Writer = fn() -> String;
+    let writers: [(&str, Writer); _] = [
         ("big.nunit.xml", nunit),
         ("big.xunit.xml", xunit),
         ("big.ctrf.json", ctrf),

@@ -95,5 +95,5 @@ impl MergeArguments {
 pub(crate) fn run(arguments: &CoverageArguments) -> u8 {
     let mut request = arguments.merge.request();
     request.coverage.clone_from(&arguments.paths);
-    crate::report::merge(request, &arguments.output, 0)
+    crate::merge::merge(request, &arguments.output, 0)
 }

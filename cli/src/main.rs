@@ -6,6 +6,7 @@ mod dotnet;
 mod explore;
 mod generate;
 mod help;
+mod merge;
 mod output;
 mod par;
 mod project;

@@ -15,10 +15,9 @@ use testrig_model::{
     Attempt, Event, Location, Outcome, Problem, ProblemKind, Reason, Run, TestResult,
 };
 
-use crate::dotnet::Assembly;
+use crate::dotnet::{Assembly, Names};
 use crate::json::{self, Json};
 use crate::names::split_case;
-use crate::trx::Names;
 use crate::{Error, ErrorKind};
 
 const FORMAT: &str = "a CTRF report";

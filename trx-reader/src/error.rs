@@ -58,6 +58,10 @@ pub enum ErrorKind {
     TooLong,
 }
 
+pub(crate) fn other_kind(expected: &'static str, found: crate::Format) -> Error {
+    Error::new(ErrorKind::OtherKind { expected, found }, None)
+}
+
 fn other_content(found: crate::Format) -> String {
     match found {
         crate::Format::Json => "it is a testrig JSON report of the other kind".into(),

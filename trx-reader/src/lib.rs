@@ -69,6 +69,7 @@ pub mod nunit;
 pub mod opencover;
 mod paths;
 mod properties;
+mod read;
 mod record;
 pub mod trx;
 mod xml;
@@ -76,7 +77,8 @@ pub mod xunit;
 
 pub use detect::detect;
 pub use error::{Error, ErrorKind};
-pub use format::{Format, read_coverage, read_tests, test_events};
+pub use format::Format;
+pub use read::{read_coverage, read_tests, test_events};
 pub use testrig_model as model;
 pub use testrig_model::{
     Attempt, Coverage, CoverageSummary, Event, EventSink, FileCoverage, LineCoverage, Location,

@@ -14,9 +14,8 @@ use std::io::BufRead;
 use testrig_model::text::non_blank;
 use testrig_model::{Event, Outcome, Problem, ProblemKind, Reason, Run, TestResult};
 
-use crate::dotnet::{Assembly, Failure};
+use crate::dotnet::{Assembly, Failure, Names};
 use crate::entry::{self, Entry, Wanted};
-use crate::trx::Names;
 use crate::xml::{self, Element, Value, Xml, filled};
 use crate::{Error, numbers};
 

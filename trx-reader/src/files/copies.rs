@@ -8,7 +8,7 @@ use testrig_model::MergedReport;
 
 use super::Kind;
 use super::survey::{Content, Report};
-use crate::trx::framework_in;
+use crate::dotnet::framework_in;
 
 /// The reports less their copies. Of equal ones, that named most directly stays.
 pub(super) fn without_copies<'a>(

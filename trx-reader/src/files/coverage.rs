@@ -10,7 +10,7 @@ use super::merger::{Merger, Source};
 use super::placing::{self, Sighting};
 use super::selection::Selection;
 use super::{Kind, Reports, parallel};
-use crate::{Error, format};
+use crate::{Error, read};
 
 /// The coverage of many reports, and what is in doubt about it.
 #[derive(Clone, Debug, Default)]
@@ -73,7 +73,7 @@ impl Reports {
         let reports = std::mem::take(&mut selection.reports);
         let read = |index: &usize, send: &mut dyn FnMut((usize, Vec<Sighting>))| {
             let (report, format, _) = &reports[*index];
-            let mut listing = format::listing(*format, report.open()?)?;
+            let mut listing = read::listing(*format, report.open()?)?;
             let mut problems = std::mem::take(&mut listing.problems);
             problems.extend(report.outline().into_iter().flat_map(|own| own.mark.problems.clone()));
             let remarks = Remarks { problems, unlisted: listing.unlisted };

@@ -11,7 +11,7 @@ use testrig_model::Event;
 use super::survey::Report;
 use super::{parallel, projects};
 use crate::entry::{Entry, Wanted};
-use crate::{Format, format, trx};
+use crate::{Format, dotnet, read};
 
 /// Adds its file's name to the project of each report that shares a test with another.
 pub(super) fn tell_apart(reports: &mut [(&Report, Format, String)]) {
@@ -32,9 +32,10 @@ pub(super) fn tell_apart(reports: &mut [(&Report, Format, String)]) {
             // A damaged report is reported when it is read in earnest.
             let Ok(source) = report.open() else { continue };
             let name = report.name();
-            for entry in format::test_entries(*format, source, Wanted::All) {
+            for entry in read::test_entries(*format, source, Wanted::All) {
                 if let Ok(Entry::Event(Event::TestFinished(test))) = entry {
-                    let framework = test.framework.as_deref().or_else(|| trx::framework_in(&name));
+                    let framework =
+                        test.framework.as_deref().or_else(|| dotnet::framework_in(&name));
                     let identity = (project, &test.project, &test.id, &test.case, framework);
                     hashes.push(hasher.hash_one(identity));
                 }

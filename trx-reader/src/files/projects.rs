@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::find;
 use super::survey::Report;
-use crate::trx::framework_in;
+use crate::dotnet::framework_in;
 
 const MANIFESTS: &[&str] = &[
     "Cargo.toml",

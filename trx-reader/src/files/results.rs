@@ -10,7 +10,7 @@ use super::selection::Selection;
 use super::survey::Report;
 use super::{Kind, Reports, namesakes, parallel, twins};
 use crate::entry::{Entry, Wanted};
-use crate::{Error, Format, format, paths, trx};
+use crate::{Error, Format, dotnet, paths, read};
 
 /// How to read test reports.
 #[derive(Clone, Debug, Default)]
@@ -133,14 +133,14 @@ fn spans_projects(selection: &Selection<'_>) -> bool {
 impl Reading<'_> {
     fn read(&self, counts: &mut MergedTests, send: &mut dyn FnMut(Event)) -> Result<(), Error> {
         let name = self.report.name();
-        let framework = trx::framework_in(&name);
+        let framework = dotnet::framework_in(&name);
         // A reader that only counts a result does not say which project testrig recorded for it.
         let has_projects = self.report.outline().is_some_and(|outline| outline.mark.has_projects);
         let wanted = if has_projects { Wanted::All } else { self.wanted };
         // Counts have no order. Sent on, they would make this file wait for those before it.
         let mut counted = Summary::default();
         let mut files = HashMap::new();
-        let mut entries = format::test_entries(self.format, self.report.open()?, wanted);
+        let mut entries = read::test_entries(self.format, self.report.open()?, wanted);
         let ending = entries.try_for_each(|entry| {
             match entry? {
                 Entry::Counted(outcome) => counted.count(outcome),

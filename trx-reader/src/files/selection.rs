@@ -12,7 +12,7 @@ use super::projects::Projects;
 use super::survey::{Content, Report};
 use super::unread::Unread;
 use super::{Kind, Reports, shards};
-use crate::format::other_kind;
+use crate::error::other_kind;
 use crate::{Error, Format};
 
 pub(super) struct Selection<'a> {

@@ -13,9 +13,9 @@ use testrig_model::{Event, Outcome, TestResult};
 
 use super::parallel;
 use super::survey::Report;
+use crate::dotnet::framework_in;
 use crate::entry::{Entry, Wanted};
-use crate::trx::framework_in;
-use crate::{Format, format};
+use crate::{Format, read};
 
 /// What a report comes down to, in any order of its tests.
 #[derive(Default)]
@@ -83,7 +83,7 @@ pub(super) fn find(reports: &[(&Report, Format, String)]) -> BTreeMap<usize, usi
 /// `None` if the report is damaged, which reading it will report.
 fn fingerprint(report: &Report, format: Format) -> Option<Fingerprint> {
     let mut fingerprint = Fingerprint { classes: Some(0), ..Fingerprint::default() };
-    for entry in format::test_entries(format, report.open().ok()?, Wanted::All) {
+    for entry in read::test_entries(format, report.open().ok()?, Wanted::All) {
         match entry.ok()? {
             Entry::Event(Event::TestFinished(test)) => fingerprint.add(&test),
             Entry::Event(Event::Problem(_)) => fingerprint.has_problem = true,

@@ -6,7 +6,7 @@ use serde_json::Value;
 use testrig_model::{Event, FileCoverage, SCHEMA, TestResult};
 
 use super::{Json, Result};
-use crate::format::other_kind;
+use crate::error::other_kind;
 use crate::listing::{Listed, Listing};
 use crate::mark::Mark;
 use crate::{Error, ErrorKind, Format};

@@ -7,10 +7,9 @@ use std::collections::{HashMap, HashSet};
 
 use testrig_model::{Event, NamedBy, Outcome, Reason, TestResult};
 
-use super::naming::{Names, is_cut_short};
 use super::{Definition, Execution, Item, TestId};
 use crate::Error;
-use crate::dotnet::Assembly;
+use crate::dotnet::{Assembly, Names, is_cut_short};
 use crate::entry::{Entry, Wanted};
 
 #[derive(Default)]

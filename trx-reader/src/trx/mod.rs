@@ -14,7 +14,6 @@
 mod definition;
 mod execution;
 mod join;
-mod naming;
 mod summary;
 
 use std::collections::VecDeque;
@@ -24,9 +23,8 @@ use testrig_model::{Outcome, Problem, Run};
 
 pub use self::definition::{Definition, TestId};
 pub use self::execution::{Details, Execution};
-pub use self::naming::Names;
-pub(crate) use self::naming::{assembly_name, framework_in};
 use self::summary::RunFacts;
+pub use crate::dotnet::Names;
 use crate::entry::{self, Entry, Wanted};
 use crate::xml::{self, Element, Xml};
 use crate::{Error, ErrorKind};

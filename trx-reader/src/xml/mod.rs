@@ -103,6 +103,9 @@ impl<R: BufRead> Xml<R> {
     /// Enters the next child of the current element, or leaves the element if it has no more.
     #[inline]
     pub(crate) fn child(&mut self) -> Result<Option<Element<'_>>> {
+        if self.leave_if_empty() {
+            return Ok(None);
+        }
         Ok(match self.next(None)? {
             Markup::Open(element) => Some(element),
             Markup::Close | Markup::End => None,
@@ -143,17 +146,23 @@ impl<R: BufRead> Xml<R> {
     fn leave(&mut self, mut text: Option<&mut Text>) -> Result<()> {
         let depth = self.depth;
         while self.depth >= depth.max(1) {
-            self.next(text.as_deref_mut())?;
+            if !self.leave_if_empty() {
+                self.next(text.as_deref_mut())?;
+            }
         }
         Ok(())
     }
 
+    /// Most elements are written as `<a/>`, and leaving those needs no reading.
+    #[inline(always)]
+    fn leave_if_empty(&mut self) -> bool {
+        let is_empty = std::mem::take(&mut self.in_empty);
+        self.depth -= usize::from(is_empty);
+        is_empty
+    }
+
     #[inline]
     fn next(&mut self, text: Option<&mut Text>) -> Result<Markup<'_>> {
-        if std::mem::take(&mut self.in_empty) {
-            self.depth -= 1;
-            return Ok(Markup::Close);
-        }
         if text.is_some() || !self.reader.get_mut().pass_to_near_tag() {
             self.pass_all_but_tags(text)?;
         }

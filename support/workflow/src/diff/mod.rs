@@ -17,6 +17,10 @@ use testrig_model::{
 
 use self::git::{Changed, Ranges};
 
+/// What to do about a path that could be several files.
+pub(crate) const WAY_OUT: &str = "merge in the checkout, with each report in its project's folder, \
+    or map the reports' folders to those here (--map FROM=TO)";
+
 /// Programs that build or test a project, and that no coverage tool measures.
 const TOOL_FILES: &[&str] =
     &["build.rs", "conftest.py", "gulpfile.js", "manage.py", "noxfile.py", "setup.py"];
@@ -182,7 +186,7 @@ fn last_parts(path: &str, count: usize) -> &str {
 fn ambiguity(changed: &str, stray: &str) -> Problem {
     let message =
         format!("the coverage of {changed} is not known: {stray} in the reports may be that file");
-    Problem::new(ProblemKind::GateMissed, message).with_hint(crate::merge::WAY_OUT)
+    Problem::new(ProblemKind::GateMissed, message).with_hint(WAY_OUT)
 }
 
 /// The changed, executable lines of a file that no report mentions.

@@ -16,10 +16,6 @@ pub use self::kept::Keep;
 use self::kept::Kept;
 pub use self::rules::{CoverageRules, JudgedCoverage};
 
-/// What to do about a path that could be several files.
-pub(crate) const WAY_OUT: &str = "merge in the checkout, with each report in its project's folder, \
-    or map the reports' folders to those here (--map FROM=TO)";
-
 /// What to merge. Each path is a file, a folder, a glob, or `-` for standard input.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -8,8 +8,7 @@ use testrig_model::{
 };
 use trx_reader::files::{MergedCoverage, PathFilter};
 
-use super::WAY_OUT;
-use crate::diff::DiffCoverage;
+use crate::diff::{DiffCoverage, WAY_OUT};
 
 const MAX_NAMED: usize = 10;
 
@@ -69,7 +68,7 @@ impl CoverageRules {
             problems
         };
         // Without the changed lines there is nothing to gate, and their error has been given.
-        if self.diff.is_none() || changed.is_some() {
+        if self.has_gate() && (self.diff.is_none() || changed.is_some()) {
             let mut problems = check(measured.coverage.summary());
             let other_summary = measured.other_summary();
             if check(other_summary).len() != problems.len() {

@@ -1,11 +1,15 @@
 //! What the readers of .NET's formats share, so that a test has one id in TRX, NUnit and xUnit.
 
+mod naming;
+
 use std::io::BufRead;
 
 use testrig_model::text::non_blank;
 use testrig_model::{Outcome, TestResult};
 
-use crate::trx::{Names, assembly_name, framework_in};
+pub use self::naming::Names;
+use self::naming::assembly_name;
+pub(crate) use self::naming::{framework_in, is_cut_short};
 use crate::xml::{self, Xml};
 
 /// What the path of a test assembly says.

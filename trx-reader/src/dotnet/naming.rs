@@ -44,7 +44,7 @@ impl<'a> Names<'a> {
 }
 
 /// Whether VSTest, which cuts a name at its last dot, cut this class name off inside arguments.
-pub(super) fn is_cut_short(class: &str) -> bool {
+pub(crate) fn is_cut_short(class: &str) -> bool {
     class.contains('(') && class.matches('(').count() > class.matches(')').count()
 }
 
@@ -81,7 +81,7 @@ fn outside_brackets(text: &str, wanted: u8) -> impl Iterator<Item = usize> {
 }
 
 /// `Calc.Tests` for `C:\bin\Calc.Tests.dll`.
-pub(crate) fn assembly_name(path: &str) -> &str {
+pub(super) fn assembly_name(path: &str) -> &str {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
     let is_program =
         |extension: &str| ["dll", "exe"].iter().any(|known| known.eq_ignore_ascii_case(extension));
