@@ -1,22 +1,28 @@
 //! Turns on the collector that a module has, and reads what it wrote.
 
 use std::collections::HashMap;
-use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+use testrig_files::shown;
 use testrig_model::{Event, Problem, ProblemKind};
 use trx_reader::files::Reports;
-use walkdir::WalkDir;
 
 use crate::documents::Element;
 use crate::events::Events;
+use crate::module::packages::PLATFORM;
+use crate::module::settings::{COLLECTORS, Settings};
 use crate::module::{Module, Platform, Start};
-use crate::names::shown;
-use crate::solution::{folder_of, has_extension};
+use crate::results::ResultsFolder;
+use crate::solution::{folder_of, has_extension, resolve};
 
 const MICROSOFT: &str = "Microsoft.Testing.Extensions.CodeCoverage";
 const XPLAT: &str = "XPlat Code Coverage";
+const XPLAT_ASSEMBLY: &str = "coverlet.collector.dll";
+
+/// Whether each branch was taken, by file and line.
+type Branches = HashMap<String, HashMap<u32, Vec<bool>>>;
 
 #[derive(Debug)]
 pub(crate) enum Collector {
@@ -30,122 +36,139 @@ impl Collector {
     /// The module's collector, or else the package to add.
     pub(crate) fn of(module: &Module) -> Result<Self, &'static str> {
         if module.platform == Some(Platform::VsTest) {
-            let imports = module.description.package_imports();
-            let own = imports.iter().find(|it| it.ends_with("coverlet.collector.targets"));
-            let own = own.map_or(folder_of(module.path()), |it| folder_of(it));
-            let is_there = own.join("coverlet.collector.dll").exists();
-            return is_there.then(|| Self::OnVsTest(own.into())).ok_or("coverlet.collector");
+            // The package adds its own folder to this property.
+            let project = &module.description;
+            let named = project.list("VSTestTestAdapterPath");
+            let named = named.map(|folder| resolve(project.folder(), folder));
+            let mut folders = named.chain([folder_of(module.path()).to_owned()]);
+            let found = folders.find(|folder| folder.join(XPLAT_ASSEMBLY).exists());
+            return found.map(Self::OnVsTest).ok_or("coverlet.collector");
         }
         match module.packages() {
             packages if packages.has(MICROSOFT) => Ok(Self::Microsoft),
             packages if packages.has("coverlet.MTP") => Ok(Self::Coverlet),
-            packages if packages.is_before(crate::module::packages::PLATFORM, 2, 0) => {
-                Err(MICROSOFT)
-            }
+            packages if packages.is_before(PLATFORM, 2, 0) => Err(MICROSOFT),
             _ => Err("coverlet.MTP or Microsoft.Testing.Extensions.CodeCoverage"),
         }
     }
 
     /// Makes it write Cobertura to the launch's results folder.
     pub(crate) fn turn_on(&self, start: &mut Start) {
-        let options = match self {
+        let [switch, format, output] = match self {
             Self::Microsoft => ["--coverage", "--coverage-output-format", "--coverage-output"],
             Self::Coverlet => ["--coverlet", "--coverlet-output-format", "--coverlet-output"],
             Self::OnVsTest(folder) => {
-                return start.settings.iter_mut().for_each(|it| add_collector(it, folder));
+                return add_collector(start.settings.get_or_insert_default(), folder);
             }
         };
-        options.iter().for_each(|option| while start.take(option).is_some() {});
-        start.add([options[0], options[1], "cobertura"]);
+        for option in [switch, format, output] {
+            while start.arguments.take(option).is_some() {}
+        }
+        start.arguments.add([switch, format, "cobertura"]);
         if matches!(self, Self::Coverlet) {
-            start.add([options[1], "lcov"]);
+            start.arguments.add([format, "lcov"]);
         }
     }
 }
 
-fn add_collector(settings: &mut Element, folder: &Path) {
-    let paths = &mut settings.at("RunConfiguration.TestAdaptersPaths").text;
-    *paths = format!("{};{paths}", folder.display()).trim_end_matches(';').into();
-    let is_ours = |it: &Element| {
-        it.attribute("friendlyName").is_some_and(|name| name.eq_ignore_ascii_case(XPLAT))
+fn add_collector(settings: &mut Settings, folder: &Path) {
+    settings.add_adapter_folder(folder);
+    let is_coverlet = |collector: &Element| {
+        collector.attribute("friendlyName").is_some_and(|name| name.eq_ignore_ascii_case(XPLAT))
     };
 
-    // The user's own entry may hold filters, so it stays.
-    let collectors = &mut settings.at("DataCollectionRunSettings.DataCollectors").children;
+    // The user's own entry may hold filters, so its content stays.
+    let collectors = settings.children(COLLECTORS);
     let mut collector =
         Element::new("DataCollector", &[("friendlyName", XPLAT), ("enabled", "true")]);
-    collector.children =
-        collectors.extract_if(.., |it| is_ours(it)).flat_map(|it| it.children).collect();
+    for own in collectors.extract_if(.., |own| is_coverlet(own)) {
+        collector.children.extend(own.children);
+    }
     collector.at("Configuration.Format").text = "cobertura,lcov".into();
     collectors.push(collector);
 
     // This part saves the hits before VSTest ends the test host.
     let class = "Coverlet.Collector.DataCollection.CoverletInProcDataCollector, coverlet.collector";
-    let file = folder.join("coverlet.collector.dll");
+    let file = folder.join(XPLAT_ASSEMBLY);
     let attributes = [
         ("friendlyName", XPLAT),
         ("assemblyQualifiedName", class),
         ("codebase", &file.to_string_lossy()),
     ];
-    let collectors =
-        &mut settings.at("InProcDataCollectionRunSettings.InProcDataCollectors").children;
-    collectors.retain(|it| !is_ours(it));
+    let collectors = settings.children("InProcDataCollectionRunSettings.InProcDataCollectors");
+    collectors.retain(|own| !is_coverlet(own));
     collectors.push(Element::new("InProcDataCollector", &attributes));
 }
 
-/// Reports the coverage in `results`, at whatever depth the collector wrote it.
-pub(crate) fn collect(results: &Path, module: &str, base: &Path, events: &Events) {
-    let files =
-        WalkDir::new(results).into_iter().filter_map(Result::ok).map(walkdir::DirEntry::into_path);
-    let is_report = |name: &str| name.contains("cobertura") && name.ends_with(".xml");
-    let (reports, others): (Vec<_>, Vec<_>) =
-        files.partition(|it| it.file_name().is_some_and(|it| is_report(&it.to_string_lossy())));
+/// Reports the coverage in `results`, at whatever depth the collector wrote it, and removes its files.
+pub(crate) fn collect(results: &ResultsFolder, module: &str, base: &Path, events: &Events) {
+    let is_cobertura = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        name.contains("cobertura") && name.ends_with(".xml")
+    };
+    let is_lcov = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        name.contains("coverage") && has_extension(file, &["info"])
+    };
+    let reports: Vec<_> = results.files().filter(is_cobertura).collect();
+    let lcov: Vec<_> = results.files().filter(is_lcov).collect();
     if reports.is_empty() {
-        let problem = Problem::new(
-            ProblemKind::Unreadable,
-            format!("the collector of {module} wrote no coverage"),
-        );
-        return events
-            .emit(problem.with_hint("check that its version matches the test platform's"));
+        let message = format!("the collector of {module} wrote no coverage");
+        let hint = "check that its version matches the test platform's";
+        return events.emit(Problem::new(ProblemKind::Unreadable, message).with_hint(hint));
     }
+    let branches = lcov.first().map(|file| branches_in(file, base)).transpose();
+    let branches = branches.unwrap_or_else(|error| {
+        events.warn(format!("the branches of {module} are only counted: {error}"));
+        None
+    });
+
     let mut pass_on = |event| match event {
         // A project that uses no other has nothing to cover, which the merged total shows.
         Event::Warning { .. } => {}
         event => events.emit(event),
     };
-    let lcov = others.iter().find(|it| has_extension(it, &["info"]));
-    let branches = lcov.map(|file| branches_in(file, base)).unwrap_or_default();
-    for mut file in Reports::find(reports).read_coverage(base, &mut pass_on) {
-        let Some(branches) = branches.get(&file.path) else {
-            events.emit(Event::FileCovered(file));
-            continue;
-        };
-        for line in &mut file.lines {
-            let each = branches.get(&line.number).into_iter().flatten().copied();
-            let exact = line.with_each_branch(each);
-            if exact.branches_valid == line.branches_valid {
-                *line = exact;
+    // A TRX logger keeps a copy of each attachment, which must not be counted again.
+    let originals = reports.iter().filter(|file| !is_loggers_copy(file, &results.path));
+    for mut file in Reports::find(originals).read_coverage(base, &mut pass_on) {
+        if let Some(by_line) = branches.as_ref().and_then(|all| all.get(&file.path)) {
+            for line in &mut file.lines {
+                let each = by_line.get(&line.number).into_iter().flatten().copied();
+                let exact = line.with_each_branch(each);
+                if exact.branches_valid == line.branches_valid {
+                    *line = exact;
+                }
             }
         }
         events.emit(Event::FileCovered(file));
     }
+    for file in reports.iter().chain(&lcov) {
+        if let Err(error) = fs::remove_file(file) {
+            events.warn(format!("cannot remove {}: {error}", file.display()));
+        }
+    }
 }
 
-/// Whether each branch was taken, by file and line. Cobertura gives only counts, which cannot be
-/// added up across modules and shards, so coverlet is asked for LCOV too.
-fn branches_in(lcov: &Path, base: &Path) -> HashMap<String, HashMap<u32, Vec<bool>>> {
-    let (mut all, mut path) = (HashMap::<_, HashMap<_, Vec<_>>>::new(), String::new());
-    let records = File::open(lcov).into_iter().flat_map(|it| BufReader::new(it).lines());
-    for record in records.map_while(Result::ok) {
+fn is_loggers_copy(file: &Path, results: &Path) -> bool {
+    file.strip_prefix(results).is_ok_and(|within| within.iter().any(|folder| folder == "In"))
+}
+
+/// Cobertura gives only counts of branches, which cannot be added up across modules and shards, so
+/// coverlet is asked for LCOV too.
+fn branches_in(lcov: &Path, base: &Path) -> io::Result<Branches> {
+    let mut all = Branches::new();
+    let mut path = String::new();
+    for record in BufReader::new(File::open(lcov)?).lines() {
+        let record = record?;
         if let Some(file) = record.strip_prefix("SF:") {
             path = shown(file.as_ref(), base);
-        } else if let Some((line, rest)) =
-            record.strip_prefix("BRDA:").and_then(|it| it.split_once(','))
+        } else if let Some(fields) = record.strip_prefix("BRDA:")
+            && let Some((line, rest)) = fields.split_once(',')
             && let Ok(line) = line.parse()
         {
             let is_taken = !rest.ends_with(",0") && !rest.ends_with(",-");
             all.entry(path.clone()).or_default().entry(line).or_default().push(is_taken);
         }
     }
-    all
+    Ok(all)
 }

@@ -1,6 +1,8 @@
-//! The small XML and JSON files of a .NET project, read whole.
+//! The small XML and JSON files of a .NET project, read whole, and the problems of files that
+//! cannot be read or written.
 
 use std::fmt::{self, Write};
+use std::io;
 use std::path::Path;
 
 use quick_xml::escape::{escape, resolve_xml_entity};
@@ -21,10 +23,14 @@ pub(crate) struct Element {
 }
 
 pub(crate) fn unreadable(file: &Path, line: Option<usize>, cause: impl fmt::Display) -> Problem {
-    let place = Location::new(file.to_string_lossy(), line.and_then(|it| it.try_into().ok()));
+    let place = Location::new(file.to_string_lossy(), line.and_then(|line| line.try_into().ok()));
     Problem::new(ProblemKind::Setup, format!("cannot read {place}: {cause}"))
         .at(place)
         .with_hint("correct the file, or the path that names it")
+}
+
+pub(crate) fn cannot(action: &str, error: &io::Error) -> Problem {
+    Problem::new(ProblemKind::Setup, format!("cannot {action}: {error}"))
 }
 
 pub(crate) fn text_of(file: &Path) -> Result<String, Problem> {
@@ -58,11 +64,11 @@ impl Element {
         loop {
             match (reader.read_event()?, open.last_mut()) {
                 (Event::Start(tag), _) => open.push(Self::of(&tag)?),
-                (Event::Text(text), Some(it)) => it.text.push_str(&text.xml10_content()),
-                (Event::CData(text), Some(it)) => it.text.push_str(&text.xml10_content()),
-                (Event::GeneralRef(name), Some(it)) => match name.resolve_char_ref()? {
-                    Some(c) => it.text.push(c),
-                    None => it.text.push_str(resolve_xml_entity(&name).ok_or("unknown entity")?),
+                (Event::Text(text), Some(inner)) => inner.text.push_str(&text.xml10_content()),
+                (Event::CData(text), Some(inner)) => inner.text.push_str(&text.xml10_content()),
+                (Event::GeneralRef(name), Some(inner)) => match name.resolve_char_ref()? {
+                    Some(c) => inner.text.push(c),
+                    None => inner.text.push_str(resolve_xml_entity(&name).ok_or("unknown entity")?),
                 },
                 (Event::End(_), _) => {
                     let element = open.pop().unwrap_or_default();
@@ -105,13 +111,20 @@ impl Element {
         })
     }
 
+    /// The element at a dotted path below this one.
+    pub(crate) fn find(&self, path: &str) -> Option<&Self> {
+        path.split('.')
+            .try_fold(self, |parent, name| parent.children.iter().find(|child| child.is(name)))
+    }
+
     /// The element at a dotted path below this one, which is made if it is missing.
     pub(crate) fn at(&mut self, path: &str) -> &mut Self {
         path.split('.').take(MAX_DEPTH).fold(self, |parent, name| {
-            let index = parent.children.iter().position(|it| it.is(name)).unwrap_or_else(|| {
-                parent.children.push(Self::new(name, &[]));
-                parent.children.len() - 1
-            });
+            let index =
+                parent.children.iter().position(|child| child.is(name)).unwrap_or_else(|| {
+                    parent.children.push(Self::new(name, &[]));
+                    parent.children.len() - 1
+                });
             &mut parent.children[index]
         })
     }
@@ -127,7 +140,9 @@ impl fmt::Display for Element {
         if self.children.is_empty() {
             out.write_str(&escape(&self.text))?;
         }
-        self.children.iter().try_for_each(|child| child.fmt(out))?;
+        for child in &self.children {
+            child.fmt(out)?;
+        }
         write!(out, "</{}>", self.name)
     }
 }

@@ -3,15 +3,15 @@
 use std::fmt;
 
 use serde::Serialize;
+use testrig_files::shown;
 use testrig_model::text::one_line;
 
 use crate::build::Built;
+use crate::context::Context;
 use crate::coverage::Collector;
 use crate::module::packages::PLATFORM;
 use crate::module::{Module, Platform, Start};
-use crate::names::shown;
-use crate::session::Context;
-use crate::{route, sdk};
+use crate::{debug, route, sdk};
 
 /// One project, as built for one framework. It displays as `testrig dotnet explain` prints it.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -28,17 +28,19 @@ pub struct Explanation {
     pub why: String,
     /// The version of Microsoft.Testing.Platform, or of the SDK that brings VSTest.
     pub platform_version: Option<String>,
-    /// What `global.json` says, which only steers `dotnet test`.
+    /// The runner that `global.json` names, which decides for a project that can run on both.
     pub global_json: Option<String>,
     /// Whether this call built it, and why.
     pub build: String,
+    /// The expression by which the project or its run settings keep tests out.
+    pub filter: Option<String>,
     /// What it lacks for some feature.
     pub missing: Vec<String>,
     /// The command that runs it. Words in capitals stand for what is new at each launch.
     pub command: Option<String>,
     /// The folder that the command runs in.
     pub folder: Option<String>,
-    /// The variables that its launch profile sets, by name alone.
+    /// The variables that its launch profile and the options set, by name alone.
     pub variables: Vec<String>,
 }
 
@@ -46,87 +48,104 @@ pub(crate) fn all(built: &Built, context: Context<'_>) -> Vec<Explanation> {
     let unbuilt = built.unbuilt.iter().map(|project| Explanation {
         project: shown(project, context.base),
         why: "it did not build".into(),
-        build: built.reason(project),
+        build: built.reason(project).into(),
         ..Explanation::default()
     });
     built.modules.iter().map(|module| of(module, built, context)).chain(unbuilt).collect()
 }
 
 fn of(module: &Module, built: &Built, context: Context<'_>) -> Explanation {
+    let base = context.base;
     let project = module.description.project();
-    let mut it = Explanation {
-        project: shown(project, context.base),
+    let mut explanation = Explanation {
+        project: shown(project, base),
         framework: module.framework().map(Into::into),
         platform: module.platform,
         why: module.why.clone(),
-        build: built.reason(project),
+        build: built.reason(project).into(),
         ..Explanation::default()
     };
-    let Some(platform) = module.platform else { return it };
-    it.platform_version = match platform {
-        Platform::Mtp => module.packages().version(PLATFORM).map(Into::into),
-        Platform::VsTest => Some(format!("of SDK {}", module.description.get("NETCoreSdkVersion")))
-            .filter(|it| it != "of SDK "),
+    let Some(platform) = module.platform else { return explanation };
+    explanation.platform_version = match (platform, module.description.get("NETCoreSdkVersion")) {
+        (Platform::Mtp, _) => module.packages().version(PLATFORM).map(Into::into),
+        (Platform::VsTest, "") => None,
+        (Platform::VsTest, version) => Some(format!("of SDK {version}")),
     };
-    it.global_json = match sdk::named_runner(&module.root) {
-        Ok(named) => {
-            named.map(|(file, runner)| format!("{} names {runner}", shown(&file, context.base)))
-        }
+    explanation.global_json = match sdk::named_runner(&module.root) {
+        Ok(named) => named.map(|(file, runner)| format!("{} names {runner}", shown(&file, base))),
         Err(problem) => Some(problem.message),
     };
-    let for_route = route::command_line_lacks(module, true).filter(|_| platform == Platform::Mtp);
-    it.missing.extend(for_route.map(|lack| format!("--route cli needs {lack}")));
-    it.missing.extend(
-        Collector::of(module)
-            .err()
-            .map(|package| format!("--coverage needs the package {package}")),
-    );
-    it.missing.extend(crate::debug::lacks(module).map(|lack| format!("debug needs {lack}")));
-    match Start::of(module, context.dotnet, context.options) {
-        Ok(mut start) => {
-            if start.settings.is_some() && platform == Platform::Mtp {
-                start.add(["--settings", "MERGED.runsettings"]);
-            }
-            match module.uses_command_line(context.options) {
-                true => start.add(
-                    ["--results-directory", "RESULTS"]
-                        .into_iter()
-                        .chain(route::command_line_arguments()),
-                ),
-                false => start.add(route::socket_arguments(module.platform, "PORT", "PID")),
-            }
-            (it.command, it.folder) =
-                (Some(start.line()), Some(shown(&start.folder, context.base)));
-            it.variables = start.environment.into_iter().map(|(name, _)| name).collect();
-            start.warnings.into_iter().for_each(|warning| context.events.warn(warning));
+    explanation.missing = missing(module);
+
+    let mut start = match Start::of(module, context) {
+        Ok(start) => start,
+        Err(problem) => {
+            context.events.emit(problem);
+            return explanation;
         }
-        Err(problem) => context.events.emit(problem),
+    };
+    if start.settings.is_some() && platform == Platform::Mtp {
+        start.arguments.add(["--settings", "MERGED.runsettings"]);
     }
-    it
+    if module.uses_command_line(context.options) {
+        start.arguments.take("--results-directory");
+        start.arguments.add(["--results-directory", "RESULTS"]);
+        start.arguments.add(route::COMMAND_LINE_ARGUMENTS);
+    } else {
+        start.arguments.add(route::socket_arguments(module.platform, "PORT", "PID"));
+    }
+    explanation.command = Some(start.line());
+    let folder = shown(&start.folder, base);
+    explanation.folder = Some(if folder.is_empty() { ".".into() } else { folder });
+    explanation.filter = start.filter;
+    explanation.variables = start.environment.into_iter().map(|(name, _)| name).collect();
+    for warning in start.warnings {
+        context.events.warn(warning);
+    }
+    explanation
+}
+
+fn missing(module: &Module) -> Vec<String> {
+    let mut missing = Vec::new();
+    if module.platform == Some(Platform::Mtp)
+        && let Some(lack) = route::command_line_lacks(module, true)
+    {
+        missing.push(format!("--route cli needs {lack}"));
+    }
+    if let Err(package) = Collector::of(module) {
+        missing.push(format!("--coverage needs the package {package}"));
+    }
+    if let Some(lack) = debug::lacks(module) {
+        missing.push(format!("debug needs {lack}"));
+    }
+    missing
 }
 
 impl fmt::Display for Explanation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let framework = self.framework.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+        let framework =
+            self.framework.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
         writeln!(out, "{}", one_line(&format!("{}{framework}", self.project)))?;
+        let mut row = |name: &str, value: Option<&str>| match value.map(str::trim_end) {
+            None | Some("") => Ok(()),
+            Some(value) => writeln!(out, "  {name:<12} {}", one_line(value)),
+        };
         let platform = match self.platform {
             Some(Platform::Mtp) => PLATFORM,
             Some(Platform::VsTest) => "VSTest",
             None => "nothing: it is skipped",
         };
-        let platform =
-            format!("{platform} {}", self.platform_version.as_deref().unwrap_or_default());
-        let variables = Some(self.variables.join(", ")).filter(|it| !it.is_empty());
-        let rows = [("runs on", Some(&platform)), ("because", Some(&self.why))].into_iter();
-        let rows =
-            rows.chain([("global.json", self.global_json.as_ref()), ("build", Some(&self.build))]);
-        let rows = rows.chain(self.missing.iter().map(|it| ("missing", Some(it))));
-        rows.chain([
-            ("command", self.command.as_ref()),
-            ("folder", self.folder.as_ref()),
-            ("variables", variables.as_ref()),
-        ])
-        .filter_map(|(name, value)| Some((name, value?)))
-        .try_for_each(|(name, value)| writeln!(out, "  {name:<12} {}", one_line(value.trim_end())))
+        let version = self.platform_version.as_deref().unwrap_or_default();
+        row("runs on", Some(&format!("{platform} {version}")))?;
+        row("because", Some(&self.why))?;
+        row("global.json", self.global_json.as_deref())?;
+        row("build", Some(&self.build))?;
+        row("filter", self.filter.as_deref())?;
+        for lack in &self.missing {
+            row("missing", Some(lack))?;
+        }
+        row("command", self.command.as_deref())?;
+        row("folder", self.folder.as_deref())?;
+        row("variables", Some(&self.variables.join(", ")))
     }
 }

@@ -17,8 +17,10 @@
 //!
 //! - A [`Client`] builds solutions and projects, asks MSBuild which platform each uses, and talks
 //!   to their modules. [`Options`] says how.
+//! - [`Client::build`] gives a [`Workspace`], which lists and runs without building again.
 //! - A [`RunRequest`] says what to run. Its [`Selection`] names tests by ids that are made from
-//!   assembly, namespace, class and method, so they outlive a build.
+//!   assembly, namespace, class and method, so they outlive a build. An id followed by a result's
+//!   `case` is one data row. A filter may be an expression of `dotnet test`, such as `Category!=Slow`.
 //! - [`Event`]s carry the results as they happen. A [`Run`] collects them and gives the [`Status`].
 //! - A [`Debugger`] drives a DAP adapter from a terminal; an editor attaches its own to the
 //!   [`DebugTarget`].
@@ -27,23 +29,34 @@
 //! xUnit, MSTest, NUnit and TUnit in C# and F#.
 
 mod build;
+mod cache;
 mod client;
+mod context;
 mod coverage;
 mod debug;
 mod documents;
 mod ending;
 mod events;
 mod explain;
+mod filter;
+mod hang;
+mod jit_profile;
 mod ledger;
 mod module;
 mod names;
 mod options;
 mod protocol;
+mod results;
 mod roots;
 mod route;
+mod schedule;
 mod sdk;
+mod selector;
 mod session;
 mod solution;
+mod traces;
+mod update;
+mod workspace;
 
 pub use client::Client;
 pub use debug::Debugger;
@@ -60,3 +73,4 @@ pub use testrig_model::{
     Location, Outcome, Problem, ProblemKind, Reason, Run, RunRequest, Runner, Selection, Shard,
     Status, Summary, TestResult,
 };
+pub use workspace::Workspace;

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-pub(crate) use testrig_files::shown;
+use testrig_files::shown;
 use testrig_model::{ListedTest, Location, NamedBy};
 use trx_reader::trx::Names;
 
 /// A test, in a framework's words.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Described {
     /// Empty where the source has none.
     pub(crate) uid: String,
@@ -20,8 +21,61 @@ pub(crate) struct Described {
     pub(crate) qualified: Option<String>,
     pub(crate) file: Option<String>,
     pub(crate) line: Option<i64>,
-    pub(crate) categories: Vec<String>,
+    pub(crate) traits: Vec<Trait>,
+    /// VSTest's whole description of it.
+    #[serde(skip)]
     pub(crate) test_case: Option<Box<RawValue>>,
+}
+
+impl Described {
+    /// The name that VSTest's filters call `FullyQualifiedName`.
+    pub(crate) fn qualified_name(&self) -> String {
+        match (&self.qualified, &self.class, &self.method) {
+            (Some(name), _, _) => name.clone(),
+            // NUnit's uid is that name, with a row's arguments.
+            _ if self.class_in_uid().is_some() => self.uid.clone(),
+            (None, Some(class), Some(method)) => format!("{class}.{method}"),
+            _ => self.display.clone(),
+        }
+    }
+
+    fn class_in_uid(&self) -> Option<&str> {
+        self.uid.strip_suffix(&self.display)?.strip_suffix('.')
+    }
+}
+
+/// A key and a value that a test is marked with. A key alone is a category.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Trait {
+    pub(crate) key: String,
+    pub(crate) value: String,
+}
+
+impl Trait {
+    pub(crate) fn new(key: impl Into<String>, value: impl Into<String>) -> Self {
+        Self { key: key.into(), value: value.into() }
+    }
+
+    /// `Category=Fast` and a bare `Fast` are both `Fast`.
+    pub(crate) fn category(&self) -> Option<&str> {
+        let is_key = |name: &&str| name.eq_ignore_ascii_case(&self.key);
+        if self.value.is_empty() {
+            return Some(&self.key);
+        }
+        ["Category", "TestCategory"].iter().any(is_key).then_some(&self.value)
+    }
+
+    /// As one of a result's categories.
+    fn text(&self) -> String {
+        self.category().map_or_else(|| format!("{}={}", self.key, self.value), Into::into)
+    }
+}
+
+/// The id that selects this one data row: the test's label without its framework.
+pub(crate) fn row_id(test: &ListedTest) -> String {
+    let mut row = test.clone();
+    row.framework = None;
+    row.label()
 }
 
 /// Names the tests of one module.
@@ -38,8 +92,10 @@ impl Namer {
         let mut listed = match names_of(test) {
             Some(names) => {
                 let suite = [&self.assembly, names.namespace, names.class];
-                let mut listed =
-                    ListedTest::new(suite.into_iter().filter(|it| !it.is_empty()), names.method);
+                let mut listed = ListedTest::new(
+                    suite.into_iter().filter(|part| !part.is_empty()),
+                    names.method,
+                );
                 listed.case = Some(names.case).filter(|case| !case.is_empty());
                 listed
             }
@@ -47,8 +103,9 @@ impl Namer {
                 let own = if test.uid.is_empty() { &test.display } else { &test.uid };
                 let mut listed = ListedTest::new([&self.assembly], own);
                 listed.named_by = NamedBy::Uid;
-                listed.name =
-                    Some(test.display.clone()).filter(|it| !it.is_empty()).unwrap_or(listed.name);
+                if !test.display.is_empty() {
+                    listed.name.clone_from(&test.display);
+                }
                 listed
             }
         };
@@ -56,7 +113,7 @@ impl Namer {
         let line = test.line.and_then(|line| u32::try_from(line).ok()).filter(|line| *line > 0);
         let file = test.file.as_deref().filter(|file| !file.is_empty());
         listed.location = file.map(|file| Location::new(shown(file.as_ref(), &self.base), line));
-        listed.categories.clone_from(&test.categories);
+        listed.categories = test.traits.iter().map(Trait::text).collect();
         listed.categories.sort();
         listed.categories.dedup();
         listed
@@ -64,16 +121,17 @@ impl Namer {
 
     /// The module, as messages name it.
     pub(crate) fn label(&self) -> String {
-        let framework = self.framework.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
+        let framework =
+            self.framework.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
         format!("{}{framework}", self.assembly)
     }
 }
 
 fn names_of(test: &Described) -> Option<Names<'_>> {
     let display = test.display.as_str();
-    let filled = |text| Option::as_deref(text).filter(|it: &&str| !it.is_empty());
+    let filled = |text| Option::as_deref(text).filter(|text: &&str| !text.is_empty());
     // NUnit's uid is the qualified name.
-    let own_class = test.uid.strip_suffix(display).and_then(|it| it.strip_suffix('.'));
+    let own_class = test.class_in_uid();
     if let Some((class, method)) = filled(&test.class).zip(filled(&test.method)) {
         // Its adapter takes a row's own name, up to its last dot, for part of the class.
         let is_cut_wrongly = |own: &&str| class.starts_with(&format!("{own}."));
@@ -85,23 +143,10 @@ fn names_of(test: &Described) -> Option<Names<'_>> {
     }
     let of_uid = own_class.map(|_| test.uid.as_str());
     let qualified = filled(&test.qualified).or(of_uid)?;
-    let before_display = qualified.strip_suffix(display).and_then(|it| it.strip_suffix('.'));
-    let before_words = qualified.split([' ', '(']).next().and_then(|it| it.rsplit_once('.'));
+    let before_display = qualified.strip_suffix(display).and_then(|rest| rest.strip_suffix('.'));
+    let before_words = qualified.split([' ', '(']).next().and_then(|name| name.rsplit_once('.'));
     let class = before_display.or(before_words.map(|(class, _)| class)).unwrap_or_default();
     Some(Names::of(class, qualified, display))
-}
-
-/// A trait as a category: `Category=Fast` and a bare `Fast` are both `Fast`.
-pub(crate) fn category(key: String, value: Option<String>) -> String {
-    match value.filter(|value| !value.is_empty()) {
-        None => key,
-        Some(value)
-            if ["Category", "TestCategory"].iter().any(|it| it.eq_ignore_ascii_case(&key)) =>
-        {
-            value
-        }
-        Some(value) => format!("{key}={value}"),
-    }
 }
 
 /// `Adds` for `Adds(System.Int32)`. An F# name may itself end in brackets, and then the display
@@ -124,7 +169,8 @@ pub(crate) fn managed_method(managed: &str) -> String {
 
 /// Undoes the quotes that VSTest puts round each name that is no identifier.
 pub(crate) fn unquoted(managed: &str) -> String {
-    let (mut name, mut rest) = (String::new(), managed.chars());
+    let mut name = String::new();
+    let mut rest = managed.chars();
     while let Some(c) = rest.next() {
         match c {
             '\\' => name.extend(rest.next()),

@@ -1,6 +1,7 @@
 //! How to build and start tests.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// How to talk to a module that runs on Microsoft.Testing.Platform.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,7 +26,12 @@ pub struct Options {
     pub properties: Vec<String>,
     /// Runs what was built before, however old.
     pub no_build: bool,
-    /// Asks MSBuild and the modules, whatever is remembered of their earlier answers.
+    /// Builds with the packages that were restored before.
+    pub no_restore: bool,
+    /// Leaves no build server running. In CI none is left anyway.
+    pub no_build_server: bool,
+    /// Asks MSBuild and the modules, whatever is remembered of their earlier answers, and uses no
+    /// start-up profile.
     pub no_cache: bool,
     /// Where to remember them, in place of the user's cache folder.
     pub cache_folder: Option<PathBuf>,
@@ -34,9 +40,17 @@ pub struct Options {
     /// A `.runsettings` file, in place of each project's own.
     pub settings: Option<PathBuf>,
     /// A profile of `launchSettings.json`, in place of the first. An empty name means none.
+    /// VSTest uses one only if it is named.
     pub launch_profile: Option<String>,
     /// Arguments for each module. VSTest takes them as run settings, such as `NUnit.Workers=1`.
     pub arguments: Vec<String>,
-    /// Paths within this folder are reported relative to it. The default is the current folder.
+    /// Variables for the tests, as names and values. They win over those of a launch profile.
+    pub environment: Vec<(String, String)>,
+    /// Where modules put their attachments, dumps and reports.
+    pub results_folder: Option<PathBuf>,
+    /// The time limit for each test. One that outlasts it fails, and the rest run in a new process.
+    pub test_timeout: Option<Duration>,
+    /// Modules start in this folder, and paths within it are reported relative to it. The default
+    /// is the current folder.
     pub base_folder: Option<PathBuf>,
 }

@@ -18,6 +18,11 @@ pub(crate) fn find_dotnet() -> Result<PathBuf, Problem> {
     })
 }
 
+/// The file of this name in `folder`, or in the nearest folder above it that has one.
+pub(crate) fn nearest(folder: &Path, name: &str) -> Option<PathBuf> {
+    folder.ancestors().map(|above| above.join(name)).find(|file| file.is_file())
+}
+
 #[derive(Deserialize)]
 struct GlobalJson {
     test: Option<Test>,
@@ -30,8 +35,14 @@ struct Test {
 
 /// The nearest `global.json`, if it names the runner for `dotnet test`, and that runner.
 pub(crate) fn named_runner(folder: &Path) -> Result<Option<(PathBuf, String)>, Problem> {
-    let nearest = folder.ancestors().map(|it| it.join("global.json")).find(|it| it.is_file());
-    let Some(file) = nearest else { return Ok(None) };
+    let Some(file) = nearest(folder, "global.json") else { return Ok(None) };
     let runner = read_json::<GlobalJson>(&file)?.test.and_then(|test| test.runner);
     Ok(runner.map(|runner| (file, runner)))
+}
+
+/// Whether `dotnet test` in this folder uses Microsoft.Testing.Platform. The SDK passes over a
+/// `global.json` that it cannot read.
+pub(crate) fn names_the_platform(folder: &Path) -> bool {
+    let is_platform = |runner: &str| runner.eq_ignore_ascii_case("Microsoft.Testing.Platform");
+    matches!(named_runner(folder), Ok(Some((_, runner))) if is_platform(&runner))
 }

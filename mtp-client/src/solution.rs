@@ -1,9 +1,11 @@
-//! The projects that a `.sln`, `.slnx` or `.slnf` names.
+//! The projects that a `.sln`, `.slnx` or `.slnf` names, and how it maps their configurations.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-use testrig_files as files;
+use serde::Deserialize;
+use serde_json::json;
+use testrig_files::Language;
 use testrig_model::Problem;
 
 use crate::documents::{Element, read_json, text_of, unreadable};
@@ -15,14 +17,22 @@ pub(crate) struct Solution {
     /// The `.sln` or `.slnx`, also when a filter was read.
     pub(crate) file: PathBuf,
     pub(crate) projects: Vec<PathBuf>,
+    mappings: BTreeMap<PathBuf, Mapping>,
 }
 
-#[derive(Serialize, Deserialize)]
+/// In which configurations a solution builds a project under that same name, for any CPU.
+#[derive(Clone, Debug)]
+enum Mapping {
+    All,
+    Only(Vec<String>),
+}
+
+#[derive(Deserialize)]
 struct Filter {
     solution: Filtered,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Filtered {
     path: String,
     #[serde(default)]
@@ -30,7 +40,14 @@ struct Filtered {
 }
 
 pub(crate) fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|it| own.eq_ignore_ascii_case(it)))
+    let own = path.extension().unwrap_or_default();
+    extensions.iter().any(|extension| own.eq_ignore_ascii_case(extension))
+}
+
+/// Whether the file is in one of .NET's languages.
+pub(crate) fn is_source(file: &Path) -> bool {
+    let language = Language::of(&testrig_files::slashed(file));
+    matches!(language, Some(Language::CSharp | Language::FSharp | Language::VisualBasic))
 }
 
 pub(crate) fn folder_of(file: &Path) -> &Path {
@@ -39,43 +56,126 @@ pub(crate) fn folder_of(file: &Path) -> &Path {
 
 /// A path as project files write it, with either kind of slash.
 pub(crate) fn resolve(folder: &Path, written: &str) -> PathBuf {
-    files::tidy(&folder.join(written.trim().replace('\\', "/")))
+    testrig_files::tidy(&folder.join(written.trim().replace('\\', "/")))
 }
 
 impl Solution {
     pub(crate) fn read(path: &Path) -> Result<Self, Problem> {
-        let (file, written) = if has_extension(path, &["slnf"]) {
-            let Filter { solution } = read_json(path)?;
-            (resolve(folder_of(path), &solution.path), solution.projects)
-        } else if has_extension(path, &["slnx"]) {
-            let root = Element::read(path)?;
-            let projects = root.all().filter(|it| it.is("Project"));
-            (path.into(), projects.filter_map(|it| Some(it.attribute("Path")?.into())).collect())
-        } else {
-            let text = text_of(path)?;
-            if !text.contains("Microsoft Visual Studio Solution File") {
-                return Err(unreadable(path, Some(1), "it lacks a solution's header"));
+        if !has_extension(path, &["slnf"]) {
+            return Self::read_whole(path);
+        }
+        let Filter { solution: kept } = read_json(path)?;
+        let mut solution = Self::read_whole(&resolve(folder_of(path), &kept.path))?;
+        let folder = folder_of(&solution.file);
+        solution.projects = kept.projects.iter().map(|project| resolve(folder, project)).collect();
+        solution.projects.retain(|project| has_extension(project, PROJECT_EXTENSIONS));
+        Ok(solution)
+    }
+
+    fn read_whole(file: &Path) -> Result<Self, Problem> {
+        let entries = if has_extension(file, &["slnx"]) { of_slnx(file)? } else { of_sln(file)? };
+        let mut solution =
+            Self { file: file.into(), projects: Vec::new(), mappings: BTreeMap::new() };
+        for (written, mapping) in entries {
+            let project = resolve(folder_of(file), &written);
+            if has_extension(&project, PROJECT_EXTENSIONS) {
+                solution.projects.push(project.clone());
+                solution.mappings.insert(project, mapping);
             }
-            let projects = text.lines().filter(|line| line.trim_start().starts_with("Project("));
-            (path.into(), projects.filter_map(|it| Some(it.split('"').nth(5)?.into())).collect())
-        };
-        let projects = written.iter().map(|project| resolve(folder_of(&file), project));
-        let projects = projects.filter(|it| has_extension(it, PROJECT_EXTENSIONS)).collect();
-        Ok(Self { file, projects })
+        }
+        Ok(solution)
+    }
+
+    /// Whether it builds the project as that would be built by itself. A project that it only
+    /// refers to is built in the default configuration, whichever was asked for.
+    pub(crate) fn builds_plainly(&self, project: &Path, configuration: &str) -> bool {
+        match self.mappings.get(project) {
+            Some(Mapping::All) => true,
+            Some(Mapping::Only(names)) => names.iter().any(|name| name == configuration),
+            None => configuration == "Debug",
+        }
     }
 
     /// The text of a filter that keeps `projects`. Building through one keeps the solution's own
     /// configurations and properties.
     pub(crate) fn filter(&self, projects: &[PathBuf]) -> String {
-        let within = |project: &PathBuf| {
+        let from_solution = |project: &PathBuf| {
             let mut ancestors = folder_of(&self.file).ancestors().enumerate();
             let relative = ancestors.find_map(|(steps, above)| {
                 Some(Path::new(&"../".repeat(steps)).join(project.strip_prefix(above).ok()?))
             });
-            files::slashed(relative.as_ref().unwrap_or(project)).replace('/', "\\")
+            testrig_files::slashed(relative.as_ref().unwrap_or(project)).replace('/', "\\")
         };
-        let path = self.file.to_string_lossy().into_owned();
-        let solution = Filtered { path, projects: projects.iter().map(within).collect() };
-        serde_json::to_string(&Filter { solution }).unwrap_or_default()
+        let projects: Vec<String> = projects.iter().map(from_solution).collect();
+        json!({ "solution": { "path": self.file.to_string_lossy(), "projects": projects } })
+            .to_string()
+    }
+}
+
+fn of_slnx(file: &Path) -> Result<Vec<(String, Mapping)>, Problem> {
+    let root = Element::read(file)?;
+    let named = |kind| root.all().filter(move |element| element.is(kind));
+    let mut platforms =
+        named("Platform").filter_map(|platform| platform.attribute("Name")).peekable();
+    let has_any_cpu = platforms.peek().is_none() || platforms.any(|name| name == "Any CPU");
+    let has_own_rules = !has_any_cpu || named("ProjectType").next().is_some();
+    let mut entries = Vec::new();
+    for project in named("Project") {
+        let is_plain =
+            !has_own_rules && project.children.iter().all(|rule| rule.is("BuildDependency"));
+        let mapping = if is_plain { Mapping::All } else { Mapping::Only(Vec::new()) };
+        entries.extend(project.attribute("Path").map(|path| (path.to_owned(), mapping)));
+    }
+    Ok(entries)
+}
+
+fn of_sln(file: &Path) -> Result<Vec<(String, Mapping)>, Problem> {
+    let text = text_of(file)?;
+    if !text.contains("Microsoft Visual Studio Solution File") {
+        return Err(unreadable(file, Some(1), "it lacks a solution's header"));
+    }
+    let lines: HashSet<&str> = text.lines().map(str::trim).collect();
+    // MSBuild takes `Mixed Platforms` before `Any CPU`, where a solution has it.
+    let is_mixed = text.contains("|Mixed Platforms");
+    let name_of = |line: &&str| {
+        let (name, _) = line.split_once("|Any CPU = ")?;
+        Some(name.to_owned()).filter(|_| !is_mixed)
+    };
+    let configurations: Vec<String> = lines.iter().filter_map(name_of).collect();
+    let mut entries = Vec::new();
+    // Project("{TYPE}") = "Name", "Path", "{ID}"
+    for line in text.lines().filter(|line| line.trim_start().starts_with("Project(")) {
+        let parts: Vec<&str> = line.split('"').collect();
+        let [_, _, _, _, _, path, _, id, ..] = parts[..] else { continue };
+        let is_plain = |name: &&String| {
+            let has = |key| lines.contains(&*format!("{id}.{name}|Any CPU.{key} = {name}|Any CPU"));
+            has("ActiveCfg") && has("Build.0")
+        };
+        let plain = configurations.iter().filter(is_plain).cloned().collect();
+        entries.push((path.to_owned(), Mapping::Only(plain)));
+    }
+    Ok(entries)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_project_that_is_mapped_or_left_out_is_not_built_plainly() {
+        let folder = tempfile::tempdir().unwrap();
+        let sln = "Microsoft Visual Studio Solution File\r\n\
+            Project(\"{T}\") = \"A\", \"A.csproj\", \"{1}\"\r\nProject(\"{T}\") = \"B\", \"B.csproj\", \"{2}\"\r\n\
+            \tDebug|Any CPU = Debug|Any CPU\r\n\t{1}.Debug|Any CPU.ActiveCfg = Debug|Any CPU\r\n\
+            \t{1}.Debug|Any CPU.Build.0 = Debug|Any CPU\r\n\t{2}.Debug|Any CPU.ActiveCfg = Debug|Any CPU";
+        let slnx = r#"<Solution><Project Path="A.csproj" />
+            <Project Path="B.csproj"><BuildType Project="Release" /></Project></Solution>"#;
+        for (name, text) in [("All.sln", sln), ("All.slnx", slnx)] {
+            let file = folder.path().join(name);
+            std::fs::write(&file, text).unwrap();
+            let solution = Solution::read(&file).unwrap();
+            let is_plain = |project: &PathBuf| solution.builds_plainly(project, "Debug");
+            assert_eq!(Vec::from_iter(solution.projects.iter().map(is_plain)), [true, false]);
+        }
     }
 }

@@ -1,90 +1,139 @@
-//! The errors in what MSBuild and the compilers print.
+//! Reads the errors out of what MSBuild prints, line by line.
 
 use std::path::{Path, PathBuf};
 
+use testrig_files::shown;
 use testrig_model::{Location, Problem, ProblemKind};
 
-use crate::names::shown;
-use crate::solution::{PROJECT_EXTENSIONS, folder_of, has_extension, resolve};
+use super::Description;
+use crate::solution::{PROJECT_EXTENSIONS, folder_of, has_extension, is_source, resolve};
 
-const MAX_ERRORS: usize = 100;
+const MAX_SHOWN: usize = 100;
+const MAX_MESSAGE_BYTES: usize = 4000;
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Error {
-    pub(super) file: Option<PathBuf>,
-    pub(super) line: Option<u32>,
-    pub(super) code: String,
-    message: String,
-    pub(super) project: Option<PathBuf>,
+struct Place {
+    file: Option<PathBuf>,
+    line: Option<u32>,
+    column: Option<u32>,
 }
 
-/// Each error once, however many frameworks or attempts repeat it.
+#[derive(Debug)]
+struct Error {
+    place: Place,
+    code: String,
+    message: String,
+}
+
+/// The build that an error came from, as far as MSBuild says.
+#[derive(Debug, Default, PartialEq)]
+struct Origin {
+    project: Option<PathBuf>,
+    framework: Option<String>,
+}
+
 #[derive(Default)]
-pub(super) struct Errors(pub(super) Vec<Error>);
+pub(super) struct Errors {
+    /// Each error once, however many frameworks or attempts repeat it.
+    shown: Vec<Error>,
+    /// Those of all errors, also of the ones that are too many to show.
+    origins: Vec<Origin>,
+}
 
 impl Errors {
-    /// `folder` is where the tool runs.
-    pub(super) fn line(&mut self, line: &str, folder: &Path) {
-        let Some(error) = Error::parse(line, folder) else { return };
-        let count = self.0.len();
-        let same_place = self
-            .0
-            .iter_mut()
-            .find(|it| (&it.file, it.line, &it.code) == (&error.file, error.line, &error.code));
-        match same_place {
-            Some(known) if known.message.lines().any(|it| it == error.message) => {}
+    /// `folder` is where MSBuild runs.
+    pub(super) fn read_line(&mut self, line: &str, folder: &Path) {
+        let Some((error, origin)) = parse(line, folder) else { return };
+        if !self.origins.contains(&origin) {
+            self.origins.push(origin);
+        }
+        let has_room = self.shown.len() < MAX_SHOWN;
+        let is_same = |known: &&mut Error| known.place == error.place && known.code == error.code;
+        match self.shown.iter_mut().find(is_same) {
+            Some(known) if known.message.lines().any(|line| line == error.message) => {}
             // Each line of a long message comes with the place before it.
-            Some(known) if known.message.len() < 4000 => {
-                known.message.extend(["\n", &error.message])
+            Some(known) if known.message.len() < MAX_MESSAGE_BYTES => {
+                known.message.extend(["\n", &error.message]);
             }
-            None if count < MAX_ERRORS => self.0.push(error),
+            None if has_room => self.shown.push(error),
             _ => {}
         }
     }
-}
 
-impl Error {
-    /// `File.cs(6,43): error CS0103: Text [Project.csproj::TargetFramework=net8.0]`
-    fn parse(line: &str, folder: &Path) -> Option<Self> {
-        let line = line.trim();
-        let (origin, rest) =
-            line.split_once(": error ").or_else(|| Some(("", line.strip_prefix("error ")?)))?;
-        let (code, mut message) = rest.split_once(':').filter(|(code, _)| !code.contains(' '))?;
-        let mut project = None;
-        if let Some((text, suffix)) = message.strip_suffix(']').and_then(|it| it.rsplit_once(" ["))
-        {
-            let path = Path::new(suffix.split("::").next().unwrap_or_default());
-            if path.is_absolute() {
-                (message, project) = (text, Some(path.to_owned()));
-            }
-        }
-        let place = origin.trim().strip_suffix(')').and_then(|it| it.rsplit_once('('));
-        let (file, numbers) = place.unwrap_or((origin.trim(), ""));
-        let file =
-            file.contains('.').then(|| resolve(project.as_deref().map_or(folder, folder_of), file));
-        let is_project = |it: &PathBuf| has_extension(it, PROJECT_EXTENSIONS);
-        Some(Self {
-            project: file.clone().filter(is_project).or(project.filter(is_project)),
-            line: numbers.split([',', '-']).next().and_then(|it| it.parse().ok()),
-            file,
-            code: code.into(),
-            message: message.trim().into(),
+    pub(super) fn is_empty(&self) -> bool {
+        self.shown.is_empty()
+    }
+
+    /// Whether each is about a line of source, so that no restore could help.
+    pub(super) fn are_all_from_compilers(&self) -> bool {
+        self.shown.iter().all(|error| error.place.file.as_deref().is_some_and(is_source))
+    }
+
+    pub(super) fn all_name_a_project(&self) -> bool {
+        !self.is_empty() && self.origins.iter().all(|origin| origin.project.is_some())
+    }
+
+    pub(super) fn names(&self, project: &Path) -> bool {
+        self.origins.iter().any(|origin| origin.project.as_deref() == Some(project))
+    }
+
+    /// Whether there was an error in this project's build for this framework.
+    pub(super) fn blames(&self, built: &Description) -> bool {
+        self.origins.iter().any(|Origin { project, framework }| {
+            project.as_deref() == Some(built.project())
+                && framework.as_ref().is_none_or(|name| name == built.framework())
         })
     }
 
-    pub(super) fn is_from_compiler(&self) -> bool {
-        ["CS", "FS", "BC"].iter().any(|prefix| self.code.starts_with(prefix))
+    pub(super) fn problems(&self, base: &Path) -> impl Iterator<Item = Problem> {
+        self.shown.iter().map(|Error { place, code, message }| {
+            let location = place.file.as_ref().map(|file| {
+                let mut location = Location::new(shown(file, base), place.line);
+                location.column = place.column;
+                location
+            });
+            let message = format!("{code}: {message}");
+            Problem::new(ProblemKind::Build, message.trim_start_matches(": ")).at(location)
+        })
     }
+}
 
-    pub(super) fn problem(&self, base: &Path) -> Problem {
-        let message = format!("{}: {}", self.code, self.message);
-        let place = self
-            .file
-            .as_ref()
-            .or(self.project.as_ref())
-            .map(|file| Location::new(shown(file, base), self.line));
-        Problem::new(ProblemKind::Build, message.trim_start_matches(": ")).at(place)
+/// `File.cs(6,43): error CS0103: Text [Project.csproj::TargetFramework=net8.0]`
+fn parse(line: &str, folder: &Path) -> Option<(Error, Origin)> {
+    let line = line.trim();
+    let without_place = || Some(("", line.strip_prefix("error ")?));
+    let (place, rest) = line.split_once(": error ").or_else(without_place)?;
+    let (code, mut message) = rest.split_once(':').filter(|(code, _)| !code.contains(' '))?;
+
+    let mut origin = Origin::default();
+    if let Some((text, suffix)) = message.strip_suffix(']').and_then(|text| text.rsplit_once(" ["))
+    {
+        let (path, properties) = suffix.split_once("::").unwrap_or((suffix, ""));
+        if Path::new(path).is_absolute() {
+            message = text;
+            origin.project = Some(path.into());
+            origin.framework = properties.strip_prefix("TargetFramework=").map(Into::into);
+        }
     }
+    let place = place.trim();
+    let with_numbers = place.strip_suffix(')').and_then(|text| text.rsplit_once('('));
+    let (file, numbers) = with_numbers.unwrap_or((place, ""));
+    // In place of a file there may be a tool's name, such as `CSC`.
+    let folder = origin.project.as_deref().map_or(folder, folder_of);
+    let file = file.contains('.').then(|| resolve(folder, file));
+    // Restore names the project as the file, and the solution as the origin.
+    let candidates = [file.clone(), origin.project.take()];
+    origin.project =
+        candidates.into_iter().flatten().find(|path| has_extension(path, PROJECT_EXTENSIONS));
+
+    // Each number may be a range.
+    let mut numbers = numbers.split(',').map(|range| range.split('-').next()?.parse().ok());
+    let place = Place {
+        file: file.or_else(|| origin.project.clone()),
+        line: numbers.next().flatten(),
+        column: numbers.next().flatten(),
+    };
+    Some((Error { place, code: code.into(), message: message.trim().into() }, origin))
 }
 
 #[cfg(all(test, unix))]
@@ -97,24 +146,25 @@ mod tests {
         for line in [
             "/a (x)/T.cs(6,43): error CS0103: No 'M' [x] [/a (x)/A.csproj::TargetFramework=net8.0]",
             "/a (x)/T.cs(6,43): error CS0103: No 'M' [x] [/a (x)/A.csproj::TargetFramework=net10.0]",
+            "/a (x)/T.cs(6,50): error CS0103: No 'N' [/a (x)/A.csproj::TargetFramework=net10.0]",
             "T.fs(2,1,2,9): error FS0001: Expected [/b/B.fsproj]",
             "T.fs(2,1,2,9): error FS0001:   'int' [/b/B.fsproj]",
             "/c/C.csproj : error NU1101: No package P [/All.slnx]",
             "/a/T.cs(1,1): warning CS0168: unused",
         ] {
-            errors.line(line, "/".as_ref());
+            errors.read_line(line, "/".as_ref());
         }
-        let problems = errors.0.iter().map(|it| it.problem("/".as_ref()));
-        let texts: Vec<_> =
-            problems.map(|it| format!("{} {}", it.location.unwrap(), it.message)).collect();
+        let texts: Vec<_> = errors.problems("/".as_ref()).map(|error| error.to_string()).collect();
         assert_eq!(
             texts,
             [
-                "a (x)/T.cs:6 CS0103: No 'M' [x]",
-                "b/T.fs:2 FS0001: Expected\n'int'",
-                "c/C.csproj NU1101: No package P"
+                "a (x)/T.cs:6:43: CS0103: No 'M' [x]",
+                "a (x)/T.cs:6:50: CS0103: No 'N'",
+                "b/T.fs:2:1: FS0001: Expected\n'int'",
+                "c/C.csproj: NU1101: No package P"
             ]
         );
-        assert_eq!(errors.0[2].project.as_deref(), Some("/c/C.csproj".as_ref()));
+        assert!(errors.names("/c/C.csproj".as_ref()) && errors.all_name_a_project());
+        assert!(!errors.are_all_from_compilers());
     }
 }

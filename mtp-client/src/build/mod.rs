@@ -1,36 +1,39 @@
-//! Brings a root's modules up to date, with no more work than that takes. When in doubt, it builds.
+//! Brings a root's modules up to date.
+//!
+//! Every build is MSBuild's. What is decided here is only whether to call it, for which projects,
+//! and with a restore or without. Each project has a [`Record`] of its last build, and is stale
+//! when anything differs from that. When in doubt, it is built.
 
-mod cache;
-mod compiler;
+mod built;
 mod description;
-mod environment;
 mod errors;
-mod memory;
+mod graph;
 mod msbuild;
 mod reach;
+mod record;
 mod stamps;
+mod surroundings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
+use testrig_files::shown;
 use testrig_model::{Cancel, Problem, ProblemKind};
 
-pub(crate) use self::cache::Cache;
+pub(crate) use self::built::Built;
 pub(crate) use self::description::Description;
-use self::errors::Errors;
-use self::memory::{Memory, Record};
+use self::graph::Graph;
+use self::msbuild::{Attempt, MsBuild};
+use self::record::Record;
 use self::stamps::{Stamps, nanoseconds};
+use self::surroundings::{Surroundings, stamped};
 use crate::Options;
+use crate::cache::Cache;
 use crate::events::Events;
 use crate::module::Module;
-use crate::names::shown;
 use crate::roots::Root;
-use crate::solution::{folder_of, has_extension};
-
-/// A change to any other file may call for a restore.
-const SOURCE_EXTENSIONS: &[&str] =
-    &["cs", "fs", "fsi", "vb", "resx", "razor", "cshtml", "txt", "md"];
 
 pub(crate) struct Builder<'a> {
     pub(crate) root: &'a Root,
@@ -40,22 +43,23 @@ pub(crate) struct Builder<'a> {
     pub(crate) cache: &'a Cache,
     pub(crate) cancel: &'a Cancel,
     pub(crate) events: &'a Events,
+    pub(crate) early: Option<Early<'a>>,
 }
 
-/// What the builds of all roots gave.
-#[derive(Default)]
-pub(crate) struct Built {
-    pub(crate) modules: Vec<Module>,
-    pub(crate) unbuilt: Vec<PathBuf>,
-    reasons: BTreeMap<PathBuf, String>,
-    memories: Vec<Memory>,
+/// Takes each module that the changed files affect as soon as it is built, while MSBuild goes on.
+#[derive(Clone, Copy)]
+pub(crate) struct Early<'a> {
+    pub(crate) changed: &'a [PathBuf],
+    pub(crate) take: &'a (dyn Fn(Module) + Sync),
 }
 
 /// How things stood before a build.
-struct Before {
+struct Survey {
     time: u64,
+    surroundings: Surroundings,
     /// Each record's stamps, renewed.
-    stamps: Vec<Stamps>,
+    stamps: BTreeMap<PathBuf, Stamps>,
+    /// The projects that must be built, each with the reason.
     stale: BTreeMap<PathBuf, String>,
 }
 
@@ -63,275 +67,269 @@ impl Builder<'_> {
     pub(crate) async fn build(&self, built: &mut Built) {
         if self.root.is_built_module() {
             built.reasons.insert(self.root.file.clone(), "none: it is a built module".into());
-            return built.modules.push(Module::of_file(&self.root.file));
+            built.modules.push(Module::of_file(&self.root.file));
+            return;
         }
-        let Options { configuration, framework, properties, .. } = self.options;
-        let (file, listed) = (self.root.file.to_string_lossy(), &self.root.projects);
-        let key = format!("{file} {configuration:?} {framework:?} {properties:?}");
-        let _lock = self.cache.lock(&file, self.cancel).await;
-        let mut memory: Memory = self.cache.load("build", &key).unwrap_or_default();
+        // Two builds of one project would spoil each other, and roots may share projects.
+        let folder = self.root.folder();
+        let repository = testrig_files::git_folder(folder).map_or(folder, |(top, _)| top);
+        let _lock = self.cache.lock(&repository.to_string_lossy(), self.cancel).await;
 
-        let time = nanoseconds(SystemTime::now());
-        let (variables, shared) =
-            (environment::variables(), environment::files_of(self.root, self.dotnet));
-        let stamps: Vec<Stamps> = memory.records.iter().map(|it| it.stamps.renewed()).collect();
-        let mut before = Before { time, stale: memory.stale(listed, &stamps, self.base), stamps };
-        if let Some(reason) = memory
-            .outdated_by(&variables, &shared, self.base)
-            .filter(|_| !memory.records.is_empty())
-        {
-            before.stale.extend(listed.iter().map(|it| (it.clone(), reason.clone())));
-            memory.complete.clear();
-        }
-        (memory.variables, memory.shared) = (variables, shared);
-
-        let mut current: Vec<bool> = memory
-            .records
-            .iter()
-            .map(|it| !before.stale.contains_key(it.description.project()))
-            .collect();
-        let stale: Vec<PathBuf> =
-            listed.iter().filter(|it| before.stale.contains_key(*it)).cloned().collect();
-        if !stale.is_empty() {
-            let is_direct = self.by_compiler(&mut memory, &before, &mut current).await;
-            if !is_direct {
-                self.by_msbuild(&mut memory, &before, &stale, &mut current).await;
-            }
-            let why = |project: &PathBuf| match is_direct {
-                _ if self.options.no_build => "none, as was asked".into(),
-                true => format!("without MSBuild, because {}", before.stale[project]),
-                false => format!("by MSBuild, because {}", before.stale[project]),
+        let mut graph = self.load();
+        let mut survey = self.survey(&graph);
+        let mut asked = self.root.projects.clone();
+        asked.retain(|project| survey.stale.contains_key(project));
+        for project in &asked {
+            let reason = match self.options.no_build {
+                true => "none, as was asked".into(),
+                false => format!("by MSBuild, because {}", survey.stale[project]),
             };
-            built.reasons.extend(stale.iter().map(|it| (it.clone(), why(it))));
-            self.cache.save("build", &key, &memory);
+            tracing::debug!(project = %project.display(), "build: {reason}");
+            built.reasons.insert(project.clone(), reason);
         }
-        self.gather(memory, &current, built);
+        if !asked.is_empty() {
+            let attempt = self.call_msbuild(&graph, &survey, &asked).await;
+            for problem in attempt.problems(self.base) {
+                self.events.emit(problem);
+            }
+            for project in self.record(&mut graph, &survey, &asked, attempt) {
+                survey.stale.remove(&project);
+            }
+        }
+        self.gather(&graph, &survey, built);
+        built.graph.records.append(&mut graph.records);
     }
 
-    /// Says whether that was enough.
-    async fn by_compiler(
-        &self,
-        memory: &mut Memory,
-        before: &Before,
-        current: &mut [bool],
-    ) -> bool {
-        if !self.root.projects.iter().all(|it| memory.complete.contains(it)) {
-            return false;
-        }
-        let Some(compiled) =
-            self.compile(memory, &before.stamps, |it| before.stale.contains_key(it)).await
-        else {
-            return self.cancel.reason().is_some();
-        };
-        self.report(&compiled.errors);
-        let is_generated = memory.generated();
-        for index in compiled.renewed {
-            let record = &mut memory.records[index];
-            record.stamps = record.stamps.renewed();
-            record.stamps.distrust_since(before.time, Some(&before.stamps[index]), &is_generated);
-            current[index] = true;
-        }
-        true
+    fn configuration(&self) -> &str {
+        self.options.configuration.as_deref().unwrap_or("Debug")
     }
 
-    async fn by_msbuild(
-        &self,
-        memory: &mut Memory,
-        before: &Before,
-        stale: &[PathBuf],
-        current: &mut Vec<bool>,
-    ) {
-        let mut restores = !stale.iter().all(|it| memory.complete.contains(it));
-        for (record, now) in memory.records.iter().zip(&before.stamps) {
-            let changes = record.stamps.changes(now);
-            restores |= record.doubt.is_some()
-                || changes.iter().any(|(file, _)| !has_extension(file, SOURCE_EXTENSIONS));
-            restores |= record.description.path("NuGetPackageRoot").is_some_and(|it| !it.exists());
-        }
-        memory.expose(&before.stamps, |it| before.stale.contains_key(it));
-        let mut attempt = self.msbuild(stale, restores).await;
-        // Packages may be gone from the disk, which no stamp shows.
-        if !restores
-            && attempt.errors.0.iter().any(|it| it.line.is_none() || !it.is_from_compiler())
-        {
-            attempt = self.msbuild(stale, true).await;
-        }
-        self.report(&attempt.errors);
-        attempt.problem.into_iter().for_each(|problem| self.events.emit(problem));
+    /// Each configuration has outputs of its own, and so a record of its own.
+    fn key(&self, project: &Path) -> String {
+        format!("{} {}", project.display(), self.configuration())
+    }
 
-        let mut renewed = Vec::new();
-        for mut description in attempt.descriptions {
-            let index =
-                memory.records.iter().position(|it| it.description.is_same_build(&description));
-            if let Some(old) = index
-                .map(|it| &memory.records[it])
-                .filter(|_| description.compiler_arguments.is_empty())
+    /// Names this root, and the part of it that was asked for.
+    fn identity(&self) -> String {
+        let solution = self.root.solution.as_ref().map(|solution| solution.file.clone());
+        let file = solution.unwrap_or_else(|| self.root.file.clone());
+        format!("{} {:?}", stamped(&[file]), self.options.framework)
+    }
+
+    fn load(&self) -> Graph {
+        let mut graph = Graph::default();
+        let mut waiting = self.root.projects.clone();
+        while let Some(project) = waiting.pop().filter(|_| !self.options.no_build) {
+            if !graph.records.contains_key(&project)
+                && let Some(record) = self.cache.load::<Record>("build", &self.key(&project))
             {
-                // The compiler has not run since its arguments were seen.
-                let assembly = description.path("IntermediateAssembly").unwrap_or_default();
-                if old.stamps.files.get(&*assembly.to_string_lossy())
-                    == Some(&old.stamps.stamp_of(&assembly))
-                {
-                    description.compiler_arguments.clone_from(&old.description.compiler_arguments);
-                }
+                waiting.extend(record.references.keys().cloned());
+                graph.records.insert(project, record);
             }
-            let (index, record) = (index.unwrap_or(memory.records.len()), Record::of(description));
-            memory.records.splice(index..memory.records.len().min(index + 1), [record]);
-            current.resize(memory.records.len(), true);
-            current[index] = true;
-            renewed.push(index);
         }
-        let is_generated = memory.generated();
-        for index in renewed {
-            memory.records[index].stamps.distrust_since(
-                before.time,
-                before.stamps.get(index),
-                &is_generated,
-            );
-        }
-        self.take_stock(memory, stale, current, attempt.has_failed);
+        graph
     }
 
-    /// Notes which projects are now whole, and forgets what a good build no longer has.
-    fn take_stock(
+    fn survey(&self, graph: &Graph) -> Survey {
+        let mut survey = Survey {
+            time: nanoseconds(SystemTime::now()),
+            surroundings: Surroundings::of(self.root, self.dotnet, self.options),
+            stamps: BTreeMap::new(),
+            stale: BTreeMap::new(),
+        };
+        for (project, record) in &graph.records {
+            let now = record.stamps.renewed();
+            if let Some(reason) = self.why_stale(project, record, &now, &survey.surroundings) {
+                survey.stale.insert(project.clone(), reason);
+            }
+            survey.stamps.insert(project.clone(), now);
+        }
+        for project in &self.root.projects {
+            let framework = self.options.framework.as_deref();
+            if !graph.records.get(project).is_some_and(|record| record.is_whole(framework)) {
+                survey.stale.insert(project.clone(), "no whole build of it is remembered".into());
+            }
+        }
+        graph.spread(&mut survey.stale, self.base);
+        survey
+    }
+
+    fn why_stale(
         &self,
-        memory: &mut Memory,
-        asked: &[PathBuf],
-        current: &mut Vec<bool>,
-        has_failed: bool,
-    ) {
-        if !has_failed {
-            let mut is_current = current.iter();
-            memory.records.retain(|_| is_current.next() == Some(&true));
-            *current = vec![true; memory.records.len()];
+        project: &Path,
+        record: &Record,
+        now: &Stamps,
+        surroundings: &Surroundings,
+    ) -> Option<String> {
+        if let Some((file, verb)) = record.stamps.changes(now).first() {
+            return Some(format!("{} {verb}", shown(file, self.base)));
         }
-        for project in asked {
-            let records = memory
-                .records
-                .iter()
-                .zip(&*current)
-                .filter(|(it, is_current)| **is_current && it.description.project() == project);
-            let built: Vec<&Description> = records.map(|(it, _)| &*it.description).collect();
-            let is_built = |name: &str| {
-                built.iter().any(|it| it.get("TargetFramework") == name) || self.leaves_out(name)
+        if !self.is_for_this_root(project, record) {
+            return Some("it was last built as part of something else".into());
+        }
+        record.surroundings.change(surroundings).or_else(|| record.findings.doubt.clone())
+    }
+
+    fn is_for_this_root(&self, project: &Path, record: &Record) -> bool {
+        match &record.only_for {
+            Some(root) => *root == self.identity(),
+            None => self.root.builds_plainly(project, self.configuration()),
+        }
+    }
+
+    async fn call_msbuild(&self, graph: &Graph, survey: &Survey, asked: &[PathBuf]) -> Attempt {
+        let reached = graph.closure(asked.iter().map(PathBuf::as_path));
+        let mut restores = false;
+        let mut loads_own_task = false;
+        let mut stamps = BTreeMap::new();
+        for project in reached {
+            let Some((record, now)) = graph.records.get(project).zip(survey.stamps.get(project))
+            else {
+                restores = true;
+                continue;
             };
-            if !has_failed || built.first().is_some_and(|it| it.frameworks().all(is_built)) {
-                memory.complete.insert(project.clone());
-            } else {
-                memory.complete.remove(project);
+            restores |= record.needs_restore(now, &survey.surroundings);
+            restores |= !self.is_for_this_root(project, record);
+            loads_own_task |= record.findings.loads_own_task;
+            if survey.stale.contains_key(project) {
+                stamps.insert(project, now);
             }
         }
+        graph.expose_changes(&stamps);
+
+        let offer = |description: &Arc<Description>| {
+            if let Some(early) = self.early.filter(|_| !restores)
+                && can_start_early(graph, description, early.changed)
+            {
+                (early.take)(Module::new(description.clone(), self.root.folder(), None));
+            }
+        };
+        let msbuild = MsBuild::new(self, &survey.surroundings, loads_own_task, &offer);
+        let mut attempt = msbuild.build(asked, restores).await;
+        // Packages may be gone from the disk, which no stamp shows.
+        if !restores && !attempt.errors.are_all_from_compilers() {
+            attempt = msbuild.build(asked, true).await;
+        }
+
+        let is_remembered = |built: &Description| {
+            let record = graph.records.get(built.project());
+            record.is_some_and(|record| record.has_framework(built.framework()))
+        };
+        let unknown = attempt.descriptions.iter().filter(|built| !is_remembered(built));
+        let outdated: Vec<_> = unknown.flat_map(|built| graph::outdated_outputs(built)).collect();
+        if !outdated.is_empty() && !self.options.no_build {
+            graph::remove(&outdated);
+            attempt = msbuild.build(asked, attempt.has_failed).await;
+        }
+        attempt
     }
 
-    fn leaves_out(&self, framework: &str) -> bool {
-        self.options
-            .framework
-            .as_ref()
-            .is_some_and(|wanted| !wanted.eq_ignore_ascii_case(framework))
+    /// Replaces the records of the projects that were built, and returns those projects.
+    fn record(
+        &self,
+        graph: &mut Graph,
+        survey: &Survey,
+        asked: &[PathBuf],
+        attempt: Attempt,
+    ) -> Vec<PathBuf> {
+        let mut by_project: BTreeMap<&Path, Vec<Arc<Description>>> = BTreeMap::new();
+        if !attempt.has_failed {
+            by_project.extend(asked.iter().map(|project| (project.as_path(), Vec::new())));
+        }
+        for built in &attempt.descriptions {
+            if attempt.errors.blames(built) {
+                // With `-warnaserror` MSBuild goes on, and its next build would say nothing.
+                graph::remove(built.path("IntermediateAssembly").as_slice());
+            } else {
+                by_project.entry(built.project()).or_default().push(built.clone());
+            }
+        }
+        let renewed: Vec<PathBuf> = by_project.keys().map(PathBuf::from).collect();
+        for (project, descriptions) in by_project {
+            let mut record = Record::new(project, descriptions, &survey.surroundings);
+            if !self.suits_any_root(project, &record) {
+                record.only_for = Some(self.identity());
+            }
+            graph.records.insert(project.into(), record);
+        }
+
+        let is_generated = graph.generated();
+        for (project, record) in &mut graph.records {
+            if record.fingerprint.is_empty() {
+                record.stamps.distrust_since(
+                    survey.time,
+                    survey.stamps.get(project),
+                    &is_generated,
+                );
+            }
+        }
+        // A failure that names no project may belong to any, so the next run must meet it again.
+        let is_lasting = !self.options.no_build && attempt.is_accounted_for();
+        for project in &renewed {
+            graph.seal(project, &is_generated);
+            if is_lasting {
+                self.cache.save("build", &self.key(project), &graph.records[project]);
+            }
+        }
+        renewed
     }
 
-    fn report(&self, errors: &Errors) {
-        errors.0.iter().for_each(|error| self.events.emit(error.problem(self.base)));
+    /// Whether the project comes out the same by itself and in any solution that maps it plainly.
+    fn suits_any_root(&self, project: &Path, record: &Record) -> bool {
+        let is_plain = |built: &Description| {
+            built.get("Configuration") == self.configuration() && built.get("Platform") == "AnyCPU"
+        };
+        !record.findings.depends_on_root
+            && record.descriptions.first().is_some_and(|built| is_plain(built))
+            && self.root.builds_plainly(project, self.configuration())
     }
 
-    fn gather(&self, memory: Memory, current: &[bool], built: &mut Built) {
+    /// Adds the modules of the root's projects to `built`, and says which projects have none.
+    fn gather(&self, graph: &Graph, survey: &Survey, built: &mut Built) {
+        let wanted = self.options.framework.as_deref();
         let mut unbuilt = BTreeSet::new();
         for project in &self.root.projects {
             let name = shown(project, self.base);
-            let mut own: Vec<_> = memory
-                .records
-                .iter()
-                .zip(current)
-                .filter(|(it, _)| it.description.project() == project)
-                .collect();
-            own.sort_by_key(|(it, _)| it.description.get("TargetFramework"));
-            if !memory.complete.contains(project) || own.iter().any(|(_, is_current)| !**is_current)
-            {
+            let record = graph.records.get(project).filter(|_| !survey.stale.contains_key(project));
+            if !record.is_some_and(|record| record.is_whole(wanted)) {
                 unbuilt.insert(name.clone());
                 built.unbuilt.push(project.clone());
-            } else if own.is_empty() && self.options.framework.is_none() {
-                self.events.warn(format!("{name} is skipped: the solution's configuration leaves it out, or it does not use the .NET SDK"));
             }
-            for (record, _) in own.into_iter().filter(|(it, is_current)| {
-                **is_current && !self.leaves_out(it.description.get("TargetFramework"))
-            }) {
-                if record
-                    .description
-                    .path("ProjectAssetsFile")
-                    .is_some_and(|it| self.options.no_build && !it.exists())
-                {
-                    let problem =
-                        Problem::new(ProblemKind::Setup, format!("{name} has not been restored"));
-                    self.events.emit(problem.with_hint("build it, or leave out --no-build"));
+            let Some(record) = record else { continue };
+            if record.descriptions.is_empty() && wanted.is_none() {
+                self.events.warn(format!(
+                    "{name} is skipped: the solution's configuration leaves it out, \
+                     or it does not use the .NET SDK"
+                ));
+            }
+            for description in &record.descriptions {
+                if description.path("ProjectAssetsFile").is_some_and(|file| !file.exists()) {
+                    let message = format!("{name} has not been restored");
+                    let problem = Problem::new(ProblemKind::Setup, message);
+                    self.events.emit(problem.with_hint("build it first"));
                     built.unbuilt.push(project.clone());
                     break;
                 }
-                built.modules.push(Module::new(
-                    record.description.clone(),
-                    self.root.folder(),
-                    Some(record.fingerprint()),
-                ));
+                if wanted.is_none_or(|only| only.eq_ignore_ascii_case(description.framework())) {
+                    let key = (!self.options.no_build).then(|| record.listing_key());
+                    built.modules.push(Module::new(description.clone(), self.root.folder(), key));
+                }
             }
         }
         if !unbuilt.is_empty() && self.root.projects.len() > 1 && self.cancel.reason().is_none() {
-            self.events
-                .warn(format!("not built, and so not run: {}", Vec::from_iter(unbuilt).join(", ")));
+            let names = Vec::from_iter(unbuilt).join(", ");
+            self.events.warn(format!("not built, and so not run: {names}"));
         }
-        built.memories.push(memory);
     }
 }
 
-impl Built {
-    /// Whether this call built the project, and why.
-    pub(crate) fn reason(&self, project: &Path) -> String {
-        self.reasons.get(project).cloned().unwrap_or_else(|| "none: it is up to date".into())
-    }
-
-    /// The folders of the projects, and the files outside them that people write and the builds read.
-    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
-        let mut inputs =
-            BTreeSet::from_iter(self.unbuilt.iter().map(|it| folder_of(it).to_owned()));
-        for memory in &self.memories {
-            let is_generated = memory.generated();
-            for Record { description, stamps, .. } in &memory.records {
-                inputs.extend(stamps.trees.iter().cloned());
-                let own = description.folder().to_string_lossy();
-                let outside = stamps
-                    .files
-                    .iter()
-                    .filter(|(file, stamp)| stamp.is_some() && !file.starts_with(&*own));
-                inputs.extend(
-                    outside.map(|(file, _)| PathBuf::from(file)).filter(|it| !is_generated(it)),
-                );
-            }
-        }
-        inputs.into_iter().collect()
-    }
-
-    /// Whether a change to these files can reach the module, by the project graph.
-    pub(crate) fn is_affected(&self, module: &Module, changed: &[PathBuf]) -> bool {
-        let project = module.description.project();
-        let Some(memory) = self.memories.iter().find(|it| it.of(project).next().is_some()) else {
-            return true;
-        };
-        let (mut waiting, mut seen) = (vec![project], BTreeSet::new());
-        while let Some(project) = waiting.pop() {
-            for record in memory.of(project) {
-                if changed.iter().any(|it| {
-                    record.doubt.is_some() || record.stamps.covers(it) || memory.shared.covers(it)
-                }) {
-                    return true;
-                }
-                waiting.extend(
-                    record
-                        .description
-                        .references
-                        .iter()
-                        .map(PathBuf::as_path)
-                        .filter(|it| seen.insert(*it)),
-                );
-            }
-        }
-        false
-    }
+/// Whether a module that was just built is affected, and the rest of the build leaves it alone.
+/// A project's own target may write anywhere, and projects may share an output folder.
+fn can_start_early(graph: &Graph, built: &Description, changed: &[PathBuf]) -> bool {
+    let output = |built: &Description| Some(built.path("TargetPath")?.parent()?.to_owned());
+    let sharing = graph.descriptions().filter(|other| output(other) == output(built));
+    built.get("TargetFrameworks").is_empty()
+        && sharing.count() == 1
+        && graph.records.values().all(|record| record.findings.doubt.is_none())
+        && graph.is_affected(built.project(), changed)
 }

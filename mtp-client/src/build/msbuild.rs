@@ -1,19 +1,27 @@
-//! One call of MSBuild restores, builds and describes a whole solution.
+//! Calls MSBuild, which restores, builds and describes any number of a root's projects at once.
+//!
+//! MSBuild's server stays warm between calls. The first call goes through `dotnet msbuild`, which
+//! chooses the SDK. Later ones start that SDK's `MSBuild.dll` directly, which halves their time.
 
+use std::collections::HashSet;
+use std::env;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
-use testrig_files::read_text;
+use serde::{Deserialize, Serialize};
+use testrig_files::{read_text, shown};
 use testrig_model::{Problem, ProblemKind};
-use testrig_process::{Capture, Job, Lines};
+use testrig_process::{Capture, Job, Lines, Scratch};
 
 use super::errors::Errors;
+use super::surroundings::Surroundings;
 use super::{Builder, Description};
-use crate::names::shown;
-use crate::route::cannot;
+use crate::cache::digest;
+use crate::documents::cannot;
 use crate::sdk::INSTALL_HINT;
 
 const TARGETS: &str = include_str!("describe.targets");
@@ -21,39 +29,103 @@ const TARGETS: &str = include_str!("describe.targets");
 const IMPORT_LIST: &str = "AfterMicrosoftNETSdkTargets";
 /// The one file that the outer build of a project with several frameworks imports likewise.
 const OUTER_IMPORT: &str = "CustomAfterMicrosoftCommonCrossTargetingTargets";
+/// Each of the common CI services sets one of these.
+const CI_VARIABLES: [&str; 4] = ["CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION"];
 
 /// What came of asking for some projects.
 #[derive(Default)]
 pub(super) struct Attempt {
     /// One for each project and framework that built, those that were only referred to as well.
-    pub(super) descriptions: Vec<Description>,
+    pub(super) descriptions: Vec<Arc<Description>>,
     pub(super) errors: Errors,
     /// A failure that no error accounts for.
-    pub(super) problem: Option<Problem>,
+    problem: Option<Problem>,
     pub(super) has_failed: bool,
 }
 
-impl Builder<'_> {
-    pub(super) async fn msbuild(&self, projects: &[PathBuf], restores: bool) -> Attempt {
+impl Attempt {
+    pub(super) fn problems(&self, base: &Path) -> impl Iterator<Item = Problem> {
+        self.errors.problems(base).chain(self.problem.clone())
+    }
+
+    /// Whether it succeeded, or each failure names its project.
+    pub(super) fn is_accounted_for(&self) -> bool {
+        !self.has_failed || (self.problem.is_none() && self.errors.all_name_a_project())
+    }
+
+    /// Whether a project that cannot be restored or loaded kept MSBuild from building any.
+    fn is_blocked(&self) -> bool {
+        self.descriptions.is_empty() && !self.errors.are_all_from_compilers()
+    }
+}
+
+/// The SDK that `dotnet` chose.
+#[derive(Serialize, Deserialize)]
+struct Sdk {
+    host: PathBuf,
+    folder: PathBuf,
+}
+
+impl Sdk {
+    fn of(built: &Description) -> Option<Self> {
+        Some(Self {
+            host: built.path("DOTNET_HOST_PATH")?,
+            folder: built.path("MSBuildToolsPath")?,
+        })
+    }
+
+    /// Starts MSBuild with what `dotnet msbuild` would give it.
+    fn msbuild(&self) -> Command {
+        let mut command = Command::new(&self.host);
+        command.arg("exec").arg(self.folder.join("MSBuild.dll")).arg("-maxCpuCount");
+        command.env("DOTNET_HOST_PATH", &self.host);
+        let defaults = [
+            ("MSBuildExtensionsPath", self.folder.join("")),
+            ("MSBuildSDKsPath", self.folder.join("Sdks")),
+            ("MSBUILDFAILONDRIVEENUMERATINGWILDCARD", "1".into()),
+        ];
+        command.envs(defaults.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
+        command
+    }
+}
+
+pub(super) struct MsBuild<'a> {
+    builder: &'a Builder<'a>,
+    sdk_key: &'a str,
+    /// No process may outlive the build.
+    leaves_no_server: bool,
+    /// A server would go on with the old assembly of a task that the repository itself builds.
+    loads_own_task: bool,
+    on_described: &'a (dyn Fn(&Arc<Description>) + Sync),
+}
+
+impl<'a> MsBuild<'a> {
+    pub(super) fn new(
+        builder: &'a Builder<'a>,
+        surroundings: &'a Surroundings,
+        loads_own_task: bool,
+        on_described: &'a (dyn Fn(&Arc<Description>) + Sync),
+    ) -> Self {
+        let is_set = |name: &&str| {
+            env::var(name).is_ok_and(|value| !["", "0", "false"].contains(&&*value.to_lowercase()))
+        };
+        let leaves_no_server = builder.options.no_build_server || CI_VARIABLES.iter().any(is_set);
+        Self { builder, sdk_key: &surroundings.sdk, leaves_no_server, loads_own_task, on_described }
+    }
+
+    pub(super) async fn build(&self, projects: &[PathBuf], restores: bool) -> Attempt {
         let mut attempt = Attempt::default();
         self.call(projects, restores, &mut attempt).await;
-        // One project that cannot be restored or loaded keeps MSBuild from building any.
-        let is_blocked = |attempt: &Attempt| {
-            attempt.descriptions.is_empty()
-                && attempt.errors.0.iter().any(|it| !it.is_from_compiler() && it.project.is_some())
-                && self.cancel.reason().is_none()
-        };
-        if projects.len() > 1 && is_blocked(&attempt) {
-            let is_sound = |project: &&PathBuf| {
-                attempt.errors.0.iter().all(|it| it.project.as_ref() != Some(project))
-            };
-            let rest: Vec<PathBuf> = projects.iter().filter(is_sound).cloned().collect();
-            if !rest.is_empty() && rest.len() < projects.len() {
-                self.call(&rest, restores, &mut attempt).await;
+        if projects.len() > 1 && attempt.is_blocked() {
+            let mut rest = projects.to_vec();
+            rest.retain(|project| !attempt.errors.names(project));
+            if rest.is_empty() || rest.len() == projects.len() {
+                return attempt;
             }
-            // Some of the rest refer to it.
-            if rest.len() > 1 && is_blocked(&attempt) {
-                for project in rest.chunks(1).take_while(|_| self.cancel.reason().is_none()) {
+            self.call(&rest, restores, &mut attempt).await;
+            // Some of the rest refer to the broken one.
+            if rest.len() > 1 && attempt.is_blocked() {
+                for project in rest.chunks(1) {
                     self.call(project, restores, &mut attempt).await;
                 }
             }
@@ -62,8 +134,11 @@ impl Builder<'_> {
     }
 
     async fn call(&self, projects: &[PathBuf], restores: bool, attempt: &mut Attempt) {
-        if let Err(problem) = self.try_call(projects, restores, attempt).await {
-            (attempt.problem, attempt.has_failed) = (Some(problem), true);
+        if self.builder.cancel.reason().is_some() {
+            attempt.has_failed = true;
+        } else if let Err(problem) = self.try_call(projects, restores, attempt).await {
+            attempt.problem = Some(problem);
+            attempt.has_failed = true;
         }
     }
 
@@ -73,108 +148,176 @@ impl Builder<'_> {
         restores: bool,
         attempt: &mut Attempt,
     ) -> Result<(), Problem> {
+        let Builder { root, base, options, cache, cancel, events, .. } = *self.builder;
         let unwritable = |error| cannot("write to a temporary folder", &error);
-        let scratch = tempfile::Builder::new().prefix("testrig-").tempdir().map_err(unwritable)?;
-        let command = self.command(projects, restores, scratch.path()).map_err(unwritable)?;
-        let name = shown(&self.root.file, self.base);
-        self.events.progress(&format!(
-            "{} {name}",
-            if self.options.no_build { "Reading" } else { "Building" }
-        ));
-        let (code, output) =
-            self.run_tool(command, self.root.folder(), &mut attempt.errors).await?;
+        let scratch = Scratch::new().map_err(unwritable)?;
+        let scratch = scratch.path();
+        let sdk = cache.load::<Sdk>("sdk", self.sdk_key).filter(|sdk| sdk.folder.is_dir());
+        let command =
+            self.command(sdk.as_ref(), projects, restores, scratch).map_err(unwritable)?;
+        tracing::debug!(program = ?command.get_program(), arguments = ?command.get_args(), "MSBuild");
+        let name = shown(&root.file, base);
+        let verb = if options.no_build { "Reading" } else { "Building" };
+        events.progress(&format!("{verb} {name}"));
 
-        let files = scratch
-            .path()
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .filter_map(Result::ok)
-            .map(|it| it.path());
-        let texts = files
-            .filter(|it| it.extension().is_some_and(|it| it == "txt"))
-            .filter_map(|it| read_text(&it).ok());
-        for description in texts.filter_map(|text| Description::parse(&text)) {
-            // A project may be built twice, and then only the first time compiles.
-            match attempt.descriptions.iter_mut().find(|it| it.is_same_build(&description)) {
-                Some(known) if known.compiler_arguments.is_empty() => *known = description,
-                Some(_) => {}
-                None => attempt.descriptions.push(description),
+        let mut lines = Lines::default();
+        let mut output = Capture::default();
+        let mut read = HashSet::new();
+        let mut on_line = |line: &str| {
+            attempt.errors.read_line(line, root.folder());
+            output.push(line);
+            if let Some((name, _)) = line.split_once(" -> ") {
+                events.progress(&format!("Built {}", name.trim()));
             }
+        };
+        // On SIGINT the client tells the server to stop building.
+        let running = Job::new(command).cancel(cancel).stop_by_interrupt().run(|bytes| {
+            events.log(bytes);
+            lines.push(bytes, &mut on_line);
+            self.read_descriptions(scratch, &mut read, &mut attempt.descriptions);
+        });
+        let finished = running.await.map_err(|error| cannot("start MSBuild", &error))?;
+        lines.finish(on_line);
+        self.read_descriptions(scratch, &mut read, &mut attempt.descriptions);
+
+        let chosen = attempt.descriptions.first().and_then(|built| Sdk::of(built));
+        if let (None, Some(chosen)) = (&sdk, &chosen) {
+            cache.save("sdk", self.sdk_key, chosen);
         }
-        attempt.has_failed |= code != 0;
-        if code == 0 || !attempt.errors.0.is_empty() || self.cancel.reason().is_some() {
+        if self.leaves_no_server {
+            self.stop_compiler_server(sdk.or(chosen), scratch).await;
+        }
+        attempt.has_failed |= finished.code != 0 || cancel.reason().is_some();
+        if finished.code == 0 {
+            // A target may print what looks like an error, and go on.
+            if !attempt.has_failed {
+                attempt.errors = Errors::default();
+            }
             return Ok(());
         }
-        let problem = match output.contains("SDK") {
-            true => Problem::new(ProblemKind::Setup, format!("no .NET SDK here can build {name}"))
-                .with_hint(format!("{INSTALL_HINT}; a global.json may ask for a certain version")),
-            false => Problem::new(
-                ProblemKind::Build,
-                format!("MSBuild exited with code {code} for {name}"),
-            ),
+        if !attempt.errors.is_empty() || cancel.reason().is_some() {
+            return Ok(());
+        }
+        let output = output.last_lines(40);
+        let problem = if output.contains("SDK") {
+            Problem::new(ProblemKind::Setup, format!("no .NET SDK here can build {name}"))
+                .with_hint(format!("{INSTALL_HINT}; a global.json may ask for a certain version"))
+        } else {
+            let message = format!("MSBuild exited with code {} for {name}", finished.code);
+            Problem::new(ProblemKind::Build, message)
         };
         Err(problem.with_detail(&output))
     }
 
-    fn command(&self, projects: &[PathBuf], restores: bool, scratch: &Path) -> io::Result<Command> {
+    /// Takes the descriptions that have appeared since the last look.
+    fn read_descriptions(
+        &self,
+        scratch: &Path,
+        read: &mut HashSet<PathBuf>,
+        descriptions: &mut Vec<Arc<Description>>,
+    ) {
+        for file in scratch.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
+            if read.contains(&file) || file.extension().is_none_or(|ending| ending != "txt") {
+                continue;
+            }
+            // A file that is still being written is read at the next look.
+            let text = read_text(&file).unwrap_or_default();
+            let Some(new) = Description::parse(&text).map(Arc::new) else { continue };
+            read.insert(file);
+            // A project may be built twice, with other global properties.
+            let is_same = |known: &Arc<Description>| {
+                known.project() == new.project() && known.framework() == new.framework()
+            };
+            if !descriptions.iter().any(is_same) {
+                (self.on_described)(&new);
+                descriptions.push(new);
+            }
+        }
+    }
+
+    fn command(
+        &self,
+        sdk: Option<&Sdk>,
+        projects: &[PathBuf],
+        restores: bool,
+        scratch: &Path,
+    ) -> io::Result<Command> {
+        let Builder { root, dotnet, options, .. } = *self.builder;
+        let mut command = sdk.map_or_else(|| Command::new(dotnet), Sdk::msbuild);
+        if sdk.is_none() {
+            command.arg("msbuild");
+        }
+        command.current_dir(root.folder());
+        match root.solution.as_ref().filter(|solution| solution.projects != projects) {
+            Some(solution) => {
+                let filter = scratch.join("projects.slnf");
+                fs::write(&filter, solution.filter(projects))?;
+                // MSBuild would look for this file above the filter, and not above the solution.
+                command.arg(filter).arg("-noAutoResponse");
+                if let Some(file) = root.nearest("Directory.Build.rsp") {
+                    command.arg(format!("@{}", file.display()));
+                }
+            }
+            None => drop(command.arg(&root.file)),
+        }
+        command.args(["-nologo", "-verbosity:minimal"]);
+        command.arg("-consoleLoggerParameters:NoSummary;ForceNoAlign");
+        command.env("MSBUILDTERMINALLOGGER", "off");
+        command.arg(if options.no_build { "-target:TestrigDescribe" } else { "-target:Build" });
+        if restores && !options.no_build && !options.no_restore {
+            command.arg("-restore");
+        }
+        if let Some(name) = &options.configuration {
+            command.arg(format!("-property:Configuration={name}"));
+        }
+        command.args(options.properties.iter().map(|property| format!("-property:{property}")));
+
+        if self.leaves_no_server || self.loads_own_task {
+            command.arg("-nodeReuse:false");
+        } else if env::var_os("MSBUILDUSESERVER").is_none() {
+            command.env("MSBUILDUSESERVER", "1").env("DOTNET_CLI_USE_MSBUILD_SERVER", "1");
+        }
+        if self.leaves_no_server {
+            // Without any compiler server each project takes seconds longer, so this build has
+            // one of its own, which is stopped afterwards.
+            command.env("SharedCompilationId", compiler_pipe(scratch));
+            command.env("UseRazorBuildServer", "false");
+        }
+
         let targets = scratch.join("describe.targets");
         let mut file = File::create(&targets)?;
         file.write_all(TARGETS.as_bytes())?;
         // An import that is newer than the outputs would make every project compile again.
         file.set_modified(UNIX_EPOCH + Duration::from_secs(1_000_000_000))?;
-        let entry = match self.root.solution.as_ref().filter(|it| it.projects != projects) {
-            Some(solution) => {
-                let filter = scratch.join("projects.slnf");
-                fs::write(&filter, solution.filter(projects))?;
-                filter
-            }
-            None => self.root.file.clone(),
-        };
-
-        let (options, mut command) = (self.options, Command::new(self.dotnet));
-        command.current_dir(self.root.folder()).arg("msbuild").arg(entry);
-        command.args([
-            "-nologo",
-            "-verbosity:minimal",
-            "-consoleLoggerParameters:NoSummary;ForceNoAlign",
-        ]);
-        command.arg(if options.no_build { "-target:TestrigDescribe" } else { "-target:Build" });
-        command.args((restores && !options.no_build).then_some("-restore"));
-        command
-            .args(options.configuration.iter().map(|it| format!("-property:Configuration={it}")));
-        command.args(options.properties.iter().map(|it| format!("-property:{it}")));
-        let own = std::env::var(IMPORT_LIST).map(|it| it + ";").unwrap_or_default();
+        let own = env::var(IMPORT_LIST).map(|list| list + ";").unwrap_or_default();
         command.env(IMPORT_LIST, format!("{own}{}", targets.display()));
-        command.env(OUTER_IMPORT, std::env::var_os(OUTER_IMPORT).unwrap_or(targets.into()));
-        command.env("TestrigDescriptions", scratch).env("MSBUILDTERMINALLOGGER", "off");
+        command.env(OUTER_IMPORT, env::var_os(OUTER_IMPORT).unwrap_or(targets.into()));
+        command.env("TestrigDescriptions", scratch);
         command.env("TestrigFramework", options.framework.as_deref().unwrap_or_default());
         Ok(command)
     }
 
-    /// Runs MSBuild or a compiler, and returns its exit code and the end of its output.
-    pub(super) async fn run_tool(
-        &self,
-        command: Command,
-        folder: &Path,
-        errors: &mut Errors,
-    ) -> Result<(i32, String), Problem> {
-        let (mut lines, mut output) = (Lines::default(), Capture::default());
-        let mut on_line = |line: &str| {
-            errors.line(line, folder);
-            output.push(line);
-            if let Some((name, _)) = line.split_once(" -> ") {
-                self.events.progress(&format!("Built {}", name.trim()));
-            }
+    async fn stop_compiler_server(&self, sdk: Option<Sdk>, scratch: &Path) {
+        // If no project was built, any SDK's client will do.
+        let any_installed = || {
+            let host = testrig_files::canonical(self.builder.dotnet).ok()?;
+            let folders = host.with_file_name("sdk").read_dir().ok()?.flatten();
+            let folders =
+                folders.map(|entry| entry.path()).filter(|sdk| sdk.join("Roslyn").exists());
+            Some(Sdk { folder: folders.max()?, host })
         };
-        let running = Job::new(command).cancel(self.cancel).run(|bytes| {
-            self.events.log(bytes);
-            lines.push(bytes, &mut on_line);
-        });
-        let finished = running
-            .await
-            .map_err(|error| cannot(&format!("start {}", self.dotnet.display()), &error))?;
-        lines.finish(on_line);
-        Ok((finished.code, output.last_lines(40)))
+        let Some(Sdk { host, folder }) = sdk.or_else(any_installed) else { return };
+        let mut command = Command::new(host);
+        command.arg("exec").arg(folder.join("Roslyn/bincore/VBCSCompiler.dll"));
+        command.arg(format!("-pipename:{}", compiler_pipe(scratch))).arg("-shutdown");
+        if let Err(error) =
+            Job::new(command).timeout(Some(Duration::from_secs(30))).run(|_| ()).await
+        {
+            self.builder.events.warn(format!("cannot stop the compiler's server: {error}"));
+        }
     }
+}
+
+fn compiler_pipe(scratch: &Path) -> String {
+    format!("testrig-{}", &digest(scratch.as_os_str().as_encoded_bytes())[..16])
 }

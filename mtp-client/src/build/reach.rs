@@ -1,199 +1,246 @@
-//! All that a project's files can make a build read. It errs towards more, and gives up on what it
-//! cannot follow.
+//! Reads a project's own MSBuild files for all that they can make a build depend on.
+//!
+//! MSBuild's description names the files that a build did read. This adds those that would count if
+//! they appeared or changed: imports, globs, and paths that a condition tests. It evaluates no
+//! condition, so it errs towards more, and it gives up on what it cannot follow.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
 
 use super::Description;
-use super::environment::is_volatile;
-use super::stamps::Stamps;
+use super::stamps::{Stamps, Tree};
+use super::surroundings::is_volatile;
 use crate::documents::Element;
 use crate::solution::{folder_of, resolve};
 
-/// MSBuild imports the nearest of each.
-const IMPORTED: &[&str] =
-    &["Directory.Build.props", "Directory.Packages.props", "Directory.Build.targets"];
-const READ_ABOVE: &[&str] = &[
-    ".editorconfig",
-    ".globalconfig",
-    "global.json",
-    "nuget.config",
-    "NuGet.config",
-    "NuGet.Config",
-    "version.json",
-];
+/// MSBuild imports the nearest of each: the first two before the project, the last after it.
+const IMPORTED: [&str; 3] =
+    ["Directory.Build.props", "Directory.Packages.props", "Directory.Build.targets"];
+const READ_BY_RESTORE: [&str; 4] = ["global.json", "nuget.config", "NuGet.config", "NuGet.Config"];
+const READ_BY_BUILD: [&str; 3] = [".editorconfig", ".globalconfig", "version.json"];
 /// Property functions whose answer may differ next time.
-const UNSTEADY: &[&str] = &[
-    "System.IO.File]",
-    "System.IO.Directory]",
-    "System.DateTime",
-    "System.Guid]",
-    "Registry",
-    "FileExists",
-    "DirectoryExists",
-];
-const NOT_FILES: &[&str] = &[
-    "PackageReference",
-    "PackageVersion",
-    "GlobalPackageReference",
-    "FrameworkReference",
-    "Using",
-    "InternalsVisibleTo",
-    "AssemblyAttribute",
-    "AssemblyMetadata",
-];
-/// Paths that start with one of these lie in an SDK or a package.
-const INSTALLED: &[&str] = &[
-    "msbuildextensionspath",
-    "msbuildtoolspath",
-    "msbuildbinpath",
-    "msbuildsdkspath",
-    "nugetpackageroot",
-    "pkg",
-];
+const UNSTEADY: &str = "System.IO.File] System.IO.Directory] System.DateTime System.Guid] Registry FileExists \
+     DirectoryExists";
+/// Items that name no file.
+const NOT_FILES: &str = "PackageReference PackageVersion GlobalPackageReference FrameworkReference \
+    Using InternalsVisibleTo AssemblyAttribute AssemblyMetadata";
+/// A path that starts with a property of such a name lies in an SDK or a package.
+const INSTALLED: &str =
+    "msbuildextensionspath msbuildtoolspath msbuildbinpath msbuildsdkspath nugetpackageroot pkg";
 const MAX_VALUES: usize = 64;
 const MAX_DEPTH: usize = 16;
 
-pub(super) struct Reach<'a> {
-    project: &'a Description,
-    pub(super) stamps: Stamps,
+/// What a project's own files say about how it may be built again.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Findings {
     /// Why the project must always be built.
     pub(super) doubt: Option<String>,
-    /// Every value that a property is given, under any condition, with the file that does.
+    /// A change to one of these calls for a restore.
+    pub(super) restore_inputs: BTreeSet<PathBuf>,
+    /// It imports files that could not be found out, so it must always be restored too.
+    pub(super) hides_imports: bool,
+    /// The names of the properties that it reads, in lower case.
+    pub(super) properties_read: BTreeSet<String>,
+    /// It may build differently by itself and in a solution.
+    pub(super) depends_on_root: bool,
+    /// It loads a task from an assembly that is in no SDK or package.
+    pub(super) loads_own_task: bool,
+}
+
+pub(super) struct Reach<'a> {
+    project: &'a Description,
+    stamps: &'a mut Stamps,
+    findings: &'a mut Findings,
+    /// Every value that a property is given, under any condition, with the file that gives it.
     properties: HashMap<String, Vec<(String, PathBuf)>>,
     documents: Vec<(PathBuf, Element)>,
-    seen: BTreeSet<PathBuf>,
+    imported: BTreeSet<PathBuf>,
 }
 
 impl<'a> Reach<'a> {
-    pub(super) fn of(project: &'a Description) -> Self {
-        let (stamps, doubt, properties, documents, seen) = Default::default();
-        let mut reach = Self { project, stamps, doubt, properties, documents, seen };
-        reach.stamps.trees.push(project.folder().into());
-        reach.stamps.pruned.extend(project.generated_folders());
-        let above = |name: &'static str| project.folder().ancestors().map(move |it| it.join(name));
-        reach.stamps.add(IMPORTED.iter().chain(READ_ABOVE).flat_map(|name| above(name)));
-        let nearest = |name| above(name).find(|it| it.is_file());
-        let user = PathBuf::from(format!("{}.user", project.project().display()));
-        let in_order = [
-            nearest(IMPORTED[0]),
-            nearest(IMPORTED[1]),
-            Some(project.project().into()),
-            Some(user),
-            nearest(IMPORTED[2]),
-        ];
-        in_order.into_iter().flatten().for_each(|file| reach.import(file, 0));
-        for (file, root) in std::mem::take(&mut reach.documents) {
-            root.all().for_each(|element| reach.inspect(element, &file));
-            let items = root.all().filter(|it| it.is("ItemGroup")).flat_map(|it| &it.children);
-            items
-                .filter(|item| !NOT_FILES.iter().any(|it| item.is(it)))
-                .for_each(|item| reach.item(item, &file));
+    pub(super) fn follow(
+        project: &'a Description,
+        stamps: &'a mut Stamps,
+        findings: &'a mut Findings,
+    ) {
+        let folder = project.folder();
+        stamps.generated.extend(project.generated_folders());
+        for above in folder.ancestors() {
+            let for_restore = IMPORTED.iter().chain(&READ_BY_RESTORE);
+            findings.restore_inputs.extend(for_restore.map(|name| above.join(name)));
+            for name in READ_BY_BUILD {
+                stamps.add(above.join(name));
+            }
         }
-        reach
+        findings.restore_inputs.insert(folder.join("packages.lock.json"));
+        let mut reach = Self {
+            project,
+            stamps,
+            findings,
+            properties: HashMap::new(),
+            documents: Vec::new(),
+            imported: BTreeSet::new(),
+        };
+        let excluded = project.excluded_names().collect();
+        reach.add_tree(Tree { folder: folder.into(), ending: String::new(), excluded });
+        if !project.get("PreBuildEvent").is_empty() || !project.get("PostBuildEvent").is_empty() {
+            reach.give_up(project.project(), "has a build event, which may read anything");
+        }
+
+        let [props, packages, targets] = IMPORTED.map(|name| {
+            folder.ancestors().map(|above| above.join(name)).find(|file| file.is_file())
+        });
+        let user = PathBuf::from(format!("{}.user", project.project().display()));
+        let in_order = [props, packages, Some(project.project().into()), Some(user), targets];
+        for file in in_order.into_iter().flatten() {
+            reach.import(file, 0);
+        }
+        // Items are evaluated after all properties, so they are followed after all imports.
+        for (file, root) in std::mem::take(&mut reach.documents) {
+            for element in root.all() {
+                reach.inspect(element, &file);
+            }
+            let groups = root.all().filter(|element| element.is("ItemGroup"));
+            for item in groups.flat_map(|group| &group.children) {
+                if !NOT_FILES.split(' ').any(|name| item.is(name)) {
+                    reach.item(item, &file);
+                }
+            }
+        }
     }
 
     fn give_up(&mut self, file: &Path, why: &str) {
-        self.doubt.get_or_insert_with(|| {
-            format!("{} {why}", file.file_name().unwrap_or_default().display())
-        });
+        let name = file.file_name().unwrap_or_default().display();
+        self.findings.doubt.get_or_insert_with(|| format!("{name} {why}"));
+    }
+
+    fn lose_import(&mut self, file: &Path) {
+        self.findings.hides_imports = true;
+        self.findings.depends_on_root = true;
+        self.give_up(file, "has an import that testrig cannot follow");
+    }
+
+    fn add_tree(&mut self, tree: Tree) {
+        if !self.stamps.trees.contains(&tree) {
+            self.stamps.trees.push(tree);
+        }
     }
 
     fn import(&mut self, file: PathBuf, depth: usize) {
-        self.stamps.add([&file]);
-        if !file.is_file() || !self.seen.insert(file.clone()) {
+        self.findings.restore_inputs.insert(file.clone());
+        if !file.is_file() || !self.imported.insert(file.clone()) {
             return;
         }
         let Some(root) = Element::read(&file).ok().filter(|_| depth < MAX_DEPTH) else {
-            return self.give_up(&file, "cannot be followed");
+            return self.lose_import(&file);
         };
         for element in root.all() {
-            for property in element.children.iter().filter(|_| element.is("PropertyGroup")) {
-                let values = self.properties.entry(property.name.to_lowercase()).or_default();
-                values.push((property.text.trim().into(), file.clone()));
+            if element.is("PropertyGroup") {
+                for property in &element.children {
+                    // A solution overrides these two, and a project by itself keeps its own.
+                    let is_default =
+                        |name, value| property.is(name) && property.text.trim() != value;
+                    self.findings.depends_on_root |=
+                        is_default("Configuration", "Debug") || is_default("Platform", "AnyCPU");
+                    let values = self.properties.entry(property.name.to_lowercase()).or_default();
+                    values.push((property.text.trim().into(), file.clone()));
+                }
             }
             let is_own = element.is("Import") && element.attribute("Sdk").is_none();
             let Some(written) = element.attribute("Project").filter(|_| is_own) else { continue };
-            for path in self.paths(written, &file, folder_of(&file)) {
-                match path.to_string_lossy().contains(['*', '?']) {
-                    true => self.give_up(&file, "has an import with a wildcard"),
-                    false => self.import(path, depth + 1),
+            match self.paths(written, &file, folder_of(&file)) {
+                Some(paths) if !paths.iter().any(|path| has_wildcard(path)) => {
+                    for path in paths {
+                        self.import(path, depth + 1);
+                    }
                 }
+                _ => self.lose_import(&file),
             }
         }
         self.documents.push((file, root));
     }
 
     fn inspect(&mut self, element: &Element, file: &Path) {
-        let sdks =
-            element.attribute("Sdk").or(element.attribute("Name").filter(|_| element.is("Sdk")));
+        let named_sdk = element.attribute("Name").filter(|_| element.is("Sdk"));
+        let mut sdks = element.attribute("Sdk").or(named_sdk).into_iter().flat_map(entries);
         if element.is("Target") || element.is("UsingTask") {
             self.give_up(file, "has a target of its own, which may read anything");
-        } else if sdks.is_some_and(|it| {
-            !it.split(';').all(|sdk| {
-                sdk.trim().starts_with("Microsoft.NET.Sdk") || sdk.starts_with("MSTest.Sdk")
-            })
-        }) {
+        } else if !sdks
+            .all(|sdk| sdk.starts_with("Microsoft.NET.Sdk") || sdk.starts_with("MSTest.Sdk"))
+        {
             self.give_up(file, "uses an SDK that testrig does not know");
         }
+        if let Some(assembly) = element.attribute("AssemblyFile") {
+            let paths = self.paths(assembly, file, folder_of(file));
+            self.findings.loads_own_task |= paths.is_none_or(|paths| !paths.is_empty());
+        }
+
         for text in element.attributes.iter().map(|(_, value)| value).chain([&element.text]) {
-            let mut names = text.split("$(").skip(1).filter_map(|it| it.split([')', '.']).next());
-            if UNSTEADY.iter().any(|it| text.contains(it))
-                || names.any(|it| is_volatile(&it.to_uppercase()))
-            {
+            let mut is_unsteady = UNSTEADY.split(' ').any(|function| text.contains(function));
+            for name in text.split("$(").skip(1).filter_map(|rest| rest.split([')', '.']).next()) {
+                is_unsteady |= is_volatile(&name.to_uppercase());
+                let name = name.trim().to_lowercase();
+                self.findings.depends_on_root |= name.contains("solution");
+                self.findings.properties_read.insert(name);
+            }
+            if is_unsteady {
                 self.give_up(file, "reads the clock, the disk or the terminal's variables");
             }
-            for tested in text
-                .split("xists(")
-                .skip(1)
-                .filter_map(|it| it.trim_start().strip_prefix('\'')?.split("')").next())
-            {
-                let paths =
-                    [self.project.folder(), folder_of(file)].map(|it| self.paths(tested, file, it));
-                self.stamps.add(paths.concat());
-            }
-        }
-        // A property or metadata may name a file, such as a key or a rule set.
-        let values = self.expand(element.text.trim(), file, 0).unwrap_or_default();
-        let paths =
-            values.iter().flat_map(|it| it.split(';')).filter(|it| it.contains(['/', '\\']));
-        self.stamps
-            .add(paths.map(|it| resolve(self.project.folder(), it)).filter(|it| it.is_file()));
-    }
-
-    fn item(&mut self, item: &Element, file: &Path) {
-        let hint = item.children.iter().find(|it| it.is("HintPath")).map(|it| it.text.as_str());
-        for written in
-            item.attribute("Include").into_iter().chain(item.attribute("HintPath")).chain(hint)
-        {
-            for path in self.paths(written, file, self.project.folder()) {
-                let is_fixed = |part: &std::path::Component<'_>| {
-                    !part.as_os_str().to_string_lossy().contains(['*', '?'])
-                };
-                let fixed: PathBuf = path.components().take_while(is_fixed).collect();
-                match fixed == path {
-                    true => self.stamps.add([path]),
-                    false => self
-                        .stamps
-                        .trees
-                        .extend((!self.stamps.trees.contains(&fixed)).then_some(fixed)),
+            // `Exists('…')` starts from the project in some places, and from the file in others.
+            for rest in text.split("xists(").skip(1) {
+                let tested = rest.trim_start().trim_start_matches('\'');
+                let tested = tested.split("')").next().unwrap_or(tested);
+                for folder in [self.project.folder(), folder_of(file)] {
+                    for path in self.paths_or_give_up(tested, file, folder) {
+                        self.stamps.add(path);
+                    }
                 }
             }
         }
+        // A property or metadata may name a file, such as a key or a rule set.
+        for path in self.paths(&element.text, file, self.project.folder()).unwrap_or_default() {
+            if path.is_file() {
+                self.stamps.add(path);
+            }
+        }
     }
 
-    /// The paths that `written` may stand for.
-    fn paths(&mut self, written: &str, file: &Path, folder: &Path) -> Vec<PathBuf> {
-        let Some(values) = self.expand(written, file, 0) else {
+    fn item(&mut self, item: &Element, file: &Path) {
+        let hint = item.children.iter().find(|child| child.is("HintPath"));
+        let hint = hint.map(|child| child.text.as_str()).or(item.attribute("HintPath"));
+        for written in item.attribute("Include").into_iter().chain(hint) {
+            for path in self.paths_or_give_up(written, file, self.project.folder()) {
+                if !has_wildcard(&path) {
+                    self.stamps.add(path);
+                    continue;
+                }
+                let is_fixed = |part: &Component<'_>| !has_wildcard(part.as_ref());
+                let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+                self.add_tree(Tree {
+                    folder: path.components().take_while(is_fixed).collect(),
+                    ending: name.rsplit(['*', '?']).next().unwrap_or_default().into(),
+                    excluded: Vec::new(),
+                });
+            }
+        }
+    }
+
+    fn paths_or_give_up(&mut self, written: &str, file: &Path, folder: &Path) -> Vec<PathBuf> {
+        self.paths(written, file, folder).unwrap_or_else(|| {
             self.give_up(file, &format!("has a path that testrig cannot follow: {written}"));
-            return Vec::new();
-        };
+            Vec::new()
+        })
+    }
+
+    /// The paths that `written` may stand for, if that can be told.
+    fn paths(&self, written: &str, file: &Path, folder: &Path) -> Option<Vec<PathBuf>> {
+        let values = self.expand(written, file, 0)?;
         // Items that come from other items were followed where those were named.
-        let parts = values
-            .iter()
-            .flat_map(|it| it.split(';'))
-            .filter(|it| !it.trim().is_empty() && !it.contains("@("));
-        parts.map(|it| resolve(folder, it)).collect()
+        let parts =
+            values.iter().flat_map(|value| entries(value)).filter(|part| !part.contains("@("));
+        Some(parts.map(|part| resolve(folder, part)).collect())
     }
 
     /// Every text that `text` may become. An unknown property within a path becomes `*`.
@@ -204,31 +251,28 @@ impl<'a> Reach<'a> {
             open = if c == '(' { open + 1 } else { open - usize::from(c == ')') };
             open == 0
         })?;
+        let property = &rest[..end];
         let is_at_start = before.trim().is_empty() || before.trim_end().ends_with(';');
-        let values = match self.values(&rest[..end], file, depth) {
-            None if !is_at_start && !rest[..end].contains('(') => vec!["*".into()],
+        let values = match self.values(property, file, depth) {
+            None if !is_at_start && !property.contains('(') => vec!["*".into()],
             values => values?,
         };
-        let tails = self
-            .expand(&rest[end + 1..], file, depth + 1)
-            .filter(|it| it.len() * values.len() <= MAX_VALUES)?;
-        Some(
-            values
-                .iter()
-                .flat_map(|value| tails.iter().map(move |tail| format!("{before}{value}{tail}")))
-                .collect(),
-        )
+        let tails = self.expand(&rest[end + 1..], file, depth + 1)?;
+        if values.len() * tails.len() > MAX_VALUES {
+            return None;
+        }
+        let mut texts = Vec::new();
+        for value in &values {
+            texts.extend(tails.iter().map(|tail| format!("{before}{value}{tail}")));
+        }
+        Some(texts)
     }
 
+    /// Every value that a property, or a call of a property function, may have in `file`.
     fn values(&self, property: &str, file: &Path, depth: usize) -> Option<Vec<String>> {
-        let (name, project) = (property.trim().to_lowercase(), self.project);
+        let project = self.project;
+        let name = property.trim().to_lowercase();
         let text = |path: &Path| path.to_string_lossy().into_owned();
-        let above = || folder_of(file).ancestors();
-        let arguments: Vec<&str> = property
-            .split(['(', ',', ')'])
-            .skip(1)
-            .map(|it| it.trim().trim_matches(['\'', '`', '"']))
-            .collect();
         Some(match name.as_str() {
             _ if depth > MAX_DEPTH => return None,
             "msbuildthisfiledirectory" => vec![text(folder_of(file)) + "/"],
@@ -237,29 +281,34 @@ impl<'a> Reach<'a> {
             "projectdir" => vec![text(project.folder()) + "/"],
             "msbuildprojectname" => vec![text(project.project().file_stem()?.as_ref())],
             _ if name.starts_with("[msbuild]::getpathoffileabove(") => {
-                let wanted = match *arguments.first()? {
+                let argument = property.split(['(', ',', ')']).nth(1)?;
+                let wanted = match argument.trim().trim_matches(['\'', '`', '"']) {
                     "$" if name.contains("$(msbuildthisfile)") => file.file_name()?.to_str()?,
                     "$" => return None,
                     wanted => wanted,
                 };
-                above().map(|it| text(&it.join(wanted))).collect()
+                folder_of(file).ancestors().map(|above| text(&above.join(wanted))).collect()
             }
             _ if name.starts_with("[msbuild]::getdirectorynameoffileabove(") => {
-                above().map(text).collect()
+                folder_of(file).ancestors().map(text).collect()
             }
-            _ if INSTALLED.iter().any(|it| name.starts_with(it)) => Vec::new(),
+            _ if INSTALLED.split(' ').any(|start| name.starts_with(start)) => Vec::new(),
             _ if !project.get(property).is_empty() => vec![project.get(property).into()],
             _ => {
-                let given = self
-                    .properties
-                    .get(&name)?
-                    .iter()
-                    .map(|(value, file)| self.expand(value, file, depth + 1));
-                given
-                    .chain(std::env::var(property).ok().map(|it| Some(vec![it])))
-                    .collect::<Option<Vec<_>>>()?
-                    .concat()
+                let mut values = Vec::from_iter(std::env::var(property));
+                for (value, file) in self.properties.get(&name)? {
+                    values.extend(self.expand(value, file, depth + 1)?);
+                }
+                values
             }
         })
     }
+}
+
+fn entries(list: &str) -> impl Iterator<Item = &str> {
+    list.split(';').map(str::trim).filter(|entry| !entry.is_empty())
+}
+
+fn has_wildcard(path: &Path) -> bool {
+    path.to_string_lossy().contains(['*', '?'])
 }

@@ -1,113 +1,136 @@
-//! Tells whether files have changed, without reading them.
+//! Tells whether the files of a build have changed, without reading them.
+//!
+//! MSBuild compiles what git ignores too, so the folders are walked whole, less what the build
+//! itself leaves out.
 
 use std::collections::BTreeMap;
-use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 /// A folder with more files is not followed, and its project is always built.
 const MAX_FILES: usize = 200_000;
+/// How far a file's time may lag the clock, in nanoseconds.
+const CLOCK_TICK: u64 = 20_000_000;
 
-/// Size, time of the last write, and time of the last change of any kind. No program can set the
-/// third, so it shows a file that was swapped for one of the same size and age.
+/// The times are in nanoseconds since 1970.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Stamp(pub(super) u64, pub(super) u64, pub(super) u64);
+pub(super) struct Stamp {
+    size: u64,
+    pub(super) modified: u64,
+    /// The last change of any kind, which shows a file that was put back.
+    pub(super) changed: u64,
+}
 
 pub(super) fn nanoseconds(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |age| age.as_nanos() as u64)
 }
 
 impl Stamp {
-    pub(super) fn of(path: impl AsRef<Path>) -> Option<Self> {
-        let metadata = path.as_ref().metadata().ok()?;
-        Some(Self(metadata.len(), metadata.modified().map_or(0, nanoseconds), changed(&metadata)))
+    pub(super) fn of(path: &Path) -> Option<Self> {
+        let metadata = path.metadata().ok()?;
+        let testrig_files::Stamp { size, modified, .. } = testrig_files::Stamp::of(&metadata);
+        Some(Self { size, modified, changed: testrig_files::last_change(&metadata) })
     }
 }
 
-#[cfg(unix)]
-fn changed(metadata: &Metadata) -> u64 {
-    use std::os::unix::fs::MetadataExt;
-    metadata
-        .ctime()
-        .saturating_mul(1_000_000_000)
-        .saturating_add(metadata.ctime_nsec())
-        .unsigned_abs()
+/// The files that a glob may match.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Tree {
+    pub(super) folder: PathBuf,
+    /// How their names end, in lower case.
+    pub(super) ending: String,
+    /// The names of folders that the glob leaves out. One may end in `*`.
+    pub(super) excluded: Vec<String>,
 }
 
-#[cfg(not(unix))]
-fn changed(metadata: &Metadata) -> u64 {
-    metadata.created().into_iter().chain(metadata.modified()).map(nanoseconds).max().unwrap_or(0)
+impl Tree {
+    fn excludes(&self, name: &str) -> bool {
+        self.excluded.iter().any(|glob| match glob.strip_suffix('*') {
+            Some(start) => name.starts_with(start),
+            None => name == glob,
+        })
+    }
+
+    fn matches(&self, name: &str) -> bool {
+        // An editor's backup and swap files come and go without a save.
+        let is_editors_own =
+            name.ends_with('~') || name.starts_with(".#") || name.ends_with(".swp");
+        !is_editors_own && name.to_lowercase().ends_with(&self.ending)
+    }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Change {
-    Added,
-    Edited,
-    Removed,
-}
-
-/// Some files, whether they exist or not, and every file in some folders.
+/// Some files, whether they exist or not, and all that are in some trees.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Stamps {
     pub(super) files: BTreeMap<String, Option<Stamp>>,
-    pub(super) trees: Vec<PathBuf>,
-    /// Folders within the trees that do not count.
-    pub(super) pruned: Vec<PathBuf>,
+    pub(super) trees: Vec<Tree>,
+    /// The folders that the build writes to. Only files that are named count in them.
+    pub(super) generated: Vec<PathBuf>,
 }
 
 impl Stamps {
-    pub(super) fn add<P: AsRef<Path>>(&mut self, files: impl IntoIterator<Item = P>) {
-        self.files
-            .extend(files.into_iter().map(|it| (it.as_ref().to_string_lossy().into_owned(), None)));
+    pub(super) fn add(&mut self, file: impl AsRef<Path>) {
+        self.files.insert(file.as_ref().to_string_lossy().into_owned(), None);
     }
 
-    /// The same files and folders as they are now.
+    pub(super) fn get(&self, file: &Path) -> Option<Stamp> {
+        self.files.get(&*file.to_string_lossy()).copied().flatten()
+    }
+
+    pub(super) fn is_generated(&self, file: &Path) -> bool {
+        self.generated.iter().any(|folder| file.starts_with(folder))
+    }
+
+    /// The same files and trees as they are now.
     pub(super) fn renewed(&self) -> Self {
         let mut now = self.clone();
         for tree in &self.trees {
-            let walk = WalkDir::new(tree).follow_links(true).into_iter().filter_entry(|entry| {
+            let is_wanted = |entry: &DirEntry| {
                 let name = entry.file_name().to_string_lossy();
-                match entry.file_type().is_dir() {
-                    true => {
-                        entry.depth() == 0
-                            || !(is_tool_folder(&name)
-                                || self.pruned.iter().any(|it| it == entry.path()))
-                    }
-                    false => !is_editors_own(&name),
+                if !entry.file_type().is_dir() {
+                    return tree.matches(&name);
                 }
-            });
-            let files = walk.filter_map(Result::ok).filter(|it| !it.file_type().is_dir());
-            now.add(files.take(MAX_FILES).map(walkdir::DirEntry::into_path));
+                entry.depth() == 0 || !(tree.excludes(&name) || self.is_generated(entry.path()))
+            };
+            let walk = WalkDir::new(&tree.folder).follow_links(true).into_iter();
+            // What cannot be listed, MSBuild cannot list either.
+            let entries = walk.filter_entry(is_wanted).flatten();
+            for file in entries.filter(|entry| !entry.file_type().is_dir()).take(MAX_FILES) {
+                now.add(file.path());
+            }
         }
-        now.files.iter_mut().for_each(|(file, stamp)| *stamp = self.stamp_of(file.as_ref()));
+        for (file, stamp) in &mut now.files {
+            *stamp = Stamp::of(file.as_ref());
+            // coverlet puts the assemblies back as they were, which must not count as a change.
+            if let Some(stamp) = stamp
+                && self.is_generated(file.as_ref())
+            {
+                stamp.changed = 0;
+            }
+        }
         now
-    }
-
-    /// coverlet puts the assemblies back as they were, which must not count as a change.
-    pub(super) fn stamp_of(&self, file: &Path) -> Option<Stamp> {
-        let is_output = self.pruned.iter().any(|folder| file.starts_with(folder));
-        Stamp::of(file).map(|it| if is_output { Stamp(it.0, it.1, 0) } else { it })
     }
 
     pub(super) fn is_too_large(&self) -> bool {
         self.files.len() >= MAX_FILES
     }
 
-    /// How `now`, which is these stamps renewed, differs.
-    pub(super) fn changes<'a>(&self, now: &'a Self) -> Vec<(&'a Path, Change)> {
-        let change = |(file, stamp): (&'a String, &Option<Stamp>)| match (
-            self.files.get(file).copied().flatten(),
-            *stamp,
-        ) {
-            (old, new) if old == new => None,
-            (None, _) => Some((file.as_ref(), Change::Added)),
-            (_, None) => Some((file.as_ref(), Change::Removed)),
-            _ => Some((file.as_ref(), Change::Edited)),
-        };
-        now.files.iter().filter_map(change).collect()
+    /// The files that differ in `now`, which is these stamps renewed, each with what happened to it.
+    pub(super) fn changes(&self, now: &Self) -> Vec<(PathBuf, &'static str)> {
+        let mut changes = Vec::new();
+        for (file, &stamp) in &now.files {
+            let verb = match (self.get(file.as_ref()), stamp) {
+                (old, new) if old == new => continue,
+                (None, _) => "was added",
+                (_, None) => "was removed",
+                _ => "changed",
+            };
+            changes.push((file.into(), verb));
+        }
+        changes
     }
 
     /// Makes each file that may have changed during a build count as changed at the next look.
@@ -118,30 +141,19 @@ impl Stamps {
         before: Option<&Self>,
         is_generated: impl Fn(&Path) -> bool,
     ) {
-        // A file's time may lag the clock by a tick of the system.
-        const TICK: u64 = 20_000_000;
         for (file, stamp) in &mut self.files {
-            let old = before.and_then(|it| it.files.get(file).copied().flatten());
-            let is_recent = stamp.map_or(old.is_some(), |it| it.2 + TICK >= started);
+            let old = before.and_then(|stamps| stamps.get(file.as_ref()));
+            let is_recent = stamp.map_or(old.is_some(), |now| now.changed + CLOCK_TICK >= started);
             if is_recent && *stamp != old && !is_generated(file.as_ref()) {
                 *stamp = Some(Stamp::default());
             }
         }
     }
 
+    /// Whether the build reads `file`, or would if it were there.
     pub(super) fn covers(&self, file: &Path) -> bool {
-        self.files.contains_key(&*file.to_string_lossy())
-            || self.trees.iter().any(|tree| file.starts_with(tree))
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let holds = |tree: &Tree| file.starts_with(&tree.folder) && tree.matches(&name);
+        self.files.contains_key(&*file.to_string_lossy()) || self.trees.iter().any(holds)
     }
-}
-
-/// MSBuild's own globs leave out hidden folders too.
-fn is_tool_folder(name: &str) -> bool {
-    name.starts_with('.') || name == "node_modules" || name == "TestResults"
-}
-
-fn is_editors_own(name: &str) -> bool {
-    name.ends_with('~')
-        || name.starts_with(".#")
-        || (name.starts_with('.') && name.ends_with(".swp"))
 }

@@ -3,91 +3,87 @@
 mod adapter;
 mod console;
 
-use std::collections::HashSet;
-
+use testrig_files::places::body_line;
 use testrig_model::{DebugTarget, Event, Location, Problem, ProblemKind};
 
 pub use self::console::Debugger;
-use crate::events::Events;
-use crate::ledger::Goal;
+use crate::context::Context;
 use crate::module::packages::PLATFORM;
-use crate::module::{Module, Platform, Start};
-use crate::session::{Context, Extras, Session};
+use crate::module::{Module, Platform};
+use crate::protocol::Purpose;
+use crate::session::{Extras, Session, Tally};
 
-/// Each of these makes the module start a second process, which would wait too.
-const TWO_PROCESS_OPTIONS: &[&str] = &[
-    "--report-trx",
-    "--coverage",
-    "--coverlet",
-    "--crashdump",
-    "--hangdump",
-    "--retry-failed-tests",
-];
 const MAX_BREAKPOINTS: usize = 100;
 
+/// What the module needs before it can wait for a debugger.
 pub(crate) fn lacks(module: &Module) -> Option<String> {
     let packages = module.packages();
     (module.platform == Some(Platform::Mtp) && packages.is_before(PLATFORM, 1, 6))
         .then(|| format!("{PLATFORM} 1.6 or later: update {}", packages.framework_package()))
 }
 
-pub(crate) fn keep_to_one_process(start: &mut Start, events: &Events) {
-    let starts_one = |it: &&String| TWO_PROCESS_OPTIONS.iter().any(|option| it.starts_with(option));
-    while let Some(option) = start.arguments.iter().find(starts_one).cloned() {
-        start.take(option.split(['=', ':']).next().unwrap_or_default());
-        events.warn(format!("{option} is left out while debugging: it starts a second process"));
-    }
-}
-
-/// Debugs the one module that holds the selected tests, and returns their ids.
+/// Debugs the one module that holds the selected tests.
 pub(crate) async fn start(
     context: Context<'_>,
     modules: &[&Module],
-) -> Result<HashSet<String>, Problem> {
-    let mut sessions = Vec::new();
+) -> Result<Vec<Tally>, Problem> {
+    let events = context.events;
+    let mut candidates = Vec::new();
     for module in modules {
         let mut session = Session::new(context, module);
-        match session.launch(Goal::List, Extras::default()).await {
-            Ok(()) if session.ledger.has_selected() => sessions.push(session),
-            listed => drop(session.ledger.close(listed.err().as_ref())),
+        let start = session.prepare()?;
+        match session.launch(&start, Purpose::List, Extras::default()).await {
+            Ok(()) if session.ledger.has_selected() => candidates.push((session, start)),
+            listed => drop(session.close(listed.err().as_ref())),
         }
     }
-    sessions
-        .sort_by_key(|it| it.module.framework().map(|name| (name.contains('.'), name.len(), name)));
-    let Some(mut session) = sessions.pop() else { return Ok(HashSet::new()) };
-    let (module, name) = (session.module, session.ledger.namer.label());
-    if let Some(other) =
-        sessions.iter().find(|it| it.module.description.project() != module.description.project())
-    {
-        let message =
-            format!("the selection has tests in both {} and {name}", other.ledger.namer.label());
-        return Err(Problem::new(ProblemKind::Setup, message)
-            .with_hint("a debugger takes one module: name its project, or use --id"));
-    } else if let Some(lack) = lacks(module) {
+    // The newest framework comes last: `net10.0` after `net8.0`, and both after `net48`.
+    candidates.sort_by_key(|(session, _)| {
+        session.module.framework().map(|name| (name.contains('.'), name.len(), name))
+    });
+    let Some((mut session, mut start)) = candidates.pop() else { return Ok(Vec::new()) };
+    let name = session.ledger.namer.label();
+    for (other, _) in &candidates {
+        if other.module.description.project() != session.module.description.project() {
+            let other = other.ledger.namer.label();
+            let message = format!("the selection has tests in both {other} and {name}");
+            let hint = "a debugger takes one module: name its project, or the ids of its tests";
+            return Err(Problem::new(ProblemKind::Setup, message).with_hint(hint));
+        }
+    }
+    if let Some(lack) = lacks(session.module) {
         return Err(Problem::new(ProblemKind::Setup, format!("debugging {name} needs {lack}")));
-    } else if !sessions.is_empty() {
-        context.events.warn(format!("only {name} is debugged; --framework picks another"));
+    }
+    if !candidates.is_empty() {
+        events.warn(format!("only {name} is debugged; name a framework to pick another"));
+    }
+    for option in start.arguments.take_options_for_runs() {
+        events.warn(format!("{option} is left out while debugging: it starts a second process"));
     }
 
-    let mut tests: Vec<Location> = Vec::new();
+    let mut breakpoints: Vec<Location> = Vec::new();
     for test in session.ledger.selected().take(MAX_BREAKPOINTS) {
-        let Some(place) = &test.location else { continue };
-        let file = context.base.join(&place.file).to_string_lossy().into_owned();
-        let place = Location::new(file, testrig_files::places::body_line(test, context.base));
-        tests.extend((!tests.contains(&place)).then_some(place));
+        let Some(declared) = &test.location else { continue };
+        let file = context.base.join(&declared.file).to_string_lossy().into_owned();
+        let place = Location::new(file, body_line(test, context.base));
+        if !breakpoints.contains(&place) {
+            breakpoints.push(place);
+        }
     }
-    let tell = |pid| {
-        context.events.emit(Event::WaitingForDebugger(DebugTarget::new(pid, &name, tests.clone())))
+    let tell = |process| {
+        events.emit(Event::WaitingForDebugger(DebugTarget::new(
+            process,
+            &name,
+            breakpoints.clone(),
+        )));
     };
-    let ran =
-        session.launch(Goal::Run, Extras { on_waiting: Some(&tell), ..Extras::default() }).await;
+    let extras = Extras { on_waiting: Some(&tell), ..Extras::default() };
+    let ran = session.launch(&start, Purpose::Run, extras).await;
     // No result is made up for a test that was not seen to end.
     let unseen: Vec<String> = session.ledger.missing().take(10).map(|test| test.label()).collect();
     if ran.is_ok() && !unseen.is_empty() {
-        context.events.emit(Problem::new(
-            ProblemKind::RunFailed,
-            format!("{name} gave no result for {}", unseen.join(", ")),
-        ));
+        let message = format!("{name} gave no result for {}", unseen.join(", "));
+        events.emit(Problem::new(ProblemKind::RunFailed, message));
     }
-    Ok(session.ledger.close(ran.err().as_ref()).into_iter().collect())
+    Ok(vec![session.close(ran.err().as_ref())])
 }

@@ -10,6 +10,7 @@ use testrig_files::read_text;
 use crate::solution::folder_of;
 
 pub(crate) const PLATFORM: &str = "Microsoft.Testing.Platform";
+pub(crate) const TEST_HOST: &str = "Microsoft.TestPlatform.TestHost";
 pub(crate) const TRX: &str = "Microsoft.Testing.Extensions.TrxReport";
 
 #[derive(Debug, Default)]
@@ -36,19 +37,20 @@ struct Named {
 
 impl Packages {
     pub(crate) fn of(module: &Path) -> Self {
+        // Whatever keeps the list from being read, the files remain to tell.
         let text = read_text(&module.with_extension("deps.json")).unwrap_or_default();
         match serde_json::from_str::<Dependencies>(&text) {
-            Ok(it) => Self {
-                libraries: it.libraries.into_keys().collect(),
+            Ok(found) => Self {
+                libraries: found.libraries.into_keys().collect(),
                 folder: None,
-                runtime: it.runtime_target.name,
+                runtime: found.runtime_target.name,
             },
             Err(_) => Self { folder: Some(folder_of(module).into()), ..Self::default() },
         }
     }
 
     pub(crate) fn version(&self, package: &str) -> Option<&str> {
-        let mut all = self.libraries.iter().filter_map(|it| it.split_once('/'));
+        let mut all = self.libraries.iter().filter_map(|library| library.split_once('/'));
         all.find(|(name, _)| name.eq_ignore_ascii_case(package)).map(|(_, version)| version)
     }
 
@@ -60,7 +62,11 @@ impl Packages {
     /// False if the version is not known.
     pub(crate) fn is_before(&self, package: &str, major: u32, minor: u32) -> bool {
         self.version(package).is_some_and(|version| {
-            version.split(['.', '-']).take(2).map(|it| it.parse().unwrap_or(0)).lt([major, minor])
+            version
+                .split(['.', '-'])
+                .take(2)
+                .map(|number| number.parse().unwrap_or(0))
+                .lt([major, minor])
         })
     }
 

@@ -1,69 +1,87 @@
-//! The order of one exchange: greet, list, run, part.
+//! The order of one exchange: greet, list, run, exit. It takes the bytes that a module sent, passes
+//! what they say to the ledger, and collects the bytes to send back.
 
+use super::dialect::{Dialect, Incoming};
 use super::frames::Frames;
-use super::{Dialect, Said, Shortfall};
-use crate::ending::Stop;
-use crate::ledger::{Goal, Ledger};
+use crate::ending::{Fault, Phase, Stop};
+use crate::ledger::Ledger;
+use crate::update::Update;
 
-/// How far an exchange has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Phase {
-    Greeting,
-    Listing,
-    Running,
-    Over,
+/// What one launch is for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Purpose {
+    List,
+    ListAndRun,
+    /// Runs what the ledger asks for: tests that were listed before, or everything.
+    Run,
+}
+
+impl Purpose {
+    pub(crate) fn lists(self) -> bool {
+        self != Self::Run
+    }
 }
 
 pub(crate) struct Conversation {
     dialect: Box<dyn Dialect>,
     frames: Frames,
-    goal: Goal,
+    purpose: Purpose,
     is_cancelled: bool,
+    /// The request that did not succeed.
+    fault: Option<Fault>,
     /// The bytes to send.
     pub(crate) outgoing: Vec<u8>,
     pub(crate) phase: Phase,
-    /// The phase that fell short, and how.
-    shortfall: Option<(Phase, Shortfall)>,
     /// The peer is a parent process, and the one to talk to connects next.
     pub(crate) has_wrong_peer: bool,
+    /// The first process that was said to wait for a debugger.
+    pub(crate) waiting: Option<u32>,
 }
 
 impl Conversation {
-    pub(crate) fn new(dialect: Box<dyn Dialect>, goal: Goal) -> Self {
+    pub(crate) fn new(dialect: Box<dyn Dialect>, purpose: Purpose) -> Self {
         Self {
             frames: Frames::new(dialect.framing()),
             dialect,
-            goal,
+            purpose,
             is_cancelled: false,
+            fault: None,
             outgoing: Vec::new(),
             phase: Phase::Greeting,
-            shortfall: None,
             has_wrong_peer: false,
+            waiting: None,
         }
     }
 
     /// Begins with a new peer.
     pub(crate) fn connect(&mut self) {
-        (self.frames, self.has_wrong_peer) = (Frames::new(self.dialect.framing()), false);
-        let greeting = self.dialect.greet();
-        self.send(greeting);
+        self.frames = Frames::new(self.dialect.framing());
+        self.has_wrong_peer = false;
+        if let Some(greeting) = self.dialect.greet() {
+            self.send(&greeting);
+        }
     }
 
     /// Takes bytes from the peer. After an error, which says what was wrong, none may follow.
     pub(crate) fn receive(&mut self, bytes: &[u8], ledger: &mut Ledger<'_>) -> Result<(), String> {
         self.frames.push(bytes);
         while let Some(frame) = self.frames.next().map_err(|error| error.to_string())? {
-            let (phase, mut turn) = (self.phase, None);
-            let mut on_said = |said| match said {
-                Said::Ready | Said::Watching | Said::Done(_) => turn = Some(said),
+            let mut turn = None;
+            let mut take = |incoming| match incoming {
                 // In a run, "discovered" means that a test ended with no outcome.
-                Said::Listed(_) if phase != Phase::Listing => {}
-                said => ledger.hear(said),
+                Incoming::Update(Update::Listed(_)) if self.phase != Phase::Listing => {}
+                Incoming::Update(update) => ledger.update(update),
+                Incoming::Waiting(process) => self.waiting = self.waiting.or(Some(process)),
+                other => turn = Some(other),
             };
-            let answer = self.dialect.hear(&String::from_utf8_lossy(frame), &mut on_said);
-            self.send(answer.map_err(|error| format!("a message is malformed: {error}"))?);
-            if let Some(said) = turn {
-                self.advance(said, ledger)?;
+            let read = self.dialect.read(&String::from_utf8_lossy(frame), &mut take);
+            if let Some(answer) =
+                read.map_err(|error| format!("a message is malformed: {error}"))?
+            {
+                self.send(&answer);
+            }
+            if let Some(turn) = turn {
+                self.advance(turn, ledger)?;
             }
         }
         Ok(())
@@ -74,36 +92,33 @@ impl Conversation {
         self.is_cancelled = true;
         if matches!(self.phase, Phase::Listing | Phase::Running) {
             let message = self.dialect.cancel();
-            self.send(Some(message));
+            self.send(&message);
         }
     }
 
-    /// What fell short, now that the process has ended in these words.
-    pub(crate) fn end(self, exit: String, has_ended_well: bool) -> Option<(Phase, Stop)> {
-        match self.shortfall {
-            Some((phase, shortfall)) => Some((phase, Stop::Short(shortfall))),
-            None if self.phase == Phase::Over && has_ended_well => None,
-            None => Some((self.phase, Stop::Exited(exit))),
-        }
+    /// What fell short, now that the process has ended with `exit`.
+    pub(crate) fn end(self, exit: Stop, has_ended_well: bool) -> Option<Fault> {
+        let is_whole = self.phase == Phase::Over && has_ended_well;
+        self.fault.or_else(|| (!is_whole).then(|| Fault::new(self.phase, exit)))
     }
 
-    fn advance(&mut self, said: Said, ledger: &mut Ledger<'_>) -> Result<(), String> {
-        let next = match (self.phase, said) {
-            (Phase::Greeting, Said::Watching) => {
+    fn advance(&mut self, turn: Incoming, ledger: &mut Ledger<'_>) -> Result<(), String> {
+        let next = match (self.phase, turn) {
+            (Phase::Greeting, Incoming::Watching) => {
                 self.has_wrong_peer = true;
                 return Ok(());
             }
-            (Phase::Greeting, Said::Ready) if self.goal.lists() => Phase::Listing,
-            (Phase::Greeting, Said::Ready) => Phase::Running,
-            (Phase::Listing, Said::Done(Ok(()))) => {
+            (Phase::Greeting, Incoming::Ready) if self.purpose.lists() => Phase::Listing,
+            (Phase::Greeting, Incoming::Ready) => Phase::Running,
+            (Phase::Listing, Incoming::Done(Ok(()))) => {
                 ledger.end_listing();
-                let has_work = self.goal == Goal::ListAndRun && ledger.has_selected();
+                let has_work = self.purpose == Purpose::ListAndRun && ledger.has_selected();
                 if has_work { Phase::Running } else { Phase::Over }
             }
-            (Phase::Running, Said::Done(Ok(()))) => Phase::Over,
+            (Phase::Running, Incoming::Done(Ok(()))) => Phase::Over,
             (Phase::Over, _) => return Ok(()),
-            (phase, Said::Done(Err(shortfall))) => {
-                self.shortfall = Some((phase, shortfall));
+            (phase, Incoming::Done(Err(stop))) => {
+                self.fault = Some(Fault::new(phase, stop));
                 Phase::Over
             }
             _ => return Err("a message came out of turn".into()),
@@ -111,14 +126,14 @@ impl Conversation {
         self.phase = if self.is_cancelled { Phase::Over } else { next };
         let message = match self.phase {
             Phase::Listing => self.dialect.list(),
-            Phase::Running => self.dialect.run(ledger.tickets().as_deref()),
-            Phase::Greeting | Phase::Over => self.dialect.part(),
+            Phase::Running => self.dialect.run(ledger.request().as_deref()),
+            Phase::Greeting | Phase::Over => self.dialect.exit(),
         };
-        self.send(Some(message));
+        self.send(&message);
         Ok(())
     }
 
-    fn send(&mut self, message: Option<String>) {
-        message.iter().for_each(|it| self.dialect.framing().write(it, &mut self.outgoing));
+    fn send(&mut self, message: &str) {
+        self.dialect.framing().write(message, &mut self.outgoing);
     }
 }

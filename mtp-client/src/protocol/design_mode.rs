@@ -1,29 +1,33 @@
-//! VSTest's design mode.
+//! VSTest's design mode: the messages by which an editor drives `vstest.console`.
 
 use std::time::Duration;
 
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use testrig_model::{Outcome, Reason};
 
+use super::dialect::{Dialect, Incoming, joined};
 use super::frames::Framing;
-use super::{Dialect, Ended, Said, Shortfall, Ticket, joined};
-use crate::documents::Element;
-use crate::names::{Described, category, managed_method, unquoted};
+use crate::ending::Stop;
+use crate::module::settings::Settings;
+use crate::names::{Described, Trait, managed_method, unquoted};
+use crate::update::{Ended, TestRef, Update};
 
 const NEWEST_VERSION: u64 = 7;
-/// VSTest loses the batch that it is filling when its host dies, so up to this many tests each
-/// result is sent alone. Beyond, that would cost too much time.
-const MAX_UNBATCHED: usize = 2000;
+/// xUnit v3 reports a module that it cannot load only as a warning, with these words.
+const DISCOVERY_FAILED: &str = "Exception discovering tests";
 
 pub(crate) struct DesignMode {
     module: String,
-    settings: Element,
-    /// Narrows a run of all tests.
+    settings: Settings,
+    /// Narrows a listing, and a run of all tests.
     filter: Option<String>,
-    /// How many tests the module has, as far as is known.
-    tests: usize,
+    expected_tests: usize,
+    /// Up to this many tests, each result is sent alone.
+    max_unbatched: usize,
+    listed: usize,
     version: u64,
     is_running: bool,
 }
@@ -63,6 +67,7 @@ struct Change {
 struct Completed {
     test_run_complete_args: Completion,
     last_run_tests: Option<Change>,
+    run_attachments: Option<Vec<Value>>,
 }
 
 #[derive(Deserialize)]
@@ -122,21 +127,32 @@ struct Request<'a> {
 impl DesignMode {
     pub(crate) fn new(
         module: String,
-        settings: Element,
+        settings: Settings,
         filter: Option<String>,
-        tests: usize,
+        expected_tests: usize,
+        max_unbatched: usize,
     ) -> Self {
-        Self { module, settings, filter, tests, version: NEWEST_VERSION, is_running: false }
+        Self {
+            module,
+            settings,
+            filter,
+            expected_tests,
+            max_unbatched,
+            listed: 0,
+            version: NEWEST_VERSION,
+            is_running: false,
+        }
     }
 
     fn message(&self, kind: &str, payload: &impl Serialize) -> String {
+        // These types always have a form in JSON.
         let payload = serde_json::to_string(payload).unwrap_or_default();
         format!(r#"{{"Version":{},"MessageType":"{kind}","Payload":{payload}}}"#, self.version)
     }
 
     fn request(&self, kind: &str, test_cases: Option<Vec<&RawValue>>, batch: usize) -> String {
         let mut settings = self.settings.clone();
-        settings.at("RunConfiguration.BatchSize").text = batch.to_string();
+        settings.set("RunConfiguration.BatchSize", batch.to_string());
         let request = Request {
             sources: test_cases.is_none().then_some([&self.module]),
             test_cases,
@@ -149,12 +165,14 @@ impl DesignMode {
     fn listed(
         &mut self,
         tests: Vec<&RawValue>,
-        on_said: &mut dyn FnMut(Said),
+        take: &mut dyn FnMut(Incoming),
     ) -> serde_json::Result<()> {
         for test in tests {
             let described = serde_json::from_str::<TestCase>(test.get())?.described();
-            self.tests += 1;
-            on_said(Said::Listed(Described { test_case: Some(test.to_owned()), ..described }));
+            self.listed += 1;
+            take(
+                Update::Listed(Described { test_case: Some(test.to_owned()), ..described }).into(),
+            );
         }
         Ok(())
     }
@@ -173,13 +191,14 @@ impl Dialect for DesignMode {
         self.request("TestDiscovery.Start", None, 500)
     }
 
-    fn run(&mut self, tickets: Option<&[&Ticket]>) -> String {
+    fn run(&mut self, tests: Option<&[&TestRef]>) -> String {
         self.is_running = true;
-        let batch = if tickets.map_or(self.tests, <[_]>::len) <= MAX_UNBATCHED { 1 } else { 100 };
-        match tickets {
+        let count = tests.map_or(self.expected_tests.max(self.listed), <[_]>::len);
+        let batch = if count <= self.max_unbatched { 1 } else { 100 };
+        match tests {
             None => self.request("TestExecution.RunAllWithDefaultHost", None, batch),
-            Some(tickets) => {
-                let tests = tickets.iter().filter_map(|it| it.test_case.as_deref()).collect();
+            Some(tests) => {
+                let tests = tests.iter().filter_map(|test| test.test_case.as_deref()).collect();
                 self.request("TestExecution.RunSelectedWithDefaultHost", Some(tests), batch)
             }
         }
@@ -192,14 +211,14 @@ impl Dialect for DesignMode {
         )
     }
 
-    fn part(&mut self) -> String {
+    fn exit(&mut self) -> String {
         self.message("TestSession.Terminate", &())
     }
 
-    fn hear(
+    fn read(
         &mut self,
         message: &str,
-        on_said: &mut dyn FnMut(Said),
+        take: &mut dyn FnMut(Incoming),
     ) -> serde_json::Result<Option<String>> {
         let message: Message<'_> = serde_json::from_str(message)?;
         let payload = message.payload.map_or("null", RawValue::get);
@@ -210,25 +229,32 @@ impl Dialect for DesignMode {
             }
             "ProtocolVersion" => {
                 self.version = serde_json::from_str(payload)?;
-                on_said(Said::Ready);
+                take(Incoming::Ready);
             }
-            "ProtocolError" => on_said(Said::Done(Err(Shortfall::Refused(payload.into())))),
+            "ProtocolError" => take(Incoming::Done(Err(Stop::Refused(payload.into())))),
             "TestSession.Message" => {
-                serde_json::from_str::<Note>(payload)?.said().map(on_said);
+                if let Some(incoming) = serde_json::from_str::<Note>(payload)?.incoming() {
+                    take(incoming);
+                }
             }
-            "TestDiscovery.TestFound" => self.listed(serde_json::from_str(payload)?, on_said)?,
+            "TestDiscovery.TestFound" => self.listed(serde_json::from_str(payload)?, take)?,
             "TestDiscovery.Completed" => {
                 let end: Discovered<'_> = serde_json::from_str(payload)?;
-                self.listed(end.last_discovered_tests.unwrap_or_default(), on_said)?;
-                on_said(Said::Done(if end.is_aborted { Err(Shortfall::HostDied) } else { Ok(()) }));
+                self.listed(end.last_discovered_tests.unwrap_or_default(), take)?;
+                take(Incoming::Done(if end.is_aborted { Err(Stop::HostDied) } else { Ok(()) }));
             }
-            "TestExecution.StatsChange" => serde_json::from_str::<Change>(payload)?.say(on_said),
+            "TestExecution.StatsChange" => serde_json::from_str::<Change>(payload)?.pass_on(take),
             "TestExecution.Completed" => {
                 let end: Completed = serde_json::from_str(payload)?;
-                end.last_run_tests.into_iter().for_each(|change| change.say(on_said));
-                on_said(Said::Done(match end.test_run_complete_args {
-                    Completion { is_aborted: true, .. } => Err(Shortfall::HostDied),
-                    Completion { is_canceled: true, .. } => Err(Shortfall::Cancelled),
+                if let Some(change) = end.last_run_tests {
+                    change.pass_on(take);
+                }
+                for path in attached(end.run_attachments) {
+                    take(Update::Artifact(path).into());
+                }
+                take(Incoming::Done(match end.test_run_complete_args {
+                    Completion { is_aborted: true, .. } => Err(Stop::HostDied),
+                    Completion { is_canceled: true, .. } => Err(Stop::StoppedEarly),
                     _ => Ok(()),
                 }));
             }
@@ -239,27 +265,47 @@ impl Dialect for DesignMode {
 }
 
 impl Note {
-    fn said(self) -> Option<Said> {
+    fn incoming(self) -> Option<Incoming> {
+        const INFORMATION: u8 = 0;
+        const WARNING: u8 = 1;
         let text = self.message?;
-        let waiting = text.trim().strip_prefix("Process Id: ").and_then(|it| it.split_once(','));
-        match (self.message_level, waiting.and_then(|(pid, _)| pid.parse().ok())) {
-            (0, pid) => pid.map(Said::Waiting),
+        let trimmed = text.trim();
+        let update = match self.message_level {
+            INFORMATION => {
+                let (process, _) = trimmed.strip_prefix("Process Id: ")?.split_once(',')?;
+                return process.parse().ok().map(Incoming::Waiting);
+            }
             // xUnit repeats each failed or skipped test.
-            _ if text.trim_end().ends_with("[FAIL]") || text.trim_end().ends_with("[SKIP]") => None,
-            (1, _) => Some(Said::Note(text)),
-            _ => Some(Said::Error(text)),
-        }
+            _ if trimmed.ends_with("[FAIL]") || trimmed.ends_with("[SKIP]") => return None,
+            WARNING if !text.contains(DISCOVERY_FAILED) => Update::Note(text),
+            _ => Update::Error(text),
+        };
+        Some(update.into())
     }
 }
 
 impl Change {
-    fn say(self, on_said: &mut dyn FnMut(Said)) {
-        self.new_test_results.into_iter().flatten().for_each(|it| on_said(it.said()));
-        self.active_tests
-            .into_iter()
-            .flatten()
-            .for_each(|it| on_said(Said::Started(it.described())));
+    fn pass_on(self, take: &mut dyn FnMut(Incoming)) {
+        for result in self.new_test_results.into_iter().flatten() {
+            take(result.update().into());
+        }
+        for test in self.active_tests.into_iter().flatten() {
+            take(Update::Started(test.described()).into());
+        }
     }
+}
+
+/// The paths of the files in some sets of attachments.
+fn attached(sets: Option<Vec<Value>>) -> Vec<String> {
+    let sets = sets.iter().flatten().filter_map(|set| set["Attachments"].as_array());
+    let addresses = sets.flatten().filter_map(|attachment| attachment["Uri"].as_str());
+    let path_of = |address: &str| {
+        let Some(path) = address.strip_prefix("file://") else { return address.to_owned() };
+        // On Windows a slash stands before the drive.
+        let path = if cfg!(windows) { path.trim_start_matches('/') } else { path };
+        percent_decode_str(path).decode_utf8_lossy().into_owned()
+    };
+    addresses.map(path_of).collect()
 }
 
 impl TestCase {
@@ -279,18 +325,22 @@ impl TestCase {
                 "NUnit.MethodName" => test.method = value.as_str().map(str::to_owned),
                 "NUnit.ClassName" => test.class = value.as_str().map(str::to_owned),
                 "MSTestDiscoverer.TestCategory" | "NUnit.TestCategory" => {
-                    test.categories.extend(items.filter_map(|it| Some(it.as_str()?.to_owned())));
+                    let names = items.filter_map(Value::as_str);
+                    test.traits.extend(names.map(|name| Trait::new("Category", name)));
                 }
-                "TestObject.Traits" => test.categories.extend(items.filter_map(|it| {
-                    Some(category(it["Key"].as_str()?.into(), it["Value"].as_str().map(Into::into)))
+                "TestObject.Traits" => test.traits.extend(items.filter_map(|pair| {
+                    Some(Trait::new(
+                        pair["Key"].as_str()?,
+                        pair["Value"].as_str().unwrap_or_default(),
+                    ))
                 })),
                 _ => {}
             }
         }
         // Only the qualified name has a fixture's arguments.
         let name = self.fully_qualified_name;
-        let fixture = name.strip_suffix(&test.display).and_then(|it| it.strip_suffix('.'));
-        if let Some(fixture) = fixture.filter(|it| it.ends_with([')', '>'])) {
+        let fixture = name.strip_suffix(&test.display).and_then(|rest| rest.strip_suffix('.'));
+        if let Some(fixture) = fixture.filter(|name| name.ends_with([')', '>'])) {
             test.class = Some(fixture.to_owned());
         }
         Described { qualified: Some(name), ..test }
@@ -298,9 +348,9 @@ impl TestCase {
 }
 
 impl TestResult {
-    fn said(self) -> Said {
+    fn update(self) -> Update {
         let mut test = self.test_case.described();
-        test.display = self.display_name.filter(|it| !it.is_empty()).unwrap_or(test.display);
+        test.display = self.display_name.filter(|name| !name.is_empty()).unwrap_or(test.display);
         let (outcome, reason) = match self.outcome {
             1 => (Outcome::Passed, None),
             2 => (Outcome::Failed, None),
@@ -308,19 +358,20 @@ impl TestResult {
             0 | 3 => (Outcome::Skipped, None),
             _ => (Outcome::Failed, Some(Reason::Error)),
         };
-        let texts =
-            self.messages.iter().flatten().filter_map(|it| Some(it["Text"].as_str()?.into()));
-        let sets = self.attachments.iter().flatten().filter_map(|it| it["Attachments"].as_array());
-        let files = sets.flatten().filter_map(|it| it["Uri"].as_str());
+        let texts = self
+            .messages
+            .iter()
+            .flatten()
+            .filter_map(|message| Some(message["Text"].as_str()?.into()));
         let ended = Ended {
             message: self.error_message,
             stack_trace: self.error_stack_trace,
             output: joined(texts),
             duration: self.duration.as_deref().and_then(time_span),
-            attachments: files.map(|it| it.trim_start_matches("file://").into()).collect(),
+            attachments: attached(self.attachments),
             ..Ended::new(outcome, reason)
         };
-        Said::Ended(test, ended)
+        Update::Ended(test, Box::new(ended))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Microsoft.Testing.Platform's server mode.
+//! Microsoft.Testing.Platform's server mode: JSON-RPC, with news of tests as notifications.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -9,9 +9,11 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use testrig_model::{Outcome, Reason};
 
+use super::dialect::{Dialect, Incoming, joined};
 use super::frames::Framing;
-use super::{Dialect, Ended, Said, Shortfall, Ticket, joined};
-use crate::names::{Described, category, without_parameters};
+use crate::ending::Stop;
+use crate::names::{Described, Trait, without_parameters};
+use crate::update::{Ended, TestRef, Update};
 
 const INITIALIZE: u32 = 1;
 const CANCELLED: i64 = -32800;
@@ -121,32 +123,47 @@ struct Request<'a> {
 impl JsonRpc {
     fn request(&mut self, method: &str, params: &impl Serialize) -> String {
         self.request += 1;
-        let (id, params) = (self.request, serde_json::to_string(params).unwrap_or_default());
+        let id = self.request;
+        // These types always have a form in JSON.
+        let params = serde_json::to_string(params).unwrap_or_default();
         ascii(&format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"{method}","params":{params}}}"#))
     }
 
-    fn about_tests(&mut self, method: &str, tickets: Option<&[&Ticket]>) -> String {
+    fn about_tests(&mut self, method: &str, tests: Option<&[&TestRef]>) -> String {
         let run_id = format!("00000000-0000-4000-8000-{:012x}", self.request);
-        let tests = tickets.map(|all| {
-            all.iter().map(|it| Selected { uid: &it.uid, display: &it.display }).collect()
+        let tests = tests.map(|all| {
+            all.iter().map(|test| Selected { uid: &test.uid, display: &test.display }).collect()
         });
         self.request(method, &Request { run_id, tests })
     }
 
-    fn reply(&self, message: Message<'_>) -> serde_json::Result<Said> {
-        Ok(match (message.error, message.result) {
-            (Some(error), _) if error.code == CANCELLED => Said::Done(Err(Shortfall::Cancelled)),
+    fn reply(
+        &self,
+        message: Message<'_>,
+        take: &mut dyn FnMut(Incoming),
+    ) -> serde_json::Result<()> {
+        let turn = match (message.error, message.result) {
+            (Some(error), _) if error.code == CANCELLED => Incoming::Done(Err(Stop::StoppedEarly)),
             (Some(error), _) => {
-                Said::Done(Err(Shortfall::Refused(error.message.unwrap_or_default())))
+                Incoming::Done(Err(Stop::Refused(error.message.unwrap_or_default())))
             }
             (None, None) => return Err(serde::de::Error::missing_field("result")),
-            (None, Some(_)) if self.request != INITIALIZE => Said::Done(Ok(())),
+            (None, Some(result)) if self.request != INITIALIZE => {
+                for attachment in result["attachments"].as_array().into_iter().flatten() {
+                    if let Some(path) = attachment["uri"].as_str() {
+                        take(Update::Artifact(path.into()).into());
+                    }
+                }
+                Incoming::Done(Ok(()))
+            }
             (None, Some(result)) => {
                 let is_parent =
                     result["capabilities"]["testing"]["multipleConnectionProvider"] == true;
-                if is_parent { Said::Watching } else { Said::Ready }
+                if is_parent { Incoming::Watching } else { Incoming::Ready }
             }
-        })
+        };
+        take(turn);
+        Ok(())
     }
 }
 
@@ -169,8 +186,8 @@ impl Dialect for JsonRpc {
         self.about_tests("testing/discoverTests", None)
     }
 
-    fn run(&mut self, tickets: Option<&[&Ticket]>) -> String {
-        self.about_tests("testing/runTests", tickets)
+    fn run(&mut self, tests: Option<&[&TestRef]>) -> String {
+        self.about_tests("testing/runTests", tests)
     }
 
     fn cancel(&mut self) -> String {
@@ -178,19 +195,19 @@ impl Dialect for JsonRpc {
             .to_string()
     }
 
-    fn part(&mut self) -> String {
+    fn exit(&mut self) -> String {
         r#"{"jsonrpc":"2.0","method":"exit","params":{}}"#.into()
     }
 
-    fn hear(
+    fn read(
         &mut self,
         message: &str,
-        on_said: &mut dyn FnMut(Said),
+        take: &mut dyn FnMut(Incoming),
     ) -> serde_json::Result<Option<String>> {
         let message: Message<'_> = serde_json::from_str(message)?;
         let params = message.params.map_or("null", RawValue::get);
         match (message.method.as_deref(), &message.id) {
-            (None, Some(id)) if *id == self.request => on_said(self.reply(message)?),
+            (None, Some(id)) if *id == self.request => self.reply(message, take)?,
             (None, _) => return Err(serde::de::Error::custom("it answers no request")),
             (Some(_), Some(id)) => {
                 let error = json!({ "code": -32601, "message": "testrig takes no requests" });
@@ -200,14 +217,19 @@ impl Dialect for JsonRpc {
                 for change in
                     serde_json::from_str::<Updates<'_>>(params)?.changes.unwrap_or_default()
                 {
-                    serde_json::from_str::<Node>(change.node.get())?.said().map(&mut *on_said);
+                    if let Some(update) = serde_json::from_str::<Node>(change.node.get())?.update()
+                    {
+                        take(update.into());
+                    }
                 }
             }
             (Some("client/log"), None) => {
                 let Log { level, message } = serde_json::from_str(params)?;
                 match level.as_str() {
-                    Some("Error" | "Critical") => on_said(Said::Error(message.unwrap_or_default())),
-                    Some("Warning") => on_said(Said::Note(message.unwrap_or_default())),
+                    Some("Error" | "Critical") => {
+                        take(Update::Error(message.unwrap_or_default()).into())
+                    }
+                    Some("Warning") => take(Update::Note(message.unwrap_or_default()).into()),
                     _ => {}
                 }
             }
@@ -219,9 +241,9 @@ impl Dialect for JsonRpc {
 
 impl Node {
     /// Nothing for a node that only groups others.
-    fn said(self) -> Option<Said> {
+    fn update(self) -> Option<Update> {
         let display = self.display.unwrap_or_default();
-        let class = self.class.map(|class| match self.namespace.filter(|it| !it.is_empty()) {
+        let class = self.class.map(|class| match self.namespace.filter(|name| !name.is_empty()) {
             Some(above) if !class.starts_with(&format!("{above}.")) => format!("{above}.{class}"),
             _ => class,
         });
@@ -234,12 +256,12 @@ impl Node {
             display,
             file: self.file,
             line: self.line,
-            categories: traits.map(|(key, value)| category(key, value)).collect(),
+            traits: traits.map(|(key, value)| Trait::new(key, value.unwrap_or_default())).collect(),
             test_case: None,
         };
         let (outcome, reason) = match self.state?.as_str() {
-            "discovered" => return Some(Said::Listed(test)),
-            "in-progress" => return Some(Said::Started(test)),
+            "discovered" => return Some(Update::Listed(test)),
+            "in-progress" => return Some(Update::Started(test)),
             "passed" => (Outcome::Passed, None),
             "skipped" => (Outcome::Skipped, None),
             "failed" => (Outcome::Failed, None),
@@ -255,12 +277,14 @@ impl Node {
             expected: self.expected,
             actual: self.actual,
             output: joined(self.stdout.into_iter().chain(self.stderr)),
-            duration: self.milliseconds.and_then(|it| Duration::try_from_secs_f64(it / 1e3).ok()),
-            attachments: attachments.filter_map(|(_, it)| Some(it.as_str()?.into())).collect(),
+            duration: self
+                .milliseconds
+                .and_then(|count| Duration::try_from_secs_f64(count / 1e3).ok()),
+            attachments: attachments.filter_map(|(_, path)| Some(path.as_str()?.into())).collect(),
             is_superseded: self.is_superseded == Some(true),
             ..Ended::new(outcome, reason)
         };
-        Some(Said::Ended(test, ended))
+        Some(Update::Ended(test, Box::new(ended)))
     }
 }
 

@@ -1,47 +1,46 @@
 //! Plays bytes to a conversation as if a module had sent them and then exited with 0.
 
-use testrig_model::{Run, Selection};
+use testrig_model::Run;
 
-use super::{Conversation, DesignMode, Dialect, JsonRpc};
-use crate::documents::Element;
+use super::{Conversation, DesignMode, Dialect, JsonRpc, Purpose};
 use crate::ending::{Fault, Stop};
 use crate::events::Events;
-use crate::ledger::{Goal, Ledger};
+use crate::ledger::Ledger;
+use crate::module::settings::Settings;
 use crate::names::Namer;
+use crate::selector::Selector;
 
 fn dialect(is_vstest: bool) -> Box<dyn Dialect> {
     match is_vstest {
-        true => {
-            Box::new(DesignMode::new("T.dll".into(), Element::new("RunSettings", &[]), None, 0))
-        }
+        true => Box::new(DesignMode::new("T.dll".into(), Settings::default(), None, 0, 0)),
         false => Box::new(JsonRpc::default()),
     }
 }
 
 fn replay(is_vstest: bool, bytes: &[u8], chunk: usize) -> Run {
-    let ((events, mut receiver), selection) = (Events::new(None), Selection::default());
-    let mut ledger = Ledger::new(
-        Namer { assembly: "T".into(), framework: None, base: "/src".into() },
-        &selection,
-        &events,
-    );
-    let mut conversation = Conversation::new(dialect(is_vstest), Goal::ListAndRun);
+    let (events, mut receiver) = Events::new();
+    let selector = Selector::default();
+    let namer = Namer { assembly: "T".into(), framework: None, base: "/src".into() };
+    let mut ledger = Ledger::new(namer, &selector, &events);
+    let mut conversation = Conversation::new(dialect(is_vstest), Purpose::ListAndRun);
     conversation.connect();
-    let ended =
-        match bytes.chunks(chunk).try_for_each(|chunk| conversation.receive(chunk, &mut ledger)) {
-            Ok(()) => conversation.end("exited with code 0".into(), true),
-            Err(cause) => Some((conversation.phase, Stop::Garbled(cause))),
-        };
-    let fault = ended.map(|(phase, stop)| Fault { phase, stop, output: String::new() });
+    let received =
+        bytes.chunks(chunk).try_for_each(|chunk| conversation.receive(chunk, &mut ledger));
+    let fault = match received {
+        Ok(()) => conversation.end(Stop::Exited("exited with code 0".into()), true),
+        Err(cause) => Some(Fault::new(conversation.phase, Stop::Garbled(cause))),
+    };
     ledger.account_for_missing(fault.as_ref());
-    ledger.close(fault.as_ref());
+    ledger.report_problems(fault.as_ref());
     std::iter::from_fn(|| receiver.try_recv().ok()).collect()
 }
 
 /// Frames each line, so that messages can be changed without their lengths.
 fn framed(is_vstest: bool, lines: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
-    lines.lines().for_each(|line| dialect(is_vstest).framing().write(line, &mut bytes));
+    for line in lines.lines() {
+        dialect(is_vstest).framing().write(line, &mut bytes);
+    }
     bytes
 }
 
@@ -80,7 +79,9 @@ mod tests {
             let seen: Vec<_> = run
                 .tests
                 .iter()
-                .map(|it| format!("{:?} {} {}", it.outcome, it.id, it.location.as_ref().unwrap()))
+                .map(|test| {
+                    format!("{:?} {} {}", test.outcome, test.id, test.location.as_ref().unwrap())
+                })
                 .collect();
             assert_eq!(
                 seen,

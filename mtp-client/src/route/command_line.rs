@@ -1,32 +1,35 @@
 //! Microsoft.Testing.Platform's command line: a JSON listing, and a TRX report.
 
 use std::collections::HashMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::Path;
 
 use memchr::memmem;
 use serde::Deserialize;
 use testrig_model::{Outcome, Problem, ProblemKind};
-use testrig_process::{Ending, Finished};
+use testrig_process::{Ending, Job};
 use trx_reader::trx::{Item, Reader};
 
-use super::{Launch, exit_words};
-use crate::ending::{Fault, Stop};
-use crate::ledger::{Goal, Ledger};
+use super::launch::{Exit, Launch};
+use crate::documents::cannot;
+use crate::ending::{
+    A_TEST_FAILED, COVERAGE_TOO_LOW, Fault, Phase, Stop, TOO_FEW_TESTS, ZERO_TESTS, exit_words,
+};
+use crate::ledger::Ledger;
 use crate::module::packages::{PLATFORM, TRX};
 use crate::module::{Module, Start};
-use crate::names::{Described, category};
+use crate::names::{Described, Trait};
+use crate::protocol::Purpose;
 use crate::protocol::frames::MAX_FRAME_BYTES;
-use crate::protocol::{Ended, Phase, Said};
+use crate::update::{Ended, Update};
 
 /// Windows allows 32,767 characters, and a parent process adds some of its own.
 const MAX_LINE_CHARS: usize = 28_000;
 const REPORT: &str = "testrig.trx";
 const LIST: [&str; 2] = ["--list-tests", "json"];
-const RUN: [&str; 3] = ["--report-trx", "--report-trx-filename", REPORT];
-const A_TEST_FAILED: i32 = 2;
-const NO_TEST_RAN: i32 = 8;
+/// What a run adds to the module's own arguments.
+pub(crate) const RUN: [&str; 3] = ["--report-trx", "--report-trx-filename", REPORT];
 
 #[derive(Deserialize)]
 struct Listing {
@@ -44,7 +47,7 @@ struct Test {
     method: Option<Method>,
     location: Option<Place>,
     #[serde(default)]
-    traits: Vec<Trait>,
+    traits: Vec<Pair>,
 }
 
 #[derive(Deserialize)]
@@ -63,109 +66,106 @@ struct Place {
 }
 
 #[derive(Deserialize)]
-struct Trait {
+struct Pair {
     key: String,
     value: Option<String>,
-}
-
-/// What a run adds to the module's own arguments.
-pub(crate) fn shown() -> [&'static str; 3] {
-    RUN
 }
 
 /// What the module needs before this route can list its tests, or run them.
 pub(crate) fn lacks(module: &Module, runs: bool) -> Option<String> {
     let packages = module.packages();
     if packages.is_before(PLATFORM, 2, 3) {
-        let (version, package) = (packages.version(PLATFORM)?, packages.framework_package());
+        let version = packages.version(PLATFORM)?;
+        let package = packages.framework_package();
         return Some(format!("{PLATFORM} 2.3 or later, and it has {version}: update {package}"));
     }
     (runs && !packages.has(TRX)).then(|| format!("a TRX report: add the package {TRX}"))
 }
 
-pub(super) async fn go(
-    launch: &Launch<'_>,
-    goal: Goal,
-    ledger: &mut Ledger<'_>,
-) -> Result<(), Fault> {
+pub(super) async fn go(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault> {
+    let name = ledger.namer.label();
     let unable = |lack: String| {
-        let message = format!(
-            "the command line of {} needs {lack}",
-            launch.module.namer("".as_ref()).label()
-        );
-        Err(Problem::new(ProblemKind::Setup, message)
-            .with_hint("do that, or use its server mode")
-            .into())
+        let problem =
+            Problem::new(ProblemKind::Setup, format!("the command line of {name} {lack}"));
+        Err(problem.with_hint("correct that, or use its server mode").into())
     };
     if let Some(lack) = lacks(launch.module, false) {
-        return unable(lack);
+        return unable(format!("needs {lack}"));
     }
-    if goal.lists() {
+    if launch.purpose.lists() {
         list(launch, ledger).await?;
     }
-    match lacks(launch.module, true) {
-        _ if goal == Goal::List || !ledger.has_selected() => Ok(()),
-        Some(lack) => unable(lack),
-        None => run(launch, ledger).await,
+    if launch.purpose == Purpose::List || !ledger.has_selected() {
+        return Ok(());
     }
+    if let Some(lack) = lacks(launch.module, true) {
+        return unable(format!("needs {lack}"));
+    }
+    if ledger.test_timeout.is_some() {
+        return unable("does not tell when a test starts, so it takes no limit for each".into());
+    }
+    run(launch, ledger).await
 }
 
 async fn execute(
     launch: &Launch<'_>,
     start: &Start,
     on_output: impl FnMut(&[u8]),
-) -> Result<(Finished, String), Problem> {
-    launch
-        .supervise(start, |job| job.timeout(launch.timeout).cancel(launch.cancel), on_output)
-        .await
+) -> Result<Exit, Problem> {
+    let request = launch.context.request;
+    let job = Job::new(start.command()).timeout(request.timeout).cancel(&request.cancel);
+    launch.supervise(start, job, on_output).await
 }
 
-fn stop_of(finished: &Finished, launch: &Launch<'_>) -> Stop {
-    match finished.ending {
-        Ending::Exited => Stop::Exited(exit_words(finished)),
-        Ending::TimedOut => Stop::TimedOut(launch.timeout.unwrap_or_default()),
+fn stop_of(exit: &Exit, launch: &Launch<'_>) -> Stop {
+    match exit.finished.ending {
+        Ending::Exited => Stop::exited(&exit.finished),
+        Ending::TimedOut => Stop::TimedOut(launch.context.request.timeout.unwrap_or_default()),
         _ => Stop::Cancelled,
     }
 }
 
 async fn list(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault> {
-    let (mut start, mut printed) = (launch.start.clone(), Vec::new());
-    // The platform refuses these beside a listing.
-    let is_for_runs = |it: &&String| {
-        ["--report-", "--coverage", "--coverlet", "--minimum-"]
-            .iter()
-            .any(|name| it.starts_with(name))
-    };
-    while let Some(option) = start.arguments.iter().find(is_for_runs).cloned() {
-        start.take(option.split(['=', ':']).next().unwrap_or_default());
-    }
-    start.add(LIST);
+    let mut start = launch.start.clone();
+    start.arguments.take_options_for_runs();
+    start.arguments.add(LIST);
+    let mut printed = Vec::new();
     let keep = |bytes: &[u8]| printed.extend(bytes.iter().take(MAX_FRAME_BYTES - printed.len()));
-    let (finished, output) = execute(launch, &start, keep).await?;
-    let is_whole = finished.ending == Ending::Exited && matches!(finished.code, 0 | NO_TEST_RAN);
+    let exit = execute(launch, &start, keep).await?;
+    let code = exit.finished.code;
+    let is_whole = exit.finished.ending == Ending::Exited && matches!(code, 0 | ZERO_TESTS);
     let Some(listing) = listing_in(&printed).filter(|_| is_whole) else {
-        let phase = if finished.code == 0 { Phase::Greeting } else { Phase::Listing };
-        return Err(Fault { phase, stop: stop_of(&finished, launch), output });
+        // A program that succeeds without a listing is no test module.
+        let phase = if code == 0 { Phase::Greeting } else { Phase::Listing };
+        let stop = stop_of(&exit, launch);
+        return Err(exit.fault(phase, stop));
     };
     drop(printed);
     for test in listing.tests {
-        let class = test.method.as_ref().map(|it| match it.namespace.as_deref() {
-            Some(namespace) if !namespace.is_empty() => format!("{namespace}.{}", it.type_name),
-            _ => it.type_name.clone(),
-        });
-        ledger.hear(Said::Listed(Described {
-            uid: test.uid,
-            display: test.display_name,
-            class,
-            method: test.method.map(|it| it.method_name),
-            line: test.location.as_ref().and_then(|it| it.line_start),
-            file: test.location.map(|it| it.file),
-            categories: test.traits.into_iter().map(|it| category(it.key, it.value)).collect(),
-            ..Described::default()
-        }));
+        ledger.update(Update::Listed(test.described()));
     }
     ledger.end_listing();
     Ok(())
+}
+
+impl Test {
+    fn described(self) -> Described {
+        let class_of = |method: &Method| match method.namespace.as_deref() {
+            None | Some("") => method.type_name.clone(),
+            Some(namespace) => format!("{namespace}.{}", method.type_name),
+        };
+        let trait_of = |pair: Pair| Trait::new(pair.key, pair.value.unwrap_or_default());
+        Described {
+            uid: self.uid,
+            display: self.display_name,
+            class: self.method.as_ref().map(class_of),
+            method: self.method.map(|method| method.method_name),
+            line: self.location.as_ref().and_then(|place| place.line_start),
+            file: self.location.map(|place| place.file),
+            traits: self.traits.into_iter().map(trait_of).collect(),
+            ..Described::default()
+        }
+    }
 }
 
 /// The user's code may print around the document, and even before it something like it.
@@ -179,7 +179,9 @@ fn listing_in(printed: &[u8]) -> Option<Listing> {
 /// The uids for the command line, and the text of a response file with the others. `None` if
 /// some fit in neither.
 fn spread<'a>(uids: impl Iterator<Item = &'a str>, used: usize) -> Option<(Vec<&'a str>, String)> {
-    let (mut in_line, mut in_file, mut length) = (Vec::new(), String::new(), used);
+    let mut in_line = Vec::new();
+    let mut in_file = String::new();
+    let mut length = used;
     for uid in uids {
         if uid.is_empty()
             || uid.trim() != uid
@@ -199,51 +201,78 @@ fn spread<'a>(uids: impl Iterator<Item = &'a str>, used: usize) -> Option<(Vec<&
 
 async fn run(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault> {
     let mut start = launch.start.clone();
-    RUN[..2].iter().for_each(|option| drop(start.take(option)));
-    start.add(RUN);
-    if let Some(tickets) = ledger.tickets() {
-        match spread(tickets.iter().map(|it| it.uid.as_str()), start.line().len()) {
-            Some((in_line, in_file)) => {
-                start.add(["--filter-uid"].into_iter().chain(in_line));
-                if !in_file.is_empty() {
-                    start.add([format!("@{}", launch.write("selection.rsp", &in_file)?)]);
-                }
-            }
-            None => launch.events.warn(format!(
-                "the selection does not fit the command line of {}, so all of its tests run; only those selected are reported",
-                ledger.namer.label()
-            )),
-        }
-    }
-    let (finished, output) = execute(launch, &start, |_| ()).await?;
-    if finished.ending != Ending::Exited {
-        ledger.interrupt(stop_of(&finished, launch).reason());
+    let is_report_wanted = start.arguments.take("--report-trx").is_some();
+    let wanted_name = start.arguments.take_value("--report-trx-filename");
+    start.arguments.add(RUN);
+    select(launch, ledger, &mut start)?;
+    let exit = execute(launch, &start, |_| ()).await?;
+    let has_exited = exit.finished.ending == Ending::Exited;
+    if !has_exited {
+        ledger.interrupt(stop_of(&exit, launch).reason());
     }
     ledger.index_by_name();
-    let report = read_report(&launch.scratch.join("results").join(REPORT), ledger);
-    let stop = match (finished.ending, finished.code, report) {
-        (Ending::Exited, 0 | NO_TEST_RAN, Ok(_)) | (Ending::Exited, A_TEST_FAILED, Ok(true)) => {
-            return Ok(());
+    let file = launch.results.path.join(REPORT);
+    let report = read_report(&file, ledger);
+    if is_report_wanted && file.exists() {
+        let name = wanted_name.unwrap_or_else(|| format!("{}.trx", launch.module.name()));
+        let kept = start.results_folder.join(name);
+        fs::rename(&file, &kept)
+            .map_err(|error| cannot(&format!("write {}", kept.display()), &error))?;
+        ledger.update(Update::Artifact(kept.to_string_lossy().into()));
+    } else if file.exists() {
+        fs::remove_file(&file)
+            .map_err(|error| cannot(&format!("remove {}", file.display()), &error))?;
+    }
+
+    // Whether there were too few tests is judged later, in the same way for every route.
+    let (phase, stop) = match (exit.finished.code, report) {
+        _ if !has_exited => (Phase::Running, stop_of(&exit, launch)),
+        (0 | ZERO_TESTS | TOO_FEW_TESTS, Ok(_)) | (A_TEST_FAILED, Ok(true)) => return Ok(()),
+        (COVERAGE_TOO_LOW, Ok(_)) => (Phase::Over, Stop::CoverageTooLow),
+        (0 | ZERO_TESTS | A_TEST_FAILED, Err(cause)) => {
+            let words =
+                format!("{} and left no whole report ({cause})", exit_words(&exit.finished));
+            (Phase::Running, Stop::Exited(words))
         }
-        (Ending::Exited, 0 | NO_TEST_RAN | A_TEST_FAILED, Err(cause)) => {
-            Stop::Exited(format!("{} and left no whole report ({cause})", exit_words(&finished)))
-        }
-        _ => stop_of(&finished, launch),
+        _ => (Phase::Running, stop_of(&exit, launch)),
     };
-    Err(Fault { phase: Phase::Running, stop, output })
+    Err(exit.fault(phase, stop))
+}
+
+/// Names the tests that the ledger asks for, unless that is all of them.
+fn select(launch: &Launch<'_>, ledger: &Ledger<'_>, start: &mut Start) -> Result<(), Problem> {
+    let Some(tests) = ledger.request() else { return Ok(()) };
+    let uids = tests.iter().map(|test| test.uid.as_str());
+    let Some((in_line, in_file)) = spread(uids, start.line().len()) else {
+        launch.context.events.warn(format!(
+            "the selection does not fit the command line of {}, so all of its tests run; \
+             only those selected are reported",
+            ledger.namer.label()
+        ));
+        return Ok(());
+    };
+    start.arguments.add(["--filter-uid"]);
+    start.arguments.add(in_line);
+    if !in_file.is_empty() {
+        start.arguments.add([format!("@{}", launch.write("selection.rsp", &in_file)?)]);
+    }
+    Ok(())
 }
 
 /// Says whether a test in it failed.
 fn read_report(file: &Path, ledger: &mut Ledger<'_>) -> Result<bool, String> {
     let file = File::open(file).map_err(|error| error.to_string())?;
-    let (mut results, mut definitions, mut cut_off) = (Vec::new(), HashMap::new(), None);
+    let mut results = Vec::new();
+    let mut definitions = HashMap::new();
+    let mut cut_off = None;
     for item in Reader::new(BufReader::new(file)) {
         match item {
             Ok(Item::Result(result)) => results.push(result),
-            Ok(Item::Definition(it)) => drop(definitions.insert(it.id, it)),
+            Ok(Item::Definition(test)) => drop(definitions.insert(test.id, test)),
             // The exit code is judged by the caller.
-            Ok(Item::Problem(it)) if it.message.contains("/testingplatform/exitcodes") => {}
-            Ok(Item::Problem(problem)) => ledger.hear(Said::Error(problem.message)),
+            Ok(Item::Problem(problem))
+                if problem.message.contains("/testingplatform/exitcodes") => {}
+            Ok(Item::Problem(problem)) => ledger.update(Update::Error(problem.message)),
             Ok(_) => {}
             Err(error) => cut_off = Some(error.to_string()),
         }
@@ -252,8 +281,8 @@ fn read_report(file: &Path, ledger: &mut Ledger<'_>) -> Result<bool, String> {
     for result in results {
         let definition = result.test_id.and_then(|id| definitions.get(&id));
         let test = Described {
-            class: definition.map(|it| it.class.to_string()),
-            method: definition.map(|it| it.method.to_string()),
+            class: definition.map(|test| test.class.to_string()),
+            method: definition.map(|test| test.method.to_string()),
             qualified: Some(result.name.clone()),
             display: result.name,
             ..Described::default()
@@ -271,7 +300,7 @@ fn read_report(file: &Path, ledger: &mut Ledger<'_>) -> Result<bool, String> {
             attachments: details.attachments,
             ..Ended::new(result.outcome, result.reason)
         };
-        ledger.hear(Said::Ended(test, ended));
+        ledger.update(Update::Ended(test, Box::new(ended)));
     }
     cut_off.map_or(Ok(has_failure), Err)
 }
@@ -285,7 +314,8 @@ mod tests {
         let (in_line, in_file) = spread(["A.b c", "A.B(\"x\")"].into_iter(), 0).unwrap();
         assert_eq!((in_line, in_file.as_str()), (vec!["A.B(\"x\")"], "\"A.b c\"\n"));
         assert!(
-            spread(std::iter::repeat_n("A.B(1)", 100_000), 0).is_some_and(|it| it.0.is_empty())
+            spread(std::iter::repeat_n("A.B(1)", 100_000), 0)
+                .is_some_and(|(in_line, _)| in_line.is_empty())
         );
         assert!(spread(std::iter::repeat_n("A.B(\"x\")", 3000), 0).is_none());
         assert!(spread(["@A"].into_iter(), 0).is_none());

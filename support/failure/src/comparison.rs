@@ -48,6 +48,19 @@ pub(crate) fn find(message: &str) -> Option<(&str, &str)> {
         .or_else(|| message.lines().take(20).find_map(in_sentence))
 }
 
+/// Whether a message loses its meaning if the compared values are moved out of it: it has a marker
+/// that points at a place in one, or it tells of several failures.
+pub fn needs_its_layout(message: &str) -> bool {
+    let is_marker = |line: &str| {
+        let line = line.trim().trim_start_matches("difference:").trim_start();
+        line.starts_with(['↓', '↑']) || line.trim_start_matches('-') == "^"
+    };
+    // xUnit's and NUnit's words for `Assert.Multiple`.
+    let is_several = message.lines().next().is_some_and(|line| line.contains("Multiple failures"));
+    let is_expected = |line: &&str| line.trim_start().to_lowercase().starts_with("expected:");
+    is_several || message.lines().any(is_marker) || message.lines().filter(is_expected).count() > 1
+}
+
 fn in_sentence(line: &str) -> Option<(&str, &str)> {
     SENTENCES.iter().find_map(|&(before, between, after, first)| {
         let (left, rest) = line.split_once(before)?.1.split_once(between)?;

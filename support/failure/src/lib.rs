@@ -16,6 +16,8 @@ pub mod stack;
 
 use testrig_model::{Outcome, TestResult};
 
+pub use self::comparison::needs_its_layout;
+
 /// Fills in `expected` and `actual` from a failed test's message, and `location` from the innermost
 /// frame of its stack trace that is not library code.
 pub fn infer_details(test: &mut TestResult) {

@@ -58,6 +58,14 @@ pub fn is_library_frame(line: &str) -> bool {
     in_namespace || LIBRARY_PATHS.iter().any(|path| line.contains(path))
 }
 
+/// Whether a line of a .NET trace separates the frames of one exception from those of another.
+pub fn is_divider(line: &str) -> bool {
+    let line = line.trim();
+    // NUnit gives only the inner exception's type, after two dashes.
+    let is_type = line.starts_with("--") && line.ends_with("Exception");
+    is_type || line.starts_with("----- Inner Stack Trace") || line.starts_with("--- End of inner")
+}
+
 /// The innermost frame that is not library code.
 pub fn failure_location(trace: &str) -> Option<Location> {
     let mut places = trace.lines().filter(|line| !is_library_frame(line)).filter_map(frame);

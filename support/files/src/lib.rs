@@ -28,6 +28,6 @@ pub use paths::{
     ancestors, canonical, ends_in, extension, file_name, folder, join, relative, shown, slashed,
     stem, tidy, within,
 };
-pub use stamp::Stamp;
+pub use stamp::{Stamp, last_change};
 pub use text::{decode, read_text};
 pub use walk::{Tree, is_generated, list, list_stamped};

@@ -30,6 +30,22 @@ impl Stamp {
     }
 }
 
+/// The time of a file's last change of any kind, in the unit of [`Stamp::modified`]. On Unix no
+/// program can set it, so it shows a file that was swapped for one of the same size and age.
+pub fn last_change(metadata: &Metadata) -> u64 {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let whole_seconds = metadata.ctime().saturating_mul(1_000_000_000);
+        whole_seconds.saturating_add(metadata.ctime_nsec()).unsigned_abs()
+    }
+    #[cfg(not(unix))]
+    {
+        let times = metadata.created().into_iter().chain(metadata.modified());
+        times.map(nanoseconds).max().unwrap_or(0)
+    }
+}
+
 /// A time in the unit of [`Stamp::modified`].
 pub(crate) fn nanoseconds(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |age| age.as_nanos() as u64)

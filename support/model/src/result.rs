@@ -79,12 +79,15 @@ pub struct Location {
     /// The line, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
+    /// The column, from 1, where a compiler gave one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
 }
 
 impl Location {
     /// A line of a file, or the whole file.
     pub fn new(file: impl Into<String>, line: impl Into<Option<u32>>) -> Self {
-        Self { file: file.into(), line: line.into() }
+        Self { file: file.into(), line: line.into(), column: None }
     }
 
     /// Reads `FILE:LINE`, or `FILE` alone.
@@ -98,9 +101,10 @@ impl Location {
 
 impl fmt::Display for Location {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.line {
-            Some(line) => write!(out, "{}:{line}", self.file),
-            None => out.write_str(&self.file),
+        match (self.line, self.column) {
+            (Some(line), Some(column)) => write!(out, "{}:{line}:{column}", self.file),
+            (Some(line), None) => write!(out, "{}:{line}", self.file),
+            (None, _) => out.write_str(&self.file),
         }
     }
 }

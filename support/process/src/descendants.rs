@@ -16,6 +16,8 @@ const BUILD_SERVERS: &[&str] = &[
     "sccache",
     "VBCSCompiler",
     "/nodeReuse:true",
+    // MSBuild Server.
+    "/nodemode:8",
     "watchman",
     "bazel(",
 ];

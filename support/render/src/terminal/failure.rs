@@ -29,35 +29,51 @@ pub(super) fn write_title(test: &TestResult, out: &mut dyn Write) -> io::Result<
 
 pub(super) fn write_test(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
     write_title(test, out)?;
-    let values = test.expected.as_deref().zip(test.actual.as_deref());
-    // The values are shown below, so lines that only repeat them are left out.
-    let repeats_a_value = |line: &&str| {
-        let value = VALUE_LABELS.iter().find_map(|label| {
-            line.trim()
-                .split_at_checked(label.len())
-                .filter(|(start, _)| start.eq_ignore_ascii_case(label))
-        });
-        value.zip(values).is_some_and(|((_, value), (expected, actual))| {
-            [expected, actual].contains(&value.trim())
-        })
-    };
-    let message =
-        test.message.as_deref().unwrap_or_default().lines().filter(|line| !repeats_a_value(line));
-    let mut message: Vec<&str> = message.collect();
-    message.dedup_by(|next, line| next.is_empty() && line.is_empty());
-    block(message.join("\n").trim_end(), PLAIN, out)?;
-    if let Some((expected, actual)) = values {
-        write_values(&plain(expected), &plain(actual), out)?;
+    let message = test.message.as_deref().unwrap_or_default();
+    match test.expected.as_deref().zip(test.actual.as_deref()) {
+        Some((expected, actual)) if !testrig_failure::needs_its_layout(message) => {
+            // The values are shown below, so lines that only repeat them are left out.
+            let others = message.lines().filter(|line| !repeats(line, [expected, actual]));
+            write_message(others, out)?;
+            write_values(&plain(expected), &plain(actual), out)?;
+        }
+        _ => write_message(message.lines(), out)?,
     }
     if let Some(place) = &test.location {
         writeln!(out, "  at {PLACE}{}{PLACE:#}", one_line(&place.to_string()))?;
     }
-    block(&folded(test.stack_trace.as_deref().unwrap_or_default()), DIM, out)?;
+    // NUnit has the trace of each of several failures in its message.
+    if !message.starts_with("Multiple failures or warnings") {
+        block(&folded(test.stack_trace.as_deref().unwrap_or_default()), DIM, out)?;
+    }
+    for file in &test.attachments {
+        writeln!(out, "  {DIM}attached:{DIM:#} {}", one_line(file))?;
+    }
     if let Some(output) = &test.output {
         writeln!(out, "  {DIM}output:{DIM:#}")?;
         block(&output.lines().map(|line| format!("  {line}\n")).collect::<String>(), PLAIN, out)?;
     }
     writeln!(out)
+}
+
+/// Whether a line is one of the values, with its label.
+fn repeats(line: &str, values: [&str; 2]) -> bool {
+    VALUE_LABELS.iter().any(|label| {
+        line.trim().split_at_checked(label.len()).is_some_and(|(start, value)| {
+            start.eq_ignore_ascii_case(label) && values.contains(&value.trim())
+        })
+    })
+}
+
+fn write_message<'a>(lines: impl Iterator<Item = &'a str>, out: &mut dyn Write) -> io::Result<()> {
+    let mut lines: Vec<&str> = lines.collect();
+    lines.dedup_by(|next, line| next.is_empty() && line.is_empty());
+    // .NET puts a whole chain of inner exceptions on one line.
+    let mut text = lines.join("\n");
+    if text.contains("Exception: ") {
+        text = text.replace(" ---> ", "\n---> ");
+    }
+    block(text.trim_end(), PLAIN, out)
 }
 
 pub(super) fn write_problem(problem: &Problem, out: &mut dyn Write) -> io::Result<()> {
@@ -113,12 +129,15 @@ fn folded(trace: &str) -> String {
         .split_once("\n1) ")
         .filter(|(_, rest)| !rest.contains("\n2) "))
         .map_or(trace, |(first, _)| first);
-    let frames: Vec<&str> = trace.lines().filter(is_frame).collect();
+    let frames: Vec<&str> =
+        trace.lines().filter(|line| is_frame(line) || stack::is_divider(line)).collect();
+    let has_dividers = frames.iter().any(|line| stack::is_divider(line));
     let mut own =
         frames.iter().filter(|line| !stack::is_library_frame(line)).map(|line| stack::frame(line));
-    if own
-        .next()
-        .is_none_or(|first| first.is_some() && own.all(|other| other.is_none() || other == first))
+    if !has_dividers
+        && own.next().is_none_or(|first| {
+            first.is_some() && own.all(|other| other.is_none() || other == first)
+        })
     {
         return String::new();
     }

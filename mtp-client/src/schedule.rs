@@ -1,0 +1,179 @@
+//! Chooses the modules that a call needs, and lists or runs them side by side.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use futures_util::stream::FuturesUnordered;
+use futures_util::{StreamExt, stream};
+use testrig_files::shown;
+use testrig_model::text::counted;
+use testrig_model::{Problem, ProblemKind};
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use crate::build::Built;
+use crate::context::Context;
+use crate::module::Module;
+use crate::session::{LastRun, Session, Tally};
+use crate::solution::folder_of;
+
+/// How many names a message holds at most.
+const MAX_NAMES: usize = 10;
+
+/// The test modules that may hold selected tests, in the order to start them. Says why others are
+/// left out. `is_whole` says that every project was found and built.
+pub(crate) fn choose<'a>(
+    built: &'a Built,
+    context: Context<'_>,
+    is_whole: bool,
+) -> Vec<&'a Module> {
+    let Context { events, base, selector, options, request, cache, .. } = context;
+    let (mut modules, others): (Vec<&Module>, Vec<&Module>) =
+        built.modules.iter().partition(|module| module.platform.is_some());
+    let has_no_test_project = modules.is_empty() && is_whole;
+    let surprising = others.iter().filter(|module| module.is_helper() || has_no_test_project);
+    for module in surprising.take(2 * MAX_NAMES) {
+        events.warn(format!("{} is skipped: {}", module.name(), module.why));
+    }
+    if let Some(framework) = options.framework.as_ref().filter(|_| has_no_test_project) {
+        events.warn(format!("no test project targets {framework}"));
+    }
+
+    let has_failed = |module: &Module| {
+        let prefix = format!("{}::", module.name());
+        request.first.iter().any(|id| id.starts_with(&prefix))
+    };
+    if let Some(changed) = &request.changed {
+        let is_spared =
+            |module: &&Module| !has_failed(module) && !built.is_affected(module, changed);
+        let spared: Vec<_> = modules.iter().copied().filter(is_spared).collect();
+        match built.unclaimed(changed) {
+            _ if spared.is_empty() => {}
+            Some(file) => events.warn(format!(
+                "every module runs, because {} changed and no project claims it",
+                shown(file, base)
+            )),
+            None => {
+                let names = spared.iter().take(MAX_NAMES).map(|module| module.namer(base).label());
+                let names = Vec::from_iter(names).join(", ");
+                let count = counted(spared.len(), "module");
+                events.warn(format!("left out {count} that no change affects: {names}"));
+                modules.retain(|module| !is_spared(module));
+            }
+        }
+    }
+    modules.retain(|module| selector.whole.may_hold_suite(module.name()));
+    // The slowest start first, so that the last to end is a quick one.
+    modules.sort_by_cached_key(|module| {
+        Reverse((has_failed(module), LastRun::of(module, cache).duration))
+    });
+    modules
+}
+
+fn jobs(context: Context<'_>) -> usize {
+    let processors = || std::thread::available_parallelism().ok();
+    context.request.jobs.or_else(processors).map_or(1, NonZeroUsize::get)
+}
+
+/// Lists or runs the modules. Those that must not overlap share a lane, and take turns in it.
+pub(crate) async fn each(context: Context<'_>, modules: &[&Module], runs: bool) -> Vec<Tally> {
+    let mut lanes: Vec<(&Path, Vec<&Module>)> = Vec::new();
+    for &module in modules {
+        let lane = if module.frameworks_take_turns() {
+            module.description.project()
+        } else if context.request.coverage {
+            // coverlet rewrites the assemblies in the module's folder while it runs.
+            folder_of(module.path())
+        } else {
+            module.path()
+        };
+        match lanes.iter_mut().find(|(known, _)| *known == lane) {
+            Some((_, members)) => members.push(module),
+            None => lanes.push((lane, vec![module])),
+        }
+    }
+    let lanes: Vec<_> = lanes.into_iter().map(|(_, lane)| in_turn(context, lane, runs)).collect();
+    stream::iter(lanes).buffer_unordered(jobs(context)).concat().await
+}
+
+async fn in_turn(context: Context<'_>, modules: Vec<&Module>, runs: bool) -> Vec<Tally> {
+    let mut tallies = Vec::new();
+    for module in modules {
+        let session = Session::new(context, module);
+        if context.is_cancelled() {
+            let name = session.ledger.namer.label();
+            let message = format!("{name} was not started: the run was cancelled");
+            context.events.emit(Problem::new(ProblemKind::Cancelled, message));
+        } else if runs {
+            tallies.push(session.run().await);
+        } else {
+            tallies.push(session.list().await);
+        }
+    }
+    tallies
+}
+
+/// The modules that ran while the build was still going on.
+#[derive(Default)]
+pub(crate) struct RanEarly {
+    pub(crate) modules: HashSet<PathBuf>,
+    pub(crate) tallies: Vec<Tally>,
+}
+
+/// Runs each test module that arrives, until the build has ended and they all have.
+pub(crate) async fn as_they_are_built(
+    context: Context<'_>,
+    mut arrivals: UnboundedReceiver<Module>,
+) -> RanEarly {
+    let run = |module: Module| async move { in_turn(context, vec![&module], true).await };
+    let is_wanted = |module: &Module| {
+        module.platform.is_some() && context.selector.whole.may_hold_suite(module.name())
+    };
+    let jobs = jobs(context);
+    let mut ran = RanEarly::default();
+    let mut running = FuturesUnordered::new();
+    loop {
+        tokio::select! {
+            Some(module) = arrivals.recv(), if running.len() < jobs => {
+                // A second attempt at the build describes the same projects again.
+                if is_wanted(&module) && ran.modules.insert(module.path().into()) {
+                    running.push(run(module));
+                }
+            }
+            Some(tallies) = running.next() => ran.tallies.extend(tallies),
+            else => return ran,
+        }
+    }
+}
+
+/// Reports what only all modules together show: ids that none has, and modules without tests.
+pub(crate) fn conclude(context: Context<'_>, tallies: &[Tally], is_whole: bool) {
+    let Context { selector, events, .. } = context;
+    let has_selected = tallies.iter().any(|tally| tally.has_selected);
+    for problem in tallies.iter().filter_map(|tally| tally.emptiness.clone()) {
+        // A run with no test at all has a status of its own, which is no success either.
+        if has_selected {
+            events.emit(problem);
+        } else {
+            events.warn(problem.message);
+        }
+    }
+    if !is_whole || context.is_cancelled() {
+        return;
+    }
+    let is_unknown = |id: &&String| !tallies.iter().any(|tally| tally.matched_ids.contains(*id));
+    let unknown = selector.whole.ids.iter().filter(is_unknown).take(MAX_NAMES);
+    let unknown: Vec<&str> = unknown.map(String::as_str).collect();
+    if !unknown.is_empty() && selector.whole.is_by_id_alone() {
+        let message = format!("no test has the id {}", unknown.join(", "));
+        if has_selected {
+            let problem = Problem::new(ProblemKind::RunFailed, message);
+            events.emit(problem.with_hint("a listing shows the ids"));
+        } else {
+            events.warn(message);
+        }
+    } else if !has_selected && !selector.is_everything() {
+        events.warn("no test matches the selection");
+    }
+}

@@ -1,0 +1,97 @@
+//! What a module tells of its tests, in the same terms on every route.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::value::RawValue;
+use testrig_files::shown;
+use testrig_model::text::{clip, non_blank};
+use testrig_model::{ListedTest, Outcome, Reason, TestResult};
+
+use crate::names::Described;
+
+/// How much is kept of each message, stack trace and output.
+pub(crate) const MAX_TEXT_BYTES: usize = 32 << 10;
+
+#[derive(Debug)]
+pub(crate) enum Update {
+    Listed(Described),
+    Started(Described),
+    Ended(Described, Box<Ended>),
+    /// A warning.
+    Note(String),
+    /// Something failed outside a test.
+    Error(String),
+    /// The path of a file that the run as a whole attached.
+    Artifact(String),
+}
+
+/// What a framework needs to hear to run one listed test.
+#[derive(Debug)]
+pub(crate) struct TestRef {
+    pub(crate) uid: String,
+    pub(crate) display: String,
+    /// VSTest wants its whole description of the test back.
+    pub(crate) test_case: Option<Box<RawValue>>,
+}
+
+impl TestRef {
+    pub(crate) fn of(test: &Described) -> Self {
+        Self { uid: test.uid.clone(), display: test.display.clone(), test_case: None }
+    }
+}
+
+/// How a test ended, in the framework's words.
+#[derive(Debug)]
+pub(crate) struct Ended {
+    pub(crate) outcome: Outcome,
+    pub(crate) reason: Option<Reason>,
+    pub(crate) message: Option<String>,
+    pub(crate) stack_trace: Option<String>,
+    pub(crate) expected: Option<String>,
+    pub(crate) actual: Option<String>,
+    pub(crate) output: Option<String>,
+    pub(crate) duration: Option<Duration>,
+    pub(crate) attachments: Vec<String>,
+    /// The framework will try the test again.
+    pub(crate) is_superseded: bool,
+}
+
+impl Ended {
+    pub(crate) fn new(outcome: Outcome, reason: Option<Reason>) -> Self {
+        Self {
+            outcome,
+            reason,
+            message: None,
+            stack_trace: None,
+            expected: None,
+            actual: None,
+            output: None,
+            duration: None,
+            attachments: Vec::new(),
+            is_superseded: false,
+        }
+    }
+
+    /// Paths within `base` become relative.
+    pub(crate) fn into_result(self, test: ListedTest, base: &Path) -> TestResult {
+        let kept =
+            |text: Option<String>| non_blank(&clip(&text?, MAX_TEXT_BYTES).replace("\r\n", "\n"));
+        let mut result = test.into_result(self.outcome);
+        result.reason = self.reason;
+        result.duration = self.duration;
+        result.message = kept(self.message);
+        result.stack_trace = kept(self.stack_trace);
+        result.output = kept(self.output);
+        result.attachments = self.attachments;
+        if let (Some(expected), Some(actual)) = (kept(self.expected), kept(self.actual)) {
+            result.expected = Some(expected);
+            result.actual = Some(actual);
+        }
+        testrig_failure::infer_details(&mut result);
+        if let Some(place) = &mut result.location {
+            place.file = shown(place.file.as_ref(), base);
+        }
+        result
+    }
+}
