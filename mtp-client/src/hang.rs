@@ -9,14 +9,18 @@ use std::path::Path;
 
 use crate::traces::Trace;
 
-/// The threads of the process and, on Linux, of its descendants: VSTest runs tests in a child.
+/// How each line starts that a process prints while it writes a dump.
+pub(crate) const OUTPUT_MARK: &str = "[createdump]";
+
+/// The threads of the process and, on Linux, of its descendants. VSTest runs tests only in those.
 #[cfg(unix)]
-pub(crate) async fn traces(process: u32, scratch: &Path) -> Vec<Trace> {
+pub(crate) async fn traces(process: u32, is_vstest: bool, scratch: &Path) -> Vec<Trace> {
     const MAX_PROCESSES: usize = 4;
     const LIMIT: std::time::Duration = std::time::Duration::from_secs(20);
 
     let mut traces = Vec::new();
-    for process in unix::with_descendants(process).into_iter().take(MAX_PROCESSES) {
+    let processes = unix::with_descendants(process).into_iter().skip(is_vstest.into());
+    for process in processes.take(MAX_PROCESSES) {
         match tokio::time::timeout(LIMIT, unix::threads(process, scratch)).await {
             Ok(Ok(threads)) => traces.extend(threads),
             failure => tracing::debug!(process, ?failure, "no stacks"),
@@ -26,7 +30,7 @@ pub(crate) async fn traces(process: u32, scratch: &Path) -> Vec<Trace> {
 }
 
 #[cfg(not(unix))]
-pub(crate) async fn traces(_: u32, _: &Path) -> Vec<Trace> {
+pub(crate) async fn traces(_: u32, _: bool, _: &Path) -> Vec<Trace> {
     Vec::new()
 }
 

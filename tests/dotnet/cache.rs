@@ -134,11 +134,100 @@ fn every_change_to_projects_and_their_surroundings_is_built() {
 
 #[test]
 #[ignore = "needs the .NET SDK"]
-fn the_compiler_alone_writes_what_dotnet_build_does() {
+fn a_file_put_back_is_built_whatever_path_names_the_tests() {
     let project = built();
-    project.swap("Lib/Lib.cs", "constant-1", "constant-2");
-    assert!(reason(&project, &[]).contains("without MSBuild, because it refers to Lib/Lib.csproj"));
-    let sums = r"find . \( -name '*.dll' -o -name '*.pdb' \) -exec cksum {} + | sort";
-    project.shell(&format!("{sums} > ../direct && grep -q T/bin/Debug/net10.0/Lib.pdb ../direct"));
-    project.shell(&format!("rm -r */bin */obj && dotnet build && {sums} | diff - ../direct"));
+    // A run by project, or by place, takes over what the solution's build left.
+    for path in ["T", "T/C.cs:2"] {
+        let explained = project.dotnet("explain", &[path]).json();
+        assert_eq!(explained["projects"][0]["build"], "none: it is up to date");
+    }
+    project.shell("cp -p Lib/Lib.cs Lib.old");
+    for flags in [["T/C.cs:2"], ["--no-cache"]] {
+        project.swap("Lib/Lib.cs", "word-1", "word-2");
+        assert!(told(&project, &[]).contains("word-2"));
+        project.shell("cp -p Lib.old Lib/Lib.cs");
+        assert!(told(&project, &flags).contains("word-1"), "{flags:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn a_new_source_in_a_folder_named_test_results_is_built() {
+    let project = built();
+    project.write("Lib/TestResults/Glucose.cs", "public class Glucose;");
+    assert!(told(&project, &[]).contains("Glucose"));
+    project.write("Lib/node_modules/Iron.cs", "public class Iron;");
+    assert!(told(&project, &[]).contains("Iron"));
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn a_warning_that_msbuild_makes_an_error_fails_every_build() {
+    let project = project(&[
+        ("All.slnx", &solution(&["Other", "T"])),
+        ("Directory.Build.rsp", "-warnaserror"),
+        ("Other/Other.csproj", &LIBRARY.with("")),
+        ("T/T.csproj", &MSTEST.with("<PropertyGroup><NoWarn>MSTEST0001</NoWarn></PropertyGroup>")),
+        ("T/C.cs", &mstest("[TestMethod] public void Adds() { }")),
+    ]);
+    project.shell("sleep 0.1");
+    project.dotnet("run", &[]).exits(0);
+    project.swap("T/C.cs", "{ }", "{ int unused; }");
+    for _ in 0..2 {
+        project.dotnet("run", &[]).exits(3).says("CS0168");
+    }
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn a_library_built_anew_for_one_framework_is_still_built_for_the_other() {
+    let both = "<PropertyGroup><TargetFramework /><TargetFrameworks>net8.0;net10.0</TargetFrameworks></PropertyGroup>";
+    let older = "<PropertyGroup><TargetFramework>net8.0</TargetFramework><RollForward>Major</RollForward></PropertyGroup>";
+    let test = mstest("[TestMethod] public void Tells() => Console.Write(Lib.Word());");
+    let project = project(&[
+        ("Lib/Lib.csproj", &LIBRARY.with(both)),
+        ("Lib/Lib.cs", LIB),
+        ("New/New.csproj", &LIBRARY.with(&refers_to("Lib"))),
+        ("Old/Old.csproj", &MSTEST.with(&(refers_to("Lib") + older))),
+        ("Old/C.cs", &test),
+    ]);
+    assert!(told(&project, &["Old"]).contains("word-1"));
+    project.swap("Lib/Lib.cs", "word-1", "word-2");
+    project.dotnet("explain", &["New"]).exits(0);
+    assert!(told(&project, &["Old"]).contains("word-2"));
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn no_cached_listing_adds_to_a_run() {
+    let tests = r#"public static IEnumerable<object[]> Lines => File.ReadAllLines(Environment.GetEnvironmentVariable("ROWS")).Select(line => new object[] { line });
+        [TestMethod, DynamicData(nameof(Lines))] public void Reads(string line) { }"#;
+    let mut project = project(&[("T/T.csproj", &MSTEST.with("")), ("T/C.cs", &mstest(tests))]);
+    project.variables.push(("ROWS", project.root.join("rows").into()));
+    project.write("rows", "a\nb");
+    project.shell("sleep 0.1");
+    assert_eq!(project.dotnet("list", &["T"]).exits(0).rows().len(), 2);
+    assert_eq!(project.dotnet("run", &["T"]).exits(0).rows().len(), 2);
+    project.write("rows", "c");
+    assert_eq!(project.dotnet("run", &["T"]).rows(), [r#"T::N::C::Reads("c") passed"#]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn no_server_is_left_behind_in_ci_or_on_request() {
+    let mut project = project(&[
+        ("All.slnx", &solution(&["A", "B"])),
+        ("A/A.csproj", &LIBRARY.with("")),
+        ("B/B.csproj", &LIBRARY.with("")),
+    ]);
+    // With a salt of their own, these builds cannot use a server that is there already.
+    let mark = format!("left-by-{}", std::process::id());
+    project.variables.push(("MSBUILDNODEHANDSHAKESALT", mark.clone().into()));
+    for (variable, flags) in [("", &["--no-build-server"][..]), ("true", &[])] {
+        project.variables.push(("CI", variable.into()));
+        project.write("A/A.cs", format!("class A{variable};"));
+        project.dotnet("explain", flags).exits(0).says("by MSBuild");
+        project.shell(&format!("! grep -qs {mark} /proc/[0-9]*/environ"));
+    }
 }

@@ -5,7 +5,11 @@ mod collectors;
 #[cfg(unix)]
 mod debug;
 mod example;
+mod failures;
+mod parity;
 mod projects;
+mod samples;
+mod selection;
 mod suite;
 
 use crate::project::{Answer, Project};
@@ -82,7 +86,7 @@ impl Answer {
         let document = self.json();
         let rows = document["tests"].as_array().unwrap().iter().map(|test| {
             let [id, case, outcome] =
-                ["id", "case", "outcome"].map(|it| test[it].as_str().unwrap_or_default());
+                ["id", "case", "outcome"].map(|key| test[key].as_str().unwrap_or_default());
             format!("{id}{case} {outcome}").trim_end().to_owned()
         });
         let mut rows: Vec<String> = rows.collect();

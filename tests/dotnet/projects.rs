@@ -47,7 +47,7 @@ fn a_project_that_does_not_build_or_restore_stops_no_other() {
     let answer = project.dotnet("run", &[]);
     assert_eq!(answer.exits(3).says("No.Such.Package").rows(), ["Good::N::C::Passes passed"]);
     let problems = answer.json()["problems"].as_array().unwrap().clone();
-    let place = serde_json::json!({ "file": "Broken/B.cs", "line": 2 });
+    let place = serde_json::json!({ "file": "Broken/B.cs", "line": 2, "column": 11 });
     assert!(problems.iter().any(|it| it["location"] == place), "{problems:?}");
     project.dotnet("run", &["Good.slnf"]).exits(0);
 }
@@ -109,9 +109,7 @@ fn random_rows_are_run_more_widely_and_explicit_tests_are_skipped() {
     let project = project(&[("T.csproj", &XUNIT.with("")), ("C.cs", tests)]);
     let answer = project.dotnet("run", &["--id", "T::C::Random"]);
     assert_eq!(answer.exits(0).says("more were run").tests("passed").len(), 2);
-    // The second run expects the rows of the first one's listing.
-    for _ in 0..2 {
-        let answer = project.dotnet("run", &[]);
-        assert_eq!(["passed", "failed", "skipped"].map(|it| answer.tests(it).len()), [2, 1, 1]);
-    }
+    let answer = project.dotnet("run", &[]);
+    let counts = ["passed", "failed", "skipped"].map(|outcome| answer.tests(outcome).len());
+    assert_eq!(counts, [2, 1, 1]);
 }

@@ -46,6 +46,11 @@ fn only_what_a_change_can_reach_runs() {
     let answer = project.dotnet("run", &["--changed"]);
     assert_eq!(answer.says("no change affects: Other").rows(), ["User::N::C::Is1 passed"]);
 
+    // Any test may read a file that no project claims.
+    project.write("rates.csv", "20");
+    let answer = project.dotnet("run", &["--changed"]);
+    assert_eq!(answer.says("rates.csv changed and no project claims it").rows().len(), 2);
+
     let mut watch = project.command(&["dotnet", "run", "--watch", "--format", "ndjson"]);
     let mut watch = watch.spawn().unwrap();
     let events = BufReader::new(watch.stdout.take().unwrap()).lines();
@@ -62,4 +67,28 @@ fn only_what_a_change_can_reach_runs() {
     project.swap("Other/C.cs", "\"1\"", "\"01\"");
     assert_eq!(next().unwrap(), ["2", "1"]);
     watch.kill().and_then(|()| watch.wait()).unwrap();
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn changed_sees_a_change_in_a_submodule() {
+    let test = mstest("[TestMethod] public void IsTwenty() => Assert.AreEqual(20, Rates.Vat());");
+    let project = project(&[
+        (".gitignore", "bin\nobj"),
+        ("All.slnx", &solution(&["Cart", "Tax"])),
+        ("../upstream/.gitignore", "bin\nobj"),
+        ("../upstream/Rates.csproj", &LIBRARY.with("")),
+        ("../upstream/Rates.cs", "public class Rates { public static int Vat() => 20; }"),
+        ("Cart/Cart.csproj", &LIBRARY.with("")),
+        ("Tax/Tax.csproj", &MSTEST.with(&refers_to("Rates"))),
+        ("Tax/C.cs", &test),
+    ]);
+    let commit = "git add . && git -c user.name=t -c user.email=t@t commit -qm 1";
+    project.shell(&format!("cd ../upstream && git init -q && {commit}"));
+    let add = "git -c protocol.file.allow=always submodule -q add ../upstream Rates";
+    project.shell(&format!("git init -q && {add} && {commit}"));
+    project.swap("Rates/Rates.cs", "20", "25");
+    project.shell(&format!("cd Rates && {commit}"));
+    project.write("Cart/Cart.cs", "class Cart;");
+    assert_eq!(project.dotnet("run", &["--changed"]).rows(), ["Tax::N::C::IsTwenty failed"]);
 }

@@ -8,6 +8,7 @@ use testrig_process::{Capture, Finished, Job, Lines};
 use crate::context::Context;
 use crate::documents::cannot;
 use crate::ending::{Fault, Phase, Stop};
+use crate::hang;
 use crate::module::{Module, Platform, Start};
 use crate::protocol::Purpose;
 use crate::results::ResultsFolder;
@@ -111,7 +112,7 @@ impl Launch<'_> {
             {
                 tell(id);
                 on_waiting = None;
-            } else {
+            } else if !line.starts_with(hang::OUTPUT_MARK) {
                 output.push(line);
                 crash.read_line(line);
             }

@@ -94,7 +94,7 @@ pub(super) async fn go(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(
                 if let Some(stop) = connection.reason_to_stop() {
                     let mut traces = Vec::new();
                     if let Some(&id) = process_id.get().filter(|_| connection.hangs(&stop)) {
-                        traces = hang::traces(id, launch.scratch).await;
+                        traces = hang::traces(id, launch.is_vstest(), launch.scratch).await;
                         // That took time, in which the module could not be heard.
                         age_before = connection.ledger.age;
                         clock = launch.context.request.cancel.stopwatch();
