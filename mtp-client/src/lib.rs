@@ -41,6 +41,7 @@ mod explain;
 mod filter;
 mod hang;
 mod jit_profile;
+mod kind;
 mod ledger;
 mod module;
 mod names;
@@ -61,6 +62,7 @@ mod workspace;
 pub use client::Client;
 pub use debug::Debugger;
 pub use explain::Explanation;
+pub use kind::DotnetProjects;
 pub use module::Platform;
 pub use options::{Options, Route};
 #[cfg(fuzzing)]
