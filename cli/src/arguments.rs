@@ -97,7 +97,7 @@ impl Command {
             Self::Run(run) => (&run.shared.output, true, run.suite.coverage),
             Self::List(list) => (&list.shared.output, false, false),
             Self::Loop(it) => (&it.output, true, false),
-            Self::Dotnet(DotnetCommand::Run { shared, suite }) => {
+            Self::Dotnet(DotnetCommand::Run { shared, suite, .. }) => {
                 (&shared.output, true, suite.coverage)
             }
             Self::Dotnet(it) => {

@@ -51,6 +51,7 @@ fn sources(path: &Path, debugger: Option<&str>) -> Vec<Source> {
             Orchestrator::of_runner(vec![path.to_owned()], client, false).remember_failures();
         return vec![
             Source::project(path, ".", orchestrator)
+                .selecting_rows()
                 .debugged_by(debug_command(vec![path.to_owned()], debugger)),
         ];
     }
@@ -62,7 +63,7 @@ fn sources(path: &Path, debugger: Option<&str>) -> Vec<Source> {
             source = source.named(name);
         }
         if let Some(manifests) = debugged {
-            source = source.debugged_by(debug_command(manifests, debugger));
+            source = source.selecting_rows().debugged_by(debug_command(manifests, debugger));
         }
         sources.push(source);
     }

@@ -34,6 +34,7 @@ pub(crate) const DOTNET: &str = "\
 Examples:
   testrig dotnet list Calc.slnx
   testrig dotnet run --filter Sums.Adds --coverage
+  testrig dotnet run --filter 'Category!=Slow' --logger trx --test-timeout 30
   testrig dotnet run --partition 1/4 --report json=shard-1.json
   testrig dotnet debug Calc.Tests/Sums.cs:12 --debugger
   testrig dotnet explain";

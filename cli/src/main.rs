@@ -22,7 +22,9 @@ use testrig_model::{Cancel, CancelReason};
 use crate::arguments::{Arguments, Command};
 
 fn main() -> ExitCode {
-    let Arguments { command, verbose } = Arguments::parse();
+    let words = dotnet::familiar::translate(std::env::args_os());
+    let words = words.unwrap_or_else(|answer| arguments::usage_error(answer));
+    let Arguments { command, verbose } = Arguments::parse_from(words);
     start_log(verbose);
     command.check_reports();
     let cancel = Cancel::default();

@@ -26,7 +26,7 @@ pub(crate) struct SelectionArguments {
 
 #[derive(Args)]
 pub(crate) struct ChoiceArguments {
-    /// Only the tests with this text in their name; may be repeated
+    /// Only the tests with this text in their name, or that match this expression of `dotnet test`; may be repeated
     #[arg(long = "filter", value_name = "TEXT", allow_hyphen_values = true)]
     filters: Vec<String>,
     /// Only the test with this id; may be repeated

@@ -166,3 +166,27 @@ impl Runner for Client {
         true
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use testrig_model::{Run, Status};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_workspace_repeats_what_went_wrong_in_its_build_and_its_calls_can_be_spawned() {
+        let task = tokio::spawn(async {
+            let client = Client::new(["no such solution.slnx"]);
+            let request = RunRequest::default();
+            let mut run = Run::default();
+            match client.build(&request, &mut Run::default()).await {
+                Some(workspace) => workspace.run_tests(&request, &mut run).await,
+                // There is no SDK on this machine.
+                None => client.run_tests(&request, &mut run).await,
+            }
+            run
+        });
+        let run = task.await.unwrap();
+        assert_eq!((run.status(), run.problems.len()), (Status::Broken, 1));
+    }
+}

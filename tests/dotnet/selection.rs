@@ -40,7 +40,7 @@ fn one_data_row_is_selected_by_its_id_and_case() {
 #[ignore = "needs the .NET SDK"]
 fn a_trx_logger_writes_one_report_to_the_results_directory() {
     let samples = Samples::new();
-    let flags = "--no-restore --logger trx;LogFileName=all.trx --results-directory logged";
+    let flags = "--no-restore --logger:trx;LogFileName=all.trx --results-directory logged";
     samples.run(&format!("--project mtp/Xunit vstest/MSTest {flags}")).exits(0);
     let report = samples.project.testrig(&["report", "logged/all.trx", "--format", "json"]);
     assert_eq!(report.exits(0).tests("passed").len(), 10);

@@ -33,6 +33,8 @@ pub(crate) struct App<'a> {
     pub(crate) reports: Vec<Run>,
     pub(crate) status: String,
     pub(crate) cursor: NodeId,
+    /// The data row that was last chosen: its test, and its case.
+    chosen: Option<(NodeId, String)>,
     pub(crate) scroll: u16,
     pub(crate) job: Option<Job>,
     queue: VecDeque<Job>,
@@ -53,6 +55,7 @@ impl<'a> App<'a> {
             reports: vec![Run::default(); sources.len()],
             status,
             cursor: 0,
+            chosen: None,
             scroll: 0,
             job: None,
             queue,
@@ -92,7 +95,8 @@ impl<'a> App<'a> {
         self.jobs_started += 1;
         self.reports[job.source] = Run::default();
         let is_asked = |id: &String| {
-            job.is_for_everything() || job.ids.contains(id) || job.pattern.as_ref() == Some(id)
+            let is_named = [&job.pattern, &job.row_of].iter().any(|name| name.as_ref() == Some(id));
+            job.is_for_everything() || job.ids.contains(id) || is_named
         };
         for node in self.tree.tests_under(job.source, |test| !job.only_lists && is_asked(&test.id))
         {
@@ -109,7 +113,10 @@ impl<'a> App<'a> {
         let known = self.tree.nodes.len();
         match event {
             Event::TestListed(test) => self.tree.list(source, *test, job),
-            Event::TestFinished(result) => self.tree.record(source, *result, job),
+            Event::TestFinished(result) => {
+                let is_for_row = self.job.as_ref().is_some_and(|job| job.row_of.is_some());
+                self.tree.record(source, *result, job, is_for_row);
+            }
             Event::TestStarted { id } => {
                 self.tree.find(source, &id).into_iter().for_each(|it| self.tree.start(it, job))
             }
@@ -165,14 +172,47 @@ impl<'a> App<'a> {
         self.tree.tests_under(self.cursor, |test| self.filter.keeps(test))
     }
 
+    /// The case of the data row that is chosen in the test under the cursor.
+    pub(crate) fn chosen_case(&self) -> Option<&str> {
+        let (node, case) = self.chosen.as_ref().filter(|(node, _)| *node == self.cursor)?;
+        self.tree.nodes[*node].test.as_ref()?.cases.get(case).map(String::as_str)
+    }
+
+    /// Chooses the next data row, or the one before. Past the last comes the whole test again.
+    fn choose_row(&mut self, is_forwards: bool) {
+        let node = &self.tree.nodes[self.cursor];
+        let Some(test) = &node.test else { return };
+        if !self.sources[node.source].can_select_rows {
+            self.status = "This runner cannot run one data row".into();
+            return;
+        }
+        let mut cases = Vec::from_iter(&test.cases);
+        if !is_forwards {
+            cases.reverse();
+        }
+        let place = cases.iter().position(|case| Some(case.as_str()) == self.chosen_case());
+        let next = cases.get(place.map_or(0, |place| place + 1));
+        self.chosen = next.map(|&case| (self.cursor, case.clone()));
+    }
+
+    /// The id of the chosen data row, or else those of these tests.
+    fn ids_to_run(&self, tests: &[NodeId]) -> Vec<String> {
+        let case = self.chosen_case().filter(|_| tests == [self.cursor]).unwrap_or_default();
+        self.ids_of(tests).map(|id| id + case).collect()
+    }
+
     /// Runs these tests of one source; all of them if there are none.
     fn run(&mut self, source: usize, tests: &[NodeId], coverage: bool) {
         let job = Job { source, coverage, ..Job::default() };
         let ids: Vec<String> = self.ids_of(tests).collect();
+        let is_row = tests == [self.cursor] && self.chosen_case().is_some();
         if self.sources[source].runner.is_none() {
             self.status = "A saved report cannot be run".into();
         } else if coverage && !self.sources[source].can_cover {
             self.status = "This runner gives no coverage".into();
+        } else if is_row {
+            let row = self.ids_to_run(tests).into_iter().collect();
+            self.enqueue(Job { ids: row, row_of: ids.into_iter().next(), ..job });
         } else if ids.is_empty() || ids.len() == self.tree.nodes[source].total() {
             self.enqueue(job);
         } else if self.can_select(source) {
@@ -217,6 +257,7 @@ impl<'a> App<'a> {
             KeyCode::Char('/') => self.is_typing = true,
             KeyCode::Char('F') => self.refilter(|it| it.only_failed ^= true),
             KeyCode::Char('n') => self.next_failure(),
+            KeyCode::Char(c @ ('[' | ']')) => self.choose_row(c == ']'),
             KeyCode::Enter | KeyCode::Char('r' | 'c') => match self.selected() {
                 tests if tests.is_empty() && !self.filter.is_off() => {}
                 tests => self.run(source, &tests, key == KeyCode::Char('c')),
@@ -229,7 +270,7 @@ impl<'a> App<'a> {
                 self.status = "Only .NET tests can be debugged".into()
             }
             KeyCode::Char('d') => {
-                return Some(Action::Debug(source, self.ids_of(&self.selected()).collect()));
+                return Some(Action::Debug(source, self.ids_to_run(&self.selected())));
             }
             KeyCode::Char(c @ ('o' | 'e')) => return self.edit(c == 'e'),
             KeyCode::Char('s') => {
@@ -284,6 +325,7 @@ impl<'a> App<'a> {
 
     fn rerun_failures(&mut self) {
         self.status = "No test has failed".into();
+        self.chosen = None;
         for source in self
             .tree
             .roots()

@@ -17,6 +17,7 @@ const HELP: &str = "\
 /           search; Esc clears
 F           show only failures
 n           go to the next failure
+[ ]         choose one data row of a test
 Enter r     run the selection
 a           run everything
 f           run the failures again
@@ -35,7 +36,7 @@ pub(crate) fn lines(app: &App<'_>) -> Vec<Line<'static>> {
         return HELP.lines().map(Line::raw).collect();
     };
     if let Some(test) = &node.test {
-        return of_test(test);
+        return of_test(test, app.chosen_case());
     }
     let mut lines = vec![
         Line::raw(one_line(&node.name)).bold(),
@@ -86,9 +87,13 @@ fn of_report(run: &Run) -> Vec<Line<'static>> {
     })
 }
 
-fn of_test(test: &Test) -> Vec<Line<'static>> {
+fn of_test(test: &Test, chosen_case: Option<&str>) -> Vec<Line<'static>> {
     let mut lines = vec![Line::raw(one_line(&test.id)).bold()];
     lines.extend(test.location.iter().map(|place| Line::raw(one_line(&place.to_string())).dim()));
+    if let Some(case) = chosen_case {
+        lines
+            .push(Line::raw(format!("Enter runs only the row {}", one_line(case.trim()))).yellow());
+    }
     lines.push(Line::default());
     let mut rows: Vec<&TestResult> = test.results.iter().collect();
     rows.sort_by_key(|row| std::cmp::Reverse(row.outcome));

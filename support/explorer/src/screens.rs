@@ -93,6 +93,24 @@ fn a_failure_shows_its_rows_and_opens_at_its_line() {
 }
 
 #[test]
+fn one_data_row_is_chosen_and_run_and_the_others_keep_their_results() {
+    let sources = sources().map(Source::selecting_rows);
+    let mut app = after_a_run(&sources);
+    press(&mut app, "n]");
+    assert!(screen(&mut app, 100, 20).contains("Enter runs only the row (1, 2)"));
+    press(&mut app, "\n");
+    assert!(app.next_job().unwrap().ids.iter().eq(["Calc.Tests::Calc::Sums::AddsRows(1, 2)"]));
+    let mut row = test("Sums", "AddsRows").into_result(Outcome::Passed);
+    row.case = Some("(1, 2)".into());
+    app.hear(row.into());
+    app.end_job();
+    assert!(screen(&mut app, 100, 20).contains("✗ AddsRows(2, 2)"));
+
+    press(&mut app, "[\n");
+    assert!(app.next_job().unwrap().ids.iter().eq(["Calc.Tests::Calc::Sums::AddsRows"]));
+}
+
+#[test]
 fn a_search_narrows_what_is_shown_and_what_is_run() {
     let sources = sources();
     let mut app = listed(&sources);

@@ -20,6 +20,7 @@ pub struct Source {
     pub(crate) can_list: bool,
     pub(crate) can_select: bool,
     pub(crate) can_cover: bool,
+    pub(crate) can_select_rows: bool,
     pub(crate) saved: Option<Arc<Run>>,
     pub(crate) debugger: Option<Arc<Debugger>>,
 }
@@ -42,6 +43,7 @@ impl Source {
             can_list: runner.can_list(),
             can_select: runner.can_select(),
             can_cover: runner.can_cover(),
+            can_select_rows: false,
             runner: Some(Arc::new(runner)),
             saved: None,
             debugger: None,
@@ -54,6 +56,12 @@ impl Source {
         Self { name: name.into(), ..self }
     }
 
+    /// Says that its runner takes a test's id followed by a row's case for that one data row.
+    #[must_use]
+    pub fn selecting_rows(self) -> Self {
+        Self { can_select_rows: true, ..self }
+    }
+
     /// Results to look at, which cannot be run again.
     pub fn saved(name: impl Into<String>, run: Run) -> Self {
         Self {
@@ -64,6 +72,7 @@ impl Source {
             can_list: false,
             can_select: false,
             can_cover: false,
+            can_select_rows: false,
             saved: Some(run.into()),
             debugger: None,
         }

@@ -1,6 +1,6 @@
 //! The tests as a tree, with each test's rows folded into one node.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use testrig_model::{ListedTest, Location, Outcome, TestResult};
 
@@ -49,6 +49,8 @@ pub(crate) struct Test {
     folded: String,
     pub(crate) location: Option<Location>,
     pub(crate) results: Vec<TestResult>,
+    /// What follows the id in the label of each of its data rows.
+    pub(crate) cases: BTreeSet<String>,
     pub(crate) state: State,
     /// The last job that mentioned it, and the last that gave it a result.
     seen_in: u64,
@@ -60,6 +62,11 @@ pub(crate) struct Tree {
     pub(crate) nodes: Vec<Node>,
     sources: usize,
     by_id: Vec<HashMap<String, NodeId>>,
+}
+
+/// A row's case as it follows the test's name or id.
+fn case_of(row: &TestResult) -> Option<String> {
+    row.case.as_ref().map(|_| row.title().split_off(row.name.len()))
 }
 
 impl Node {
@@ -107,17 +114,30 @@ impl Tree {
     pub(crate) fn list(&mut self, source: usize, test: ListedTest, job: u64) {
         let node = self.place(source, &test.suite, &test.name, &test.id);
         if let Some(known) = &mut self.nodes[node].test {
-            (known.location, known.seen_in) = (test.location, job);
+            if known.seen_in != job {
+                known.cases.clear();
+            }
+            known.location.clone_from(&test.location);
+            known.seen_in = job;
+            known.cases.extend(case_of(&test.into_result(Outcome::Skipped)));
         }
     }
 
-    pub(crate) fn record(&mut self, source: usize, result: TestResult, job: u64) {
+    /// The first result of a job replaces the old ones; if the job `is_for_row`, only that row's.
+    pub(crate) fn record(&mut self, source: usize, result: TestResult, job: u64, is_for_row: bool) {
         let node = self.place(source, &result.suite, &result.name, &result.id);
         let Some(test) = &mut self.nodes[node].test else { return };
-        let state = State::from(result.outcome);
-        let is_first = std::mem::replace(&mut test.run_in, job) != job;
-        test.results.truncate(if is_first { 0 } else { usize::MAX });
-        let state = if is_first { state } else { state.max(test.state) };
+        let mut state = State::from(result.outcome);
+        if std::mem::replace(&mut test.run_in, job) == job {
+            state = state.max(test.state);
+        } else if is_for_row {
+            test.results.retain(|old| old.case != result.case);
+            state = test.results.iter().map(|old| State::from(old.outcome)).fold(state, State::max);
+        } else {
+            test.results.clear();
+            test.cases.clear();
+        }
+        test.cases.extend(case_of(&result));
         test.location =
             result.declared_at.clone().or(test.location.take()).or(result.location.clone());
         test.seen_in = job;
@@ -187,6 +207,7 @@ impl Tree {
             folded,
             location: None,
             results: Vec::new(),
+            cases: BTreeSet::new(),
             state,
             seen_in: 0,
             run_in: 0,

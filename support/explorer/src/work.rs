@@ -16,6 +16,8 @@ pub(crate) struct Job {
     pub(crate) only_lists: bool,
     /// With none of these and no pattern, it is for every test.
     pub(crate) ids: BTreeSet<String>,
+    /// The test of which `ids` names one data row.
+    pub(crate) row_of: Option<String>,
     pub(crate) pattern: Option<String>,
     pub(crate) coverage: bool,
     pub(crate) changed: Option<Vec<PathBuf>>,

@@ -116,6 +116,11 @@ impl FromStr for Destination {
 }
 
 impl Destination {
+    /// A file of this format.
+    pub fn file(format: Format, path: PathBuf) -> Self {
+        Self { format, path: Some(path) }
+    }
+
     /// Writes the file and the folders above it. Readers see the old file or the whole new one.
     /// A destination without a file writes nothing.
     ///

@@ -98,9 +98,10 @@ impl LastFailures {
             match now.rows.get_mut(id) {
                 // A row's label may hold a value that differs from run to run.
                 Some(rows) => {
-                    rows.retain(|label| {
-                        !has_passed(label) && (has_result(label) || !ran_whole_tests)
-                    });
+                    // An id that is not the test's own names one row of it.
+                    let is_named = selection.ids.is_empty() || selection.ids.contains(id);
+                    let ran_all_rows = ran_whole_tests && is_named;
+                    rows.retain(|label| !has_passed(label) && (has_result(label) || !ran_all_rows));
                     !rows.is_empty()
                 }
                 None => results.iter().all(|(_, outcome)| *outcome != Outcome::Passed),

@@ -84,7 +84,9 @@ impl<'a> Branch<'a> {
 pub(crate) fn changed_files(reference: &str, path: &Path) -> Result<Vec<PathBuf>, GitError> {
     let path = files::canonical(path).unwrap_or_else(|_| path.into());
     let branch = Branch::from(reference, path.ancestors().find(|it| it.is_dir()).unwrap_or(&path))?;
-    let names = branch.diff("--name-only --no-renames --no-relative -z")? + &branch.untracked()?;
+    // A submodule with any change in it comes as its folder, whatever git is set to show of it.
+    let flags = "--name-only --no-renames --no-relative --ignore-submodules=none -z";
+    let names = branch.diff(flags)? + &branch.untracked()?;
     let top = files::canonical(&branch.top).unwrap_or(branch.top);
     Ok(names.split_terminator('\0').map(|name| files::tidy(&top.join(name))).collect())
 }

@@ -227,7 +227,7 @@ impl Project {
         let mut before = std::mem::take(&mut self.files);
         let mut changed = Vec::new();
         for path in paths {
-            // git tracks a submodule as one entry, which is a folder.
+            // git lists a submodule that is not checked out as one entry, which is a folder.
             let Some(metadata) = path.metadata().ok().filter(|metadata| !metadata.is_dir()) else {
                 continue;
             };
@@ -250,7 +250,7 @@ fn is_visible(path: &str) -> bool {
 /// None outside a repository, or without git.
 fn tracked_files(root: &Path) -> Vec<PathBuf> {
     let mut git = Command::new("git");
-    git.args(["ls-files", "-z"]).current_dir(root).stdin(Stdio::null());
+    git.args(["ls-files", "--recurse-submodules", "-z"]).current_dir(root).stdin(Stdio::null());
     let listed = files::git_folder(root).and_then(|_| git.output().ok());
     let listed = listed.map(|output| output.stdout).unwrap_or_default();
     String::from_utf8_lossy(&listed).split_terminator('\0').map(|path| root.join(path)).collect()

@@ -1,16 +1,20 @@
-//! `testrig dotnet`.
+//! `testrig dotnet`: its commands, and the client that each of them gets.
+
+pub(crate) mod familiar;
+mod flags;
 
 use std::io::{self, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, Subcommand, ValueEnum};
-use mtp_client::{Client, Debugger, Explanation, Options};
+use clap::{Args, Subcommand};
+use mtp_client::{Client, Debugger, Explanation};
 use schemars::JsonSchema;
 use serde::Serialize;
 use testrig_model::{Cancel, Event, Location, Problem, Run, SCHEMA, Status};
 use testrig_render::{Report, json, terminal};
 use testrig_workflow::Orchestrator;
 
+use self::flags::{BuildArguments, RunArguments};
 use crate::arguments::{Format, OutputArguments, usage_error};
 use crate::output::Output;
 use crate::suite::{SelectionArguments, SuiteArguments};
@@ -25,6 +29,8 @@ pub(crate) enum DotnetCommand {
     Run {
         #[command(flatten)]
         shared: Shared,
+        #[command(flatten)]
+        running: RunArguments,
         #[command(flatten)]
         suite: SuiteArguments,
     },
@@ -49,6 +55,9 @@ pub(crate) enum DotnetCommand {
 pub(crate) struct Shared {
     /// Folders, projects, solutions or built modules; or FILE:LINE for the test there [default: .]
     paths: Vec<PathBuf>,
+    /// The same as a path
+    #[arg(long = "project", visible_alias = "solution", value_name = "PATH")]
+    projects: Vec<PathBuf>,
     #[command(flatten)]
     selection: SelectionArguments,
     #[command(flatten)]
@@ -60,74 +69,12 @@ pub(crate) struct Shared {
     build: BuildArguments,
 }
 
-#[derive(Args, Default)]
-#[command(next_help_heading = "Building and starting")]
-pub(crate) struct BuildArguments {
-    /// The build configuration, such as Release
-    #[arg(short, long, value_name = "NAME")]
-    configuration: Option<String>,
-    /// Use only this target framework
-    #[arg(short, long, value_name = "TFM")]
-    framework: Option<String>,
-    /// An MSBuild property, also as -p:NAME=VALUE; may be repeated
-    #[arg(short, long = "property", value_name = "NAME=VALUE", value_parser = property)]
-    properties: Vec<String>,
-    /// Run what was built before, however old
-    #[arg(long)]
-    no_build: bool,
-    /// Ask MSBuild and the modules, whatever is remembered of their answers
-    #[arg(long)]
-    no_cache: bool,
-    /// How to talk to modules on Microsoft.Testing.Platform
-    #[arg(long, value_enum, default_value_t)]
-    route: Route,
-    /// A .runsettings file, in place of each project's own
-    #[arg(long, value_name = "FILE")]
-    settings: Option<PathBuf>,
-    /// A profile of launchSettings.json [default: the first]
-    #[arg(long, value_name = "NAME")]
-    launch_profile: Option<String>,
-    /// Use no launch profile
-    #[arg(long, conflicts_with = "launch_profile")]
-    no_launch_profile: bool,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Route {
-    /// JSON-RPC, with live results
-    #[default]
-    Server,
-    /// A JSON listing and a TRX report
-    Cli,
-}
-
-fn property(text: &str) -> Result<String, &'static str> {
-    Some(text.trim_start_matches(':').to_owned())
-        .filter(|it| it.contains('='))
-        .ok_or("expected NAME=VALUE")
-}
-
 fn source_line(text: &str) -> Result<Location, &'static str> {
-    let place = Some(Location::parse(text))
-        .filter(|it| it.line.is_some() && PathBuf::from(&it.file).is_file());
-    place.ok_or("expected a file that exists, a colon and a line")
-}
-
-impl BuildArguments {
-    pub(crate) fn options(&self) -> Options {
-        let mut options = Options::default();
-        (options.configuration, options.framework) =
-            (self.configuration.clone(), self.framework.clone());
-        (options.properties, options.settings) = (self.properties.clone(), self.settings.clone());
-        (options.no_build, options.no_cache) = (self.no_build, self.no_cache);
-        options.launch_profile =
-            self.launch_profile.clone().or(self.no_launch_profile.then(String::new));
-        options.route = match self.route {
-            Route::Server => mtp_client::Route::Server,
-            Route::Cli => mtp_client::Route::CommandLine,
-        };
-        options
+    let place = Location::parse(text);
+    if place.line.is_none() || !Path::new(&place.file).is_file() {
+        return Err("expected a file that exists, a colon and a line");
     }
+    Ok(place)
 }
 
 impl DotnetCommand {
@@ -142,9 +89,19 @@ impl DotnetCommand {
 
 pub(crate) fn run(command: &DotnetCommand, cancel: &Cancel) -> u8 {
     let shared = command.shared();
-    let mut output = Output::new(&shared.output, cancel).catch_signals();
+    let mut options = shared.build.options();
+    options.arguments.clone_from(&shared.arguments);
+    let mut reports = shared.output.reports.clone();
+    if let DotnetCommand::Run { running, .. } = command {
+        options.test_timeout = running.test_timeout;
+        reports.extend(running.reports(&shared.build));
+    }
+    let outputs = OutputArguments { reports, ..shared.output };
+    let mut output = Output::new(&outputs, cancel).catch_signals();
+
     let mut request = shared.selection.request(cancel);
-    let (roots, places) = mtp_client::roots_and_places(&shared.paths);
+    let (roots, places) =
+        mtp_client::roots_and_places(&[&shared.projects[..], &shared.paths].concat());
     request.selection.places = places;
     let included = match &roots[..] {
         [folder] if folder.is_dir() => {
@@ -156,8 +113,6 @@ pub(crate) fn run(command: &DotnetCommand, cancel: &Cancel) -> u8 {
         Ok(included) => included.unwrap_or_else(|| roots.clone()),
         Err(problem) => return output.fail(problem),
     };
-    let mut options = shared.build.options();
-    options.arguments.clone_from(&shared.arguments);
     let is_partial =
         options.framework.is_some() || options.settings.is_some() || !options.arguments.is_empty();
     let client = Client::new(included).options(options);
@@ -169,7 +124,7 @@ pub(crate) fn run(command: &DotnetCommand, cancel: &Cancel) -> u8 {
         }
         DotnetCommand::Explain(_) => explain(&client, &request, &mut output),
         DotnetCommand::Debug { debugger, breakpoints, .. } => {
-            let words = debugger.as_deref().map(|line| match PathBuf::from(line).is_file() {
+            let words = debugger.as_deref().map(|line| match Path::new(line).is_file() {
                 true => vec![line.to_owned()],
                 false => shell_words::split(line)
                     .unwrap_or_else(|error| usage_error(format!("--debugger: {error}"))),
@@ -197,14 +152,17 @@ fn explain(client: &Client, request: &mtp_client::RunRequest, output: &mut Outpu
     let status = Report::of_check(&run).status();
     match output.format {
         Format::Human => {
-            output.print(|out| projects.iter().try_for_each(|it| writeln!(out, "{it}")));
+            output.print(|out| projects.iter().try_for_each(|project| writeln!(out, "{project}")));
             output.print_styled(|out| terminal::write_problems(&run, out));
         }
         _ => {
-            let (success, problems, warnings) =
-                (status == Status::Passed, &run.problems, &run.warnings);
-            let document =
-                ExplainDocument { schema: SCHEMA, success, projects, problems, warnings };
+            let document = ExplainDocument {
+                schema: SCHEMA,
+                success: status == Status::Passed,
+                projects,
+                problems: &run.problems,
+                warnings: &run.warnings,
+            };
             output.print(|out| json::write_document(&document, out));
         }
     }
@@ -223,8 +181,8 @@ fn debug(
         run.record(event);
     };
     match debugger {
-        Some(it) => {
-            it.debug(client, request, BufReader::new(io::stdin()), io::stderr(), &mut record)
+        Some(debugger) => {
+            debugger.debug(client, request, BufReader::new(io::stdin()), io::stderr(), &mut record)
         }
         None => client.debug_blocking(request, &mut record),
     }
