@@ -11,113 +11,175 @@ use tempfile::TempDir;
 
 use crate::measure::{TESTRIG, command, median, seconds, shared_tool, verdict};
 
+const WARM_UP_ROUNDS: usize = 2;
 const ROUNDS: usize = 7;
+const FIRST_RUNS: usize = 3;
 const RUN: &[&str] = &[TESTRIG, "dotnet", "run"];
 const PEER: &[&str] = &["dotnet", "test"];
+
+const OWN_TARGET: &str = r#"<Project>
+  <PropertyGroup Condition="'$(MSBuildProjectName)' == 'Part0'">
+    <GeneratePackageOnBuild>true</GeneratePackageOnBuild>
+  </PropertyGroup>
+  <Target Name="Announce" BeforeTargets="Build"><Message Text="$(MSBuildProjectName)" /></Target>
+</Project>"#;
 
 fn solution(projects: usize, tests: usize) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let sizes = [format!("--projects={projects}"), format!("--tests={tests}")];
-    assert!(
-        shared_tool("big_solution.py").arg(folder.path()).args(sizes).status().unwrap().success()
-    );
+    let status = shared_tool("big_solution.py").arg(folder.path()).args(sizes).status().unwrap();
+    assert!(status.success());
     folder
 }
 
+/// One copy of a solution for `dotnet test` and one for testrig, so that neither builds for the other.
+struct Copies([TempDir; 2]);
+
+impl Copies {
+    fn of(projects: usize, prepare: impl Fn(&Path)) -> Self {
+        let copies = [solution(projects, 200), solution(projects, 200)];
+        for copy in &copies {
+            prepare(copy.path());
+        }
+        Self(copies)
+    }
+
+    /// Times both commands, each after `change` to its copy.
+    fn time(&self, commands: [&[&str]; 2], change: impl Fn(&Path, usize, &mut Command)) -> [f64; 2] {
+        in_turns(|side, round| {
+            let folder = self.0[side].path();
+            let mut command = in_folder(commands[side], folder);
+            change(folder, round, &mut command);
+            passing(command)
+        })
+    }
+}
+
+fn in_folder(words: &[&str], folder: &Path) -> Command {
+    let mut command = command(words);
+    // In CI testrig would leave no server for the next round.
+    command.current_dir(folder).env_remove("CI");
+    command
+}
+
 /// The seconds of a run that must pass.
-fn passing(words: &[&str], folder: &Path) -> f64 {
-    let (started, mut command) = (Instant::now(), command(words));
-    let output = command.current_dir(folder).output().unwrap();
+fn passing(mut command: Command) -> f64 {
+    let started = Instant::now();
+    let output = command.output().unwrap();
     assert!(output.status.success(), "{output:?}");
     started.elapsed().as_secs_f64()
 }
 
-/// Changes one line of a library's code, and none of its results.
-fn edit(folder: &Path, round: usize) {
-    let body = format!("Core.Sums.Add(n + {round}, n - {round})");
-    let text = format!(
-        "namespace Part0;\npublic static class Work {{ public static int Twice(int n) => {body}; }}\n"
-    );
-    fs::write(folder.join("Part0/Work.cs"), text).unwrap();
-}
-
-/// The median of each way, after one round to warm up. They take turns, so noise falls on all.
-fn in_turns<const N: usize>(mut ways: [&mut dyn FnMut(usize) -> f64; N]) -> [f64; N] {
-    let mut samples = [const { Vec::new() }; N];
-    for round in 0..=ROUNDS {
-        for (way, samples) in ways.iter_mut().zip(&mut samples) {
-            samples.extend(Some(way(round + 1)).filter(|_| round > 0));
+/// The medians of `dotnet test`, which is side 0, and of testrig. They take turns, so noise falls
+/// on both.
+fn in_turns(mut time: impl FnMut(usize, usize) -> f64) -> [f64; 2] {
+    let mut samples = [Vec::new(), Vec::new()];
+    for round in 1..=WARM_UP_ROUNDS + ROUNDS {
+        for (side, samples) in samples.iter_mut().enumerate() {
+            let seconds = time(side, round);
+            if round > WARM_UP_ROUNDS {
+                samples.push(seconds);
+            }
         }
     }
     samples.map(median)
 }
 
+/// Changes one line of a library's code, and none of its results.
+fn edit(folder: &Path, round: usize) {
+    let body = format!("Core.Sums.Add(n + {round}, n - {round})");
+    if folder.join("Part0/Part0.fsproj").exists() {
+        let text = format!("module Part0.Work\nlet Twice (n: int) = {body}\n");
+        fs::write(folder.join("Part0/Work.fs"), text).unwrap();
+    } else {
+        let class = format!("public static class Work {{ public static int Twice(int n) => {body}; }}");
+        fs::write(folder.join("Part0/Work.cs"), format!("namespace Part0;\n{class}\n")).unwrap();
+    }
+}
+
+fn turn_library_to_fsharp(folder: &Path) {
+    let replace = |file: &str, old: &str, new: &str| {
+        let text = fs::read_to_string(folder.join(file)).unwrap();
+        fs::write(folder.join(file), text.replace(old, new)).unwrap();
+    };
+    replace("Big.slnx", "Part0.csproj", "Part0.fsproj");
+    replace("Part0.Tests/Part0.Tests.csproj", "Part0.csproj", "Part0.fsproj");
+    replace("Part0/Part0.csproj", "<ItemGroup>", r#"<ItemGroup><Compile Include="Work.fs" />"#);
+    fs::rename(folder.join("Part0/Part0.csproj"), folder.join("Part0/Part0.fsproj")).unwrap();
+    fs::remove_file(folder.join("Part0/Work.cs")).unwrap();
+}
+
+fn add_target_and_repository(folder: &Path) {
+    fs::write(folder.join("Directory.Build.props"), OWN_TARGET).unwrap();
+    fs::write(folder.join(".gitignore"), "bin\nobj\nTestResults\n").unwrap();
+    passing(in_folder(&["git", "init"], folder));
+}
+
+fn commit(folder: &Path) {
+    passing(in_folder(&["git", "add", "."], folder));
+    let author = ["-c", "user.name=bench", "-c", "user.email=bench@example.com"];
+    passing(in_folder(&[&["git"], &author[..], &["commit", "-m", "edit"]].concat(), folder));
+}
+
 fn row(job: &str, [peer, own]: [f64; 2], target: f64) {
     let ratio = peer / own;
-    println!(
-        "| {job} | {peer:.2} s | {own:.3} s | {ratio:.1}× | {target}×: {} |",
-        verdict(ratio >= target)
-    );
+    let verdict = verdict(ratio >= target);
+    println!("| {job} | {peer:.2} s | {own:.3} s | {ratio:.1}× | {target}×: {verdict} |");
 }
 
 pub(crate) fn edit_to_result() {
     println!("| Job | `dotnet test` | testrig | Faster | Target |\n|---|---|---|---|---|");
-    // Each has its own copy, so that neither builds for the other.
-    let copies = [solution(1, 200), solution(1, 200)];
-    let [theirs, ours] = copies.each_ref().map(TempDir::path);
-    let module = ["dotnet", "exec", "Part0.Tests/bin/Debug/net10.0/Part0.Tests.dll"];
-    let [peer, own, alone] =
-        in_turns([&mut |_| passing(PEER, theirs), &mut |_| passing(RUN, ours), &mut |_| {
-            passing(&module, ours)
-        }]);
-    row("1 test project, nothing changed", [peer, own], 4.0);
-    println!(
-        "| The same, against the module alone ({alone:.3} s) | | | {:.2}× as long | 1.1×: {} |",
-        own / alone,
-        verdict(own <= 1.1 * alone)
-    );
-    let edited = |words, folder, round| {
+    let both = [PEER, RUN];
+    let unchanged = |_: &Path, _: usize, _: &mut Command| ();
+    let edited = |folder: &Path, round: usize, _: &mut Command| edit(folder, round);
+
+    let copies = Copies::of(1, |_| ());
+    row("1 test project, nothing changed", copies.time(both, unchanged), 4.0);
+    row("1 test project, one line edited", copies.time(both, edited), 3.3);
+
+    let times = Copies::of(1, add_target_and_repository).time(both, |folder, round, command| {
         edit(folder, round);
-        passing(words, folder)
-    };
-    let times =
-        in_turns([&mut |round| edited(PEER, theirs, round), &mut |round| edited(RUN, ours, round)]);
-    row("1 test project, one line edited", times, 3.0);
+        commit(folder);
+        command.env("ROUND", round.to_string());
+    });
+    row("The same, with a target, a package, a commit and a changed variable", times, 3.0);
+    let times = Copies::of(1, turn_library_to_fsharp).time(both, edited);
+    row("The same edit in an F# library", times, 2.0);
 
-    let copies = [solution(9, 200), solution(9, 200)];
-    let [theirs, ours] = copies.each_ref().map(TempDir::path);
-    let times = in_turns([&mut |_| passing(PEER, theirs), &mut |_| passing(RUN, ours)]);
-    row("9 test projects, nothing changed", times, 3.0);
-    let times =
-        in_turns([&mut |_| passing(&["dotnet", "test", "--list-tests"], theirs), &mut |_| {
-            passing(&[TESTRIG, "dotnet", "list"], ours)
-        }]);
-    row("Listing 9 test projects", times, 200.0);
-    row("9 test projects, one edited, `--watch`", watched(theirs, ours), 10.0);
+    let copies = Copies::of(9, |_| ());
+    row("9 test projects, nothing changed", copies.time(both, unchanged), 3.0);
+    let listing: [&[&str]; 2] = [&["dotnet", "test", "--list-tests"], &[TESTRIG, "dotnet", "list"]];
+    row("Listing 9 test projects", copies.time(listing, unchanged), 200.0);
+    row("9 test projects, one edited, `--watch`", watched(&copies), 10.0);
 
-    let fresh = |words| median((0..3).map(|_| passing(words, solution(9, 200).path())).collect());
-    row("First run of 9 test projects", [fresh(PEER), fresh(RUN)], 1.0);
+    let mut samples = [Vec::new(), Vec::new()];
+    for _ in 0..FIRST_RUNS {
+        for (words, samples) in both.iter().zip(&mut samples) {
+            samples.push(passing(in_folder(words, solution(9, 200).path())));
+        }
+    }
+    row("First run of 9 test projects", samples.map(median), 1.0);
 }
 
-fn watched(theirs: &Path, ours: &Path) -> [f64; 2] {
-    let mut watch = command(RUN);
-    watch.args(["--watch", "--format", "ndjson"]).current_dir(ours).stderr(Stdio::null());
-    let mut watch = watch.stdout(Stdio::piped()).spawn().unwrap();
+/// testrig's time is from the save to the end of the run that it starts.
+fn watched(Copies([theirs, ours]): &Copies) -> [f64; 2] {
+    let mut watch = in_folder(RUN, ours.path());
+    watch.args(["--watch", "--format", "ndjson"]).stderr(Stdio::null()).stdout(Stdio::piped());
+    let mut watch = watch.spawn().unwrap();
     let lines = BufReader::new(watch.stdout.take().unwrap()).lines().map(Result::unwrap);
     let mut ends = lines.filter(|line| line.contains(r#""event":"run_finished""#));
     ends.next();
-    let times = in_turns([
-        &mut |round| {
-            edit(theirs, round);
-            passing(PEER, theirs)
-        },
-        &mut |round| {
-            let saved = Instant::now();
-            edit(ours, round);
-            assert!(ends.next().unwrap().contains(r#""passed":200"#));
-            saved.elapsed().as_secs_f64()
-        },
-    ]);
+    let times = in_turns(|side, round| {
+        if side == 0 {
+            edit(theirs.path(), round);
+            return passing(in_folder(PEER, theirs.path()));
+        }
+        let saved = Instant::now();
+        edit(ours.path(), round);
+        let end = ends.next().unwrap();
+        assert!(end.contains(r#""success":true"#) && end.contains(r#""passed":200"#), "{end}");
+        saved.elapsed().as_secs_f64()
+    });
     watch.kill().and_then(|()| watch.wait()).unwrap();
     times
 }
@@ -125,14 +187,15 @@ fn watched(theirs: &Path, ours: &Path) -> [f64; 2] {
 /// testrig's own peak memory in MB, its children left out, and the summary that it printed.
 fn own_megabytes(command: &mut Command) -> (f64, Value) {
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    let (status, out) = (format!("/proc/{}/status", child.id()), child.stdout.take().unwrap());
+    let status = format!("/proc/{}/status", child.id());
+    let out = child.stdout.take().unwrap();
     let reader =
         thread::spawn(|| serde_json::from_reader::<_, Value>(BufReader::new(out)).unwrap());
     let mut kibibytes = 0.0;
     while child.try_wait().unwrap().is_none() {
         let text = fs::read_to_string(&status).unwrap_or_default();
-        let peak = text.lines().find_map(|it| it.strip_prefix("VmHWM:")?.split_whitespace().next());
-        kibibytes = peak.map_or(kibibytes, |it| it.parse().unwrap());
+        let peak = text.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+        kibibytes = peak.map_or(kibibytes, |number| number.parse().unwrap());
         thread::sleep(Duration::from_millis(2));
     }
     (kibibytes * 1024.0 / 1e6, reader.join().unwrap()["summary"].take())
@@ -149,7 +212,8 @@ pub(crate) fn large_modules() {
         fs::write(project.join("Directory.Build.props"), &props).unwrap();
         seconds(command(&[TESTRIG, "dotnet", "explain"]).current_dir(&project));
         for job in ["list", "run", "run --partition 1/2", "run --partition 1/2 --route cli"] {
-            let (started, mut testrig) = (Instant::now(), command(&[TESTRIG, "dotnet"]));
+            let started = Instant::now();
+            let mut testrig = command(&[TESTRIG, "dotnet"]);
             testrig.args(job.split(' ')).args(["--format", "json"]).current_dir(&project);
             let (memory, summary) = own_megabytes(&mut testrig);
             assert!(job == "list" || summary["passed"] == summary["total"], "{summary}");
