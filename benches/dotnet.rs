@@ -45,7 +45,11 @@ impl Copies {
     }
 
     /// Times both commands, each after `change` to its copy.
-    fn time(&self, commands: [&[&str]; 2], change: impl Fn(&Path, usize, &mut Command)) -> [f64; 2] {
+    fn time(
+        &self,
+        commands: [&[&str]; 2],
+        change: impl Fn(&Path, usize, &mut Command),
+    ) -> [f64; 2] {
         in_turns(|side, round| {
             let folder = self.0[side].path();
             let mut command = in_folder(commands[side], folder);
@@ -92,7 +96,8 @@ fn edit(folder: &Path, round: usize) {
         let text = format!("module Part0.Work\nlet Twice (n: int) = {body}\n");
         fs::write(folder.join("Part0/Work.fs"), text).unwrap();
     } else {
-        let class = format!("public static class Work {{ public static int Twice(int n) => {body}; }}");
+        let class =
+            format!("public static class Work {{ public static int Twice(int n) => {body}; }}");
         fs::write(folder.join("Part0/Work.cs"), format!("namespace Part0;\n{class}\n")).unwrap();
     }
 }
@@ -194,7 +199,8 @@ fn own_megabytes(command: &mut Command) -> (f64, Value) {
     let mut kibibytes = 0.0;
     while child.try_wait().unwrap().is_none() {
         let text = fs::read_to_string(&status).unwrap_or_default();
-        let peak = text.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+        let peak =
+            text.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
         kibibytes = peak.map_or(kibibytes, |number| number.parse().unwrap());
         thread::sleep(Duration::from_millis(2));
     }

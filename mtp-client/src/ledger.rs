@@ -229,13 +229,17 @@ impl<'a> Ledger<'a> {
         &self.errors
     }
 
+    pub(crate) fn asks_for_everything(&self) -> bool {
+        self.scope == Scope::Everything
+    }
+
     /// What to ask the framework for. `None` is everything.
     pub(crate) fn request(&self) -> Option<Vec<&TestRef>> {
         let is_due = |entry: &&Entry| {
             self.is_asked_for(entry) && (self.scope != Scope::Rest || self.is_missing(entry))
         };
         let due = self.entries.iter().filter(is_due).map(|entry| &entry.reference);
-        (self.scope != Scope::Everything).then(|| due.collect())
+        (!self.asks_for_everything()).then(|| due.collect())
     }
 
     fn is_missing(&self, entry: &Entry) -> bool {

@@ -83,7 +83,7 @@ impl<'a> Session<'a> {
         }
         let own_filter = start.filter.as_deref().map(Filter::parse).transpose()?;
         // Older versions of this adapter filter only when they run everything.
-        if self.module.packages().has("NUnit3TestAdapter") {
+        if self.module.packages().is_nunit() {
             self.ledger.own_filter = own_filter;
         }
         Ok(start)
@@ -197,7 +197,7 @@ impl<'a> Session<'a> {
         }
 
         let unmatched = self.ledger.unmatched().count();
-        let was_by_name = self.ledger.request().is_some();
+        let was_by_name = !self.ledger.asks_for_everything();
         if unmatched > 0 && was_by_name && (ran.is_ok() || was_refused(&ran, &self.ledger)) {
             events.warn(format!(
                 "{} did not match {} of the selection, so more were run; \
@@ -327,6 +327,14 @@ impl<'a> Session<'a> {
             collector.turn_on(&mut start);
         }
         narrow(module, &extras.classes, &mut start);
+        // In design mode NUnit takes any name, but ignores a filter and runs every test.
+        if module.packages().is_nunit()
+            && start.filter.is_some()
+            && self.ledger.asks_for_everything()
+            && let Some(settings) = &mut start.settings
+        {
+            settings.set("RunConfiguration.DesignMode", "false");
+        }
         // The command line's report needs a second process, which would wait for a debugger too.
         let uses_command_line = module.uses_command_line(options) && extras.on_waiting.is_none();
         let is_read = purpose != Purpose::List && (uses_command_line || extras.collector.is_some());
@@ -385,5 +393,6 @@ fn narrow(module: &Module, classes: &BTreeSet<String>, start: &mut Start) {
         start.arguments.add(classes);
     } else if module.packages().is_bridged() {
         start.arguments.add(["--filter", &filter]);
+        start.add_filter(&filter);
     }
 }

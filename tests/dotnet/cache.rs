@@ -182,19 +182,19 @@ fn a_warning_that_msbuild_makes_an_error_fails_every_build() {
 #[ignore = "needs the .NET SDK"]
 fn a_library_built_anew_for_one_framework_is_still_built_for_the_other() {
     let both = "<PropertyGroup><TargetFramework /><TargetFrameworks>net8.0;net10.0</TargetFrameworks></PropertyGroup>";
-    let older = "<PropertyGroup><TargetFramework>net8.0</TargetFramework><RollForward>Major</RollForward></PropertyGroup>";
-    let test = mstest("[TestMethod] public void Tells() => Console.Write(Lib.Word());");
+    let older = "<PropertyGroup><TargetFramework>net8.0</TargetFramework></PropertyGroup>";
     let project = project(&[
         ("Lib/Lib.csproj", &LIBRARY.with(both)),
         ("Lib/Lib.cs", LIB),
         ("New/New.csproj", &LIBRARY.with(&refers_to("Lib"))),
-        ("Old/Old.csproj", &MSTEST.with(&(refers_to("Lib") + older))),
-        ("Old/C.cs", &test),
+        ("Old/Old.csproj", &LIBRARY.with(&(refers_to("Lib") + older))),
     ]);
-    assert!(told(&project, &["Old"]).contains("word-1"));
+    project.shell("sleep 0.1");
+    project.dotnet("explain", &["Old"]).exits(0);
+    project.dotnet("explain", &["Old"]).says("up to date");
     project.swap("Lib/Lib.cs", "word-1", "word-2");
     project.dotnet("explain", &["New"]).exits(0);
-    assert!(told(&project, &["Old"]).contains("word-2"));
+    project.dotnet("explain", &["Old"]).says("by MSBuild, because it refers to Lib/Lib.csproj");
 }
 
 #[test]

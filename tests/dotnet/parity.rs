@@ -43,6 +43,7 @@ fn the_same_tests_run_and_pass_as_under_dotnet_test() {
             "Charges Rows2",
             true,
         ),
+        ("mtp/NUnit", "-- --filter TestCategory!=Live", OFFLINE, true),
         ("mtp/Profiled", "-e WANTED_MODE=/shop/dev", ALL, true),
         ("mtp/Profiled", "--no-launch-profile -e WANTED_MODE=/shop/dev", ALL, false),
         ("mtp/Empty", "", "", false),
@@ -121,7 +122,7 @@ fn a_module_that_crashes_in_discovery_is_no_pass() {
     let samples = Samples::new();
     for selection in ["", "--filter Adds"] {
         let answer = samples.run(&format!("vstest/Unloadable vstest/Xunit {selection}"));
-        answer.exits(1).says("Exception discovering tests");
+        answer.exits(1).says("ERROR UnloadableTests");
     }
 }
 

@@ -86,7 +86,7 @@ const NUNIT_TESTS: &str = r#"using NUnit.Framework; namespace N; public class C 
         Shop.Ran();
         if (Shop.Get("TURN") == "fail") Assert.Multiple(() => { Assert.That(1, Is.EqualTo(2)); Assert.That("abc", Is.EqualTo("abd")); });
     }
-    [Test, Category("Live"), Property("Priority", 2)] public void Charges() => Shop.Ran();
+    [Test, Category("Live"), Property("Priority", "2")] public void Charges() => Shop.Ran();
     [TestCase(1), TestCase(2)] public void Rows(int n) => Shop.Ran(n);
     [Test] public void Turns() => Shop.Turn();
     [Test, Explicit] public void Wipes() => Shop.Ran(); }"#;

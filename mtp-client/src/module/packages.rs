@@ -74,6 +74,10 @@ impl Packages {
         self.has("xunit.v3.common")
     }
 
+    pub(crate) fn is_nunit(&self) -> bool {
+        self.has("NUnit3TestAdapter") || self.has("NUnit3.TestAdapter")
+    }
+
     /// Whether it takes VSTest's settings and filters on the testing platform.
     pub(crate) fn is_bridged(&self) -> bool {
         self.has("Microsoft.Testing.Extensions.VSTestBridge") || self.has("MSTest.TestAdapter")

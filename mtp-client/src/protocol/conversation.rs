@@ -53,10 +53,15 @@ impl Conversation {
         }
     }
 
-    /// Begins with a new peer.
-    pub(crate) fn connect(&mut self) {
+    /// Drops what the last peer left unfinished.
+    pub(crate) fn forget_peer(&mut self) {
         self.frames = Frames::new(self.dialect.framing());
         self.has_wrong_peer = false;
+    }
+
+    /// Begins with a new peer.
+    pub(crate) fn connect(&mut self) {
+        self.forget_peer();
         if let Some(greeting) = self.dialect.greet() {
             self.send(&greeting);
         }

@@ -153,6 +153,10 @@ impl DesignMode {
     fn request(&self, kind: &str, test_cases: Option<Vec<&RawValue>>, batch: usize) -> String {
         let mut settings = self.settings.clone();
         settings.set("RunConfiguration.BatchSize", batch.to_string());
+        // A listing heeds only this filter, and a run only the one in the options.
+        if let Some(filter) = &self.filter {
+            settings.set("RunConfiguration.TestCaseFilter", filter);
+        }
         let request = Request {
             sources: test_cases.is_none().then_some([&self.module]),
             test_cases,

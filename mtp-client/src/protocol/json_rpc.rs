@@ -149,11 +149,7 @@ impl JsonRpc {
             }
             (None, None) => return Err(serde::de::Error::missing_field("result")),
             (None, Some(result)) if self.request != INITIALIZE => {
-                for attachment in result["attachments"].as_array().into_iter().flatten() {
-                    if let Some(path) = attachment["uri"].as_str() {
-                        take(Update::Artifact(path.into()).into());
-                    }
-                }
+                pass_on_artifacts(&result, take);
                 Incoming::Done(Ok(()))
             }
             (None, Some(result)) => {
@@ -223,6 +219,9 @@ impl Dialect for JsonRpc {
                     }
                 }
             }
+            (Some("testing/testUpdates/attachments"), None) => {
+                pass_on_artifacts(&serde_json::from_str(params)?, take);
+            }
             (Some("client/log"), None) => {
                 let Log { level, message } = serde_json::from_str(params)?;
                 match level.as_str() {
@@ -285,6 +284,14 @@ impl Node {
             ..Ended::new(outcome, reason)
         };
         Some(Update::Ended(test, Box::new(ended)))
+    }
+}
+
+fn pass_on_artifacts(holder: &Value, take: &mut dyn FnMut(Incoming)) {
+    for attachment in holder["attachments"].as_array().into_iter().flatten() {
+        if let Some(path) = attachment["uri"].as_str() {
+            take(Update::Artifact(path.into()).into());
+        }
     }
 }
 

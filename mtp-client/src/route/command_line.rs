@@ -1,9 +1,10 @@
 //! Microsoft.Testing.Platform's command line: a JSON listing, and a TRX report.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io::BufReader;
-use std::path::Path;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 use serde::Deserialize;
@@ -22,6 +23,7 @@ use crate::module::{Module, Start};
 use crate::names::{Described, Trait};
 use crate::protocol::Purpose;
 use crate::protocol::frames::MAX_FRAME_BYTES;
+use crate::results::ResultsFolder;
 use crate::update::{Ended, Update};
 
 /// Windows allows 32,767 characters, and a parent process adds some of its own.
@@ -212,7 +214,7 @@ async fn run(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault> 
     }
     ledger.index_by_name();
     let file = launch.results.path.join(REPORT);
-    let report = read_report(&file, ledger);
+    let report = read_report(&file, launch.results, ledger);
     if is_report_wanted && file.exists() {
         let name = wanted_name.unwrap_or_else(|| format!("{}.trx", launch.module.name()));
         let kept = start.results_folder.join(name);
@@ -260,8 +262,12 @@ fn select(launch: &Launch<'_>, ledger: &Ledger<'_>, start: &mut Start) -> Result
 }
 
 /// Says whether a test in it failed.
-fn read_report(file: &Path, ledger: &mut Ledger<'_>) -> Result<bool, String> {
-    let file = File::open(file).map_err(|error| error.to_string())?;
+fn read_report(
+    path: &Path,
+    folder: &ResultsFolder,
+    ledger: &mut Ledger<'_>,
+) -> Result<bool, String> {
+    let file = File::open(path).map_err(|error| error.to_string())?;
     let mut results = Vec::new();
     let mut definitions = HashMap::new();
     let mut cut_off = None;
@@ -278,6 +284,7 @@ fn read_report(file: &Path, ledger: &mut Ledger<'_>) -> Result<bool, String> {
         }
     }
     let has_failure = results.iter().any(|result| result.outcome == Outcome::Failed);
+    let mut copies = attached_copies(path, folder).map_err(|error| error.to_string())?;
     for result in results {
         let definition = result.test_id.and_then(|id| definitions.get(&id));
         let test = Described {
@@ -292,6 +299,11 @@ fn read_report(file: &Path, ledger: &mut Ledger<'_>) -> Result<bool, String> {
         if result.outcome == Outcome::Skipped && details.message.is_none() {
             details.message = details.output.take();
         }
+        for written in &mut details.attachments {
+            if let Some(index) = copies.iter().position(|copy| copy.ends_with(&*written)) {
+                *written = copies.remove(index).to_string_lossy().into_owned();
+            }
+        }
         let ended = Ended {
             message: details.message,
             stack_trace: details.stack_trace,
@@ -303,6 +315,22 @@ fn read_report(file: &Path, ledger: &mut Ledger<'_>) -> Result<bool, String> {
         ledger.update(Update::Ended(test, Box::new(ended)));
     }
     cut_off.map_or(Ok(has_failure), Err)
+}
+
+/// The files that the report's writer copied, in the order of their results. The report names each
+/// from its result's own folder, `In/ID`, and two results may use one name.
+fn attached_copies(report: &Path, folder: &ResultsFolder) -> io::Result<Vec<PathBuf>> {
+    let result_id = |file: &PathBuf| {
+        let mut within = file.strip_prefix(&folder.path).ok()?.iter();
+        within.find(|name| *name == "In")?;
+        within.next().map(OsStr::to_owned)
+    };
+    let mut copies: Vec<_> = folder.files().filter(|file| result_id(file).is_some()).collect();
+    if !copies.is_empty() {
+        let text = fs::read(report)?;
+        copies.sort_by_cached_key(|file| memmem::find(&text, result_id(file)?.as_encoded_bytes()));
+    }
+    Ok(copies)
 }
 
 #[cfg(test)]

@@ -118,11 +118,12 @@ pub(super) async fn go(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(
             on_waiting = None;
         }
     };
+    let has_parent = !connection.parked.is_empty();
     connection.drain();
 
     // A parent process, or a child that was left, may have written the same file.
     let is_clean = exit.finished.code == 0 && !exit.finished.left_processes;
-    let was_alone = connection.parked.is_empty() && connection.kill.reason().is_none();
+    let was_alone = !has_parent && connection.kill.reason().is_none();
     let has_run = launch.purpose != Purpose::List && connection.ledger.reported > 0;
     connection.judge(exit)?;
     if let Some(Err(error)) =
@@ -233,12 +234,15 @@ impl<'a, 'l> Connection<'a, 'l> {
         received.map_err(|cause| self.begin_to_stop(Stop::Garbled(cause), Vec::new())).is_ok()
     }
 
-    /// Takes what the process sent just before it ended.
+    /// Takes what the process sent just before it ended, and then its parent's list of files.
     fn drain(&mut self) {
-        let Some(Ok(mut socket)) = self.socket.take().map(TcpStream::into_std) else { return };
-        while let Ok(length @ 1..) = socket.read(&mut self.buffer)
-            && self.receive(length)
-        {}
+        for socket in self.socket.take().into_iter().chain(std::mem::take(&mut self.parked)) {
+            let Ok(mut socket) = socket.into_std() else { continue };
+            while let Ok(length @ 1..) = socket.read(&mut self.buffer)
+                && self.receive(length)
+            {}
+            self.conversation.forget_peer();
+        }
     }
 
     fn reason_to_stop(&self) -> Option<Stop> {
