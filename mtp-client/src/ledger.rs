@@ -44,13 +44,26 @@ impl Entry {
     }
 }
 
+/// What the module's framework and settings ask of the ledger.
+#[derive(Default)]
+pub(crate) struct Rules {
+    /// The project's own filter, for an adapter that does not apply it to a listing.
+    pub(crate) filter: Option<Filter>,
+    /// The only tests that the module's arguments let it run. Its server mode ignores them.
+    pub(crate) uids: Option<Vec<String>>,
+    /// Tests are kept out in a way that only the framework can apply, and only to a run of
+    /// everything. Asked for by name, they would run.
+    pub(crate) has_hidden_filter: bool,
+    /// The framework says that an explicit test starts, and then nothing more of it, as xUnit 3 does.
+    pub(crate) has_false_starts: bool,
+    pub(crate) test_timeout: Option<Duration>,
+}
+
 pub(crate) struct Ledger<'a> {
     pub(crate) namer: Namer,
     selector: &'a Selector,
     events: Events,
-    /// The project's own filter, for an adapter that does not apply it to a listing.
-    pub(crate) own_filter: Option<Filter>,
-    pub(crate) test_timeout: Option<Duration>,
+    rules: Rules,
     /// What the module listed, in its own words, if the caller wants that.
     pub(crate) listing: Option<Vec<Described>>,
 
@@ -82,6 +95,8 @@ pub(crate) struct Ledger<'a> {
     pub(crate) executed: usize,
     /// How long the launch has run, as its route last said.
     pub(crate) age: Duration,
+    /// Its age at the last update.
+    last_news: Duration,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -98,8 +113,7 @@ impl<'a> Ledger<'a> {
             namer,
             selector,
             events: events.clone(),
-            own_filter: None,
-            test_timeout: None,
+            rules: Rules::default(),
             listing: None,
             entries: Vec::new(),
             rows: HashMap::new(),
@@ -116,10 +130,27 @@ impl<'a> Ledger<'a> {
             reported: 0,
             executed: 0,
             age: Duration::ZERO,
+            last_news: Duration::ZERO,
         }
     }
 
+    /// Sets the rules, before the first launch.
+    pub(crate) fn follow(&mut self, rules: Rules) {
+        if rules.uids.is_some() {
+            self.scope = Scope::Selected;
+        } else if rules.has_hidden_filter && self.selector.is_whole_suite() {
+            // A shard must not run what the whole would not. So all runs, and its part is reported.
+            self.scope = Scope::Everything;
+        }
+        self.rules = rules;
+    }
+
+    pub(crate) fn test_timeout(&self) -> Option<Duration> {
+        self.rules.test_timeout
+    }
+
     pub(crate) fn update(&mut self, update: Update) {
+        self.last_news = self.age;
         match update {
             Update::Listed(described) => self.list(described),
             Update::Started(described) => self.start(&described),
@@ -144,12 +175,13 @@ impl<'a> Ledger<'a> {
         let is_known = |rows: &Vec<usize>| self.entries[rows[0]].is_selected;
         let is_kept_out = |filter: &Filter| !filter.matches(&described);
         if self.rows.get(&described.uid).is_some_and(is_known)
-            || self.own_filter.as_ref().is_some_and(is_kept_out)
+            || self.rules.filter.as_ref().is_some_and(is_kept_out)
+            || self.rules.uids.as_ref().is_some_and(|uids| !uids.contains(&described.uid))
         {
             return;
         }
         // VSTest's description of a test is large, and is needed only to ask for that test by name.
-        let is_needed = self.scope != Scope::Everything || self.test_timeout.is_some();
+        let is_needed = self.scope != Scope::Everything || self.rules.test_timeout.is_some();
         let test_case = described.test_case.take().filter(|_| is_needed);
         let row = self.add(&described);
         self.entries[row].reference.test_case = test_case;
@@ -279,11 +311,6 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// Takes the tests that started and never ended for ones that were left out.
-    pub(crate) fn forget_starts(&mut self) {
-        self.under_way.clear();
-    }
-
     /// Notes that the module is being stopped, so that what it cancels has the true reason.
     pub(crate) fn interrupt(&mut self, reason: Reason) {
         self.interruption = Some((reason, self.under_way.keys().copied().collect()));
@@ -291,25 +318,43 @@ impl<'a> Ledger<'a> {
 
     /// The entries that have been under way for longer than `limit`.
     pub(crate) fn overdue(&self, limit: Duration) -> impl Iterator<Item = usize> {
-        let is_overdue = move |(_, start): &(&usize, &Duration)| self.age > **start + limit;
+        // A false start looks like a hang for as long as other tests keep the module going.
+        let is_sure =
+            !self.rules.has_false_starts || self.age.saturating_sub(self.last_news) > limit;
+        let is_overdue = move |(_, start): &(&usize, &Duration)| {
+            is_sure && self.age.saturating_sub(**start) > limit
+        };
         self.under_way.iter().filter(is_overdue).map(|(row, _)| *row)
     }
 
-    /// Fails the tests for which the module was stopped, and says whether others remain to be run.
+    /// Fails the tests for which the module was stopped, and says whether others can still be run.
     pub(crate) fn time_out(&mut self, rows: &[usize], limit: Duration, traces: &[Trace]) -> bool {
-        for &row in rows {
+        let trace_of = |row: &usize| Trace::of(&self.entries[*row].test, traces);
+        let own_traces: Vec<_> = rows.iter().map(trace_of).collect();
+        let is_one_seen = own_traces.iter().any(Option::is_some);
+        for (&row, trace) in rows.iter().zip(own_traces) {
             // Its result may have come while the module was being stopped.
-            if !self.entries[row].has_result {
-                let mut result = self.entries[row].test.clone().into_result(Outcome::Failed);
-                result.stack_trace = Trace::of(&self.entries[row].test, traces);
-                self.entries[row].has_result = true;
-                self.report(timed_out(result, limit));
+            if std::mem::replace(&mut self.entries[row].has_result, true) {
+                continue;
             }
+            let mut result = self.entries[row].test.clone().into_result(Outcome::Skipped);
+            if self.rules.has_false_starts && is_one_seen && trace.is_none() {
+                result.message = Some("it gave no result: it is explicit, or it hung too".into());
+            } else {
+                result = timed_out(result, limit);
+                result.stack_trace = trace;
+            }
+            self.report(result);
         }
         // The others that were under way start again, in the next launch.
         self.under_way.clear();
         self.scope = Scope::Rest;
         self.request().is_some_and(|rest| !rest.is_empty())
+    }
+
+    /// Whether the rest of a run could only be asked for together with tests that must not run.
+    pub(crate) fn cannot_resume(&self) -> bool {
+        self.rules.has_hidden_filter && self.asks_for_everything()
     }
 
     /// The entry for an update. Where several share a uid, they take their results in turn.
@@ -356,7 +401,7 @@ impl<'a> Ledger<'a> {
             result.reason = Some(*reason);
         }
         // A test may pass between running out of time and being stopped.
-        if let Some(limit) = self.test_timeout
+        if let Some(limit) = self.rules.test_timeout
             && result.outcome == Outcome::Passed
             && result.duration > Some(limit)
         {
@@ -442,6 +487,9 @@ impl<'a> Ledger<'a> {
     pub(crate) fn account_for_missing(&mut self, fault: Option<&Fault>) {
         // A fault after the last answer cannot have cost a result.
         let fault = fault.filter(|fault| fault.phase != Phase::Over);
+        if fault.is_none() && self.rules.has_false_starts {
+            self.under_way.clear();
+        }
         let module = self.namer.label();
         let mut left_out = 0;
         for row in 0..self.entries.len() {

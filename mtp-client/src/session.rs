@@ -19,7 +19,8 @@ use crate::coverage::{self, Collector};
 use crate::documents::cannot;
 use crate::ending::{Fault, Phase, Stop, TOO_FEW_TESTS, ZERO_TESTS};
 use crate::filter::Filter;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, Rules};
+use crate::module::settings::Settings;
 use crate::module::{Module, Platform, Start};
 use crate::names::Described;
 use crate::protocol::Purpose;
@@ -30,6 +31,9 @@ use crate::update::Update;
 
 /// With more classes to run again, naming them would outgrow a command line.
 const MAX_NAMED_CLASSES: usize = 100;
+
+const ALLOW_ZERO_TESTS: &str = "check its test attributes; if that is as it should be, add \
+    `--ignore-exit-code 8` to its TestingPlatformCommandLineArguments";
 
 pub(crate) struct Session<'a> {
     context: Context<'a>,
@@ -81,11 +85,19 @@ impl<'a> Session<'a> {
         for warning in start.warnings.drain(..) {
             self.context.events.warn(warning);
         }
-        let own_filter = start.filter.as_deref().map(Filter::parse).transpose()?;
-        // Older versions of this adapter filter only when they run everything.
-        if self.module.packages().is_nunit() {
-            self.ledger.own_filter = own_filter;
-        }
+        let packages = self.module.packages();
+        let filter = start.filter.as_deref().map(Filter::parse).transpose()?;
+        let has_where = |settings: &Settings| !settings.get("NUnit.Where").is_empty();
+        self.ledger.follow(Rules {
+            // Older versions of this adapter filter only when they run everything.
+            filter: filter.filter(|_| packages.is_nunit()),
+            uids: start.arguments.take("--filter-uid"),
+            has_hidden_filter: packages.is_nunit()
+                && start.settings.as_ref().is_some_and(has_where),
+            has_false_starts: self.module.platform == Some(Platform::Mtp)
+                && packages.is_before("xunit.v3.common", 4, 0),
+            test_timeout: self.context.options.test_timeout,
+        });
         Ok(start)
     }
 
@@ -129,22 +141,18 @@ impl<'a> Session<'a> {
 
     /// Runs the selected tests.
     pub(crate) async fn run(mut self) -> Tally {
-        let Context { selector, cache, options, .. } = self.context;
+        let Context { selector, cache, .. } = self.context;
         let started = Instant::now();
         let start = match self.prepare() {
             Ok(start) => start,
             Err(problem) => return self.close(Some(&problem.into())),
         };
-        self.ledger.test_timeout = options.test_timeout;
         let collector = self.collector();
         let extras = Extras { collector: collector.as_ref(), ..Extras::default() };
         let mut fault = self.run_selection(&start, extras).await.err();
 
-        match &mut fault {
-            Some(fault) => self.examine(&start, fault).await,
-            // xUnit 3 says that an explicit test starts, and then nothing more of it.
-            None if self.module.packages().is_xunit() => self.ledger.forget_starts(),
-            None => {}
+        if let Some(fault) = &mut fault {
+            self.examine(&start, fault).await;
         }
         self.ledger.account_for_missing(fault.as_ref());
         let mut tally = self.close(fault.as_ref());
@@ -277,6 +285,16 @@ impl<'a> Session<'a> {
             events.emit(Problem::new(ProblemKind::RunFailed, message));
             return None;
         }
+        if start.counts_skips_as_none
+            && selector.is_everything()
+            && self.ledger.count() > 0
+            && self.ledger.executed == 0
+        {
+            let name = self.ledger.namer.label();
+            let message =
+                format!("{name} skipped all of its tests (exit code {ZERO_TESTS}: zero tests ran)");
+            return Some(Problem::new(ProblemKind::RunFailed, message).with_hint(ALLOW_ZERO_TESTS));
+        }
         if self.ledger.count() > 0 || !selector.is_whole_suite() {
             return None;
         }
@@ -289,8 +307,7 @@ impl<'a> Session<'a> {
             project, set IsTestProject to false";
         if is_mtp {
             message += &format!(" (exit code {ZERO_TESTS}: zero tests ran)");
-            hint = "check its test attributes; if it may have none, add `--ignore-exit-code 8` to \
-                its TestingPlatformCommandLineArguments";
+            hint = ALLOW_ZERO_TESTS;
         }
         Some(Problem::new(ProblemKind::RunFailed, message).with_hint(hint))
     }
@@ -363,8 +380,12 @@ impl<'a> Session<'a> {
         if ended.is_err() {
             files.extend(results.dumps());
         }
-        // What testrig has read for itself is gone by now.
-        for file in files.iter().filter(|file| file.exists()) {
+        // What testrig has read for itself is gone by now. TUnit writes a page of its own unasked.
+        files.retain(|file| file.exists());
+        if module.packages().has("TUnit.Engine") {
+            files.retain(|file| !file.to_string_lossy().ends_with("-report.html"));
+        }
+        for file in &files {
             events.warn(format!("{name} wrote {}", shown(file, base)));
         }
         ended

@@ -17,6 +17,9 @@ fn the_example_is_listed_run_selected_covered_and_guarded() {
     lists_and_runs(&project);
     selects(&project);
     shards_add_up_to_one_run(&project);
+    let threshold =
+        ["Calc.Tests", "--filter", "Adds", "--", "--coverlet", "--coverlet-threshold", "100"];
+    project.dotnet("run", &threshold).exits(1).says("missed its coverage threshold (exit code 14)");
     guards_fsharp(&project);
 }
 
@@ -29,7 +32,8 @@ fn lists_and_runs(project: &Project) {
     assert_eq!(project.dotnet("run", &[module]).exits(0).rows(), whole.rows()[3..]);
 
     let explained = project.dotnet("explain", &[]).exits(0).json();
-    let platforms = explained["projects"].as_array().unwrap().iter().map(|it| &it["platform"]);
+    let platforms =
+        explained["projects"].as_array().unwrap().iter().map(|project| &project["platform"]);
     assert_eq!(json!(platforms.collect::<Vec<_>>()), json!([null, "mtp", "vstest"]));
     let command = explained["projects"][1]["command"].as_str().unwrap();
     assert!(

@@ -53,6 +53,28 @@ fn a_test_that_hangs_fails_alone_and_shows_where() {
 
 #[test]
 #[ignore = "needs the .NET SDK"]
+fn an_explicit_test_that_xunit_3_says_it_starts_is_no_hang() {
+    Samples::new()
+        .run("mtp/Xunit3 --test-timeout 3")
+        .exits(0)
+        .says("4 passed, 0 failed, 1 skipped");
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn a_dump_that_was_asked_for_outlives_the_run_and_is_listed() {
+    let samples = Samples::new();
+    let dump = samples.project.outside().join("crash.dmp");
+    let variables =
+        "-e DOTNET_DbgEnableMiniDump=1 -e DOTNET_DbgMiniDumpType=1 -e DOTNET_DbgMiniDumpName";
+    let folder = format!("--results-directory {}", samples.project.outside().display());
+    let line = format!("mtp/Profiled -e TURN=overflow {folder} {variables}={}", dump.display());
+    samples.run(&line).exits(1).says(&format!("wrote {}", dump.display()));
+    assert!(dump.is_file());
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
 fn an_attachment_outlives_the_run_and_is_shown() {
     let samples = Samples::new();
     for sample in ["mtp/Reporting --coverage", "mtp/Reporting --route cli", "vstest/MSTest"] {

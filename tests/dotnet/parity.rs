@@ -46,6 +46,8 @@ fn the_same_tests_run_and_pass_as_under_dotnet_test() {
         ("mtp/NUnit", "-- --filter TestCategory!=Live", OFFLINE, true),
         ("mtp/Profiled", "-e WANTED_MODE=/shop/dev", ALL, true),
         ("mtp/Profiled", "--no-launch-profile -e WANTED_MODE=/shop/dev", ALL, false),
+        ("mtp/NUnit", "-- --filter-uid N.C.Adds", "Adds", true),
+        ("mtp/Xunit3", "-- --filter-class N.C", "", false),
         ("mtp/Empty", "", "", false),
         ("mtp/TooFew", "", ALL, false),
         ("mtp/TooFew", "-- --ignore-exit-code 9", ALL, true),
@@ -78,8 +80,10 @@ fn a_filter_in_run_settings_keeps_tests_out_of_runs_listings_and_shards() {
     assert_eq!(samples.ran(), OFFLINE);
     let listed = samples.project.dotnet("list", &["vstest/NUnit"]).exits(0).rows().join(" ");
     assert!(listed.contains("Adds") && !listed.contains("Charges"), "{listed}");
-    samples.run("vstest/NUnit --partition 1/1").exits(0);
-    assert_eq!(samples.ran(), OFFLINE);
+    for shard in ["vstest/NUnit", "mtp/NUnit --settings where.runsettings"] {
+        samples.run(&format!("{shard} --partition 1/1")).exits(0);
+        assert_eq!(samples.ran(), OFFLINE, "{shard}");
+    }
 }
 
 #[test]

@@ -23,6 +23,7 @@ const XUNIT_4_ON_VSTEST: Kind = Kind {
     properties: "<OutputType>Exe</OutputType>",
     packages: &[TEST_SDK, ("xunit.v3.mtp-off", "4.0.3"), ("xunit.runner.visualstudio", "4.0.1")],
 };
+const XUNIT_3: Kind = Kind { properties: XUNIT.properties, packages: &[("xunit.v3", "3.2.2")] };
 const NUNIT_ON_VSTEST: Kind = Kind {
     properties: "",
     packages: &[TEST_SDK, ("NUnit", "4.4.0"), ("NUnit3TestAdapter", "6.0.0")],
@@ -68,6 +69,9 @@ const XUNIT_TESTS: &str = r#"using Xunit; namespace N; public class C {
     [Fact, Trait("Category", "Live"), Trait("Priority", "2")] public void Charges() => Shop.Ran();
     [Theory, InlineData(1), InlineData(2)] public void Rows(int n) => Shop.Ran(n);
     [Fact] public void Turns() => Shop.Turn(); }"#;
+const XUNIT_3_TESTS: &str = r#"using Xunit; namespace N;
+    public class C { [Fact(Explicit = true)] public void Wipes() => Shop.Ran(); }
+    public class D { [Theory, InlineData(1), InlineData(2), InlineData(3), InlineData(4)] public void Waits(int n) => Thread.Sleep(1000); }"#;
 const MSTEST_TESTS: &str = r#"using Microsoft.VisualStudio.TestTools.UnitTesting; namespace N; [TestClass] public class C {
     public TestContext TestContext { get; set; }
     [TestMethod] public void Adds() {
@@ -128,6 +132,7 @@ const SAMPLES: &[(&str, Kind, &str, &str)] = &[
     ),
     ("vstest/MSTest", MSTEST_ON_VSTEST, "", MSTEST_TESTS),
     ("mtp/Xunit", XUNIT, "", XUNIT_TESTS),
+    ("mtp/Xunit3", XUNIT_3, "", XUNIT_3_TESTS),
     ("mtp/NUnit", NUNIT, "", NUNIT_TESTS),
     ("mtp/Profiled", MSTEST, "", MSTEST_TESTS),
     ("mtp/Empty", MSTEST, "", ""),
@@ -212,6 +217,10 @@ fn write(project: &Project) {
     project.write("Shop.cs", SHOP);
     project.write("offline.runsettings", OFFLINE);
     project.write("settings/logging.runsettings", LOGGING);
+    project.write(
+        "where.runsettings",
+        "<RunSettings><NUnit><Where>cat != Live</Where></NUnit></RunSettings>",
+    );
     project.write("ci.json", "{}");
     project.write("vstest/Unloadable/Load.cs", THROWS_ON_LOAD);
     project.write("vstest/Xunit/Properties/launchSettings.json", PROFILES);

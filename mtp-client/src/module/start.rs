@@ -9,6 +9,7 @@ use serde_json::Value;
 use testrig_model::{Problem, ProblemKind};
 
 use super::arguments::{Arguments, split};
+use super::packages::PLATFORM;
 use super::profile::Profile;
 use super::settings::Settings;
 use super::{Module, Platform};
@@ -38,6 +39,8 @@ pub(crate) struct Start {
     pub(crate) minimum_tests: usize,
     /// A run in which it has no test is in order.
     pub(crate) may_be_empty: bool,
+    /// A run in which it skips every test is not.
+    pub(crate) counts_skips_as_none: bool,
     ignored_exit_codes: Vec<i32>,
     pub(crate) warnings: Vec<String>,
 }
@@ -253,6 +256,11 @@ impl Start {
             ignored.split(|c: char| !c.is_ascii_digit()).filter_map(|code| code.parse().ok());
         self.ignored_exit_codes = codes.collect();
         self.may_be_empty = self.ignores(ZERO_TESTS);
+        let policy = self.arguments.value("--zero-tests-policy");
+        let policy = policy.or_else(|| configured("zero-tests-policy"));
+        let is_strict =
+            policy.as_deref() == Some("strict") || module.packages().is_before(PLATFORM, 2, 3);
+        self.counts_skips_as_none = is_strict && !self.may_be_empty;
         Ok(())
     }
 

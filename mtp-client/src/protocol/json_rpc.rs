@@ -22,6 +22,8 @@ const CANCELLED: i64 = -32800;
 pub(crate) struct JsonRpc {
     /// The id of the latest request. There is never more than one under way.
     request: u32,
+    /// The module's `--treenode-filter`, which its server mode takes only from a request.
+    tree_filter: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -118,9 +120,15 @@ struct Request<'a> {
     run_id: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     tests: Option<Vec<Selected<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    filter: Option<String>,
 }
 
 impl JsonRpc {
+    pub(crate) fn new(tree_filter: Option<String>) -> Self {
+        Self { request: 0, tree_filter }
+    }
+
     fn request(&mut self, method: &str, params: &impl Serialize) -> String {
         self.request += 1;
         let id = self.request;
@@ -130,11 +138,12 @@ impl JsonRpc {
     }
 
     fn about_tests(&mut self, method: &str, tests: Option<&[&TestRef]>) -> String {
+        let filter = self.tree_filter.clone().filter(|_| tests.is_none());
         let run_id = format!("00000000-0000-4000-8000-{:012x}", self.request);
         let tests = tests.map(|all| {
             all.iter().map(|test| Selected { uid: &test.uid, display: &test.display }).collect()
         });
-        self.request(method, &Request { run_id, tests })
+        self.request(method, &Request { run_id, tests, filter })
     }
 
     fn reply(

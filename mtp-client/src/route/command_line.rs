@@ -103,7 +103,7 @@ pub(super) async fn go(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(
     if let Some(lack) = lacks(launch.module, true) {
         return unable(format!("needs {lack}"));
     }
-    if ledger.test_timeout.is_some() {
+    if ledger.test_timeout().is_some() {
         return unable("does not tell when a test starts, so it takes no limit for each".into());
     }
     run(launch, ledger).await
@@ -253,6 +253,8 @@ fn select(launch: &Launch<'_>, ledger: &Ledger<'_>, start: &mut Start) -> Result
         ));
         return Ok(());
     };
+    // The listing has heeded this one, and the platform refuses it beside uids.
+    start.arguments.take("--treenode-filter");
     start.arguments.add(["--filter-uid"]);
     start.arguments.add(in_line);
     if !in_file.is_empty() {

@@ -153,7 +153,7 @@ fn use_jit_profile<'a>(
 
 fn dialect(launch: &Launch<'_>, ledger: &Ledger<'_>) -> Box<dyn Dialect> {
     if !launch.is_vstest() {
-        return Box::new(JsonRpc::default());
+        return Box::new(JsonRpc::new(launch.start.arguments.value("--treenode-filter")));
     }
     Box::new(DesignMode::new(
         launch.module.path().to_string_lossy().into(),
@@ -161,7 +161,7 @@ fn dialect(launch: &Launch<'_>, ledger: &Ledger<'_>) -> Box<dyn Dialect> {
         launch.start.filter.clone(),
         launch.expected_tests,
         // A limit for each test needs to hear of each start at once.
-        if ledger.test_timeout.is_some() { usize::MAX } else { MAX_UNBATCHED },
+        if ledger.test_timeout().is_some() { usize::MAX } else { MAX_UNBATCHED },
     ))
 }
 
@@ -261,9 +261,15 @@ impl<'a, 'l> Connection<'a, 'l> {
         if phase == Phase::Greeting && age > CONNECT_LIMIT && self.launch.on_waiting.is_none() {
             return Some(Stop::Silent(CONNECT_LIMIT));
         }
-        let limit = self.ledger.test_timeout.filter(|_| phase == Phase::Running)?;
+        let limit = self.ledger.test_timeout().filter(|_| phase == Phase::Running)?;
         let overdue = Vec::from_iter(self.ledger.overdue(limit.saturating_add(NEWS_DELAY)));
-        (!overdue.is_empty()).then_some(Stop::TestsTimedOut(overdue, limit))
+        if overdue.is_empty() {
+            None
+        } else if self.ledger.cannot_resume() {
+            Some(Stop::TimedOut(limit))
+        } else {
+            Some(Stop::TestsTimedOut(overdue, limit))
+        }
     }
 
     fn hangs(&self, stop: &Stop) -> bool {
