@@ -19,6 +19,8 @@ pub(crate) struct Context<'a> {
     pub(crate) selector: &'a Selector,
     pub(crate) cache: &'a Cache,
     pub(crate) events: &'a Events,
+    /// The modules that run at once leave a processor free.
+    pub(crate) has_idle_core: bool,
 }
 
 impl Context<'_> {

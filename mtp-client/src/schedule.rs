@@ -71,9 +71,12 @@ pub(crate) fn choose<'a>(
     modules
 }
 
+fn processors() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
+}
+
 fn jobs(context: Context<'_>) -> usize {
-    let processors = || std::thread::available_parallelism().ok();
-    context.request.jobs.or_else(processors).map_or(1, NonZeroUsize::get)
+    context.request.jobs.map_or_else(processors, NonZeroUsize::get)
 }
 
 /// Lists or runs the modules. Those that must not overlap share a lane, and take turns in it.
@@ -93,6 +96,8 @@ pub(crate) async fn each(context: Context<'_>, modules: &[&Module], runs: bool) 
             None => lanes.push((lane, vec![module])),
         }
     }
+    let context =
+        Context { has_idle_core: lanes.len().min(jobs(context)) < processors(), ..context };
     let lanes: Vec<_> = lanes.into_iter().map(|(_, lane)| in_turn(context, lane, runs)).collect();
     stream::iter(lanes).buffer_unordered(jobs(context)).concat().await
 }
@@ -126,7 +131,9 @@ pub(crate) async fn as_they_are_built(
     context: Context<'_>,
     mut arrivals: UnboundedReceiver<Module>,
 ) -> RanEarly {
-    let run = |module: Module| async move { in_turn(context, vec![&module], true).await };
+    let run = |module: Module, has_idle_core| async move {
+        in_turn(Context { has_idle_core, ..context }, vec![&module], true).await
+    };
     let is_wanted = |module: &Module| {
         module.platform.is_some() && context.selector.whole.may_hold_suite(module.name())
     };
@@ -138,7 +145,8 @@ pub(crate) async fn as_they_are_built(
             Some(module) = arrivals.recv(), if running.len() < jobs => {
                 // A second attempt at the build describes the same projects again.
                 if is_wanted(&module) && ran.modules.insert(module.path().into()) {
-                    running.push(run(module));
+                    let has_idle_core = running.len() + 1 < processors();
+                    running.push(run(module, has_idle_core));
                 }
             }
             Some(tallies) = running.next() => ran.tallies.extend(tallies),

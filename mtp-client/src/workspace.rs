@@ -73,7 +73,7 @@ impl Setting {
         events: &'a Events,
     ) -> Context<'a> {
         let Self { dotnet, base, options, cache } = self;
-        Context { dotnet, base, options, request, selector, cache, events }
+        Context { dotnet, base, options, request, selector, cache, events, has_idle_core: false }
     }
 }
 

@@ -70,6 +70,8 @@ fn mstest(members: &str) -> String {
 fn project(files: &[(&str, &str)]) -> Project {
     let mut project = Project::new(files);
     project.variables.push(("XDG_CACHE_HOME", project.outside().join("cache").into()));
+    // In CI each build would start its servers anew, which takes several times as long.
+    project.variables.push(("CI", "".into()));
     project
 }
 

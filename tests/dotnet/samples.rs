@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::{Kind, MSTEST, MSTEST_ON_VSTEST, XUNIT, solution};
+use super::{Kind, MSTEST, MSTEST_ON_VSTEST, XUNIT, project, solution};
 use crate::project::{Answer, Project};
 
 const TEST_SDK: (&str, &str) = ("Microsoft.NET.Test.Sdk", "18.12.0");
@@ -56,7 +56,7 @@ const SHOP: &str = r#"static class Shop
         if (Get("TURN") == "hang") Wait();
         if (Get("TURN") == "overflow") Descend(0);
         if (Get("TURN") == "fail") throw new Exception("outer", Caught());
-        if (Get("TURN") == "profile" && Directory.Exists(Path.GetDirectoryName(Get("DOTNET_MultiCoreJitProfile").Trim()))) throw new Exception("in reach");
+        if (Get("TURN") == "profile" && Directory.Exists(Path.GetDirectoryName(Get("DOTNET_MultiCoreJitProfile")))) throw new Exception("in reach");
         if (Get("MODE") != Get("WANTED_MODE")) throw new Exception($"the mode is {Get("MODE")}");
     }
     static void Wait() => Thread.Sleep(-1);
@@ -160,7 +160,7 @@ impl Samples {
         static BUILT: OnceLock<()> = OnceLock::new();
         // A temporary folder in a static would never be removed.
         let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("dotnet samples");
-        let mut project = Project::new(&[]);
+        let mut project = project(&[]);
         project.root = home.join("shop");
         project.variables.push(("XDG_CACHE_HOME", home.join("cache").into()));
         project.variables.push(("XDG_STATE_HOME", home.join("state").into()));

@@ -181,17 +181,20 @@ impl Builder<'_> {
         let reached = graph.closure(asked.iter().map(PathBuf::as_path));
         let mut restores = false;
         let mut loads_own_task = false;
+        let mut builds = Some(0);
         let mut stamps = BTreeMap::new();
         for project in reached {
             let Some((record, now)) = graph.records.get(project).zip(survey.stamps.get(project))
             else {
                 restores = true;
+                builds = None;
                 continue;
             };
             restores |= record.needs_restore(now, &survey.surroundings);
             restores |= !self.is_for_this_root(project, record);
             loads_own_task |= record.findings.loads_own_task;
             if survey.stale.contains_key(project) {
+                builds = builds.map(|count| count + record.descriptions.len());
                 stamps.insert(project, now);
             }
         }
@@ -204,7 +207,9 @@ impl Builder<'_> {
                 (early.take)(Module::new(description.clone(), self.root.folder(), None));
             }
         };
-        let msbuild = MsBuild::new(self, &survey.surroundings, loads_own_task, &offer);
+        let sdk_key = &survey.surroundings.sdk;
+        let msbuild =
+            MsBuild { builder: self, sdk_key, loads_own_task, builds, on_described: &offer };
         let mut attempt = msbuild.build(asked, restores).await;
         // Packages may be gone from the disk, which no stamp shows.
         if !restores && !attempt.errors.are_all_from_compilers() {

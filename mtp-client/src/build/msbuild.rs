@@ -18,7 +18,6 @@ use testrig_model::{Problem, ProblemKind};
 use testrig_process::{Capture, Job, Lines, Scratch};
 
 use super::errors::Errors;
-use super::surroundings::Surroundings;
 use super::{Builder, Description};
 use crate::cache::digest;
 use crate::documents::cannot;
@@ -31,6 +30,9 @@ const IMPORT_LIST: &str = "AfterMicrosoftNETSdkTargets";
 const OUTER_IMPORT: &str = "CustomAfterMicrosoftCommonCrossTargetingTargets";
 /// Each of the common CI services sets one of these.
 const CI_VARIABLES: [&str; 4] = ["CI", "TF_BUILD", "JENKINS_URL", "TEAMCITY_VERSION"];
+/// Only the server's own node is sure to be warm. Starting a second takes as long as this many
+/// small builds.
+const MAX_BUILDS_ON_ONE_NODE: usize = 8;
 
 /// What came of asking for some projects.
 #[derive(Default)]
@@ -77,7 +79,7 @@ impl Sdk {
     /// Starts MSBuild with what `dotnet msbuild` would give it.
     fn msbuild(&self) -> Command {
         let mut command = Command::new(&self.host);
-        command.arg("exec").arg(self.folder.join("MSBuild.dll")).arg("-maxCpuCount");
+        command.arg("exec").arg(self.folder.join("MSBuild.dll"));
         command.env("DOTNET_HOST_PATH", &self.host);
         let defaults = [
             ("MSBuildExtensionsPath", self.folder.join("")),
@@ -90,27 +92,23 @@ impl Sdk {
 }
 
 pub(super) struct MsBuild<'a> {
-    builder: &'a Builder<'a>,
-    sdk_key: &'a str,
-    /// No process may outlive the build.
-    leaves_no_server: bool,
+    pub(super) builder: &'a Builder<'a>,
+    /// Names the SDK in the cache.
+    pub(super) sdk_key: &'a str,
     /// A server would go on with the old assembly of a task that the repository itself builds.
-    loads_own_task: bool,
-    on_described: &'a (dyn Fn(&Arc<Description>) + Sync),
+    pub(super) loads_own_task: bool,
+    /// How many projects and frameworks are to be built, if that is known.
+    pub(super) builds: Option<usize>,
+    pub(super) on_described: &'a (dyn Fn(&Arc<Description>) + Sync),
 }
 
-impl<'a> MsBuild<'a> {
-    pub(super) fn new(
-        builder: &'a Builder<'a>,
-        surroundings: &'a Surroundings,
-        loads_own_task: bool,
-        on_described: &'a (dyn Fn(&Arc<Description>) + Sync),
-    ) -> Self {
+impl MsBuild<'_> {
+    /// Whether no process may outlive the build.
+    fn leaves_no_server(&self) -> bool {
         let is_set = |name: &&str| {
             env::var(name).is_ok_and(|value| !["", "0", "false"].contains(&&*value.to_lowercase()))
         };
-        let leaves_no_server = builder.options.no_build_server || CI_VARIABLES.iter().any(is_set);
-        Self { builder, sdk_key: &surroundings.sdk, leaves_no_server, loads_own_task, on_described }
+        self.builder.options.no_build_server || CI_VARIABLES.iter().any(is_set)
     }
 
     pub(super) async fn build(&self, projects: &[PathBuf], restores: bool) -> Attempt {
@@ -184,7 +182,7 @@ impl<'a> MsBuild<'a> {
         if let (None, Some(chosen)) = (&sdk, &chosen) {
             cache.save("sdk", self.sdk_key, chosen);
         }
-        if self.leaves_no_server {
+        if self.leaves_no_server() {
             self.stop_compiler_server(sdk.or(chosen), scratch).await;
         }
         attempt.has_failed |= finished.code != 0 || cancel.reason().is_some();
@@ -260,6 +258,8 @@ impl<'a> MsBuild<'a> {
             }
             None => drop(command.arg(&root.file)),
         }
+        let is_small = self.builds.is_some_and(|count| count <= MAX_BUILDS_ON_ONE_NODE);
+        command.arg(if is_small { "-maxCpuCount:1" } else { "-maxCpuCount" });
         command.args(["-nologo", "-verbosity:minimal"]);
         command.arg("-consoleLoggerParameters:NoSummary;ForceNoAlign");
         command.env("MSBUILDTERMINALLOGGER", "off");
@@ -272,12 +272,12 @@ impl<'a> MsBuild<'a> {
         }
         command.args(options.properties.iter().map(|property| format!("-property:{property}")));
 
-        if self.leaves_no_server || self.loads_own_task {
+        if self.leaves_no_server() || self.loads_own_task {
             command.arg("-nodeReuse:false");
         } else if env::var_os("MSBUILDUSESERVER").is_none() {
             command.env("MSBUILDUSESERVER", "1").env("DOTNET_CLI_USE_MSBUILD_SERVER", "1");
         }
-        if self.leaves_no_server {
+        if self.leaves_no_server() {
             // Without any compiler server each project takes seconds longer, so this build has
             // one of its own, which is stopped afterwards.
             command.env("SharedCompilationId", compiler_pipe(scratch));

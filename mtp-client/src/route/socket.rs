@@ -141,8 +141,10 @@ fn use_jit_profile<'a>(
     start: &mut Start,
 ) -> Result<Option<JitProfile<'a>>, Problem> {
     let cache = launch.context.cache;
+    // Compiling ahead is more work in all, so it only pays on a core that has nothing else to do.
+    let pays = launch.context.has_idle_core && cache.is_on();
     let has_own = start.variable(jit_profile::VARIABLE).is_some();
-    if launch.is_vstest() || launch.on_waiting.is_some() || !cache.is_on() || has_own {
+    if launch.is_vstest() || launch.on_waiting.is_some() || !pays || has_own {
         return Ok(None);
     }
     let profile = JitProfile::lay_out(cache, launch.module.path(), launch.scratch)
