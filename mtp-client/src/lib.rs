@@ -34,6 +34,8 @@ mod client;
 mod context;
 mod coverage;
 mod debug;
+mod debugger;
+mod description;
 mod documents;
 mod ending;
 mod events;
@@ -60,7 +62,7 @@ mod update;
 mod workspace;
 
 pub use client::Client;
-pub use debug::Debugger;
+pub use debugger::Debugger;
 pub use explain::Explanation;
 pub use kind::DotnetProjects;
 pub use module::Platform;

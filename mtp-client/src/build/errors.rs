@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use testrig_files::shown;
 use testrig_model::{Location, Problem, ProblemKind};
 
-use super::Description;
+use crate::description::Description;
 use crate::solution::{PROJECT_EXTENSIONS, folder_of, has_extension, is_source, resolve};
 
 const MAX_SHOWN: usize = 100;

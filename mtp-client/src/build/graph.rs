@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::Description;
 use super::record::Record;
 use super::stamps::{Stamp, Stamps};
+use crate::description::Description;
 
 #[derive(Debug, Default)]
 pub(super) struct Graph {

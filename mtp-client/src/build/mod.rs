@@ -5,7 +5,6 @@
 //! when anything differs from that. When in doubt, it is built.
 
 mod built;
-mod description;
 mod errors;
 mod graph;
 mod msbuild;
@@ -23,7 +22,6 @@ use testrig_files::shown;
 use testrig_model::{Cancel, Problem, ProblemKind};
 
 pub(crate) use self::built::Built;
-pub(crate) use self::description::Description;
 use self::graph::Graph;
 use self::msbuild::{Attempt, MsBuild};
 use self::record::Record;
@@ -31,6 +29,7 @@ use self::stamps::{Stamps, nanoseconds};
 use self::surroundings::{Surroundings, stamped};
 use crate::Options;
 use crate::cache::Cache;
+use crate::description::Description;
 use crate::events::Events;
 use crate::module::Module;
 use crate::roots::Root;

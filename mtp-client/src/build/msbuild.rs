@@ -17,9 +17,10 @@ use testrig_files::{read_text, shown};
 use testrig_model::{Problem, ProblemKind};
 use testrig_process::{Capture, Job, Lines, Scratch};
 
+use super::Builder;
 use super::errors::Errors;
-use super::{Builder, Description};
 use crate::cache::digest;
+use crate::description::Description;
 use crate::documents::cannot;
 use crate::sdk::INSTALL_HINT;
 

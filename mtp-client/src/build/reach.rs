@@ -9,9 +9,9 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Description;
 use super::stamps::{Stamps, Tree};
 use super::surroundings::is_volatile;
+use crate::description::Description;
 use crate::documents::Element;
 use crate::solution::{folder_of, resolve};
 

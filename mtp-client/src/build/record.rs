@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Description;
 use super::reach::{Findings, Reach};
 use super::stamps::{Stamp, Stamps};
 use super::surroundings::Surroundings;
 use crate::cache::digest;
+use crate::description::Description;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Record {

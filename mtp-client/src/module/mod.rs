@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use self::packages::{PLATFORM, Packages, TEST_HOST};
 pub(crate) use self::start::Start;
-use crate::build::Description;
+use crate::description::Description;
 use crate::names::Namer;
 use crate::solution::{folder_of, has_extension};
 use crate::{Options, Route, sdk};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use testrig_model::{Problem, ProblemKind};
 
-use crate::build::Description;
+use crate::description::Description;
 use crate::documents::{read_json, unreadable};
 
 #[derive(Debug, Default, Deserialize)]

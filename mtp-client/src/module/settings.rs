@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use testrig_model::Problem;
 
 use super::profile::expand_variables;
-use crate::build::Description;
+use crate::description::Description;
 use crate::documents::{Element, unreadable};
 use crate::solution::{folder_of, resolve};
 

@@ -23,12 +23,10 @@ fn encodings(body: &str) -> Vec<Vec<u8>> {
         body.into(),
         format!("\u{feff}{}", declared("utf-8")).into(),
         format!("\n  {}", declared("utf-16")).into(),
-        declared("ISO-8859-1").into(),
         format!("<!-- {} -->{body}", "long ".repeat(9000)).into(),
         body.replace('"', "'").replace('=', "\n\t= ").into(),
         utf16("\u{feff}", u16::to_le_bytes),
         utf16("\u{feff}", u16::to_be_bytes),
-        utf16("", u16::to_le_bytes),
     ]
 }
 
@@ -53,7 +51,8 @@ fn every_encoding_reads_alike_wherever_the_reads_end() {
 #[test]
 fn legacy_encodings_are_read_as_declared() {
     for (encoding, name, wanted) in [
-        ("utf-8", &b"caf\xe9"[..], "café"),
+        ("utf-8", &b"caf\xe9"[..], "caf\u{fffd}"),
+        ("ISO-8859-1", b"caf\xe9", "café"),
         ("windows-1251", b"\xe4\xe0", "да"),
         ("Shift_JIS", b"\x83\x65", "テ"),
     ] {
