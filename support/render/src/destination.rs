@@ -52,7 +52,7 @@ impl FromStr for Destination {
 impl Destination {
     /// A file of this format.
     pub fn file(format: Format, path: PathBuf) -> Self {
-        Self { format, path: Some(path) }
+        Self { format, path: Some(path), merged_from: None }
     }
 
     /// Writes the file and the folders above it. Readers see the old file or the whole new one.
