@@ -71,7 +71,8 @@ impl<'a> Adapter<'a> {
 
     /// The body of the answer to a request.
     pub(super) fn ask(&mut self, command: &str, arguments: &Value) -> Result<Value, DebuggerError> {
-        let (number, asked) = (self.send(command, arguments)?, Instant::now());
+        let number = self.send(command, arguments)?;
+        let asked = Instant::now();
         loop {
             match self.receive()? {
                 Some(mut answer) if answer["request_seq"] == number => {
@@ -100,7 +101,8 @@ impl<'a> Adapter<'a> {
             _ if self.cancel.reason().is_some() => Err(DebuggerError::Cancelled),
             Ok(Ok(request)) if request["type"] == "request" => {
                 self.sequence += 1;
-                let (number, command) = (&request["seq"], &request["command"]);
+                let number = &request["seq"];
+                let command = &request["command"];
                 let refusal = json!({ "seq": self.sequence, "type": "response", "request_seq": number, "command": command, "success": false });
                 self.write(&refusal).map(|()| None)
             }
@@ -116,7 +118,7 @@ impl<'a> Adapter<'a> {
         self.process
             .stdin
             .as_mut()
-            .and_then(|it| it.write_all(&bytes).ok())
+            .and_then(|input| input.write_all(&bytes).ok())
             .ok_or(DebuggerError::Ended)
     }
 }
@@ -140,7 +142,8 @@ fn accepted(answer: &Value) -> Result<(), DebuggerError> {
 }
 
 fn forward(mut output: impl Read, sender: &Sender<Result<Value, String>>) -> Result<(), String> {
-    let (mut frames, mut buffer) = (Frames::new(Framing::Headers), [0; 8192]);
+    let mut frames = Frames::new(Framing::Headers);
+    let mut buffer = [0; 8192];
     while let Ok(length @ 1..) = output.read(&mut buffer) {
         frames.push(&buffer[..length]);
         while let Some(frame) = frames.next().map_err(|error| error.to_string())? {

@@ -29,7 +29,7 @@ impl Debugger {
     /// `command` is the adapter's program and its arguments. netcoredbg alone gets the flag for DAP.
     pub fn new<S: Into<String>>(command: impl IntoIterator<Item = S>) -> Self {
         let mut command: Vec<String> = command.into_iter().map(Into::into).collect();
-        if matches!(&command[..], [only] if Path::new(only).file_stem().is_some_and(|it| it == "netcoredbg"))
+        if matches!(&command[..], [only] if Path::new(only).file_stem().is_some_and(|name| name == "netcoredbg"))
         {
             command.push("--interpreter=vscode".into());
         }
@@ -53,7 +53,8 @@ impl Debugger {
         events: &mut dyn EventSink,
     ) {
         // `quit` must not raise the caller's flag.
-        let (mut own, mut terminal) = (request.clone(), Some((input, out)));
+        let mut own = request.clone();
+        let mut terminal = Some((input, out));
         own.cancel = request.cancel.child();
         let cancel = &own.cancel;
         let attached = thread::scope(|scope| {
@@ -65,7 +66,7 @@ impl Debugger {
                 };
                 events.emit(event);
                 if let Some((target, (input, mut out))) =
-                    target.and_then(|it| Some((it, terminal.take()?)))
+                    target.and_then(|target| Some((target, terminal.take()?)))
                 {
                     console =
                         Some(scope.spawn(move || self.attach(&target, input, &mut out, cancel)));
@@ -73,7 +74,7 @@ impl Debugger {
             });
             // An adapter that has not noticed the end must not keep us.
             cancel.cancel(CancelReason::Superseded);
-            console.and_then(|it| it.join().ok())
+            console.and_then(|thread| thread.join().ok())
         });
         if let Some(Err(error)) = attached {
             events.emit(Event::Problem(error.into()));
@@ -97,7 +98,7 @@ impl Debugger {
             let (sender, commands) = mpsc::sync_channel(0);
             // A read cannot be cancelled, so it has a thread that may be left behind.
             thread::Builder::new().spawn(move || {
-                input.lines().map_while(Result::ok).try_for_each(|it| sender.send(it))
+                input.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
             })?;
             let places =
                 if self.breakpoints.is_empty() { &target.tests } else { &self.breakpoints };
@@ -142,7 +143,8 @@ impl Console<'_> {
         let mut has_stopped = false;
         loop {
             let Some(event) = self.adapter.event()? else { continue };
-            let (body, reason) = (&event["body"], text(&event["body"]["reason"]));
+            let body = &event["body"];
+            let reason = text(&body["reason"]);
             match event["event"].as_str() {
                 Some("exited" | "terminated") => return Ok(()),
                 // The platform breaks once, as soon as it sees the debugger.
@@ -207,7 +209,7 @@ impl Console<'_> {
                         .trim()
                         .parse()
                         .ok()
-                        .and_then(|it: usize| frames.get(it))
+                        .and_then(|index: usize| frames.get(index))
                         .unwrap_or(&frame);
                     self.show_frame(frame, true)
                 }
@@ -248,14 +250,14 @@ impl Console<'_> {
         let source =
             with_source.then(|| files::read_text(file.as_ref()).ok()).flatten().unwrap_or_default();
         let shown = source.lines().nth(line.saturating_sub(1) as usize);
-        Ok(shown.map_or(Ok(()), |it| writeln!(self.out, "{line:>5} | {}", one_line(it)))?)
+        Ok(shown.map_or(Ok(()), |code| writeln!(self.out, "{line:>5} | {}", one_line(code)))?)
     }
 
     fn show_locals(&mut self, frame: &Value) -> Result<(), DebuggerError> {
         let scopes = self.adapter.ask("scopes", &json!({ "frameId": frame["id"] }))?;
         items(&scopes["scopes"])
-            .filter(|it| it["expensive"] != true)
-            .try_for_each(|it| self.show_members(it, ""))
+            .filter(|scope| scope["expensive"] != true)
+            .try_for_each(|scope| self.show_members(scope, ""))
     }
 
     fn evaluate(&mut self, expression: &str, frame: &Value) -> Result<(), DebuggerError> {
@@ -268,13 +270,13 @@ impl Console<'_> {
     }
 
     fn show_members(&mut self, of: &Value, indent: &str) -> Result<(), DebuggerError> {
-        let Some(reference) = of["variablesReference"].as_u64().filter(|it| *it > 0) else {
+        let Some(reference) = of["variablesReference"].as_u64().filter(|number| *number > 0) else {
             return Ok(());
         };
         let members = self.adapter.ask("variables", &json!({ "variablesReference": reference }))?;
-        let mut members = items(&members["variables"]).take(200);
-        Ok(members.try_for_each(|it| {
-            writeln!(self.out, "{indent}{} = {}", text(&it["name"]), text(&it["value"]))
-        })?)
+        for member in items(&members["variables"]).take(200) {
+            writeln!(self.out, "{indent}{} = {}", text(&member["name"]), text(&member["value"]))?;
+        }
+        Ok(())
     }
 }
