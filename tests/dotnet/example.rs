@@ -69,7 +69,7 @@ fn shards_add_up_to_one_run(project: &Project) {
     merge("report").exits(3).says("no report is from shard 2/3");
     merge("coverage").exits(3).says("no report is from shard 2/3");
     project.shell("mv 2.json shards");
-    project.dotnet("run", &["--partition", "1/3", "--report", "trx=shards/again.trx"]);
+    project.dotnet("run", &["--partition", "1/3", "--report", "json=shards/again.json"]);
     merge("report").exits(3).says("shard 1/3 is repeated");
 }
 
