@@ -5,7 +5,11 @@ mod collectors;
 #[cfg(unix)]
 mod debug;
 mod example;
+mod failures;
+mod parity;
 mod projects;
+mod samples;
+mod selection;
 mod suite;
 
 use crate::project::{Answer, Project};
@@ -66,6 +70,8 @@ fn mstest(members: &str) -> String {
 fn project(files: &[(&str, &str)]) -> Project {
     let mut project = Project::new(files);
     project.variables.push(("XDG_CACHE_HOME", project.outside().join("cache").into()));
+    // In CI each build would start its servers anew, which takes several times as long.
+    project.variables.push(("CI", "".into()));
     project
 }
 
@@ -82,7 +88,7 @@ impl Answer {
         let document = self.json();
         let rows = document["tests"].as_array().unwrap().iter().map(|test| {
             let [id, case, outcome] =
-                ["id", "case", "outcome"].map(|it| test[it].as_str().unwrap_or_default());
+                ["id", "case", "outcome"].map(|key| test[key].as_str().unwrap_or_default());
             format!("{id}{case} {outcome}").trim_end().to_owned()
         });
         let mut rows: Vec<String> = rows.collect();

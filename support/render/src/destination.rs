@@ -50,6 +50,11 @@ impl FromStr for Destination {
 }
 
 impl Destination {
+    /// A file of this format.
+    pub fn file(format: Format, path: PathBuf) -> Self {
+        Self { format, path: Some(path), merged_from: None }
+    }
+
     /// Writes the file and the folders above it. Readers see the old file or the whole new one.
     /// A stream, such as `/dev/stderr` or a pipe, and the file in `GITHUB_STEP_SUMMARY` are added
     /// to instead. A destination without a file writes nothing.
