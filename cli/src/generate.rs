@@ -10,7 +10,8 @@ use tdd_loop::ClosingReport;
 use testrig_model::{Cancel, Event, Problem, ProblemKind};
 use testrig_render::json::Document;
 
-use crate::arguments::{Arguments, OutputArguments};
+use crate::arguments::OutputArguments;
+use crate::commands::Arguments;
 use crate::dotnet::ExplainDocument;
 use crate::output::Output;
 use crate::test_loop::CycleDocument;

@@ -1,6 +1,7 @@
 //! The `testrig` command: arguments, wiring and exit codes.
 
 mod arguments;
+mod commands;
 mod coverage;
 mod dotnet;
 mod explore;
@@ -22,7 +23,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use testrig_model::{Cancel, CancelReason};
 
-use crate::arguments::{Arguments, Command};
+use crate::commands::{Arguments, Command};
 
 fn main() -> ExitCode {
     let words = dotnet::familiar::translate(std::env::args_os());

@@ -1,14 +1,13 @@
 //! The pane beside the tree.
 
 use ratatui::style::Stylize;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 use testrig_model::text::{counted, one_line, plain};
 use testrig_model::{Outcome, Reason, Run, TestResult};
 use testrig_render::{Report, terminal};
 
 use crate::app::App;
 use crate::tree::{State, Test};
-use crate::view::mark;
 
 const MAX_LISTED: usize = 200;
 const HELP: &str = "\
@@ -30,6 +29,18 @@ o           open the test in $EDITOR
 e           open the failing line
 J K         scroll this pane
 q           quit";
+
+/// The sign of a state, here and in the tree.
+pub(crate) fn mark(state: State) -> Span<'static> {
+    match state {
+        State::Passed => "✓ ".green(),
+        State::Failed => "✗ ".red(),
+        State::Skipped => "- ".yellow(),
+        State::NotRun => "○ ".dim(),
+        State::Queued => "… ".dim(),
+        State::Running => "● ".cyan(),
+    }
+}
 
 pub(crate) fn lines(app: &App<'_>) -> Vec<Line<'static>> {
     let Some(node) = app.tree.nodes.get(app.cursor).filter(|_| !app.shows_help) else {

@@ -4,12 +4,12 @@ use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Stylize;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 use ratatui::widgets::{Block, Borders, Padding, Paragraph, Wrap};
 use testrig_model::text::one_line;
 
 use crate::app::App;
-use crate::details;
+use crate::details::{self, mark};
 use crate::tree::{Node, State};
 
 /// A narrower screen has the pane below the tree.
@@ -22,17 +22,6 @@ const KEYS: &str =
 pub(crate) struct View {
     top: usize,
     pub(crate) height: usize,
-}
-
-pub(crate) fn mark(state: State) -> Span<'static> {
-    match state {
-        State::Passed => "✓ ".green(),
-        State::Failed => "✗ ".red(),
-        State::Skipped => "- ".yellow(),
-        State::NotRun => "○ ".dim(),
-        State::Queued => "… ".dim(),
-        State::Running => "● ".cyan(),
-    }
 }
 
 impl View {
