@@ -109,7 +109,9 @@ proptest! {
             }
             let mut file = File::create(folder.path().join(format!("{part}.json"))).unwrap();
             let run = run(&rows, Policy::default(), Some(shard));
-            Format::Json.write(&Report::of_tests(&run), &mut file).unwrap();
+            let mut report = Report::of_tests(&run);
+            report.root = folder.path();
+            Format::Json.write(&report, &mut file).unwrap();
         }
         let mut merged = Run::default();
         Reports::find([folder.path()]).read_tests(&mut merged);

@@ -174,7 +174,7 @@ function setUpTests() {
     if (!test) return;
     byId("test-search").value = "";
     OUTCOMES.forEach((outcome) => shown.add(outcome));
-    for (const toggle of byId("outcomes").children) toggle.ariaPressed = "true";
+    for (const toggle of Array.from(byId("outcomes").children)) toggle.ariaPressed = "true";
     refresh();
     const branch = reveal(root, test);
     list.show(flatten(root));
