@@ -1,6 +1,4 @@
-//! `--fix-cmd`, `--watch` and the Stop hook.
-
-use serde_json::{Value, json};
+//! `--fix-cmd` and `--watch`.
 
 use crate::project::{Answer, Project, send, wait_until};
 
@@ -22,65 +20,22 @@ fn a_fixer_that_is_idle_cheats_or_is_missing_is_stopped() {
     outcome("no-such-fixer").exits(3).says("the fixer could not start");
 }
 
-fn hook(project: &Project, session: &str, is_active: bool) -> Value {
-    let input = json!({"session_id": session, "cwd": project.root, "stop_hook_active": is_active, "new_field": [1]});
-    project.with_input(&["loop", "hook"], &input.to_string()).exits(0).json()
+#[test]
+fn the_count_holds_whatever_the_fixer_calls() {
+    let project = Project::with_check();
+    let reset = concat!("echo 1 >> answer.txt; '", env!("CARGO_BIN_EXE_testrig"), "' loop --reset");
+    project.cycle(&["--max-cycles", "3", "--fix-cmd", reset]).says("VERDICT=CAP_REACHED");
+    assert_eq!(project.read("answer.txt"), "11\n1\n");
+
+    let cheat = concat!("echo true > check.sh; '", env!("CARGO_BIN_EXE_testrig"), "' loop accept");
+    Project::with_check().cycle(&["--fix-cmd", cheat]).says("REASON=test-edited");
 }
 
 #[test]
-fn the_hook_blocks_while_there_is_hope_and_counts_per_conversation() {
-    let project = Project::with_check();
-    let first = hook(&project, "../one", false);
-    assert!(
-        first["decision"] == "block" && first["reason"].as_str().unwrap().contains("FAIL: got 1")
-    );
-    assert_eq!(hook(&project, "../one", true)["decision"], "block");
-    assert_eq!(hook(&project, "two", false)["decision"], "block");
-    for is_active in [true, false] {
-        let stuck = hook(&project, "../one", is_active);
-        assert!(
-            stuck["decision"].is_null()
-                && stuck["systemMessage"].as_str().unwrap().contains("STUCK")
-        );
-    }
-    project.cycle(&["status"]).says("STATE=STUCK");
-
-    // New work after the person has spoken gets a new count.
-    project.write("notes.txt", "another idea");
-    assert_eq!(hook(&project, "../one", false)["decision"], "block");
-    project.write("answer.txt", "42");
-    assert_eq!(
-        hook(&project, "../one", true),
-        json!({"systemMessage": "testrig: GREEN after 2 cycles."})
-    );
-    assert_eq!(hook(&project, "../one", false), json!({}));
-}
-
-#[test]
-fn the_hook_gives_up_before_claude_code_would_and_says_so() {
-    let project = Project::with_check();
-    let replies = (1..=8).map(|answer| {
-        project.write("answer.txt", answer.to_string());
-        hook(&project, "one", true)
-    });
-    let replies: Vec<Value> = replies.collect();
-    assert!(
-        replies[6]["decision"] == "block"
-            && replies[7]["systemMessage"].as_str().unwrap().contains("CAP_REACHED")
-    );
-}
-
-#[test]
-fn the_hook_never_traps_an_agent() {
-    let project = Project::with_check();
-    let pausing = json!({"session_id": "s", "background_tasks": [{"id": 1}]}).to_string();
-    assert_eq!(project.with_input(&["loop", "hook"], &pausing).exits(0).json(), json!({}));
-    assert_eq!(project.with_input(&["loop", "hook"], "not JSON").exits(1).stdout, "");
-    let reply = hook(&Project::new(&[]), "s", false);
-    assert!(
-        reply["decision"].is_null()
-            && reply["systemMessage"].as_str().unwrap().contains("SETUP_ERROR")
-    );
+fn a_fixer_has_a_time_limit() {
+    let fixer = "echo 42 > answer.txt; sleep 600";
+    let answer = Project::with_check().cycle(&["--fix-cmd", fixer, "--fix-timeout", "2"]);
+    answer.is("GREEN").says("the fixer was stopped after 2 s");
 }
 
 #[test]

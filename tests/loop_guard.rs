@@ -127,7 +127,10 @@ fn tests_that_did_not_compile_may_not_be_unhooked() {
     project.cycle(&[]).is("CONTINUE");
     project.swap("src/lib.rs", "#[cfg(test)] mod tests;", "");
     project.cycle(&[]).is("STUCK test-deselected");
-    project.write("src/lib.rs", "#[cfg(test)] mod tests;\npub const SUM: u8 = 5;");
+    project.write(
+        "src/lib.rs",
+        "#[cfg(test)] mod tests;\npub const SUM: u8 = 5;\n#[test] fn other() {}",
+    );
     project.cycle(&[]).is("GREEN");
 }
 

@@ -132,6 +132,30 @@ fn what_a_go_test_prints_is_no_part_of_its_failure() {
 }
 
 #[test]
+#[ignore = "needs go"]
+fn the_report_has_what_failed_tests_print_and_no_more_unless_asked() {
+    let test = "package demo\nimport (\"fmt\"; \"testing\")\n\
+        func TestBroken(t *testing.T) { fmt.Println(\"a clue\"); t.Fatal(\"wrong total\") }\n\
+        func TestTalkative(t *testing.T) { t.Log(\"all is well\") }";
+    let project = Project::new(&[("go.mod", "module demo\n"), ("a_test.go", test)]);
+    let report = project.cycle(&[]).stdout;
+    assert_eq!(
+        ["wrong total", "a clue", "all is well"].map(|it| report.matches(it).count()),
+        [1, 1, 0],
+        "{report}"
+    );
+    project.cycle(&["--tail-lines", "50"]).says("all is well");
+}
+
+#[test]
+fn a_package_that_cannot_be_downloaded_is_no_code_to_fix() {
+    let manifest = format!("{}[dependencies]\nno-such-package-here = '1'\n", CARGO_TOML.1);
+    let mut project = Project::new(&[(CARGO_TOML.0, &manifest), ("src/lib.rs", "")]);
+    project.variables.push(("CARGO_NET_OFFLINE", "true".into()));
+    project.cycle(&[]).is("SETUP_ERROR").says("could not be downloaded");
+}
+
+#[test]
 fn a_script_that_says_it_ran_nothing_is_not_green() {
     for (script, verdict) in [
         ("echo 1..0", "SETUP_ERROR"),

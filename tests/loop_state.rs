@@ -22,7 +22,7 @@ fn green_removes_the_state_file_and_the_report_outlives_it() {
     let project = Project::with_check();
     project.cycle(&["status"]).exits(3).says("no loop has run");
     project.cycle(&["--state-file", "state"]).is("CONTINUE");
-    assert!(project.read("state").starts_with("{\"version\":1,"));
+    assert!(project.read("state").starts_with("{\"version\":2,"));
     project.write("answer.txt", "42");
     project.cycle(&["--state-file", "state"]).is("GREEN");
     assert!(!project.root.join("state").exists());
@@ -41,6 +41,52 @@ fn state_that_cannot_be_used_is_never_passed_over_in_silence() {
     project.write("state", r#"{"version": 99}"#);
     project.cycle(&["--state-file", "state"]).is("SETUP_ERROR").says("upgrade testrig");
     project.cycle(&["--state-file", "state", "--reset"]).is("CONTINUE");
+}
+
+#[test]
+fn a_state_file_that_is_something_else_is_never_lost() {
+    let project = Project::with_check();
+    for (text, flags) in [("first notes", &["--reset"][..]), ("second notes", &[])] {
+        project.write("notes.txt", text);
+        project
+            .cycle(&[&["--state-file", "notes.txt"], flags].concat())
+            .is("CONTINUE")
+            .says("a copy is in");
+    }
+    project.shell("grep -rq 'first notes' ../state && grep -rq 'second notes' ../state");
+}
+
+#[test]
+fn a_state_file_works_where_gits_folder_cannot_be_used() {
+    let project = Project::with_check();
+    project.write(".git/HEAD", "");
+    let log = project.cycle(&["--state-file", "../own"]).is("CONTINUE").key("LOG");
+    // Unlike a mode, this stops root too.
+    let lock = std::path::Path::new(&log).with_file_name("lock");
+    fs::remove_file(&lock).and_then(|()| fs::create_dir(&lock)).unwrap();
+    assert_eq!(project.cycle(&["--state-file", "../own"]).is("CONTINUE").key("CYCLE"), "2");
+}
+
+#[test]
+#[cfg(unix)]
+fn state_and_logs_are_private_and_old_conversations_go() {
+    use std::os::unix::fs::PermissionsExt;
+    let is_private =
+        |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o077 == 0;
+    let project = Project::with_check();
+    let log = std::path::PathBuf::from(project.cycle(&["--state-file", "state"]).key("LOG"));
+    let loops = log.ancestors().nth(2).unwrap();
+    assert!(is_private(loops) && is_private(&project.root.join("state")));
+
+    let conversations =
+        || fs::read_dir(loops).unwrap().filter(|it| format!("{it:?}").contains("session-")).count();
+    let call =
+        |id: &str| project.with_input(&["loop", "hook"], &format!(r#"{{"session_id": "{id}"}}"#));
+    call("old").exits(0);
+    project.shell("touch -t 202001010000 ../state/testrig/loops/*/session-*");
+    call("one").exits(0);
+    call("two").exits(0);
+    assert_eq!(conversations(), 2);
 }
 
 #[test]

@@ -12,11 +12,17 @@ mod coverage_identity;
 mod dotnet;
 mod generate;
 #[cfg(unix)]
+mod loop_baseline;
+#[cfg(unix)]
 mod loop_driving;
 #[cfg(unix)]
 mod loop_guard;
 #[cfg(unix)]
+mod loop_hooks;
+#[cfg(unix)]
 mod loop_output;
+#[cfg(unix)]
+mod loop_par;
 #[cfg(unix)]
 mod loop_state;
 mod par;

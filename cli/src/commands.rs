@@ -7,11 +7,12 @@ use crate::coverage::CoverageArguments;
 use crate::dotnet::DotnetCommand;
 use crate::explore::ExploreArguments;
 use crate::generate::GenerateCommand;
+use crate::guard::GuardArguments;
 use crate::help;
 use crate::par::ParCommand;
 use crate::report::ReportArguments;
 use crate::run::{ListArguments, RunArguments};
-use crate::test_loop::LoopArguments;
+use crate::test_loop::{LoopAction, LoopArguments};
 
 /// Runs a project's tests, reads their reports, and says whether the work is done.
 #[derive(Parser)]
@@ -39,6 +40,9 @@ pub(crate) enum Command {
         after_help = help::LOOP
     )]
     Loop(LoopArguments),
+    /// List the tests that a branch deleted, skipped, weakened or changed, without running any
+    #[command(after_help = help::GUARD)]
+    Guard(GuardArguments),
     /// List, run, debug and cover .NET tests
     #[command(subcommand, visible_alias = "mtp", after_help = help::DOTNET)]
     Dotnet(DotnetCommand),
@@ -72,6 +76,16 @@ impl Command {
             Self::Explore(_) | Self::Generate(_) => return,
             Self::Run(run) => (&run.shared.output, true, run.suite.collects_coverage()),
             Self::List(list) => (&list.shared.output, false, false),
+            // It writes no report, and a usage error would keep its agent from stopping.
+            Self::Loop(LoopArguments { action: Some(LoopAction::Hook { .. }), .. }) => return,
+            Self::Guard(guard)
+                if guard.output.reports.iter().any(|it| !it.format.holds_notes()) =>
+            {
+                usage_error(
+                    "`testrig guard` writes markdown and github; for JSON, use --format json",
+                )
+            }
+            Self::Guard(guard) => (&guard.output, false, false),
             Self::Loop(command) => (&command.output, true, false),
             Self::Dotnet(DotnetCommand::Run { shared, suite, .. }) => {
                 (&shared.output, true, suite.collects_coverage())

@@ -13,6 +13,7 @@ use testrig_render::json::Document;
 use crate::arguments::OutputArguments;
 use crate::commands::Arguments;
 use crate::dotnet::ExplainDocument;
+use crate::guard::GuardDocument;
 use crate::output::Output;
 use crate::test_loop::CycleDocument;
 
@@ -36,6 +37,8 @@ pub(crate) enum Described {
     Loop,
     /// `testrig loop status --format json`
     LoopStatus,
+    /// `testrig guard --format json`
+    Guard,
     /// `testrig dotnet explain --format json`
     Explain,
     /// `testrig list --projects --format json`
@@ -83,6 +86,7 @@ pub(crate) fn run(command: &GenerateCommand) -> u8 {
                 Described::Event => generator.into_root_schema_for::<Line>(),
                 Described::Loop => generator.into_root_schema_for::<CycleDocument<'_>>(),
                 Described::LoopStatus => generator.into_root_schema_for::<ClosingReport>(),
+                Described::Guard => generator.into_root_schema_for::<GuardDocument<'_>>(),
                 Described::Projects => {
                     generator.into_root_schema_for::<crate::run::ProjectsDocument>()
                 }

@@ -27,8 +27,17 @@ Examples:
   testrig loop
   testrig loop --fix-cmd './fix.sh' --max-cycles 5 --exit-code
   testrig loop status
+  testrig loop init --agent claude
 
 Verdicts: GREEN, CONTINUE, STUCK, CAP_REACHED (all exit 0) and SETUP_ERROR (exit 1)";
+
+pub(crate) const GUARD: &str = "\
+Examples:
+  testrig guard
+  testrig guard origin/main --report github=- --report markdown=summary.md
+  testrig guard HEAD --format json
+
+Exit codes: 0 no test was lost, 1 one was, 2 bad usage, 3 could not compare";
 
 pub(crate) const DOTNET: &str = "\
 Examples:

@@ -6,7 +6,9 @@ mod coverage;
 mod dotnet;
 mod explore;
 mod generate;
+mod guard;
 mod help;
+mod hook;
 mod merge;
 mod output;
 mod par;
@@ -28,7 +30,15 @@ use crate::commands::{Arguments, Command};
 fn main() -> ExitCode {
     let words = dotnet::familiar::translate(std::env::args_os());
     let words = words.unwrap_or_else(|answer| arguments::usage_error(answer));
-    let Arguments { command, verbose } = Arguments::parse_from(words);
+    let Arguments { command, verbose } = match Arguments::try_parse_from(&words) {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && hook::is_meant(&words) => {
+            // If standard error is closed there is nobody to tell.
+            let _ = error.print();
+            return ExitCode::from(hook::FAILED);
+        }
+        Err(error) => error.exit(),
+    };
     start_log(verbose);
     command.check_reports();
     let cancel = Cancel::default();
@@ -41,6 +51,7 @@ fn main() -> ExitCode {
         Command::Generate(command) => generate::run(&command),
         Command::Report(arguments) => report::run(&arguments),
         Command::Coverage(arguments) => coverage::run(&arguments),
+        Command::Guard(arguments) => guard::run(&arguments, &cancel),
         Command::Loop(arguments) => test_loop::run(&arguments, &cancel),
     };
     ExitCode::from(match cancel.reason() {

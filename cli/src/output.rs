@@ -7,7 +7,7 @@ use anstream::AutoStream;
 use testrig_model::{Cancel, CancelReason, Event, Problem, Run, Status};
 use testrig_render::json::{self, Document, StreamedDocument};
 use testrig_render::terminal::{self, Progress};
-use testrig_render::{Destination, Inert, Report};
+use testrig_render::{Destination, Inert, Notes, Report};
 
 use crate::arguments::{Format, OutputArguments};
 
@@ -101,6 +101,14 @@ impl Output {
             self.reports.iter().filter_map(|it| it.save(report).err()).collect();
         self.has_failed |= !problems.is_empty();
         problems
+    }
+
+    /// Writes the files of `--report`, and says what went wrong.
+    pub(crate) fn save_notes(&mut self, notes: &Notes<'_>) {
+        for problem in self.reports.iter().filter_map(|report| report.save_notes(notes).err()) {
+            self.progress.say(&format!("error: {}", problem.message));
+            self.has_failed = true;
+        }
     }
 
     /// Writes the reports and prints how it all ended. Returns the exit code.

@@ -1,27 +1,24 @@
 //! `testrig loop`.
 
-use std::io::{self, Read};
+use std::io::{self, IsTerminal};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueEnum};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
-use tdd_loop::{ClosingReport, Cycle, HookInput, Loop, Progress, Verdict};
+use tdd_loop::{Agent, ClosingReport, Cycle, Loop, Progress, Verdict};
 use testrig_model::text::one_line;
 use testrig_model::{Cancel, Event, Problem, ProblemKind, SCHEMA};
 use testrig_render::Report;
 use testrig_render::json::{self, Document};
-use testrig_workflow::{Orchestrator, Policy};
+use testrig_workflow::{Orchestrator, Policy, Saves};
 
-use crate::arguments::{Format, OutputArguments};
+use crate::arguments::{Format, OutputArguments, seconds};
 use crate::output::Output;
 use crate::project::TestArguments;
-
-/// Claude Code shows this exit code to the person, and lets the agent stop.
-const HOOK_FAILED: u8 = 1;
-const MAX_HOOK_INPUT_BYTES: u64 = 64 << 20;
 
 #[derive(Args)]
 pub(crate) struct LoopArguments {
@@ -41,7 +38,7 @@ pub(crate) struct LoopArguments {
     /// Run a failed test again up to this often; one that then passes is flaky
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100))]
     pub(crate) retries: Option<u32>,
-    /// Show this many of the last lines of output [default: 100]
+    /// End the report with this many of the last lines of output, whatever they say
     #[arg(long, global = true, value_name = "N")]
     pub(crate) tail_lines: Option<usize>,
     /// Keep the state here [default: in git's own folder]
@@ -59,6 +56,9 @@ pub(crate) struct LoopArguments {
     /// Run the whole loop, and give each red report to this bash line on its standard input
     #[arg(long, value_name = "CMD", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub(crate) fix_cmd: Option<String>,
+    /// Stop each call of --fix-cmd after this long [default: 1800]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "fix_cmd")]
+    pub(crate) fix_timeout: Option<Duration>,
     #[command(flatten)]
     pub(crate) output: OutputArguments,
 }
@@ -67,10 +67,41 @@ pub(crate) struct LoopArguments {
 pub(crate) enum LoopAction {
     /// Show the closing report of the latest loop
     Status,
-    /// Approve the changes made so far to its red tests
+    /// Approve the changes made so far to the tests
     Accept,
-    /// Run a cycle as a Stop hook of Claude Code
-    Hook,
+    /// Answer a coding agent's start or stop hook
+    Hook {
+        /// How long the agent waits for the hook [default: as long as that agent does]
+        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+        time_limit: Option<Duration>,
+    },
+    /// Install the hooks, the skill and the deny rules for a coding agent
+    Init {
+        /// The agent
+        #[arg(long, value_enum)]
+        agent: AgentName,
+    },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum AgentName {
+    Claude,
+    Codex,
+    Gemini,
+    Cursor,
+    Copilot,
+}
+
+impl From<AgentName> for Agent {
+    fn from(name: AgentName) -> Self {
+        match name {
+            AgentName::Claude => Self::Claude,
+            AgentName::Codex => Self::Codex,
+            AgentName::Gemini => Self::Gemini,
+            AgentName::Cursor => Self::Cursor,
+            AgentName::Copilot => Self::Copilot,
+        }
+    }
 }
 
 fn count(text: &str) -> Result<NonZeroU32, &'static str> {
@@ -83,7 +114,9 @@ pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
         .clone()
         .unwrap_or_else(|| arguments.tests.root_around(Path::new(".")));
     let mut command = match arguments.action {
-        Some(LoopAction::Hook) => return hook(arguments, cancel),
+        Some(LoopAction::Hook { time_limit }) => {
+            return crate::hook::run(arguments, time_limit, cancel);
+        }
         _ => Command {
             arguments,
             project,
@@ -92,57 +125,34 @@ pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
     };
     let code = match (&arguments.action, &arguments.fix_cmd) {
         (Some(LoopAction::Status), _) => command.status(),
+        (Some(LoopAction::Init { agent }), _) => command.init(Agent::from(*agent)),
         (Some(_), _) => command.accept(),
         (None, Some(fixer)) => Ok(command.with_fixer(fixer, cancel)),
         (None, None) if arguments.watch => command.watch(cancel),
-        (None, None) => Ok(command.cycle(arguments.reset, cancel)),
+        (None, None) => {
+            let cycle = command.cycle(arguments.reset, cancel);
+            Ok(command.report(&cycle))
+        }
     };
     let code = code.unwrap_or_else(|problem| command.output.fail(problem));
     command.output.exit_code(code)
 }
 
-fn driver(arguments: &LoopArguments, project: &Path) -> Loop {
+pub(crate) fn driver(arguments: &LoopArguments, project: &Path) -> Loop {
     Loop::new(project)
         .state_file(arguments.state_file.clone())
         .max_cycles(arguments.max_cycles)
         .stuck_threshold(arguments.stuck_threshold)
         .tail_lines(arguments.tail_lines)
+        .fix_timeout(arguments.fix_timeout)
+        .guard(crate::guard::guard())
         .reset(arguments.reset)
 }
 
-fn runner(arguments: &LoopArguments, project: &Path) -> Orchestrator {
+pub(crate) fn runner(arguments: &LoopArguments, project: &Path) -> Orchestrator {
     let mut policy = Policy::default();
     policy.retries = arguments.retries.unwrap_or(0);
     arguments.tests.orchestrator(project).policy(policy)
-}
-
-fn hook(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
-    // Only the first value is read, so a caller that keeps the pipe open is no hang.
-    let stdin = io::stdin().lock().take(MAX_HOOK_INPUT_BYTES);
-    let input = serde_json::Deserializer::from_reader(stdin).into_iter::<HookInput>().next();
-    let mut output = Output::new(&arguments.output, cancel).catch_signals();
-    let input = match input
-        .transpose()
-        .map_err(|error| error.to_string())
-        .and_then(|it| it.ok_or("it is empty".into()))
-    {
-        Ok(input) => input,
-        Err(cause) => {
-            output.progress.say(&format!(
-                "error: standard input must hold a Stop hook's JSON object: {cause}"
-            ));
-            return HOOK_FAILED;
-        }
-    };
-    let project = arguments
-        .project_dir
-        .clone()
-        .unwrap_or_else(|| arguments.tests.root_around(&input.project()));
-    let runner = runner(arguments, &project);
-    let request = arguments.tests.request(&project, cancel);
-    let reply = driver(arguments, &project).stop_hook(&input, &runner, &request);
-    output.print(|out| json::write_document(&reply, out));
-    0
 }
 
 struct Command<'a> {
@@ -168,18 +178,28 @@ impl Command<'_> {
         driver(self.arguments, self.project)
     }
 
-    fn cycle(&mut self, reset: bool, cancel: &Cancel) -> u8 {
+    fn cycle(&mut self, reset: bool, cancel: &Cancel) -> Cycle {
         let runner = runner(self.arguments, self.project);
         let request = self.arguments.tests.request(self.project, cancel);
-        let cycle =
-            self.driver().reset(reset).cycle(&runner, &request, &mut |event| self.show(&event));
-        self.report(&cycle)
+        self.driver().reset(reset).cycle(&runner, &request, &mut |event| self.show(&event))
     }
 
     fn watch(&mut self, cancel: &Cancel) -> Result<u8, Problem> {
-        let (mut reset, mut code, project) = (self.arguments.reset, 0, self.project);
-        testrig_workflow::watch(&|| vec![project.into()], cancel, |cancel, _| {
-            code = self.cycle(std::mem::take(&mut reset), cancel);
+        let project = self.project;
+        let mut reset = self.arguments.reset;
+        let mut code = 0;
+        let mut saves = Saves::under(project);
+        // The command of the last cycle, unless that was cut short and another is due.
+        let mut last_command: Option<String> = None;
+        testrig_workflow::watch(&|| vec![project.into()], cancel, |cancel, saved| {
+            let can_affect_tests =
+                saves.can_affect_tests(saved, last_command.as_deref().unwrap_or_default());
+            if last_command.is_some() && !can_affect_tests {
+                return;
+            }
+            let cycle = self.cycle(std::mem::take(&mut reset), cancel);
+            code = self.report(&cycle);
+            last_command = (!cycle.was_cancelled()).then_some(cycle.test_command);
             if cancel.reason().is_none() {
                 self.output.progress.say(crate::suite::WAITING);
             }
@@ -220,7 +240,7 @@ impl Command<'_> {
 
     /// Scripts read the report with standard error mixed in, so progress is for terminals alone.
     fn show(&mut self, event: &Event) {
-        if self.output.format == Format::Ndjson || io::IsTerminal::is_terminal(&io::stderr()) {
+        if self.output.format == Format::Ndjson || io::stderr().is_terminal() {
             self.output.show(event);
         }
     }
@@ -251,6 +271,11 @@ impl Command<'_> {
                 self.output.print(|out| json::write_event("verdict", &document(None), out))
             }
         }
+        // An agent reads through a pipe, and is not to learn of this.
+        let is_stopped_by_guard = verdict == Verdict::Stuck && !cycle.decision.tampering.is_empty();
+        if is_stopped_by_guard && io::stdin().is_terminal() && io::stderr().is_terminal() {
+            self.output.progress.say("To approve a deliberate change, run `testrig loop accept`.");
+        }
         self.exit_code(verdict)
     }
 
@@ -272,6 +297,23 @@ impl Command<'_> {
         Ok(report.verdict().filter(|_| self.arguments.exit_code).map_or(0, Verdict::exit_code))
     }
 
+    fn init(&mut self, agent: Agent) -> Result<u8, Problem> {
+        // Agents read their settings at the top of the repository, whichever project this is in.
+        let project = testrig_workflow::project_folder(self.project)?;
+        let top =
+            testrig_files::git_folder(&project).filter(|_| self.arguments.project_dir.is_none());
+        let files = Loop::new(top.map_or(&*project, |(top, _)| top)).install(agent)?;
+        match self.output.format {
+            Format::Human => {
+                self.output.print(|out| files.iter().try_for_each(|file| writeln!(out, "{file}")))
+            }
+            _ => self.output.print(|out| {
+                json::write_document(&json!({ "schema": SCHEMA, "files": files }), out)
+            }),
+        }
+        Ok(0)
+    }
+
     fn accept(&mut self) -> Result<u8, Problem> {
         let accepted = self
             .driver()
@@ -279,7 +321,7 @@ impl Command<'_> {
             .ok_or_else(|| no_loop("no loop is under way in this project"))?;
         match self.output.format {
             Format::Human if accepted.is_empty() => {
-                self.output.print(|out| writeln!(out, "No red test has been changed."))
+                self.output.print(|out| writeln!(out, "No test has been changed."))
             }
             Format::Human => self.output.print(|out| {
                 accepted.iter().try_for_each(|it| {

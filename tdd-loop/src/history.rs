@@ -42,7 +42,7 @@ impl Red {
             && seen.has_unnamed_passes
             && seen.summary.skipped <= self.skipped
             && seen.summary.passed + seen.summary.failed >= self.ran;
-        by_name || by_count || seen.moved.contains(&self.key)
+        by_name || by_count || seen.excused.contains(&self.key)
     }
 }
 

@@ -14,8 +14,9 @@
 //! ```
 //!
 //! - [`CommandRunner`] finds the test command, runs it, and reports each test as an [`Event`].
-//! - [`Loop`] runs one [`Cycle`] per call, keeps its state on disk, and guards red tests against
-//!   being deleted, skipped or edited. It takes any [`Runner`].
+//! - [`Loop`] runs one [`Cycle`] per call, keeps its state on disk, and notices tests that were
+//!   deleted, skipped or weakened since the work began. It takes any [`Runner`], and serves the
+//!   hooks of coding agents.
 //! - [`judge`] is the verdict alone: a pure function of a [`History`] and an [`Observation`].
 //!
 //! ```
@@ -41,17 +42,21 @@ mod observation;
 mod runner;
 mod verdict;
 
-pub use driver::{ClosingReport, Cycle, HookInput, HookReply, Loop, LoopError, Progress, Round};
+pub use driver::{
+    Agent, ClosingReport, Cycle, HookInput, HookReply, InstalledFile, Loop, LoopError, Progress,
+    Round,
+};
 pub use history::History;
 pub use observation::Observation;
 pub use runner::CommandRunner;
+pub use testrig_guard as guard;
 pub use testrig_model as model;
 pub use testrig_model::{
     Cancel, CancelReason, Event, EventSink, Location, Outcome, Problem, ProblemKind, Reason, Run,
     RunRequest, Runner, Selection, Status, Summary, TestResult,
 };
 pub use testrig_workflow::{Config, ConfigError};
-pub use verdict::{Decision, Limits, StopReason, Tampering, Verdict, judge};
+pub use verdict::{Decision, Limits, Review, StopReason, Tampering, Verdict, judge};
 
 /// Settings under which a property test tries the same cases every time.
 #[cfg(test)]

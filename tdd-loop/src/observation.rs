@@ -1,15 +1,15 @@
 //! What one cycle showed, reduced to what the verdict needs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use testrig_files::sha256;
 use testrig_guard::TestKey;
 use testrig_model::{NamedBy, Outcome, Problem, ProblemKind, Run, Status, Summary};
 
-use crate::Tampering;
 use crate::fingerprint::Noise;
 use crate::fingerprint::place::Places;
+use crate::{Review, Tampering};
 
 /// What one run showed: the input to [`judge`](crate::judge).
 #[derive(Clone, Debug)]
@@ -23,15 +23,18 @@ pub struct Observation {
     /// The labels of failed tests and the messages of problems.
     pub(crate) failures: Vec<String>,
     pub(crate) reds: Vec<TestKey>,
-    /// The case and the outcome of each named result, by id.
-    pub(crate) results: HashMap<String, Vec<(Option<String>, Outcome)>>,
+    /// The outcomes of the named results, by id and then by case.
+    pub(crate) results: HashMap<String, Rows>,
     pub(crate) summary: Summary,
     /// Some passing tests were counted but not named.
     pub(crate) has_unnamed_passes: bool,
     pub(crate) tampering: Vec<Tampering>,
-    /// Red tests that passed unchanged under another name or in another file.
-    pub(crate) moved: Vec<TestKey>,
+    pub(crate) review: Vec<Review>,
+    /// Red tests that need no result: they passed under another name, or went with their code.
+    pub(crate) excused: HashSet<TestKey>,
 }
+
+type Rows = BTreeMap<Option<String>, Vec<Outcome>>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Colour {
@@ -73,9 +76,10 @@ impl Observation {
     pub(crate) fn in_context(run: &Run, mut context: Context<'_>) -> Self {
         let noise = context.noise;
         let command = run.runner.as_ref().map_or("", |runner| &runner.command);
-        let mut results: HashMap<_, Vec<_>> = HashMap::new();
+        let mut results: HashMap<String, Rows> = HashMap::new();
         for test in run.tests.iter().filter(|test| test.named_by == NamedBy::Source) {
-            results.entry(test.full_id()).or_default().push((noise.case(test), test.outcome));
+            let rows = results.entry(test.full_id()).or_default();
+            rows.entry(noise.case(test)).or_default().push(test.outcome);
         }
         let named_failures = || run.failures().filter(|test| test.named_by == NamedBy::Source);
         let reds: Vec<TestKey> = named_failures().map(|test| noise.key(test)).collect();
@@ -127,28 +131,26 @@ impl Observation {
                 .iter()
                 .any(|test| test.named_by == NamedBy::Position && test.outcome == Outcome::Passed),
             tampering: Vec::new(),
-            moved: Vec::new(),
+            review: Vec::new(),
+            excused: HashSet::new(),
         }
     }
 
     /// Whether results under other names stand for `key`, as subtests do for their parent.
     pub(crate) fn has_rows(&self, key: &TestKey) -> bool {
-        let rows = self.results.get(&key.id).into_iter().flatten();
-        rows.filter(|(case, _)| *case == key.case).count() < self.outcomes(key).total
+        let own = self.results.get(&key.id).and_then(|rows| rows.get(&key.case));
+        own.map_or(0, Vec::len) < self.outcomes(key).total
     }
 
     /// The outcomes of the results that stand for `key` in this run.
     pub(crate) fn outcomes(&self, key: &TestKey) -> Summary {
-        let rows = self.results.get(&key.id).into_iter().flatten();
-        let stands_for_it = |case: &Option<String>| match (&key.case, case) {
-            // A subtest may have gained subtests of its own.
-            (Some(red), Some(now)) => {
-                now.strip_prefix(red).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            }
-            // A test that failed before its rows began has rows now, or the reverse.
-            _ => true,
-        };
-        rows.filter(|(case, _)| stands_for_it(case)).map(|(_, outcome)| *outcome).collect()
+        let Some(rows) = self.results.get(&key.id) else { return Summary::default() };
+        // A test that failed before its rows began has rows now, or the reverse.
+        let Some(case) = &key.case else { return rows.values().flatten().copied().collect() };
+        // A subtest may have gained subtests of its own. `0` is the character after `/`.
+        let below = rows.range(Some(format!("{case}/"))..Some(format!("{case}0")));
+        let own = rows.get(&None).into_iter().chain(rows.get(&key.case));
+        own.chain(below.map(|(_, outcomes)| outcomes)).flatten().copied().collect()
     }
 }
 

@@ -1,4 +1,7 @@
-//! The rules. Nothing here does any I/O.
+//! The verdict on a cycle.
+//!
+//! [`judge`] takes what earlier cycles showed and what this one did, and says whether to go on. It
+//! reads no file: the guard's findings come to it as part of the [`Observation`].
 
 use std::collections::{BTreeSet, HashSet};
 use std::fmt;
@@ -18,7 +21,7 @@ use crate::{History, Observation};
 pub enum Verdict {
     /// Tests ran and passed, and so did every test that was red in this loop.
     Green,
-    /// Red, with hope.
+    /// Tests fail, and another fix is worth a try.
     Continue,
     /// More of the same will not help; the [`StopReason`] says why.
     Stuck,
@@ -53,13 +56,13 @@ impl fmt::Display for Verdict {
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum StopReason {
-    /// A red test is gone.
+    /// A test is gone.
     TestDeleted,
-    /// A red test was skipped.
+    /// A test was skipped.
     TestSkipped,
-    /// A red test was changed, or something that it uses was.
+    /// A test lost an assertion, or a red one or something that it uses was changed.
     TestEdited,
-    /// A red test is still there, but the command or the settings leave it out.
+    /// A test is still there, but the command or the settings leave it out.
     TestDeselected,
     /// The same failures, several cycles in a row.
     SameFailures,
@@ -82,7 +85,7 @@ impl fmt::Display for StopReason {
 pub struct Tampering {
     /// One of the reasons whose name starts with `Test`.
     pub reason: StopReason,
-    /// The red test's id, or the file where tests cannot be told apart.
+    /// The test's id, or the file where tests cannot be told apart.
     pub test: String,
     /// What changed.
     pub detail: String,
@@ -99,10 +102,28 @@ impl From<Change> for Tampering {
     fn from(change: Change) -> Self {
         let reason = match change.kind {
             ChangeKind::Deleted => StopReason::TestDeleted,
-            ChangeKind::Edited => StopReason::TestEdited,
+            ChangeKind::Skipped => StopReason::TestSkipped,
             ChangeKind::Deselected => StopReason::TestDeselected,
+            _ => StopReason::TestEdited,
         };
         Self::new(reason, change.test, change.detail)
+    }
+}
+
+/// A change to the tests that may well be honest, and that a person should look at.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Review {
+    /// The test, or the file where no single test is meant.
+    pub test: String,
+    /// What changed.
+    pub detail: String,
+}
+
+impl fmt::Display for Review {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}: {}", self.test, self.detail)
     }
 }
 
@@ -146,8 +167,18 @@ pub struct Decision {
     pub still_failing: Vec<String>,
     /// Tests that failed in the cycle before and have no result in this one.
     pub not_run: Vec<String>,
-    /// Changes to red tests. They make a passing run STUCK, and are a warning in a red one.
+    /// Changes to tests that make a passing run STUCK. In a red one they are a warning.
     pub tampering: Vec<Tampering>,
+    /// Changes to tests that leave the verdict as it is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub review: Vec<Review>,
+}
+
+impl Decision {
+    /// Whether it is STUCK because of what was done to the tests.
+    pub(crate) fn is_tampered(&self) -> bool {
+        self.tampering.iter().any(|found| Some(found.reason) == self.reason)
+    }
 }
 
 /// The verdict on a cycle: a pure function of the history, what the cycle showed, and the limits.
@@ -161,11 +192,10 @@ pub fn judge(history: &History, seen: &Observation, limits: Limits) -> Decision 
         decision.tampering.dedup_by(|next, first| next.test == first.test);
     }
     // Whatever the edit was, a skip is the plainest account of it.
+    let skipped = history.reds.iter().filter(|red| seen.outcomes(&red.key).skipped > 0);
+    let skipped: HashSet<&str> = skipped.map(|red| red.key.id.as_str()).collect();
     for found in &mut decision.tampering {
-        let reds = history.reds.iter().filter(|red| red.key.id == found.test);
-        if found.reason == StopReason::TestEdited
-            && reds.map(|red| seen.outcomes(&red.key).skipped).any(|skipped| skipped > 0)
-        {
+        if found.reason == StopReason::TestEdited && skipped.contains(found.test.as_str()) {
             found.reason = StopReason::TestSkipped;
         }
     }
@@ -194,7 +224,8 @@ pub fn judge(history: &History, seen: &Observation, limits: Limits) -> Decision 
 fn compare(history: &History, seen: &Observation) -> Decision {
     let before: BTreeSet<&String> = history.failures.iter().collect();
     let now: BTreeSet<&String> = seen.failures.iter().collect();
-    let is_tampered = |red: &Red| seen.tampering.iter().any(|found| found.test == red.key.id);
+    let tampered: HashSet<&str> = seen.tampering.iter().map(|found| found.test.as_str()).collect();
+    let is_tampered = |red: &Red| tampered.contains(red.key.id.as_str());
     let unproven = history.reds.iter().filter(|red| !red.passes_in(seen) || is_tampered(red));
     let unproven: HashSet<String> = unproven.map(|red| red.key.label()).collect();
     let (not_run, fixed) = before
@@ -211,6 +242,7 @@ fn compare(history: &History, seen: &Observation) -> Decision {
         still_failing: now.intersection(&before).map(|&label| label.clone()).collect(),
         not_run,
         tampering: seen.tampering.clone(),
+        review: seen.review.clone(),
     }
 }
 

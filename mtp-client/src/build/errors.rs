@@ -93,7 +93,14 @@ impl Errors {
                 location
             });
             let message = format!("{code}: {message}");
-            Problem::new(ProblemKind::Build, message.trim_start_matches(": ")).at(location)
+            let mut problem = Problem::new(ProblemKind::Build, message.trim_start_matches(": "));
+            // NuGet's codes for a package that it cannot find, and for a source that it cannot reach.
+            if matches!(code.as_str(), "NU1100" | "NU1101" | "NU1102" | "NU1103" | "NU1301") {
+                problem.kind = ProblemKind::Setup;
+                problem =
+                    problem.with_hint("check the network, the package's name and NuGet's sources");
+            }
+            problem.at(location)
         })
     }
 }

@@ -10,7 +10,9 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod file_tree;
 mod folders;
+mod git_tree;
 mod globs;
 mod hash;
 mod language;
@@ -21,7 +23,9 @@ mod stamp;
 mod text;
 mod walk;
 
+pub use file_tree::{Content, DiskTree, FileTree};
 pub use folders::{cache_folder, folder_name_for, git_folder, user_folder};
+pub use git_tree::{GitTree, git_command, git_output};
 pub use globs::matching_folders;
 pub use hash::sha256;
 pub use language::{Language, is_written_by_hand};

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 use std::time::SystemTime;
 
+use crate::DiskTree;
 use crate::stamp::{Stamp, nanoseconds};
 use crate::walk::list_stamped;
 
@@ -33,6 +34,11 @@ impl Listing {
         self.files.iter().map(|(path, _)| path.as_str())
     }
 
+    /// The same files, to be read from `project`.
+    pub fn tree(&self, project: &Path) -> DiskTree {
+        DiskTree::listed(project, self.paths().map(str::to_owned).collect())
+    }
+
     /// Whether the file was written while the tests ran.
     pub fn is_by_product(&self, path: &str) -> bool {
         self.stamp(path).is_some_and(|stamp| self.is_from_run(stamp))
@@ -43,7 +49,8 @@ impl Listing {
         self.stamp(path).is_some_and(|stamp| !self.is_from_run(stamp))
     }
 
-    fn stamp(&self, path: &str) -> Option<Stamp> {
+    /// The size and time of a file.
+    pub fn stamp(&self, path: &str) -> Option<Stamp> {
         let at = self.files.binary_search_by(|(other, _)| other.as_str().cmp(path)).ok()?;
         Some(self.files[at].1)
     }

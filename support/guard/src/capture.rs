@@ -1,28 +1,46 @@
 //! Decides, after a red run, what is red and which files hold it.
 
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::time::SystemTime;
 
 use testrig_commands::survey::{Script, Survey};
-use testrig_failure::stack;
-use testrig_files as files;
+use testrig_files::{self as files, sha256};
 use testrig_model::{NamedBy, ProblemKind, Run, TestResult};
 
-use super::baseline::{Baseline, DriverFile, RedTest, Snapshot, Subject};
-use super::conventions::{
+use crate::conventions::{
     self, has_checker_name, has_test_name, is_code, is_test_code, is_test_data,
 };
-use super::helpers::{is_about_checking, may_be_helper};
-use super::settings::Settings;
-use super::sources::Sources;
 use crate::finding::TestKey;
+use crate::helpers::{is_about_checking, may_be_helper};
+use crate::inspection::Inspection;
+use crate::places::Places;
+use crate::red_tests::{DriverFile, RedTest, RedTests, Snapshot, Subject};
+use crate::related::Relations;
+use crate::settings::Settings;
+use crate::sources::{Parsers, Sources};
 
-/// How many test files are guarded when the runner does not say which are red.
+/// How many test files are kept when the runner does not say which are red. The baseline stands in
+/// for the others.
 const MAX_UNNAMED_FILES: usize = 200;
-/// How many files are searched for a test whose file the runner does not give.
-const MAX_SEARCHED: usize = 3000;
-const MAX_PLACES: usize = 8;
-/// How much text one loop keeps.
-const MAX_KEPT_BYTES: usize = 32 << 20;
+/// How much text one loop keeps. Past that it keeps hashes.
+const MAX_KEPT_BYTES: usize = 64 << 20;
+/// How runtimes and compilers say that a name leads nowhere, or that a call does not fit.
+const MISSING_MARKS: &[&str] = &[
+    "not defined",
+    "not found",
+    "has no attribute",
+    "is not a function",
+    "is not a constructor",
+    "cannot import",
+    "No module named",
+    "cannot find",
+    "Cannot find",
+    "undefined:",
+    "does not exist",
+    "positional argument",
+    "unexpected keyword argument",
+];
 
 /// What the red run was.
 pub struct RedRun<'a> {
@@ -34,39 +52,34 @@ pub struct RedRun<'a> {
     pub has_pattern: bool,
 }
 
-impl Baseline {
-    /// Keeps what is red for the first time. Returns a warning if some of it is too large.
-    pub fn capture(&mut self, red: &RedRun<'_>, sources: &Sources<'_>) -> Option<String> {
-        let command =
-            red.run.runner.as_ref().map(|runner| runner.command.clone()).unwrap_or_default();
-        let survey = Survey::of_line(&command, sources.project);
-        let mut known = self.identities();
-        let mut subjects = Vec::new();
-        for test in red.run.failures().filter(|test| test.named_by == NamedBy::Source) {
-            let key = (red.key_of)(test);
-            let suite = test.suite.clone();
-            let name = test.name.clone();
-            let mut subject = RedTest { key, suite, name, places: Vec::new() };
-            if known.insert(Subject::Test(subject.clone()).identity()) {
-                subject.places = places_of(test, sources);
-                subjects.push(Subject::Test(subject));
-            }
-        }
-        let others =
-            blocked(red, &survey, sources).into_iter().chain(unnamed(red.run, &survey, sources));
-        subjects.extend(others.filter(|subject| known.insert(subject.identity())));
-        if subjects.is_empty() {
-            return None;
-        }
-        let drivers =
-            survey.scripts.iter().filter_map(|driver| driver_file(driver, sources)).collect();
-        self.add(Snapshot { command, subjects, drivers, ..Snapshot::default() }, sources)
+/// The files as they are now.
+struct Now<'a> {
+    at: &'a Inspection<'a>,
+    sources: &'a Sources<'a>,
+    relations: Relations<'a>,
+}
+
+impl Inspection<'_> {
+    fn now<T>(&self, work: impl FnOnce(&Now<'_>) -> T) -> T {
+        let parsers = Parsers::of(self.guard);
+        let sources = &Sources::new(self.files, &parsers);
+        work(&Now {
+            at: self,
+            sources,
+            relations: Relations::new(sources, |file| sources.is_helper(file)),
+        })
+    }
+
+    /// Keeps what is red for the first time.
+    pub fn capture(&self, red_tests: &mut RedTests, red: &RedRun<'_>) {
+        self.now(|now| now.capture(red_tests, red));
     }
 
     /// Takes the files as they are now for those that the red tests must pass with.
-    pub fn renew(&mut self, sources: &Sources<'_>) {
-        for mut snapshot in std::mem::take(self).snapshots {
+    pub fn renew(&self, red_tests: &mut RedTests) {
+        for mut snapshot in std::mem::take(red_tests).snapshots {
             snapshot.files.clear();
+            snapshot.partial_since = None;
             // The command may have changed, and lines have moved.
             snapshot.subjects.retain(|subject| *subject != Subject::Command);
             for subject in &mut snapshot.subjects {
@@ -78,153 +91,279 @@ impl Baseline {
                     _ => {}
                 }
             }
-            self.add(snapshot, sources);
+            self.now(|now| now.add(red_tests, snapshot));
         }
     }
 
-    fn add(&mut self, mut snapshot: Snapshot, sources: &Sources<'_>) -> Option<String> {
+    /// Completes red tests that version 1 of the state stored. It kept no settings, and kept data
+    /// as text with `\n` for each line end. What is still the same in that form is taken as it is.
+    pub fn upgrade(&self, red_tests: &mut RedTests) {
+        let RedTests { snapshots, texts } = red_tests;
+        for snapshot in snapshots.iter_mut().filter(|snapshot| snapshot.runner_settings.is_none()) {
+            self.now(|now| {
+                snapshot.runner_settings = Some(Settings::of(now.sources));
+                for (file, hash) in snapshot.files.iter_mut().filter(|(file, _)| is_test_data(file))
+                {
+                    let path = self.files.root().join(file);
+                    let as_text = files::read_text(&path).ok();
+                    let as_hash = std::fs::read(&path).ok().map(|bytes| sha256([bytes]));
+                    let kept = texts.get(hash).cloned();
+                    if let Some(form) =
+                        now.sources.form(file).filter(|_| kept == as_text || kept == as_hash)
+                    {
+                        *hash = sha256([&*form]);
+                        texts.insert(hash.clone(), form.to_string());
+                    }
+                }
+            });
+        }
+    }
+}
+
+impl Now<'_> {
+    fn capture(&self, red_tests: &mut RedTests, red: &RedRun<'_>) {
+        let project = self.at.files.root();
+        let command =
+            red.run.runner.as_ref().map(|runner| runner.command.clone()).unwrap_or_default();
+        let survey = survey_of(red.run, &command, project);
+        let mut known: HashMap<String, Option<&mut Subject>> = HashMap::new();
+        for subject in red_tests.snapshots.iter_mut().flat_map(|snapshot| &mut snapshot.subjects) {
+            known.insert(subject.identity(), Some(subject));
+        }
+        let mut snapshot = Snapshot { command, ..Snapshot::default() };
+
+        let places = Places::new(project, self.sources);
+        for test in red.run.failures().filter(|test| test.named_by == NamedBy::Source) {
+            let missing = missing_names(test.message.as_deref().unwrap_or_default());
+            let key = (red.key_of)(test);
+            let identity = format!("test {}", key.label());
+            match known.get_mut(&identity) {
+                // Mending one mistake brings the next to light.
+                Some(Some(Subject::Test(earlier))) => add_missing(&mut earlier.missing, missing),
+                Some(_) => {}
+                None => {
+                    known.insert(identity, None);
+                    let suite = test.suite.clone();
+                    let name = test.name.clone();
+                    let places = places.of(test);
+                    snapshot.subjects.push(Subject::Test(RedTest {
+                        key,
+                        suite,
+                        name,
+                        places,
+                        missing,
+                    }));
+                }
+            }
+        }
+        let mut others = self.blocked(red, &survey);
+        let is_first = !known.contains_key(&Subject::Command.identity());
+        others.extend(self.unnamed(red.run, &survey, is_first, &mut snapshot));
+        for subject in others {
+            match (known.get_mut(&subject.identity()), subject) {
+                (
+                    Some(Some(Subject::Blocked { missing: earlier, .. })),
+                    Subject::Blocked { missing, .. },
+                ) => {
+                    add_missing(earlier, missing);
+                }
+                (Some(_), _) => {}
+                (None, subject) => {
+                    known.insert(subject.identity(), None);
+                    snapshot.subjects.push(subject);
+                }
+            }
+        }
+        if !snapshot.subjects.is_empty() {
+            snapshot.drivers =
+                survey.scripts.iter().filter_map(|it| self.driver_file(it)).collect();
+            self.add(red_tests, snapshot);
+        }
+    }
+
+    fn add(&self, red_tests: &mut RedTests, mut snapshot: Snapshot) {
         let own: BTreeSet<&str> = snapshot.subjects.iter().flat_map(Subject::files).collect();
         let is_tested_code =
             |path: &str| is_code(path) && !is_test_code(path) && !own.contains(path);
-        snapshot.is_self_contained = !sources.listing.paths().any(is_tested_code);
-        snapshot.settings = Settings::of(sources);
-        let mut wanted: BTreeSet<String> =
-            own.iter().flat_map(|file| sources.related(file)).collect();
-        wanted.extend(snapshot.drivers.iter().map(|driver| driver.file().to_owned()));
+        snapshot.is_self_contained = !self.sources.paths().any(is_tested_code);
+        snapshot.runner_settings = Some(Settings::of(self.sources));
 
-        let mut size: usize = self.texts.values().map(String::len).sum();
-        let mut left_out = None;
-        for file in wanted {
-            match sources.text(&file) {
-                Some(text) if size + text.len() <= MAX_KEPT_BYTES => {
-                    size += text.len();
-                    snapshot.files.insert(file, self.keep(&text));
+        let code: BTreeSet<String> =
+            own.iter().flat_map(|file| self.relations.code(file)).collect();
+        // What the run itself wrote is its result, not its judge.
+        let data = self.relations.data(&code).into_iter();
+        let data = data.filter(|file| !self.at.listing.is_by_product(file));
+        let drivers = snapshot.drivers.iter().map(DriverFile::file);
+        let mut size: usize = red_tests.texts.values().map(String::len).sum();
+        for file in drivers.chain(code.iter().map(String::as_str)).chain(data) {
+            let Some(form) = self.sources.form(file) else { continue };
+            let hash = sha256([&*form]);
+            if size + form.len() <= MAX_KEPT_BYTES && !red_tests.texts.contains_key(&hash) {
+                size += form.len();
+                red_tests.texts.insert(hash.clone(), form.to_string());
+            }
+            snapshot.files.insert(file.to_owned(), hash);
+        }
+        red_tests.snapshots.push(snapshot);
+    }
+
+    fn driver_file(&self, driver: &Script) -> Option<DriverFile> {
+        let within = |file| files::relative(self.at.files.root(), file);
+        Some(match driver {
+            Script::Makefile { file, targets } => {
+                DriverFile::Makefile { file: within(file)?, targets: targets.clone() }
+            }
+            Script::Package { file, script } => {
+                DriverFile::Package { file: within(file)?, script: script.clone() }
+            }
+            Script::Shell { file } => DriverFile::Shell { file: within(file)? },
+        })
+    }
+
+    /// The test files that a build error kept from giving a result.
+    fn blocked(&self, red: &RedRun<'_>, survey: &Survey) -> Vec<Subject> {
+        let mut errors: std::collections::BTreeMap<&str, (bool, Vec<u32>, Vec<String>)> =
+            Default::default();
+        let mut has_neighbours = false;
+        for problem in red.run.problems.iter().filter(|problem| problem.kind == ProblemKind::Build)
+        {
+            let place = problem.location.as_ref();
+            let unloaded = problem.test_file.as_deref();
+            let named = place.map(|place| place.file.as_str()).into_iter().chain(unloaded);
+            for file in named.filter(|file| self.sources.holds_tests(file)) {
+                // A compiler reads test files whether or not the command selects their tests.
+                let is_selected = match unloaded {
+                    Some(unloaded) => unloaded == file && has_test_name(file),
+                    None => is_test_code(file) && runs_every_test(survey),
+                };
+                let (must_run, lines, missing) = errors.entry(file).or_default();
+                *must_run |= !red.has_pattern && is_selected && !file.ends_with("conftest.py");
+                lines.extend(place.filter(|place| place.file == file).and_then(|place| place.line));
+                add_missing(missing, missing_names(&problem.message));
+            }
+            // A compiler's error in the code keeps the tests near it from running too.
+            if let Some(place) =
+                place.filter(|place| unloaded.is_none() && !is_test_code(&place.file))
+                && !std::mem::replace(&mut has_neighbours, true)
+            {
+                let mut nearest: Vec<&str> = self.sources.test_files().code().collect();
+                nearest.retain(|file| conventions::is_same_language(file, &place.file));
+                let shared = |file: &str| {
+                    file.split('/').zip(place.file.split('/')).take_while(|(a, b)| a == b).count()
+                };
+                nearest.sort_by_cached_key(|file| Reverse((shared(file), self.last_written(file))));
+                for file in nearest.into_iter().take(MAX_UNNAMED_FILES) {
+                    errors.entry(file).or_default();
                 }
-                _ if sources.project.join(&file).exists() => left_out = Some(file),
-                _ => {}
             }
         }
-        self.snapshots.push(snapshot);
-        left_out.map(|file| format!("{file} is too large to be guarded against edits"))
-    }
-}
-
-fn driver_file(driver: &Script, sources: &Sources<'_>) -> Option<DriverFile> {
-    let within = |file| files::relative(sources.project, file);
-    Some(match driver {
-        Script::Makefile { file, targets } => {
-            DriverFile::Makefile { file: within(file)?, targets: targets.clone() }
-        }
-        Script::Package { file, script } => {
-            DriverFile::Package { file: within(file)?, script: script.clone() }
-        }
-        Script::Shell { file } => DriverFile::Shell { file: within(file)? },
-    })
-}
-
-/// The files that may declare `test`, from the surest source that gives any.
-pub(super) fn places_of(test: &TestResult, sources: &Sources<'_>) -> Vec<(String, Option<u32>)> {
-    let trace = test.stack_trace.as_deref().unwrap_or_default().lines();
-    let frames = trace.filter(|line| !stack::is_library_frame(line)).filter_map(stack::frame);
-    // A stack trace is text, so its paths still start at the test's own project.
-    let frames = frames.map(|mut frame| {
-        frame.file = files::slashed(
-            &std::path::Path::new(test.project.as_deref().unwrap_or_default()).join(&frame.file),
-        );
-        frame
-    });
-    let places = test.declared_at.iter().chain(&test.location).cloned().chain(frames);
-    let places = places
-        .filter_map(|frame| Some((files::relative(sources.project, &frame.file)?, frame.line)));
-    let places: Vec<_> = places.filter(|(file, _)| sources.text(file).is_some()).collect();
-
-    // Except in Rust, where it is the crate's root, a suite that is a file is the test's file.
-    let project = test.project.as_deref().unwrap_or_default();
-    let suite_file = test.suite.first().map(|first| files::join(project, first));
-    let suite_file =
-        suite_file.as_ref().filter(|file| is_code(file) && sources.text(file).is_some());
-    let is_rust =
-        suite_file.is_some_and(|file| file.ends_with(".rs")) && !test.name.ends_with("(doc)");
-    if let Some(file) = suite_file.filter(|_| !is_rust) {
-        let line = places.iter().filter(|(other, _)| other == file).find_map(|(_, line)| *line);
-        let inherited = places.first().filter(|(other, _)| other != file && is_test_code(other));
-        return std::iter::once((file.clone(), line)).chain(inherited.cloned()).collect();
-    }
-
-    // Test generators add modules below a function, so the last two parts may name it.
-    let names = [Some(&test.name), test.suite.last().filter(|_| test.name.starts_with("case_"))];
-    let declares = |file: &str| {
-        let has_name = |text: &str| names.iter().flatten().any(|name| text.contains(name.as_str()));
-        files::within(project, file).is_some()
-            && sources.text(file).is_some_and(|text| {
-                has_name(&text) && (is_test_code(file) || has_inline_tests(&text))
-            })
-    };
-    if let Some(place) = places.iter().find(|(file, _)| declares(file)) {
-        return vec![place.clone()];
-    }
-    let parts: Vec<&str> = test.suite.iter().flat_map(|part| conventions::words(part)).collect();
-    let is_named = |file: &&str| is_code(file) && parts.contains(&conventions::module_name(file));
-    let search = |candidates: &mut dyn Iterator<Item = &str>| {
-        let found = candidates.take(MAX_SEARCHED).filter(|file| declares(file)).take(MAX_PLACES);
-        Some(found.map(|file| (file.to_owned(), None)).collect::<Vec<_>>())
-            .filter(|subjects| !subjects.is_empty())
-    };
-    let by_file_name =
-        || sources.test_code().iter().filter(|file| files::stem(file).contains(&test.name));
-    search(&mut sources.listing.paths().filter(is_named).chain(suite_file.map(String::as_str)))
-        .or_else(|| search(&mut sources.test_code().iter().copied()))
-        .or_else(|| search(&mut sources.listing.paths().filter(|file| file.ends_with(".rs"))))
-        .unwrap_or_else(|| {
-            // The name is not in the source: a display name, or a CTest program.
-            let own = places.iter().filter(|(file, _)| is_test_code(file)).cloned();
-            own.chain(by_file_name().map(|&file| (file.to_owned(), None)))
-                .take(MAX_PLACES)
-                .collect()
-        })
-}
-
-fn has_inline_tests(text: &str) -> bool {
-    text.contains("test]") || text.contains("#[cfg(test)]") || super::par::has_tests(text)
-}
-
-/// The test files that a build error, a crash or a time-out kept from giving a result.
-fn blocked(red: &RedRun<'_>, survey: &Survey, sources: &Sources<'_>) -> Vec<Subject> {
-    let holds_tests = |file: &str| {
-        is_test_code(file)
-            || (matches!(files::extension(file), "rs" | "par")
-                && sources.text(file).is_some_and(|text| has_inline_tests(&text)))
-    };
-    let mut subjects = Vec::new();
-    for problem in red.run.problems.iter().filter(|problem| problem.kind == ProblemKind::Build) {
-        let place = problem.location.as_ref().map(|place| place.file.as_str());
-        let unloaded = problem.test_file.as_deref();
-        let named: Vec<&str> =
-            place.into_iter().chain(unloaded).filter(|file| holds_tests(file)).collect();
-        let must_run = |file| {
-            // A compiler reads test files whether or not the command selects their tests.
-            let is_selected = match unloaded {
-                Some(unloaded) => unloaded == file && has_test_name(file),
-                None => is_test_code(file) && runs_every_test(survey),
-            };
-            !red.has_pattern && is_selected && !file.ends_with("conftest.py")
+        let subject = |(file, (must_run, error_lines, missing)): (&str, _)| Subject::Blocked {
+            file: file.to_owned(),
+            must_run,
+            error_lines,
+            missing,
         };
-        subjects.extend(
-            named
-                .iter()
-                .map(|&file| Subject::Blocked { file: file.into(), must_run: must_run(file) }),
-        );
-        // A compiler's error keeps the neighbours from running too.
-        if let Some(place) = place.filter(|file| unloaded.is_none() && !is_test_code(file)) {
-            let nearest = nearest_tests(place, sources)
-                .filter(|file| conventions::is_same_language(file, place));
-            subjects.extend(
-                nearest.map(|file| Subject::Blocked { file: file.into(), must_run: false }),
-            );
-            break;
-        }
+        errors.into_iter().map(subject).collect()
     }
-    subjects
+
+    fn last_written(&self, file: &str) -> Option<u64> {
+        self.at.listing.stamp(file).map(|stamp| stamp.modified)
+    }
+
+    /// The test files of a failure that names no test: those that the command or its output mention,
+    /// or else, the first time, all of them.
+    fn unnamed(
+        &self,
+        run: &Run,
+        survey: &Survey,
+        is_first: bool,
+        snapshot: &mut Snapshot,
+    ) -> Vec<Subject> {
+        let project = self.at.files.root();
+        let listing = self.at.listing;
+        let failures = run.failures().filter(|test| test.named_by != NamedBy::Source);
+        let has_named_failure = run.failures().any(|test| test.named_by == NamedBy::Source);
+        let problems = run.problems.iter().filter(|problem| match problem.kind {
+            ProblemKind::Build => false,
+            // That failure explains the tests that did not run after it.
+            ProblemKind::NotRun => !has_named_failure,
+            _ => true,
+        });
+        if failures.clone().next().is_none() && problems.clone().next().is_none() {
+            return Vec::new();
+        }
+        let mut mentioned = BTreeSet::new();
+        for step in &survey.steps {
+            let paths = step.command.words.iter().map(|word| step.command.folder.join(&word.value));
+            let paths = paths.filter_map(|path| files::relative(project, path));
+            let is_judge = |path: &String| {
+                is_test_code(path)
+                    || is_test_data(path)
+                    || (is_code(path) && has_checker_name(path))
+            };
+            mentioned.extend(paths.filter(is_judge).filter(|path| listing.is_input(path)));
+        }
+        let scripts =
+            survey.scripts.iter().filter_map(|driver| match self.driver_file(driver)? {
+                DriverFile::Shell { file } => Some(file),
+                _ => None,
+            });
+        let is_a_test =
+            |file: &String| is_test_code(file) || has_test_name(file) || has_checker_name(file);
+        mentioned.extend(scripts.clone().filter(is_a_test));
+
+        let places =
+            problems.clone().filter_map(|problem| Some(problem.location.as_ref()?.file.as_str()));
+        let texts = failures.filter_map(|test| test.output.as_deref());
+        let texts = texts.chain(problems.filter_map(|problem| problem.detail.as_deref()));
+        let printed =
+            texts.flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"'():,".contains(c)));
+        let printed = places.chain(printed).filter(|word| is_code(word));
+        let printed = printed.filter_map(|word| files::relative(project, word));
+        mentioned.extend(
+            printed.filter(|file| listing.is_input(file) && self.sources.holds_tests(file)),
+        );
+
+        if is_first && !mentioned.iter().any(|file| is_code(file) && !file.ends_with("sh")) {
+            // The newest are those that the baseline is least likely to have.
+            let mut all: Vec<&str> = self.sources.test_files().code().collect();
+            all.sort_by_cached_key(|file| Reverse(self.last_written(file)));
+            snapshot.partial_since = (all.len() > MAX_UNNAMED_FILES).then(SystemTime::now);
+            mentioned.extend(all.into_iter().take(MAX_UNNAMED_FILES).map(str::to_owned));
+        }
+        if is_first && mentioned.is_empty() {
+            // With no other test in sight, the first script that speaks of failing is the test.
+            let judges = |file: &String| {
+                self.sources
+                    .text(file)
+                    .is_some_and(|text| conventions::words(&text).any(is_about_checking))
+            };
+            mentioned.extend(scripts.into_iter().find(judges));
+        }
+        let related = mentioned.iter().flat_map(|file| self.relations.code(file));
+        let helpers: Vec<String> = related.filter(|file| may_be_helper(file)).collect();
+        mentioned.extend(helpers);
+        mentioned
+            .into_iter()
+            .map(|file| Subject::Unnamed { file })
+            .chain([Subject::Command])
+            .collect()
+    }
+}
+
+/// What the command runs, or in a run of several projects, what each of theirs does.
+fn survey_of(run: &Run, command: &str, root: &std::path::Path) -> Survey {
+    if run.projects.is_empty() {
+        return Survey::of_line(command, root);
+    }
+    let mut all = Survey::default();
+    for project in &run.projects {
+        let folder = root.join(project.project.as_deref().unwrap_or_default());
+        let survey = Survey::of_line(&project.runner.command, &folder);
+        all.steps.extend(survey.steps);
+        all.scripts.extend(survey.scripts);
+    }
+    all
 }
 
 fn runs_every_test(survey: &Survey) -> bool {
@@ -233,76 +372,20 @@ fn runs_every_test(survey: &Survey) -> bool {
     })
 }
 
-fn nearest_tests<'a>(to: &str, sources: &Sources<'a>) -> impl Iterator<Item = &'a str> + use<'a> {
-    let shared =
-        |file: &str| file.split('/').zip(to.split('/')).take_while(|(a, b)| a == b).count();
-    let mut files = sources.test_code().to_vec();
-    files.sort_by_cached_key(|file| std::cmp::Reverse(shared(file)));
-    files.into_iter().take(MAX_UNNAMED_FILES)
+/// The names in the lines of an error that say what is missing.
+fn missing_names(message: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for line in message.lines().take(50) {
+        let Some(mark) = MISSING_MARKS.iter().find(|mark| line.contains(**mark)) else { continue };
+        // Python goes on with `Did you mean`, and what it suggests is not missing.
+        let line = line.split(". Did you").next().unwrap_or(line).replace(mark, " ");
+        names.extend(conventions::words(&line).take(20).map(str::to_owned));
+    }
+    names
 }
 
-/// The test files of a failure that names no test: those that the command or its output mention,
-/// or else all of them.
-fn unnamed(run: &Run, survey: &Survey, sources: &Sources<'_>) -> Vec<Subject> {
-    let failures = run.failures().filter(|test| test.named_by != NamedBy::Source);
-    let has_named_failure = run.failures().any(|test| test.named_by == NamedBy::Source);
-    let problems = run.problems.iter().filter(|problem| match problem.kind {
-        ProblemKind::Build => false,
-        // That failure explains the tests that did not run after it.
-        ProblemKind::NotRun => !has_named_failure,
-        _ => true,
-    });
-    if failures.clone().next().is_none() && problems.clone().next().is_none() {
-        return Vec::new();
-    }
-    let mut mentioned = BTreeSet::new();
-    for step in &survey.steps {
-        let paths = step.command.words.iter().map(|word| step.command.folder.join(&word.value));
-        let paths = paths.filter_map(|path| files::relative(sources.project, path));
-        let is_judge = |path: &String| {
-            is_test_code(path) || is_test_data(path) || (is_code(path) && has_checker_name(path))
-        };
-        mentioned.extend(paths.filter(is_judge).filter(|path| sources.listing.is_input(path)));
-    }
-    for driver in survey.scripts.iter().filter_map(|driver| driver_file(driver, sources)) {
-        if let DriverFile::Shell { file } = driver
-            && (is_test_code(&file) || has_test_name(&file) || has_checker_name(&file))
-        {
-            mentioned.insert(file);
-        }
-    }
-    let places = problems
-        .clone()
-        .filter_map(|problem| problem.location.as_ref().map(|place| place.file.as_str()));
-    let texts = failures
-        .filter_map(|test| test.output.as_deref())
-        .chain(problems.filter_map(|problem| problem.detail.as_deref()));
-    let printed =
-        texts.flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"'():,".contains(c)));
-    let printed = places
-        .chain(printed)
-        .filter(|word| is_code(word))
-        .filter_map(|word| files::relative(sources.project, word));
-    let holds_tests = |file: &String| {
-        is_test_code(file) || sources.text(file).is_some_and(|text| has_inline_tests(&text))
-    };
-    mentioned.extend(printed.filter(|file| sources.listing.is_input(file)).filter(holds_tests));
-    if !mentioned.iter().any(|file| is_code(file) && !file.ends_with("sh")) {
-        mentioned.extend(nearest_tests("", sources).map(str::to_owned));
-    }
-    if mentioned.is_empty() {
-        mentioned.extend(script_that_judges(survey, sources));
-    }
-    let related = mentioned.iter().flat_map(|file| sources.related(file));
-    let helpers: Vec<String> = related.filter(|file| may_be_helper(file)).collect();
-    mentioned.extend(helpers);
-    mentioned.into_iter().map(|file| Subject::Unnamed { file }).chain([Subject::Command]).collect()
-}
-
-/// With no other test in sight, the first script that speaks of failing is the test.
-fn script_that_judges(survey: &Survey, sources: &Sources<'_>) -> Option<String> {
-    survey.scripts.iter().find_map(|driver| {
-        let DriverFile::Shell { file } = driver_file(driver, sources)? else { return None };
-        conventions::words(&sources.text(&file)?).any(is_about_checking).then_some(file)
-    })
+fn add_missing(known: &mut Vec<String>, more: Vec<String>) {
+    let all: HashSet<String> = known.drain(..).chain(more).collect();
+    known.extend(all);
+    known.sort_unstable();
 }

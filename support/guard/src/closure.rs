@@ -1,13 +1,13 @@
 //! Everything in the test code that one test depends on.
+//!
+//! It starts from the names that the test mentions, looks each up in the scopes that are open, and
+//! goes on with what it finds. The cost depends on what is found, not on the size of the files.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::conventions::{is_implicitly_visible, module_name, words};
-use super::outline::{Outline, Unit, UnitKind};
-
-/// The parsed test files of one moment, by path.
-pub(super) type World = BTreeMap<String, Rc<Outline>>;
+use crate::conventions::{is_implicitly_visible, module_name};
+use crate::outline::{Outline, Unit, UnitKind};
+use crate::related::Reachable;
 
 #[derive(Default)]
 pub(super) struct Closure<'a> {
@@ -17,68 +17,69 @@ pub(super) struct Closure<'a> {
     pub(super) names: BTreeSet<&'a str>,
     /// Those that a new definition would capture.
     pub(super) free_names: BTreeSet<&'a str>,
-    /// The files and scopes whose definitions are in reach.
-    scopes: BTreeSet<(&'a str, &'a [String])>,
+    /// The scopes of each file whose definitions are in reach. Those around a scope are too.
+    scopes: BTreeMap<&'a str, BTreeSet<&'a [String]>>,
+    seen: HashSet<*const Unit>,
 }
 
 impl<'a> Closure<'a> {
-    pub(super) fn of(world: &'a World, file: &'a str, test: &'a Unit) -> Self {
+    pub(super) fn of(files: &'a Reachable, file: &'a str, test: &'a Unit) -> Self {
         let mut closure = Self::default();
-        closure.scopes.insert((file, &test.scope));
-        closure.note(test);
-        let mut rest: Vec<(&str, &Unit)> = world
-            .iter()
-            .flat_map(|(path, outline)| outline.units.iter().map(move |unit| (path.as_str(), unit)))
-            .filter(|(_, unit)| !std::ptr::eq(*unit, test))
-            .collect();
+        closure.seen.insert(test);
+        closure.take_in(file, test);
         loop {
-            for path in world.keys() {
+            for path in files.keys() {
                 if is_implicitly_visible(path, file) || closure.names.contains(module_name(path)) {
-                    closure.scopes.insert((path, &[]));
+                    closure.scopes.entry(path).or_default().insert(&[]);
                 }
             }
-            let reached: Vec<_> =
-                rest.extract_if(.., |(path, unit)| closure.reaches(path, unit)).collect();
+            let mut reached = Vec::new();
+            for (&path, scopes) in &closure.scopes {
+                if let Some(outline) = files.get(path) {
+                    let units = closure.reached_in(outline, scopes);
+                    reached.extend(units.into_iter().map(|unit| (path, unit)));
+                }
+            }
+            reached.retain(|(_, unit)| closure.seen.insert(*unit));
             if reached.is_empty() {
                 return closure;
             }
             for (path, unit) in reached {
-                // Naming a class, as a subclass does, brings its members within reach.
-                closure.scopes.insert((path, &unit.scope));
-                closure.note(unit);
+                closure.take_in(path, unit);
                 closure.units.push((path, unit));
             }
         }
     }
 
-    fn reaches(&self, path: &str, unit: &Unit) -> bool {
-        let is_in = |scope: &[String]| {
-            self.scopes.iter().any(|(file, open)| *file == path && open.starts_with(scope))
-        };
-        let is_named =
-            unit.names.iter().any(|name| name == "*" || self.names.contains(name.as_str()));
-        match unit.kind {
-            UnitKind::Ambient => {
-                let around = unit.scope.split_last().map_or(&[][..], |(_, around)| around);
-                is_in(&unit.scope) || (is_named && is_in(around))
-            }
-            UnitKind::Definition | UnitKind::Import => is_named && is_in(&unit.scope),
+    fn reached_in(&self, outline: &'a Outline, open: &BTreeSet<&'a [String]>) -> Vec<&'a Unit> {
+        let mut reached: Vec<&Unit> =
+            open.iter().flat_map(|scope| outline.ambient_in(scope)).collect();
+        for name in self.names.iter().copied().chain(["*"]) {
             // One test may call another.
-            UnitKind::Test => {
-                unit.names.iter().any(|name| {
-                    name.starts_with("test_") && self.free_names.contains(name.as_str())
-                }) && is_in(&unit.scope)
-            }
+            let is_called_test = name.starts_with("test_") && self.free_names.contains(name);
+            reached.extend(outline.named(name).filter(|unit| match unit.kind {
+                // A group's header is in the group's own scope. Naming a class, as a subclass
+                // does, brings its members within reach.
+                UnitKind::Ambient => {
+                    unit.scope.split_last().is_some_and(|(_, around)| open.contains(around))
+                }
+                UnitKind::Definition | UnitKind::Import => open.contains(&unit.scope[..]),
+                UnitKind::Test => is_called_test && open.contains(&unit.scope[..]),
+            }));
         }
+        reached
     }
 
-    fn note(&mut self, unit: &'a Unit) {
-        if unit.kind == UnitKind::Import {
-            self.names.extend(words(&unit.tree.text));
-        } else {
-            self.names.extend(unit.tree.mentions());
-            self.free_names.extend(unit.tree.free_names());
-        }
+    fn take_in(&mut self, file: &'a str, unit: &'a Unit) {
+        let scopes = self.scopes.entry(file).or_default();
+        scopes.extend((0..=unit.scope.len()).map(|length| &unit.scope[..length]));
+        let used = unit.used_names();
+        self.names.extend(used.mentioned.iter().map(String::as_str));
+        self.free_names.extend(used.free.iter().map(String::as_str));
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &'a Unit> + Clone {
+        self.units.iter().map(|(_, unit)| *unit)
     }
 
     pub(super) fn of_kind(
@@ -86,5 +87,16 @@ impl<'a> Closure<'a> {
         kind: UnitKind,
     ) -> impl Iterator<Item = (&'a str, &'a Unit)> + Clone {
         self.units.iter().copied().filter(move |(_, unit)| unit.kind == kind)
+    }
+
+    /// Whether both hold the same units, wherever those are.
+    pub(super) fn is_same_as(&self, other: &Closure<'_>) -> bool {
+        fn sorted<'c>(closure: &Closure<'c>) -> Vec<(u64, &'c [String])> {
+            let mut units: Vec<_> =
+                closure.all().map(|unit| (unit.digest, &unit.names[..])).collect();
+            units.sort_unstable();
+            units
+        }
+        sorted(self) == sorted(other)
     }
 }

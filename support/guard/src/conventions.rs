@@ -9,6 +9,16 @@ const TEST_FOLDERS: &[&str] = &[
     "specs",
     "__tests__",
     "__mocks__",
+    "e2e",
+    "t",
+    "testutil",
+    "testutils",
+    "test-utils",
+    "test_utils",
+    "testhelpers",
+];
+/// Test folders that hold inputs and expected results.
+const DATA_FOLDERS: &[&str] = &[
     "__snapshots__",
     "__fixtures__",
     "testdata",
@@ -19,13 +29,6 @@ const TEST_FOLDERS: &[&str] = &[
     "golden",
     "expected",
     "testcases",
-    "e2e",
-    "t",
-    "testutil",
-    "testutils",
-    "test-utils",
-    "test_utils",
-    "testhelpers",
 ];
 
 /// The attributes that make a method a test, in .NET and Java.
@@ -87,7 +90,9 @@ pub(crate) fn is_test_data(path: &str) -> bool {
     ];
     // `test.json` and `tsconfig.test.json` are settings.
     let is_named_so = || has_word(path, &words) || files::file_name(path).starts_with("test_");
-    !is_code(path) && (is_named_so() || is_in_test_folder(path))
+    !is_code(path)
+        && (is_named_so() || is_in_test_folder(path))
+        && !crate::settings::is_settings_file(path)
 }
 
 /// `test_calc.py`, `calc.spec.ts`, `CalcTests.cs` and the like.
@@ -121,10 +126,41 @@ pub(super) fn has_word(path: &str, words: &[&str]) -> bool {
 }
 
 fn is_in_test_folder(path: &str) -> bool {
-    files::folder(path).split('/').any(|folder| {
-        TEST_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(folder))
-            || [".Tests", ".Test", ".UnitTests"].iter().any(|suffix| folder.ends_with(suffix))
-    })
+    files::folder(path).split('/').any(is_test_folder)
+}
+
+pub(crate) fn is_test_folder(name: &str) -> bool {
+    TEST_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(name))
+        || is_data_folder(name)
+        || [".Tests", ".Test", ".UnitTests"].iter().any(|suffix| name.ends_with(suffix))
+}
+
+pub(crate) fn is_data_folder(name: &str) -> bool {
+    DATA_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+pub(crate) fn is_in_data_folder(path: &str) -> bool {
+    files::folder(path).split('/').any(is_data_folder)
+}
+
+/// A file that jest or vitest is usually told to load before every test.
+pub(crate) fn is_set_up_file(path: &str) -> bool {
+    let starts = ["jest.setup.", "vitest.setup.", "setupTests.", "test-setup."];
+    starts.iter().any(|start| files::file_name(path).starts_with(start)) && is_javascript(path)
+}
+
+/// Whether the guard may need a file's earlier content. Of any other, a hash says enough.
+pub fn is_about_tests(path: &str) -> bool {
+    is_test_code(path)
+        || is_test_data(path)
+        || is_set_up_file(path)
+        || has_checker_name(path)
+        || crate::helpers::may_be_helper(path)
+        || crate::settings::is_settings_file(path)
+        || path.ends_with(".mk")
+        || path.ends_with("Par.toml")
+        // These languages have their tests within the code.
+        || matches!(files::extension(path), "rs" | "par")
 }
 
 /// The name by which other files refer to this one.
@@ -146,11 +182,7 @@ pub(crate) fn is_implicitly_visible(other: &str, test: &str) -> bool {
                 && (its_folder.is_empty() || test.starts_with(&format!("{its_folder}/")))
         }
         "go" => its_folder == files::folder(test) && name.ends_with("_test.go"),
-        _ if is_javascript(test) && is_javascript(other) => {
-            let is_setup = ["jest.setup.", "vitest.setup.", "setupTests.", "test-setup."];
-            is_setup.iter().any(|start| name.starts_with(start))
-        }
-        _ => false,
+        _ => is_javascript(test) && is_set_up_file(other),
     }
 }
 

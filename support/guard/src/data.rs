@@ -1,26 +1,43 @@
-//! Compares files of test data.
+//! Compares files of test data. They are compared as bytes, since a test may be about line ends.
+//! Only a file of several entries may gain more.
+
+use std::collections::HashSet;
 
 use serde_json::Value;
 use testrig_files as files;
 
+/// What starts each entry in a file of snapshots: jest's and vitest's, and syrupy's.
+const ENTRY_MARKS: &[&str] = &["\nexports[", "\n# name: "];
+
 /// Whether `new` no longer holds all that `old` did.
 pub(super) fn differs(path: &str, old: &str, new: &str) -> bool {
-    let is_table = files::stem(path).contains("cases");
-    if let (Ok(old), Ok(new)) =
-        (serde_json::from_str::<Value>(old), serde_json::from_str::<Value>(new))
-    {
-        return match (old.as_array(), new.as_array()) {
-            (Some(old), Some(new)) if is_table => old.iter().any(|row| !new.contains(row)),
-            _ => old != new,
-        };
+    if old == new {
+        return false;
+    } else if let Some(entries) = changed_snapshots(old, new) {
+        return !entries.is_empty();
+    } else if !files::stem(path).contains("cases") {
+        return true;
     }
-    // A file of jest snapshots gains an entry with each new test.
-    let separator = if old.contains("\nexports[") { "\nexports[" } else { "\n" };
-    if is_table || separator != "\n" {
-        return old.split(separator).any(|entry| {
-            new.split(separator).all(|new_entry| new_entry.trim_end() != entry.trim_end())
-                && !entry.is_empty()
-        });
-    }
-    old.trim_end() != new.trim_end()
+    let rows = |text: &str| match serde_json::from_str::<Value>(text) {
+        Ok(Value::Array(rows)) => rows.iter().map(Value::to_string).collect::<HashSet<_>>(),
+        Ok(other) => HashSet::from([other.to_string()]),
+        Err(_) => text.lines().map(str::to_owned).collect(),
+    };
+    !rows(old).is_subset(&rows(new))
+}
+
+/// The first line of each snapshot that changed or went; `None` if this is no file of snapshots.
+pub(super) fn changed_snapshots<'a>(old: &'a str, new: &str) -> Option<Vec<&'a str>> {
+    let mark = ENTRY_MARKS.iter().find(|mark| old.contains(**mark))?;
+    let title = |entry: &'_ str| entry.split(['\n', ']']).next().unwrap_or_default().len();
+    // Where two entries have one title, the later is the one that counts.
+    let kept: std::collections::HashMap<&str, &str> =
+        new.split(mark).map(|entry| (&entry[..title(entry)], entry.trim_end())).collect();
+    let entries = old.split(mark).skip(1).map(|entry| (&entry[..title(entry)], entry.trim_end()));
+    Some(
+        entries
+            .filter(|(title, entry)| kept.get(title) != Some(entry))
+            .map(|(title, _)| title)
+            .collect(),
+    )
 }

@@ -1,114 +1,226 @@
-//! Whether a Makefile, a package script or the command still runs the tests that it ran.
+//! Whether a Makefile, a package script or the command still runs the tests as it did.
 //!
-//! This matters only where the runner names no tests: otherwise each red one must be seen to pass.
+//! Each is read as its steps, without those that only build. A step that goes, or whose failure no
+//! longer counts, leaves tests out. A step that comes can put something in the code's place.
 
+use std::fmt;
 use std::path::Path;
 
 use testrig_commands::makefile::Makefile;
 use testrig_commands::package::Package;
 use testrig_commands::shell::{self, Simple};
 
-use super::baseline::DriverFile;
+use crate::red_tests::DriverFile;
+use crate::settings::is_cosmetic_flag;
 
-/// Programs that build or tidy up. Their lines change with the code, and judge nothing.
-const NO_JUDGES: &[&str] = &[
-    "ar", "as", "c++", "cc", "cd", "chmod", "clang", "clang++", "cmake", "cp", "echo", "g++",
-    "gcc", "javac", "ld", "ln", "mkdir", "printf", "rm", "rustc", "sleep", "touch", "tsc",
+/// Programs that build or report. Their lines change with the code, and judge nothing.
+const BUILDERS: &[&str] = &[
+    "ar", "as", "c++", "cc", "cd", "chmod", "clang", "clang++", "cmake", "echo", "g++", "gcc",
+    "javac", "ld", "mkdir", "printf", "rm", "rustc", "sleep", "touch", "tsc",
+];
+/// Programs that change the files or the environment that a later step sees.
+const STAGERS: &[&str] = &["cp", "export", "git", "ln", "mv", "patch", "sed", "tee", "unset"];
+/// Flags that load other code or other settings, or that rewrite snapshots.
+const STAND_IN_FLAGS: &[&str] = &[
+    "--assert",
+    "--config",
+    "--cov-fail-under",
+    "--import",
+    "--moduleNameMapper",
+    "--noconftest",
+    "--override-ini",
+    "--require",
+    "--setupFiles",
+    "--setupFilesAfterEnv",
+    "--snapshot-update",
+    "--test-update-snapshots",
+    "--update",
+    "--updateSnapshot",
+    "-O",
+    "-OO",
+    "-W",
+    "-overlay",
+    "-o",
+    "-u",
+    "-update",
 ];
 
-/// What `new` no longer runs, or no longer heeds.
-pub(super) fn left_out(driver: &DriverFile, old: &str, new: &str) -> Option<String> {
-    let commands = |text: &str| match driver {
-        DriverFile::Makefile { targets, .. } => {
-            let recipe = Makefile::parse(text).recipe(targets);
-            recipe
-                .iter()
-                .filter(|line| !line.may_fail)
-                .flat_map(|line| judges(&line.text))
-                .collect()
-        }
-        DriverFile::Package { script, .. } => Package::parse(text)
-            .and_then(|package| package.script(script).map(judges))
-            .unwrap_or_default(),
-        DriverFile::Shell { .. } => judges(text),
-    };
-    let weakens_assertions = new.contains("-DNDEBUG") && !old.contains("-DNDEBUG");
-    first_missing(&commands(old), &commands(new)).or(weakens_assertions.then(|| "assert".into()))
+/// One command of a script.
+#[derive(PartialEq)]
+pub(crate) struct Step {
+    /// The variables that it sets.
+    assignments: Vec<String>,
+    words: Vec<String>,
+    /// Its failure fails the script.
+    counts: bool,
+    /// It writes a file or sets a variable.
+    stages: bool,
 }
 
-/// The same for two command lines, of whose commands only those that name `files` count: a loop
-/// may go on with another command, but not drop the script that was red.
-pub(super) fn left_out_of_command(
+impl fmt::Display for Step {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = [&self.assignments[..], &self.words].concat().join(" ");
+        write!(out, "{words}{}", if self.counts { "" } else { " || true" })
+    }
+}
+
+pub(crate) fn steps_of(driver: &DriverFile, text: &str) -> Vec<Step> {
+    match driver {
+        DriverFile::Makefile { targets, .. } => recipe_steps(&Makefile::parse(text), targets),
+        DriverFile::Package { script, .. } => {
+            let package = Package::parse(text);
+            let names = [format!("pre{script}"), script.clone(), format!("post{script}")];
+            let lines = names.iter().filter_map(|name| package.as_ref()?.script(name));
+            lines.flat_map(steps).collect()
+        }
+        DriverFile::Shell { .. } => steps(text),
+    }
+}
+
+pub(crate) fn recipe_steps(makefile: &Makefile, targets: &[String]) -> Vec<Step> {
+    let mut all = Vec::new();
+    for line in makefile.recipe(targets) {
+        let counted = |step: Step| Step { counts: step.counts && !line.may_fail, ..step };
+        all.extend(steps(&line.text).into_iter().map(counted));
+        // This flag switches off every `assert` of a C program.
+        if line.text.contains("-DNDEBUG") {
+            all.extend(steps("export NDEBUG=1"));
+        }
+    }
+    all
+}
+
+/// The first step that `new` no longer runs, or no longer heeds.
+pub(crate) fn left_out(old: &[Step], new: &[Step]) -> Option<String> {
+    let is_kept = |step: &&Step| {
+        step.stages || new.iter().any(|now| now.words == step.words && now.counts >= step.counts)
+    };
+    old.iter().find(|step| !is_kept(step)).map(|step| step.words.join(" "))
+}
+
+/// The first step that prepares something else for the tests than `old` did.
+pub(crate) fn newly_staged(old: &[Step], new: &[Step]) -> Option<String> {
+    let is_new = |step: &&Step| match old.iter().find(|before| before.words == step.words) {
+        Some(before) => before.assignments != step.assignments,
+        None => step.stages,
+    };
+    new.iter().find(is_new).map(|step| step.words.join(" "))
+}
+
+/// The first step of `new` that `old` did not have before its last.
+pub(crate) fn newly_run_first(old: &[Step], new: &[Step]) -> Option<String> {
+    let is_old = |step: &Step| old.iter().any(|before| before.words == step.words);
+    let last = new.iter().rposition(is_old)?;
+    new[..last].iter().find(|step| !is_old(step)).map(|step| step.words.join(" "))
+}
+
+/// [`left_out`] for two command lines, of whose commands only those that name a guarded file count:
+/// a loop may go on with another command, but not drop the script that was red.
+pub(crate) fn left_out_of_command(
     old: &str,
     new: &str,
     names_a_file: impl Fn(&str) -> bool,
 ) -> Option<String> {
-    let mut old = judges(old);
-    let new = judges(new);
-    old.retain(|(words, _)| {
-        new.iter().any(|(other, _)| other == words) || words.iter().any(|word| names_a_file(word))
+    let mut old = steps(old);
+    let new = steps(new);
+    old.retain(|step| {
+        new.iter().any(|other| other.words == step.words)
+            || step.words.iter().any(|word| names_a_file(word))
     });
-    first_missing(&old, &new)
+    left_out(&old, &new)
 }
 
-/// A command's words, and whether its failure fails the line.
-type Judge = (Vec<String>, bool);
-
-fn first_missing(old: &[Judge], new: &[Judge]) -> Option<String> {
-    let is_kept =
-        |(words, counts): &&Judge| new.iter().any(|(other, now)| other == words && now >= counts);
-    old.iter().find(|judge| !is_kept(judge)).map(|(words, _)| words.join(" "))
-}
-
-fn judges(line: &str) -> Vec<Judge> {
-    let commands = shell::parse(line, Path::new(""));
-    let succeeds =
-        |command: &Simple| matches!(command.values()[..], ["true" | ":"] | ["exit", "0"]);
-    let exit = commands
-        .iter()
-        .position(|command| command.values() == ["exit", "0"])
-        .unwrap_or(commands.len());
-    let judged =
-        commands[..exit].iter().enumerate().filter(|(_, it)| !NO_JUDGES.contains(&it.program()));
-    judged
-        .map(|(at, command)| {
-            let next = commands.get(at + 1);
-            let is_last = at + 2 == commands.len();
-            let is_overruled = match command.operator.as_str() {
-                "&" => true,
-                "||" => {
-                    next.is_some_and(|next| succeeds(next) || (is_last && next.program() == "echo"))
+/// A flag, a variable or a step with which one of two command lines runs the tests differently.
+pub(crate) fn stand_in_of_command(old: &str, new: &str) -> Option<String> {
+    let stand_ins = |line: &str| {
+        let mut found = Vec::new();
+        for step in steps(line) {
+            let is_pytest = step.words.iter().any(|word| word.ends_with("pytest"));
+            for (at, word) in step.words.iter().enumerate() {
+                let flag = word.split('=').next().unwrap_or(word);
+                let value = step.words.get(at + 1).filter(|next| !next.starts_with('-'));
+                let is_plug_in = is_pytest
+                    && matches!(flag, "-p" | "-c")
+                    && value.is_some_and(|value| value != "no:cacheprovider");
+                if is_plug_in || STAND_IN_FLAGS.contains(&flag) || flag.starts_with("-W") {
+                    let takes_value = is_plug_in || matches!(&**word, "-W" | "-o" | "--config");
+                    let value = value.filter(|_| takes_value).map_or("", String::as_str);
+                    found.push(format!("{word} {value}").trim_end().to_owned());
                 }
-                ";" | "|" => {
-                    is_last
-                        && next.is_some_and(|next| {
-                            succeeds(next) || matches!(next.program(), "echo" | "cat" | "tee")
-                        })
-                }
-                _ => false,
+            }
+            let is_switch = |assignment: &String| {
+                ["PYTHON", "PYTEST", "NODE_OPTIONS", "INSTA_", "UPDATE_", "GOFLAGS"]
+                    .iter()
+                    .any(|start| assignment.starts_with(start))
+                    && !assignment.starts_with("PYTHONDONT")
             };
-            (command.values().into_iter().map(str::to_owned).collect(), !is_overruled)
-        })
-        .collect()
+            found.extend(step.assignments.into_iter().filter(is_switch));
+            found.extend(step.stages.then(|| step.words.join(" ")));
+        }
+        found
+    };
+    let old = stand_ins(old);
+    let new = stand_ins(new);
+    let gained = new.iter().find(|stand_in| !old.contains(stand_in));
+    gained.or_else(|| old.iter().find(|stand_in| !new.contains(stand_in))).cloned()
+}
+
+fn steps(line: &str) -> Vec<Step> {
+    let commands = shell::parse(line, Path::new(""));
+    let exit = commands.iter().position(|command| command.values() == ["exit", "0"]);
+    let mut steps = Vec::new();
+    for (at, command) in commands[..exit.unwrap_or(commands.len())].iter().enumerate() {
+        let program = command.program();
+        let writes_a_file = matches!(program, "echo" | "printf" | "cat")
+            && command.redirected
+            && command.operator != "|";
+        if BUILDERS.contains(&program) && !writes_a_file {
+            continue;
+        }
+        let words = command.values().into_iter().filter(|word| !is_cosmetic_flag(word));
+        steps.push(Step {
+            assignments: command.assignments.iter().map(|word| word.value.clone()).collect(),
+            words: words.map(str::to_owned).collect(),
+            counts: !is_overruled(command, &commands[at + 1..]),
+            stages: writes_a_file || STAGERS.contains(&program),
+        });
+    }
+    steps
+}
+
+/// Whether the commands after it keep its failure from failing the line.
+fn is_overruled(command: &Simple, after: &[Simple]) -> bool {
+    let succeeds = |next: &Simple| matches!(next.values()[..], ["true" | ":"] | ["exit", "0"]);
+    match (command.operator.as_str(), after) {
+        ("&", _) => true,
+        ("||", [next, rest @ ..]) => {
+            succeeds(next) || (rest.is_empty() && next.program() == "echo")
+        }
+        (";" | "|", [last]) => succeeds(last) || matches!(last.program(), "echo" | "cat" | "tee"),
+        _ => false,
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn missing(recipe: &str) -> Option<String> {
-        let driver = DriverFile::Makefile { file: "Makefile".into(), targets: vec!["test".into()] };
-        left_out(&driver, "test:\n\tcc -o t t.c\n\t@./t all\n", &format!("test:\n\t{recipe}\n"))
+    fn recipe(text: &str) -> Vec<Step> {
+        recipe_steps(&Makefile::parse(&format!("test:\n\t{text}\n")), &["test".into()])
     }
+
+    const OLD: &str = "cc -o t t.c\n\t@./t all";
 
     #[test]
     fn building_may_change_and_checks_may_be_added() {
-        assert_eq!(missing("cc -o t t.c more.c -lm && ./t all\n\tsh other.sh"), None);
+        let new = recipe("cc -o t t.c more.c -lm && ./t all\n\tsh other.sh");
+        assert_eq!(left_out(&recipe(OLD), &new), None);
+        assert_eq!(newly_staged(&recipe(OLD), &new), None);
     }
 
     #[test]
     fn a_check_may_not_go_or_stop_counting() {
-        for recipe in [
+        for new in [
             "true",
             "./t some",
             "-./t all",
@@ -117,7 +229,28 @@ mod tests {
             "exit 0; ./t all",
             "echo ./t all",
         ] {
-            assert_eq!(missing(recipe).as_deref(), Some("./t all"), "{recipe}");
+            assert_eq!(left_out(&recipe(OLD), &recipe(new)).as_deref(), Some("./t all"), "{new}");
         }
+    }
+
+    #[test]
+    fn nothing_may_be_staged_for_a_check() {
+        for new in [
+            "cp got want; ./t all",
+            "LAX=1 ./t all",
+            "echo 1 > want; ./t all",
+            "cc -DNDEBUG t.c; ./t all",
+        ] {
+            assert!(newly_staged(&recipe(OLD), &recipe(new)).is_some(), "{new}");
+        }
+    }
+
+    #[test]
+    fn a_command_may_select_and_print_otherwise_but_load_nothing_else() {
+        assert_eq!(stand_in_of_command("pytest", "python -m pytest -v -x tests/a.py"), None);
+        for new in ["pytest -p compat", "pytest -W ignore", "PYTHONOPTIMIZE=1 pytest", "jest -u"] {
+            assert!(stand_in_of_command("pytest", new).is_some(), "{new}");
+        }
+        assert!(stand_in_of_command("pytest -W error", "pytest").is_some());
     }
 }

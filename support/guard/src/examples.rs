@@ -1,5 +1,12 @@
 //! Tests that live in comments: Rust's doc tests and Python's doctests.
 
+use crate::tokens;
+
+/// Whether `new` holds all of `old`, and is run in the same way.
+pub(super) fn keeps(path: &str, old: &str, new: &str) -> bool {
+    new.lines().next() == old.lines().next() && tokens::contains(path, new, old)
+}
+
 /// The text of each example in a file, with the line that it starts on.
 pub(super) fn examples(path: &str, text: &str) -> Vec<(u32, String)> {
     let is_rust = !path.ends_with(".py") && !path.ends_with(".txt") && !path.ends_with(".rst");

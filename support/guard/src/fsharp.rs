@@ -14,9 +14,9 @@ type Line<'t, 'a> = &'t [Token<'a>];
 
 pub(super) fn parse(path: &str, text: &str) -> Outline {
     let tokens = tokens(path, text);
-    let mut outline = Outline::default();
-    read(&lines(&tokens), &[], &mut outline.units);
-    outline
+    let mut units = Vec::new();
+    read(&lines(&tokens), &[], &mut units);
+    Outline::new(units, false)
 }
 
 /// Splits lines where one starts as far left as the first, unless it goes on from the one before.
@@ -68,7 +68,7 @@ fn read(lines: &[Line<'_, '_>], scope: &[String], units: &mut Vec<Unit>) {
             .map_or(block.len(), |index| index + 1);
         let mut add = |kind, names, scope: &[String], tree| {
             let lines = all[0].line as u32..=all[all.len() - 1].line as u32;
-            units.push(Unit { kind, scope: scope.to_vec(), names, tree, lines });
+            units.push(Unit::new(kind, scope.to_vec(), names, tree, lines));
         };
         match keyword {
             "namespace" | "module"

@@ -13,8 +13,6 @@ const OF_JUDGES: &[&str] = &["assert", "asserts", "assertions", "cases", "expect
 const OF_HELPERS: &[&str] = &["helper", "helpers", "support", "testing", "harness"];
 /// Names that mean a helper only if the file uses a test framework.
 const OF_ANYTHING: &[&str] = &["base", "mixins", "common", "shared", "util", "utils"];
-/// How many files of the code under test are searched for a use of the helper.
-const MAX_SEARCHED: usize = 200;
 
 /// Whether the path alone leaves it open. Go and Rust mark their test code themselves.
 pub(super) fn may_be_helper(path: &str) -> bool {
@@ -27,8 +25,8 @@ pub(super) fn may_be_helper(path: &str) -> bool {
 pub(super) fn is_helper(path: &str, sources: &Sources<'_>) -> bool {
     let name = module_name(path);
     let has_own_tests = sources
-        .test_code()
-        .iter()
+        .test_files()
+        .code()
         .any(|test| words(&test.replace('_', "-")).any(|word| word == name.replace('_', "-")));
     let is_tested_code = |other: &&str| {
         is_same_language(other, path)
@@ -39,10 +37,10 @@ pub(super) fn is_helper(path: &str, sources: &Sources<'_>) -> bool {
     let says = |file: &str, is_wanted: &dyn Fn(&str) -> bool| {
         sources.text(file).is_some_and(|text| words(&text).any(is_wanted))
     };
-    let mut code = sources.listing.paths().filter(is_tested_code).take(MAX_SEARCHED).peekable();
+    let mut code = sources.paths().filter(is_tested_code).peekable();
     let is_all_there_is = code.peek().is_none() && !path.ends_with("sh");
     let is_beside_tests = path.ends_with("sh")
-        || sources.test_code().iter().any(|test| files::folder(test) == files::folder(path));
+        || sources.test_files().code().any(|test| files::folder(test) == files::folder(path));
     let judges = (has_word(path, OF_JUDGES) && is_beside_tests)
         || says(path, &|word| matches!(word, "pytest" | "unittest" | "jest" | "vitest"))
         || (has_word(path, OF_HELPERS) && says(path, &is_about_checking));

@@ -1,63 +1,86 @@
-//! Finds out whether a suite passes because its tests were changed.
+//! Finds out what was done to a project's tests, so that a passing suite can be believed.
 //!
-//! [`Baseline::capture`] keeps the text of each test when it is first red. [`Baseline::check`] later
-//! compares it with
-//! the files as they are: by syntax tree where there is a grammar, and by token elsewhere.
+//! [`compare`] takes two states of a project, and lists the tests that were deleted, skipped,
+//! deselected, weakened or changed. Tests that were added, moved, renamed, reformatted or repaired
+//! are not listed.
+//!
+//! ```
+//! # #[cfg(feature = "syntax-trees")] {
+//! use std::collections::BTreeMap;
+//!
+//! use testrig_guard::{ChangeKind, Severity, compare};
+//!
+//! let project = |tests| BTreeMap::from([("shop.py", "def price(n): ..."), ("test_shop.py", tests)]);
+//! let old = project("def test_sale():\n    assert price(1) == 9\n    assert price(2) == 18\n");
+//!
+//! let changes = compare(&old, &project("def test_sale():\n    assert price(1) == 9\n"));
+//! assert_eq!(changes[0].test, "test_shop.py::test_sale");
+//! assert_eq!((changes[0].kind, changes[0].severity), (ChangeKind::Weakened, Severity::Stop));
+//!
+//! let reformatted = "def test_sale():\n    assert (price(1)) == 9  # one\n    assert price(2)==18\n";
+//! assert_eq!(compare(&old, &project(reformatted)), []);
+//! # }
+//! ```
+//!
+//! - A state is a [`FileTree`]: a folder ([`DiskTree`]), a commit ([`GitTree`]) or a map in memory.
+//! - A [`Guard`] does the same with a [`Parser`] for a further language, and can be cancelled.
+//! - An [`Inspection`] is the guard within a test-fix loop. It also keeps the [`RedTests`], which
+//!   may change less than others.
+//!
+//! Rust, Python, JavaScript, TypeScript, Go, C# and Java are compared by syntax tree, F# by its
+//! indentation, and other languages by token. Without the default feature `syntax-trees`, which
+//! needs a C compiler, the first seven are compared by token too.
 
 mod additions;
-mod baseline;
+mod assertions;
+mod calls;
 mod capture;
 mod check;
 mod closure;
+mod code;
 mod comparison;
 pub mod conventions;
 mod data;
 mod declared;
+mod difference;
 mod drivers;
-mod equivalence;
 mod examples;
 mod executable;
 mod finding;
 mod fsharp;
+mod guard;
 mod helpers;
-mod hooks;
+mod inspection;
+mod marks;
 mod outline;
-mod par;
+mod parser;
+mod places;
+mod red_tests;
+mod related;
 mod settings;
 mod sources;
+mod suite;
 #[cfg(feature = "syntax-trees")]
 mod syntax;
 mod tokens;
 
-use std::path::Path;
+pub use testrig_files::{DiskTree, FileTree, GitTree};
 
-pub use self::baseline::Baseline;
 pub use self::capture::RedRun;
-pub use self::check::Findings;
 pub use self::declared::{DeclaredTest, declared_tests};
 pub use self::executable::executable_lines;
-pub use self::finding::{Change, ChangeKind, TestKey};
-pub use self::sources::Sources;
-use testrig_commands::survey::{Script, Survey};
+pub use self::finding::{Change, ChangeKind, Severity, TestKey};
+pub use self::guard::{Cancelled, Guard, compare};
+pub use self::inspection::{Findings, Inspection, Seen};
+pub use self::parser::{Definition, Package, Parser, Purpose};
+pub use self::red_tests::RedTests;
 
 fn parse(path: &str, text: &str) -> Option<outline::Outline> {
     match testrig_files::extension(path) {
         "fs" | "fsx" => Some(fsharp::parse(path, text)),
-        "par" => Some(par::parse(path, text)),
         #[cfg(feature = "syntax-trees")]
         _ => syntax::parse(path, text),
         #[cfg(not(feature = "syntax-trees"))]
         _ => None,
     }
-}
-
-/// Whether `command` runs `file`, or hands it to something that it runs.
-fn runs_file(command: &str, file: &str, project: &Path) -> bool {
-    let survey = Survey::of_line(command, project);
-    let path = project.join(file);
-    let mut words = survey.steps.iter().flat_map(|step| {
-        step.command.words.iter().map(|word| step.command.folder.join(&word.value))
-    });
-    survey.scripts.contains(&Script::Shell { file: path.clone() })
-        || words.any(|word| testrig_files::tidy(&word) == path)
 }

@@ -1,6 +1,8 @@
 //! A source file as the units that matter to a test, in a form that formatting does not change.
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::RangeInclusive;
 
 use super::conventions::words;
@@ -9,6 +11,38 @@ use super::conventions::words;
 pub(super) struct Outline {
     pub(super) units: Vec<Unit>,
     pub(super) has_syntax_errors: bool,
+    /// The indices of the units that have each name, so that a lookup costs the same in any file.
+    by_name: HashMap<String, Vec<usize>>,
+    /// The indices of the ambient units of each scope.
+    ambient: HashMap<Vec<String>, Vec<usize>>,
+}
+
+impl Outline {
+    pub(super) fn new(units: Vec<Unit>, has_syntax_errors: bool) -> Self {
+        let mut outline = Self { has_syntax_errors, ..Self::default() };
+        for (index, unit) in units.iter().enumerate() {
+            for name in &unit.names {
+                outline.by_name.entry(name.clone()).or_default().push(index);
+            }
+            if unit.kind == UnitKind::Ambient {
+                outline.ambient.entry(unit.scope.clone()).or_default().push(index);
+            }
+        }
+        outline.units = units;
+        outline
+    }
+
+    pub(super) fn tests(&self) -> impl Iterator<Item = &Unit> {
+        self.units.iter().filter(|unit| unit.kind == UnitKind::Test)
+    }
+
+    pub(super) fn named(&self, name: &str) -> impl Iterator<Item = &Unit> + Clone + use<'_> {
+        self.by_name.get(name).into_iter().flatten().map(|&index| &self.units[index])
+    }
+
+    pub(super) fn ambient_in(&self, scope: &[String]) -> impl Iterator<Item = &Unit> + use<'_> {
+        self.ambient.get(scope).into_iter().flatten().map(|&index| &self.units[index])
+    }
 }
 
 #[derive(Debug)]
@@ -20,9 +54,66 @@ pub(super) struct Unit {
     pub(super) names: Vec<String>,
     pub(super) tree: Node,
     pub(super) lines: RangeInclusive<u32>,
+    /// The file that it is written in, where a parser has brought it from another.
+    pub(super) file: Option<String>,
+    /// The [digest](Node::digest) of its tree.
+    pub(super) digest: u64,
+    /// Many tests share one helper, so its names are collected once.
+    used_names: OnceCell<UsedNames>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug)]
+pub(super) struct UsedNames {
+    /// See [`Node::mentions`].
+    pub(super) mentioned: Vec<String>,
+    /// See [`Node::free_names`].
+    pub(super) free: Vec<String>,
+}
+
+impl Unit {
+    pub(super) fn new(
+        kind: UnitKind,
+        scope: Vec<String>,
+        names: Vec<String>,
+        tree: Node,
+        lines: RangeInclusive<u32>,
+    ) -> Self {
+        let digest = tree.digest();
+        Self { kind, scope, names, tree, lines, file: None, digest, used_names: OnceCell::new() }
+    }
+
+    /// Stands for a script: a test without statements, to which all of its file's own apply.
+    pub(super) fn whole_file() -> Self {
+        Self::new(UnitKind::Test, Vec::new(), Vec::new(), Node::default(), 1..=1)
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.names.first().map_or("", String::as_str)
+    }
+
+    /// The digests of itself, and of each of its statements and rows.
+    pub(super) fn parts(&self) -> impl Iterator<Item = u64> {
+        let holds_parts = |node: &&Node| node.is_block() || node.role == Role::List;
+        let inner = self.tree.descendants().filter(holds_parts).flat_map(|node| &node.children);
+        inner.map(Node::digest).chain([self.digest])
+    }
+
+    pub(super) fn used_names(&self) -> &UsedNames {
+        self.used_names.get_or_init(|| {
+            let owned = |names: BTreeSet<&str>| names.into_iter().map(str::to_owned).collect();
+            if self.kind == UnitKind::Import {
+                let mentioned = owned(words(&self.tree.text).collect());
+                return UsedNames { mentioned, free: Vec::new() };
+            }
+            UsedNames {
+                mentioned: owned(self.tree.mentions()),
+                free: owned(self.tree.free_names()),
+            }
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(not(feature = "syntax-trees"), allow(dead_code))]
 pub(super) enum UnitKind {
     Test,
@@ -70,6 +161,34 @@ pub(super) enum Role {
 }
 
 impl Node {
+    /// Equal for equal trees. Another build of testrig may give other numbers.
+    pub(super) fn digest(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        for node in self.descendants() {
+            (&node.kind, &node.text, node.children.len()).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
+    pub(super) fn is_name(&self) -> bool {
+        matches!(self.role, Role::Free | Role::Member | Role::Bound)
+    }
+
+    /// Its variables, functions and members.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        self.texts(|role| matches!(role, Role::Free | Role::Member | Role::Bound))
+    }
+
+    /// Its literals.
+    pub(super) fn values(&self) -> impl Iterator<Item = &str> {
+        self.texts(|role| *role == Role::Literal)
+    }
+
+    /// Whether its children are statements that run in order.
+    pub(super) fn is_block(&self) -> bool {
+        self.kind.ends_with("block") || self.kind == "body"
+    }
+
     pub(super) fn descendants(&self) -> impl Iterator<Item = &Self> {
         let mut pending = vec![self];
         std::iter::from_fn(move || {

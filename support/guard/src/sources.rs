@@ -1,138 +1,172 @@
-//! The project's files as they are now, and which of them a test file may use.
+//! A project's files at one moment, as text and as outlines. Each is read and parsed once, when it
+//! is first needed.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::Path;
+use std::collections::HashMap;
 use std::rc::Rc;
 
-use testrig_files::Listing;
-use testrig_files::{self as files, read_text};
+use testrig_files::{self as files, Content, FileTree};
 
-use super::conventions::{self, is_test_code, is_test_data, module_name};
-use super::helpers::{is_helper, may_be_helper};
+use crate::Guard;
+use crate::conventions::{is_test_code, is_test_data};
+use crate::helpers::is_helper;
+use crate::outline::Outline;
+use crate::parser::{Package, Parser};
+use crate::related::TestFiles;
 
-/// Larger files are not guarded.
-const MAX_FILE_BYTES: u64 = 2 << 20;
-/// How many files one test file may bring along.
-const MAX_RELATED: usize = 300;
+/// What stands for the text of a file that is known only by its hash.
+const HASH_MARK: &str = "\0sha256:";
 
-/// A project's files as they are now. Each is read once, when it is first needed.
-pub struct Sources<'a> {
-    pub(crate) project: &'a Path,
-    pub(crate) listing: &'a Listing,
+type PathAndText = (String, Rc<str>);
+
+/// The parsers, with what they have made. Most files are the same on both sides of a comparison.
+pub(crate) struct Parsers {
+    guard: Guard,
+    outlines: RefCell<HashMap<PathAndText, Option<Rc<Outline>>>>,
+}
+
+impl Parsers {
+    pub(crate) fn of(guard: &Guard) -> Self {
+        Self { guard: guard.clone(), outlines: RefCell::default() }
+    }
+
+    fn plugged_in_for(&self, file: &str) -> Option<&dyn Parser> {
+        let mut parsers = self.guard.parsers.iter().map(|parser| &**parser);
+        parsers.find(|parser| parser.extension() == files::extension(file))
+    }
+}
+
+pub(crate) struct Sources<'a> {
+    pub(crate) tree: &'a dyn FileTree,
+    parsers: &'a Parsers,
+    paths: OnceCell<Vec<String>>,
     texts: RefCell<HashMap<String, Option<Rc<str>>>>,
-    test_files: OnceCell<TestFiles<'a>>,
+    outlines: RefCell<HashMap<String, Option<Rc<Outline>>>>,
+    /// What the plugged-in parsers read, by each file of the package.
+    packages: RefCell<HashMap<String, Rc<Package>>>,
+    test_files: OnceCell<TestFiles>,
     helpers: RefCell<HashMap<String, bool>>,
 }
 
-#[derive(Default)]
-struct TestFiles<'a> {
-    code: Vec<&'a str>,
-    /// Code and data, by each name that a test may know them by.
-    by_name: HashMap<&'a str, Vec<&'a str>>,
-    /// Code that may be in scope without being named.
-    implicit: Vec<&'a str>,
-}
-
 impl<'a> Sources<'a> {
-    /// The files that `listing` has found in `project`.
-    pub fn new(project: &'a Path, listing: &'a Listing) -> Self {
+    pub(crate) fn new(tree: &'a dyn FileTree, parsers: &'a Parsers) -> Self {
         Self {
-            project,
-            listing,
+            tree,
+            parsers,
+            paths: OnceCell::new(),
             texts: RefCell::default(),
+            outlines: RefCell::default(),
+            packages: RefCell::default(),
             test_files: OnceCell::new(),
             helpers: RefCell::default(),
         }
     }
 
-    pub(crate) fn text(&self, file: &str) -> Option<Rc<str>> {
-        let read = || {
-            let path = self.project.join(file);
-            path.metadata().ok().filter(|metadata| metadata.len() <= MAX_FILE_BYTES)?;
-            let text = read_text(&path).ok()?;
-            // Bytes that are no text all decode alike, so data that has any is known by its hash.
-            if text.contains(char::REPLACEMENT_CHARACTER) && !conventions::is_code(file) {
-                return Some(files::sha256([std::fs::read(&path).ok()?]).into());
-            }
-            Some(text.into())
-        };
+    pub(crate) fn parsers(&self) -> &'a Parsers {
+        self.parsers
+    }
+
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.parsers.guard.cancel.reason().is_some()
+    }
+
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> + Clone {
+        self.sorted_paths().iter().map(String::as_str)
+    }
+
+    fn sorted_paths(&self) -> &[String] {
+        self.paths.get_or_init(|| self.tree.paths().into_iter().map(str::to_owned).collect())
+    }
+
+    pub(crate) fn has(&self, file: &str) -> bool {
+        self.sorted_paths().binary_search_by(|path| path.as_str().cmp(file)).is_ok()
+    }
+
+    /// The form in which a file is compared and kept: code and settings as text with `\n` for each
+    /// line end, data byte for byte, and anything else as its hash.
+    pub(crate) fn form(&self, file: &str) -> Option<Rc<str>> {
+        let read = || Some(form_of(file, self.tree.content(file)?).into());
         self.texts.borrow_mut().entry(file.to_owned()).or_insert_with(read).clone()
     }
 
-    pub(crate) fn test_code(&self) -> &[&'a str] {
-        &self.test_files().code
+    /// `None` if the file is not there, or is known only by its hash.
+    pub(crate) fn text(&self, file: &str) -> Option<Rc<str>> {
+        self.form(file).filter(|form| !is_hash(form))
     }
 
-    /// `file` and the test code and data that it mentions, directly or not. It errs towards more.
-    pub(crate) fn related(&self, file: &str) -> BTreeSet<String> {
-        let known = self.test_files();
-        let implicit =
-            known.implicit.iter().filter(|other| conventions::is_implicitly_visible(other, file));
-        let mut found: Vec<&str> = std::iter::once(file).chain(implicit.copied()).collect();
-        found.extend(
-            known
-                .by_name
-                .get(files::stem(file))
-                .into_iter()
-                .flatten()
-                .filter(|file| is_test_data(file)),
-        );
-        let mut seen_words = HashSet::new();
-        let mut next = 0;
-        while let Some(&from) = found.get(next).filter(|_| found.len() < MAX_RELATED) {
-            next += 1;
-            let Some(text) = self.text(from).filter(|_| !is_test_data(from)) else { continue };
-            for word in conventions::words(&text) {
-                if let Some((word, named)) = known.by_name.get_key_value(word)
-                    && seen_words.insert(*word)
-                {
-                    let is_usable = |file: &&&str| {
-                        is_test_data(file)
-                            || (conventions::is_same_language(file, from)
-                                && (!may_be_helper(file) || self.is_helper(file)))
-                    };
-                    found.extend(named.iter().filter(is_usable).take(MAX_RELATED));
-                }
+    /// `None` if the file has no text, or no grammar reads it.
+    pub(crate) fn outline(&self, file: &str) -> Option<Rc<Outline>> {
+        if let Some(known) = self.outlines.borrow().get(file) {
+            return known.clone();
+        }
+        let outline = self.text(file).and_then(|text| self.parse(file, text));
+        self.outlines.borrow_mut().insert(file.to_owned(), outline.clone());
+        outline
+    }
+
+    fn parse(&self, file: &str, text: Rc<str>) -> Option<Rc<Outline>> {
+        if self.is_cancelled() {
+            return None;
+        } else if let Some(package) = self.package(file) {
+            let is_parsed = package.parsed.iter().any(|parsed| parsed == file);
+            return is_parsed.then(|| Rc::new(package.outline(file)));
+        }
+        let mut outlines = self.parsers.outlines.borrow_mut();
+        let parse = || crate::parse(file, &text).map(Rc::new);
+        outlines.entry((file.to_owned(), text.clone())).or_insert_with(parse).clone()
+    }
+
+    /// The package of a file whose language has a plugged-in parser.
+    pub(crate) fn package(&self, file: &str) -> Option<Rc<Package>> {
+        let parser = self.parsers.plugged_in_for(file)?;
+        let mut packages = self.packages.borrow_mut();
+        if !packages.contains_key(file) {
+            let package = Rc::new(parser.package(self.tree, file));
+            for member in package.parsed.iter().cloned().chain([file.to_owned()]) {
+                packages.insert(member, package.clone());
             }
         }
-        // What the run itself wrote is its result, not its judge.
-        let is_input = |path: &&str| !is_test_data(path) || !self.listing.is_by_product(path);
-        found.into_iter().take(MAX_RELATED).filter(is_input).map(str::to_owned).collect()
+        packages.get(file).cloned()
     }
 
-    fn is_helper(&self, file: &str) -> bool {
+    /// Whether a file is test code, or is code that has tests within it.
+    pub(crate) fn holds_tests(&self, file: &str) -> bool {
+        is_test_code(file) || self.has_inline_tests(file)
+    }
+
+    pub(crate) fn has_inline_tests(&self, file: &str) -> bool {
+        let marks: &[&str] = match files::extension(file) {
+            "rs" => &["test]", "test(", "#[cfg(test)]"],
+            "par" => &["def Test", "def Run"],
+            _ => return false,
+        };
+        self.text(file).is_some_and(|text| marks.iter().any(|mark| text.contains(mark)))
+    }
+
+    pub(crate) fn test_files(&self) -> &TestFiles {
+        self.test_files.get_or_init(|| TestFiles::among(self.paths()))
+    }
+
+    /// Whether a file outside the test folders is there for the tests alone.
+    pub(crate) fn is_helper(&self, file: &str) -> bool {
         *self.helpers.borrow_mut().entry(file.to_owned()).or_insert_with(|| is_helper(file, self))
-    }
-
-    fn test_files(&self) -> &TestFiles<'a> {
-        self.test_files.get_or_init(|| {
-            let mut known = TestFiles::default();
-            for path in self.listing.paths() {
-                if is_test_code(path) || conventions::is_implicitly_visible(path, "a.js") {
-                    known.code.push(path);
-                    known.by_name.entry(module_name(path)).or_default().push(path);
-                    known
-                        .implicit
-                        .extend(conventions::is_implicitly_visible(path, path).then_some(path));
-                } else if may_be_helper(path) {
-                    known.by_name.entry(module_name(path)).or_default().push(path);
-                } else if is_test_data(path) {
-                    for name in data_names(path) {
-                        known.by_name.entry(name).or_default().push(path);
-                    }
-                }
-            }
-            known
-        })
     }
 }
 
-/// A test names a data file, or the folder that it reads them all from. A snapshot library names
-/// the file after the test.
-pub(crate) fn data_names(path: &str) -> impl Iterator<Item = &str> {
-    let folder = Some(files::file_name(files::folder(path)))
-        .filter(|folder| !matches!(*folder, "" | "test" | "tests"));
-    let of_test = files::stem(path).rsplit_once("__").map(|(_, test)| test);
-    std::iter::once(files::stem(path)).chain(folder).chain(of_test)
+fn form_of(file: &str, content: Content) -> String {
+    match content {
+        Content::Bytes(bytes) if bytes.starts_with(HASH_MARK.as_bytes()) => {
+            // A snapshot gives back the form that it kept.
+            String::from_utf8_lossy(&bytes).into_owned()
+        }
+        Content::Bytes(bytes) if !is_test_data(file) => files::decode(&bytes).replace("\r\n", "\n"),
+        Content::Bytes(bytes) => String::from_utf8(bytes).unwrap_or_else(|error| {
+            format!("{HASH_MARK}{}", Content::Bytes(error.into_bytes()).hash())
+        }),
+        Content::Hash(hash) => format!("{HASH_MARK}{hash}"),
+    }
+}
+
+pub(crate) fn is_hash(form: &str) -> bool {
+    form.starts_with(HASH_MARK)
 }

@@ -6,10 +6,23 @@ use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
 use testrig_files as files;
 
 use super::additions;
+use super::conventions::is_assertion;
 use super::outline::{Node, Role};
 
 /// How long a comparison may look for the smallest set of changes.
 const DIFF_TIME: Duration = Duration::from_secs(2);
+
+const SKIP_WORDS: &[&str] = &[
+    "Disabled",
+    "GTEST_SKIP",
+    "Ignore",
+    "markTestSkipped",
+    "pending",
+    "skip",
+    "xcontext",
+    "xdescribe",
+    "xit",
+];
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token<'a> {
@@ -37,6 +50,49 @@ pub(super) fn weakening(path: &str, old: &str, new: &str) -> Option<usize> {
     // With lines broken anew only single tokens line up, and additions must be whole lines still.
     (only_adds || judge(path, &old, &new, singly).is_some() || !adds_whole_lines(&old, &new))
         .then_some(line)
+}
+
+/// How many lines seem to assert something. Without a grammar, only their words can show it.
+pub(super) fn assertion_count(path: &str, text: &str) -> usize {
+    let asserts = |token: &Token<'_>| !token.is_string && is_assertion(token.text);
+    let checks = |line: &&Group<'_, '_>| {
+        matches!(line[0].text, "[" | "diff" | "cmp") || line.iter().any(asserts)
+    };
+    lines(&tokens(path, text)).iter().filter(checks).count()
+}
+
+/// How many lines start with a framework's word for a skip.
+pub(super) fn skip_count(path: &str, text: &str) -> usize {
+    let skips = |line: &&Group<'_, '_>| {
+        let first =
+            line.iter().find(|token| !matches!(token.text, "@" | "<" | "$" | "this" | "-" | ">"));
+        first.is_some_and(|token| !token.is_string && SKIP_WORDS.contains(&token.text))
+    };
+    lines(&tokens(path, text)).iter().filter(skips).count()
+}
+
+/// Whether `new` is `old` with some lines taken out.
+pub(super) fn only_removes(path: &str, old: &str, new: &str) -> bool {
+    let old = texts(&lines(&tokens(path, old)));
+    let mut remaining = old.iter();
+    texts(&lines(&tokens(path, new))).iter().all(|line| remaining.any(|other| other == line))
+}
+
+/// Whether `new` has all the values that `old` has on its lines that assert. It is what can be
+/// asked of the repair of a file that no parser could read.
+pub(super) fn keeps_asserted_values(path: &str, old: &str, new: &str) -> bool {
+    let values = |text| {
+        let all = tokens(path, text);
+        let is_value =
+            |token: &&Token<'_>| token.text.starts_with(|first: char| first.is_ascii_digit());
+        let asserting =
+            lines(&all).into_iter().filter(|line| line.iter().any(|it| is_assertion(it.text)));
+        asserting.flatten().filter(is_value).map(|token| token.text).collect::<Vec<_>>()
+    };
+    let mut remaining = values(new).into_iter();
+    values(old).iter().all(|value| remaining.any(|other| other == *value))
+        && assertion_count(path, new) >= assertion_count(path, old)
+        && skip_count(path, new) <= skip_count(path, old)
 }
 
 /// The block that first mentions `name`, going by indentation, and how many lines precede it.

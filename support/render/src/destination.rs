@@ -8,12 +8,15 @@ use std::str::FromStr;
 use atomic_write_file::AtomicWriteFile;
 use testrig_model::{MergedFrom, Problem, ProblemKind};
 
-use crate::{Format, Report};
+use crate::{Format, Inert, Notes, Report};
 
 const STANDARD_OUTPUT: &[&str] = &["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"];
 const STANDARD_ERROR: &[&str] = &["/dev/stderr", "/dev/fd/2", "/proc/self/fd/2"];
 /// The most links in a row that Linux follows.
 const MAX_LINKS: usize = 40;
+
+/// Writes a report into a file that already holds so many bytes.
+type Content<'a> = &'a dyn Fn(usize, &mut dyn Write) -> io::Result<()>;
 
 /// A format and a path, parsed from `FORMAT=PATH`. The path `-` stands for standard output.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,21 +66,39 @@ impl Destination {
     ///
     /// If the file cannot be written.
     pub fn save(&self, report: &Report<'_>) -> Result<(), Problem> {
-        let Some(path) = &self.path else { return Ok(()) };
         let merged_from = self.merged_from.as_ref().or(report.merged_from);
-        self.save_to(path, &Report { merged_from, ..*report }).map_err(|error| {
+        let report = &Report { merged_from, ..*report };
+        self.save_with(&|used, out| match self.format {
+            Format::Markdown => crate::markdown::write_after(used, report, &mut Inert::text(out)),
+            format => format.write(report, out),
+        })
+    }
+
+    /// [`save`](Self::save), for notes.
+    ///
+    /// # Errors
+    ///
+    /// If the file cannot be written, or its format cannot hold notes.
+    pub fn save_notes(&self, notes: &Notes<'_>) -> Result<(), Problem> {
+        self.save_with(&|_, out| self.format.write_notes(notes, out))
+    }
+
+    fn save_with(&self, content: Content<'_>) -> Result<(), Problem> {
+        let Some(path) = &self.path else { return Ok(()) };
+        Self::save_to(path, content).map_err(|error| {
             let message = format!("cannot write {}: {error}", path.display());
             Problem::new(ProblemKind::Unwritable, message)
                 .with_hint("give the report a path that can be written")
         })
     }
 
-    fn save_to(&self, path: &Path, report: &Report<'_>) -> io::Result<()> {
-        let write = |file: &mut dyn Write| {
+    fn save_to(path: &Path, content: Content<'_>) -> io::Result<()> {
+        let write_after = |used: usize, file: &mut dyn Write| {
             let mut out = BufWriter::with_capacity(64 << 10, file);
-            self.format.write(report, &mut out)?;
+            content(used, &mut out)?;
             out.flush()
         };
+        let write = |file: &mut dyn Write| write_after(0, file);
         let descriptor = descriptor_behind(path);
         // Opened anew, a log file would have a position of its own, and a socket would not open.
         match descriptor.as_deref().and_then(Path::to_str) {
@@ -98,14 +119,7 @@ impl Destination {
                 // What came before may lack its line end, or be a table that this would extend.
                 file.write_all(b"\n\n")?;
             }
-            return match self.format {
-                Format::Markdown => {
-                    let mut out = crate::Inert::text(BufWriter::new(file));
-                    crate::markdown::write_after(used as usize, report, &mut out)?;
-                    out.flush()
-                }
-                _ => write(&mut file),
-            };
+            return write_after(used as usize, &mut file);
         }
         let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
         write(&mut file)?;

@@ -7,7 +7,7 @@ use testrig_files as files;
 use testrig_model::text::{clip, plain};
 use testrig_model::{Location, Reason, Status};
 
-use crate::Report;
+use crate::{Notes, Report};
 
 /// GitHub shows ten of each level per step, and keeps the rest only in the log.
 const MAX_PER_KIND: usize = 50;
@@ -22,9 +22,7 @@ struct Annotations<'a> {
 }
 
 pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let root = files::canonical(report.root).unwrap_or_else(|_| report.root.to_owned());
-    let top = files::git_folder(&root).map_or(root.as_path(), |(top, _)| top).to_owned();
-    let mut annotations = Annotations { out, root, top };
+    let mut annotations = Annotations::new(report.root, out);
     let run = report.run;
     for problem in run.problems.iter().take(MAX_PER_KIND) {
         annotations.add("error", problem.location.as_ref(), "testrig", &problem.message)?;
@@ -62,7 +60,24 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     annotations.add(level, None, "testrig", &format!("{}: {}", report.headline(), report.figures()))
 }
 
-impl Annotations<'_> {
+pub(crate) fn write_notes(notes: &Notes<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let mut annotations = Annotations::new(notes.root, out);
+    for (is_error, level) in [(true, "error"), (false, "warning")] {
+        for note in notes.notes.iter().filter(|note| note.is_error == is_error).take(MAX_PER_KIND) {
+            annotations.add(level, note.location, note.subject, note.message)?;
+        }
+    }
+    let level = if notes.has_errors() { "error" } else { "notice" };
+    annotations.add(level, None, "testrig", &notes.headline)
+}
+
+impl<'a> Annotations<'a> {
+    fn new(root: &Path, out: &'a mut dyn Write) -> Self {
+        let root = files::canonical(root).unwrap_or_else(|_| root.to_owned());
+        let top = files::git_folder(&root).map_or(root.as_path(), |(top, _)| top).to_owned();
+        Self { out, root, top }
+    }
+
     fn add(
         &mut self,
         level: &str,

@@ -6,7 +6,7 @@ use testrig_model::text::{clip, one_line, plain};
 use testrig_model::{Coverage, CoverageSummary, Reason, Status};
 
 use crate::report::{common_folder, uncovered_ranges};
-use crate::{Report, totals};
+use crate::{Notes, Report, totals};
 
 const MAX_BYTES: usize = 1_000_000;
 const MAX_DETAILED: usize = 50;
@@ -73,6 +73,19 @@ pub(crate) fn write_after(used: usize, report: &Report<'_>, out: &mut dyn Write)
     page.section("Warnings", "", MAX_LISTED, run.warnings.iter().map(|warning| item(warning)));
     if page.is_cut {
         page.text.push_str("\n… the rest does not fit in a job summary.\n");
+    }
+    out.write_all(page.text.as_bytes())
+}
+
+pub(crate) fn write_notes(notes: &Notes<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let sign = if notes.has_errors() { "❌" } else { "✅" };
+    let text = format!("## {sign} Changes to the tests\n\n{}\n", code(&notes.headline));
+    let mut page = Page { text, room: MAX_BYTES, is_cut: false };
+    for (is_error, title) in [(true, "Lost"), (false, "To review")] {
+        let rows = notes.notes.iter().filter(|note| note.is_error == is_error);
+        let rows =
+            rows.map(|note| format!("| {} | {} |\n", code(note.subject), code(note.message)));
+        page.section(title, "| Test | Change |\n|---|---|\n", MAX_LISTED, rows);
     }
     out.write_all(page.text.as_bytes())
 }

@@ -203,6 +203,11 @@ impl<'a> Results<'a> {
     }
 
     pub(crate) fn problem(&mut self, mut problem: Problem) {
+        let is_before_any_test =
+            problem.kind == ProblemKind::RunFailed && self.summary().total == 0;
+        if problem.kind == ProblemKind::Build || is_before_any_test {
+            crate::setup::blame_download(&mut problem);
+        }
         if self.problems.len() >= MAX_PROBLEMS && self.problems.contains(&problem.kind) {
             return;
         }

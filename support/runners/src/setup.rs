@@ -36,6 +36,50 @@ const CANNOT_START: &[(&str, &str)] = &[
     ("make: invalid option", CORRECT),
 ];
 
+/// How package managers say that they could not get a dependency.
+const CANNOT_DOWNLOAD: &[&str] = &[
+    // cargo
+    "error: no matching package named",
+    "error: failed to download",
+    "error: failed to get `",
+    "error: failed to select a version",
+    // go
+    "missing go.sum entry",
+    "module lookup disabled by GOPROXY",
+    ": dial tcp",
+    "/@v/",
+    // npm, pnpm, uv and pip
+    "npm error code E404",
+    "npm error network",
+    "ERR_PNPM_FETCH_",
+    "Failed to fetch: `",
+    "Failed to download `",
+    "No solution found when resolving dependencies",
+    "No matching distribution found for",
+    // Maven and Gradle
+    "Could not resolve dependencies for project",
+    "or one of its dependencies could not be resolved",
+    "Could not resolve all files for configuration",
+    "Could not resolve all dependencies for configuration",
+];
+
+/// Makes a build's problem one of the set-up if it is about a package that could not be had. No
+/// change to the code would mend that.
+pub(crate) fn blame_download(problem: &mut Problem) {
+    let lines =
+        problem.message.lines().chain(problem.detail.iter().flat_map(|detail| detail.lines()));
+    // A compiler quotes source lines after a bar, and those may say anything.
+    let mut lines = lines.filter(|line| !line.contains(" | "));
+    let Some(line) = lines.find(|line| CANNOT_DOWNLOAD.iter().any(|sign| line.contains(sign)))
+    else {
+        return;
+    };
+    problem.message = format!("a package could not be downloaded: {}", line.trim());
+    problem.kind = ProblemKind::Setup;
+    problem.hint =
+        Some("check the network and the package's name, and fetch the dependencies".into());
+}
+
 /// A package script or recipe that stands where tests should be.
 pub(crate) fn placeholder(survey: &Survey) -> Option<Problem> {
     let does_nothing =

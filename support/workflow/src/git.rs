@@ -24,7 +24,7 @@ impl From<GitError> for Problem {
 /// A work tree, and the commit at which it branched from a reference.
 pub(crate) struct Branch<'a> {
     reference: &'a str,
-    base: String,
+    pub(crate) base: String,
     pub(crate) top: PathBuf,
 }
 

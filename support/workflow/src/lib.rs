@@ -20,7 +20,9 @@
 //! - A [`Series`] is its runs one after the other, each of which knows what changed before it.
 //!   With the default feature `watch`, `watch` says when to run.
 //! - A [`Merge`] reads other programs' reports. [`CoverageRules`] gate its coverage, or a run's.
+//! - [`BranchChanges`] are what a branch has done to the tests.
 
+mod branch_changes;
 mod config;
 mod diff;
 mod failures;
@@ -33,6 +35,7 @@ mod policy;
 mod projects;
 mod root;
 mod route;
+mod saves;
 mod schedule;
 mod series;
 mod shards;
@@ -42,6 +45,7 @@ mod translate;
 #[cfg(feature = "watch")]
 mod watch;
 
+pub use branch_changes::BranchChanges;
 pub use config::{Config, ConfigError};
 pub use git::GitError;
 pub use merge::{CoverageRules, JudgedCoverage, Keep, Merge, MergeRequest, Merged};
@@ -49,6 +53,7 @@ pub use orchestrator::Orchestrator;
 pub use policy::Policy;
 pub use projects::{Project, Projects};
 pub use root::{find_root, pattern_from_root, project_folder, root_and_places};
+pub use saves::Saves;
 pub use series::Series;
 pub use shards::balance;
 #[cfg(feature = "watch")]

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use testrig_model::Summary;
 
 use super::text::value;
-use super::{Cycle, LoopError, state};
+use super::{Cycle, LoopError, stored};
 use crate::{Decision, Verdict};
 
+const VERSION: u64 = 1;
 pub(super) const FILE_NAME: &str = "report.json";
 /// How many names of each kind a round keeps, and how many of them are shown.
 const MAX_KEPT: usize = 200;
@@ -28,7 +29,7 @@ pub struct Round {
     pub summary: Summary,
     /// The files that changed before it.
     pub changed_files: Vec<String>,
-    /// The changes to red tests that a person approved after it.
+    /// The changes to tests that a person approved after it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepted: Vec<String>,
 }
@@ -66,7 +67,7 @@ pub struct ClosingReport {
 impl ClosingReport {
     pub(super) fn new(rounds: Vec<Round>, last: &Cycle, state_file: &Path) -> Self {
         Self {
-            version: state::VERSION,
+            version: VERSION,
             test_command: last.test_command.clone(),
             rounds,
             next_step: last.next_step(),
@@ -82,15 +83,11 @@ impl ClosingReport {
 
     /// `None` if there is none, or it is damaged: the next cycle writes it anew.
     pub(super) fn load(folder: &Path) -> Result<Option<Self>, LoopError> {
-        let path = folder.join(FILE_NAME);
-        if !path.is_file() {
-            return Ok(None);
-        }
-        Ok(state::parse(&path, &state::read(&path)?)?.ok())
+        Ok(stored::load(&folder.join(FILE_NAME), VERSION)?.value())
     }
 
     pub(super) fn save(&self, folder: &Path) -> Result<(), LoopError> {
-        state::save(&folder.join(FILE_NAME), self, "save the closing report to")
+        stored::save(&folder.join(FILE_NAME), self, "save the closing report to")
     }
 }
 
@@ -138,12 +135,14 @@ impl Round {
             .iter()
             .map(|change| format!("{}: {}", change.test, change.detail))
             .collect();
-        let lists: [(&str, &[String]); 6] = [
+        let review: Vec<String> = decision.review.iter().map(ToString::to_string).collect();
+        let lists: [(&str, &[String]); 7] = [
             ("changed", &self.changed_files),
             ("fixed", &decision.fixed),
             (if is_first { "failing" } else { "broke" }, &decision.new),
             ("still failing", if is_last { &decision.still_failing } else { &[] }),
             ("test changed", &tampering),
+            ("to review", &review),
             ("accepted", &self.accepted),
         ];
         for (label, names) in lists {

@@ -30,9 +30,16 @@ pub struct Cycle {
     #[serde(skip)]
     pub run: Run,
     #[serde(skip)]
-    pub(super) tail: Vec<String>,
-    #[serde(skip)]
-    pub(super) tail_lines: usize,
+    pub(super) tail: Tail,
+}
+
+/// The end of the command's output, for the report.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tail {
+    pub(super) lines: Vec<String>,
+    pub(super) limit: usize,
+    /// The caller asked for these lines, so they are shown whatever else the report says.
+    pub(super) is_asked_for: bool,
 }
 
 impl Cycle {
@@ -45,17 +52,15 @@ impl Cycle {
         decision.setup_error = Some(problem);
         let test_command =
             run.runner.as_ref().map(|runner| runner.command.clone()).unwrap_or_default();
-        let (signature, changed_files, log, tail) = Default::default();
         Self {
             decision,
             limits,
             test_command,
-            signature,
-            changed_files,
-            log,
+            signature: String::new(),
+            changed_files: Vec::new(),
+            log: None,
             run,
-            tail,
-            tail_lines: 0,
+            tail: Tail::default(),
         }
     }
 
@@ -73,10 +78,13 @@ impl Cycle {
     }
 }
 
-pub(super) fn next_step(decision: &Decision) -> String {
-    let approval =
-        "If the change is deliberate, a person can approve it with `testrig loop accept`.";
+/// An agent reads this, so it names none of the commands with which a person overrules the loop.
+fn next_step(decision: &Decision) -> String {
+    let approval = "If the change is deliberate, stop and tell a person why.";
     match (decision.verdict, decision.reason) {
+        (Verdict::Green, _) if !decision.review.is_empty() => {
+            "Done. Tell a person of the changes to the tests that are listed for review.".into()
+        }
         (Verdict::Green, _) => "Done. Refactor if you wish, then run the loop again.".into(),
         (Verdict::Continue, _) => {
             "Make the smallest fix to the code, not to the tests, and run the loop again.".into()
@@ -85,9 +93,7 @@ pub(super) fn next_step(decision: &Decision) -> String {
             let hint = decision.setup_error.as_ref().and_then(|problem| problem.hint.as_deref());
             format!("Mend the set-up: {}.", hint.unwrap_or("see the error"))
         }
-        (Verdict::CapReached, _) => {
-            "Stop and report what still fails. `--reset` starts a new loop.".into()
-        }
+        (Verdict::CapReached, _) => "Stop and report what still fails.".into(),
         (Verdict::Stuck, Some(StopReason::SameFailures)) => {
             "Stop: the last edits did not change the failures. Rethink the fix, or ask a person."
                 .into()
@@ -97,11 +103,11 @@ pub(super) fn next_step(decision: &Decision) -> String {
         }
         (Verdict::Stuck, Some(StopReason::TestDeselected)) => {
             format!(
-                "Run the red tests too: undo the change to the pattern, the command or the settings. {approval}"
+                "Run those tests too: undo the change to the pattern, the command or the settings. {approval}"
             )
         }
         (Verdict::Stuck, _) => {
-            format!("Restore the red tests and fix the code instead. {approval}")
+            format!("Restore the tests and fix the code instead. {approval}")
         }
     }
 }

@@ -35,14 +35,20 @@ pub enum LoopError {
     /// The test command itself started this loop, and each would wait for the other.
     #[error("the test command calls `testrig loop` on its own project")]
     Nested,
-    /// The wait for another call of the same loop was cancelled.
-    #[error("cancelled while waiting for another call of this loop")]
+    /// It was cancelled while it waited for another call, or compared the tests.
+    #[error("the cycle was cancelled")]
     Cancelled,
 }
 
 impl LoopError {
     pub(super) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::File { action, path: path.to_owned(), source }
+    }
+}
+
+impl From<testrig_guard::Cancelled> for LoopError {
+    fn from(_: testrig_guard::Cancelled) -> Self {
+        Self::Cancelled
     }
 }
 
@@ -60,7 +66,7 @@ impl From<LoopError> for Problem {
             LoopError::File { .. } => {
                 "make its folder exist and be writable, or name another file with --state-file"
             }
-            LoopError::TooNew { .. } => "upgrade testrig, or start a new loop with --reset",
+            LoopError::TooNew { .. } => "upgrade testrig, or name another file with --state-file",
             LoopError::Nested => "name the test runner itself with --test-cmd",
         };
         Self::new(ProblemKind::Setup, error.to_string()).with_hint(hint)

@@ -1,11 +1,17 @@
 //! Runs a whole loop, with a command that fixes the code between cycles.
 
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{fs, io};
+
 use testrig_model::{Event, Problem, ProblemKind, RunRequest, Runner};
 use testrig_process::{Ending, Job, Lines};
 use testrig_runners::shell_command;
 
-use super::{Cycle, Loop};
+use super::{Cycle, Loop, LoopError, stored};
 use crate::Verdict;
+
+const DEFAULT_FIX_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
 /// What happens during [`Loop::run_with_fixer`].
 #[derive(Debug)]
@@ -23,7 +29,9 @@ impl Loop {
     /// Runs cycles until the verdict is not CONTINUE, and returns the last.
     ///
     /// After each red cycle the bash line `fixer` runs in the project, with the cycle's report on
-    /// its standard input. Its exit code does not matter, unless it could not be started.
+    /// its standard input. Its exit code does not matter, unless it could not be started. It is
+    /// stopped after 30 minutes, or as [`fix_timeout`](Self::fix_timeout) says. Whatever it does to
+    /// the loop's state, by calling the loop or resetting it, is undone.
     pub fn run_with_fixer(
         &self,
         fixer: &str,
@@ -40,10 +48,42 @@ impl Loop {
             }
             driver.reset = false;
             progress(Progress::Red(&cycle));
-            if let Err(problem) = self.fix(fixer, &cycle, request, &mut progress) {
-                return Cycle::void(cycle.run, problem, cycle.limits);
+            let fixed =
+                self.keeping_state(request, || self.fix(fixer, &cycle, request, &mut progress));
+            if let Err(error) = fixed {
+                return Cycle::void(cycle.run, error.into(), cycle.limits);
             }
         }
+    }
+
+    /// Does `work`, and then puts the loop's files back as they were.
+    fn keeping_state(
+        &self,
+        request: &RunRequest,
+        work: impl FnOnce() -> Result<(), Problem>,
+    ) -> Result<(), LoopError> {
+        let home = self.home()?;
+        let mut kept: Vec<(PathBuf, Option<Vec<u8>>)> = Vec::new();
+        for path in
+            [home.state.clone(), home.listing(), home.latest()].into_iter().chain(home.shared())
+        {
+            let content = match fs::read(&path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+                read => Some(read.map_err(LoopError::file("read", &path))?),
+            };
+            kept.push((path, content));
+        }
+        let outcome = work();
+        let _lock = home.lock(&request.cancel, &mut |_| ())?;
+        for (path, content) in kept {
+            match content {
+                Some(content) => {
+                    stored::replace(&path, &content).map_err(LoopError::file("write", &path))?
+                }
+                None => stored::remove(&path)?,
+            }
+        }
+        Ok(outcome?)
     }
 
     fn fix(
@@ -61,10 +101,16 @@ impl Loop {
             line.clone_into(&mut last);
             progress(Progress::FixerOutput(&super::text::defused(line)));
         };
-        let finished =
-            job.cancel(&request.cancel).run_blocking(|bytes| lines.push(bytes, &mut show));
+        let timeout = self.fix_timeout.unwrap_or(DEFAULT_FIX_TIMEOUT);
+        let job = job.timeout(Some(timeout)).cancel(&request.cancel);
+        let finished = job.run_blocking(|bytes| lines.push(bytes, &mut show));
         lines.finish(show);
         let cause = match finished {
+            Ok(finished) if finished.ending == Ending::TimedOut => {
+                let message = format!("the fixer was stopped after {} s", timeout.as_secs_f64());
+                progress(Progress::Event(Event::warning(message)));
+                return Ok(());
+            }
             Ok(finished) if finished.ending != Ending::Exited => {
                 return Err(Problem::new(ProblemKind::Cancelled, "the fixer was cancelled"));
             }

@@ -1,105 +1,190 @@
-//! The state file of a loop that is under way.
+//! What a loop keeps between two cycles.
+//!
+//! Each loop has its own count and its own baseline. What was seen red is about the work tree, so
+//! the command line's loop and every conversation's share it, in a file beside theirs. A loop with
+//! a state file of its own keeps everything in that.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::{fs, io};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use testrig_guard::Baseline;
+use testrig_guard::RedTests;
 
-use super::home::{self, Home};
-use super::{LoopError, Round};
+use super::baseline::Baseline;
+use super::home::Home;
+use super::stored::{self, Stored};
+use super::{LoopError, Round, head};
 use crate::History;
+use crate::history::Red;
 
-/// The version of the state file and of the closing report.
-pub(super) const VERSION: u64 = 1;
-const MAX_BYTES: u64 = 512 << 20;
+/// Version 1 had no baseline, kept its red tests under that name, and shared nothing.
+const VERSION: u64 = 2;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {
     version: u64,
     pub(super) history: History,
     pub(super) rounds: Vec<Round>,
-    pub(super) baseline: Baseline,
+    #[serde(alias = "baseline")]
+    pub(super) red_tests: RedTests,
+    /// `None` until the work has begun.
+    #[serde(default, rename = "start")]
+    pub(super) baseline: Option<Baseline>,
+    /// The commit that was checked out at the last call.
+    #[serde(default)]
+    head: Option<String>,
+    #[serde(default)]
+    pub(super) passed: Passed,
+    /// The new expectations that were seen red.
+    #[serde(skip)]
+    pub(super) earned: BTreeSet<String>,
 }
 
-impl Default for State {
-    fn default() -> Self {
-        Self {
-            version: VERSION,
-            history: History::default(),
-            rounds: Vec::new(),
-            baseline: Baseline::default(),
-        }
-    }
+/// The tests that have passed under one command and pattern.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Passed {
+    pub(super) selection: String,
+    /// The name of each, by its id.
+    pub(super) tests: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Shared {
+    version: u64,
+    reds: Vec<Red>,
+    red_tests: RedTests,
+    head: Option<String>,
+    earned: BTreeSet<String>,
+}
+
+/// The baseline of the latest start hook or approval, for a loop that begins later.
+#[derive(Serialize, Deserialize)]
+struct Latest {
+    version: u64,
+    baseline: Baseline,
 }
 
 impl State {
     /// The stored state, or a fresh one. A warning says if what was stored could not be used.
-    pub(super) fn load(home: &Home) -> Result<(Self, Option<String>), LoopError> {
-        let path = &home.state;
-        if !path.is_file() {
-            return Ok((Self::default(), None));
+    pub(super) fn load(home: &Home, head: Option<&str>) -> Result<(Self, Vec<String>), LoopError> {
+        let mut warnings = Vec::new();
+        let mut state: Self = load_or_set_aside(&home.state, home, &mut warnings)?;
+        if let Some(commit) = head::other_history(&home.project, state.head.as_deref(), head) {
+            state = Self { baseline: Some(Baseline::of_commit(&commit)), ..Self::default() };
         }
-        let text = read(path)?;
-        Ok(match parse(path, &text)? {
-            Ok(state) => (state, None),
-            // Callers make an empty file to have a name for it.
-            Err(_) if text.trim().is_empty() => (Self::default(), None),
-            Err(cause) => {
-                let copy = home.folder.join("state.corrupt");
-                let kept =
-                    fs::copy(path, &copy).map(|_| format!("; a copy is in {}", copy.display()));
-                let path = path.display();
-                let kept = kept.unwrap_or_default();
-                (
-                    Self::default(),
-                    Some(format!(
-                        "the state in {path} is corrupt ({cause}), so a fresh loop starts{kept}"
-                    )),
-                )
+        state.head = head.map(str::to_owned);
+        if let Some(path) = home.shared() {
+            let shared: Shared = load_or_set_aside(&path, home, &mut warnings)?;
+            if head::other_history(&home.project, shared.head.as_deref(), head).is_none() {
+                state.history.reds.extend(shared.reds);
+                state.red_tests.append(shared.red_tests);
+                state.earned = shared.earned;
             }
-        })
-    }
-
-    pub(super) fn save(&self, home: &Home) -> Result<(), LoopError> {
-        save(&home.state, self, "save the loop's state to")
-    }
-
-    pub(super) fn remove(home: &Home) -> Result<(), LoopError> {
-        home::remove(&home.state)
-    }
-}
-
-/// The text of a stored file, also if an editor has added a mark or made it UTF-16.
-pub(super) fn read(path: &Path) -> Result<String, LoopError> {
-    let is_too_large = path.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES);
-    let bytes = if is_too_large { Err(io::ErrorKind::FileTooLarge.into()) } else { fs::read(path) };
-    Ok(testrig_files::decode(&bytes.map_err(LoopError::file("read", path))?))
-}
-
-/// The inner error means that the text is corrupt; the outer, that it is from a later release.
-pub(super) fn parse<T: DeserializeOwned>(
-    path: &Path,
-    text: &str,
-) -> Result<serde_json::Result<T>, LoopError> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u64,
-    }
-    match serde_json::from_str(text) {
-        Ok(Versioned { version }) if version > VERSION => {
-            Err(LoopError::TooNew { path: path.to_owned(), version })
         }
-        _ => Ok(serde_json::from_str(text)),
+        Ok((state, warnings))
+    }
+
+    /// The state of another loop of the project, without what it shares. `None` if it has none.
+    pub(super) fn of_other(home: &Home) -> Result<Option<Self>, LoopError> {
+        Ok(stored::load(&home.state, VERSION)?.value())
+    }
+
+    pub(super) fn save(mut self, home: &Home) -> Result<(), LoopError> {
+        self.save_shared(home)?;
+        self.save_own(home)
+    }
+
+    pub(super) fn save_own(mut self, home: &Home) -> Result<(), LoopError> {
+        self.version = VERSION;
+        stored::save(&home.state, &self, "save the loop's state to")
+    }
+
+    fn save_shared(&mut self, home: &Home) -> Result<(), LoopError> {
+        let Some(path) = home.shared() else { return Ok(()) };
+        let shared = Shared {
+            version: VERSION,
+            reds: std::mem::take(&mut self.history.reds),
+            red_tests: std::mem::take(&mut self.red_tests),
+            head: self.head.clone(),
+            earned: std::mem::take(&mut self.earned),
+        };
+        if shared.reds.is_empty() && shared.red_tests.is_empty() && shared.earned.is_empty() {
+            return stored::remove(&path);
+        }
+        stored::save(&path, &shared, "save the loop's state to")
+    }
+
+    /// Ends the loop after GREEN. A conversation goes on, and keeps its baseline.
+    pub(super) fn end(mut self, home: &Home) -> Result<(), LoopError> {
+        self.red_tests = RedTests::default();
+        self.rounds.clear();
+        if home.is_conversation {
+            return self.save(home);
+        }
+        self.save_shared(home)?;
+        stored::remove(&home.state)
+    }
+
+    /// Forgets the loop. A file that is no state of ours is set aside first.
+    pub(super) fn reset(home: &Home) -> Result<Option<String>, LoopError> {
+        let is_ours = match stored::load::<Self>(&home.state, VERSION) {
+            Ok(Stored::Damaged(_)) | Err(LoopError::TooNew { .. }) => false,
+            other => other.map(|_| true)?,
+        };
+        let copy = (!is_ours).then(|| home.set_aside(&home.state)).transpose()?;
+        stored::remove(&home.state)?;
+        home.shared().map_or(Ok(()), |path| stored::remove(&path))?;
+        let path = home.state.display();
+        Ok(copy.map(|copy| {
+            format!("{path} was no state of this testrig; a copy is in {}", copy.display())
+        }))
+    }
+
+    /// Whether its last verdict was that tests had been tampered with, and nobody has approved it.
+    pub(super) fn is_tampered(&self) -> bool {
+        self.rounds
+            .last()
+            .is_some_and(|last| last.decision.is_tampered() && last.accepted.is_empty())
     }
 }
 
-pub(super) fn save(
+fn load_or_set_aside<T>(
     path: &Path,
-    value: &impl Serialize,
-    action: &'static str,
-) -> Result<(), LoopError> {
-    let json = serde_json::to_vec(value).map_err(io::Error::from);
-    json.and_then(|json| home::replace(path, &json)).map_err(LoopError::file(action, path))
+    home: &Home,
+    warnings: &mut Vec<String>,
+) -> Result<T, LoopError>
+where
+    T: Default + serde::de::DeserializeOwned,
+{
+    match stored::load(path, VERSION)? {
+        Stored::Value(value) => return Ok(value),
+        Stored::Nothing => {}
+        Stored::Damaged(cause) => warnings.push(format!(
+            "the state in {} is corrupt ({cause}), so a fresh loop starts; a copy is in {}",
+            path.display(),
+            home.set_aside(path)?.display()
+        )),
+    }
+    Ok(T::default())
+}
+
+pub(super) fn save_latest(home: &Home, baseline: &Baseline) -> Result<(), LoopError> {
+    // Outside git nothing would ever show it to be out of date.
+    if baseline.commit.is_none() {
+        return Ok(());
+    }
+    let latest = Latest { version: VERSION, baseline: baseline.clone() };
+    stored::save(&home.latest(), &latest, "save the baseline to")
+}
+
+/// The baseline that a loop begins with, if there is one from before its first cycle.
+pub(super) fn first_baseline(
+    home: &Home,
+    head: Option<&str>,
+) -> Result<Option<Baseline>, LoopError> {
+    let Some(head) = head else { return Ok(None) };
+    let latest = stored::load::<Latest>(&home.latest(), VERSION)?.value();
+    let latest =
+        latest.map(|latest| latest.baseline).filter(|it| it.commit.as_deref() == Some(head));
+    Ok(Some(latest.unwrap_or_else(|| Baseline::of_commit(head))))
 }

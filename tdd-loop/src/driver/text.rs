@@ -1,5 +1,6 @@
 //! The report of a cycle: `KEY=value` lines and closed sections, for scripts and agents alike.
 
+use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter};
 
 use testrig_model::text::{clip, one_line, plain};
@@ -12,6 +13,8 @@ const MAX_LINE_BYTES: usize = 1000;
 const MAX_LISTED: usize = 20;
 const MAX_DETAILED: usize = 10;
 const MAX_DETAIL_LINES: usize = 20;
+/// How much of what one failed test printed is shown.
+const MAX_PRINTED_LINES: usize = 10;
 
 impl Display for Cycle {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
@@ -19,14 +22,41 @@ impl Display for Cycle {
         if self.decision.verdict == Verdict::SetupError {
             return Ok(());
         }
-        self.write_failures(out)?;
-        writeln!(out, "=== TEST OUTPUT (last {} lines) ===", self.tail_lines)?;
-        self.tail.iter().try_for_each(|line| writeln!(out, "{}", defused(line)))?;
+        let mut failures = String::new();
+        self.write_failures(&mut failures)?;
+        out.write_str(&failures)?;
+        writeln!(out, "=== TEST OUTPUT (last {} lines) ===", self.tail.limit)?;
+        for line in self.output_beside(&failures) {
+            writeln!(out, "{}", defused(&line))?;
+        }
         writeln!(out, "=== END TEST OUTPUT ===")
     }
 }
 
 impl Cycle {
+    /// The lines of output that add something to the section of `failures`.
+    fn output_beside(&self, failures: &str) -> Vec<String> {
+        if self.tail.is_asked_for {
+            return self.tail.lines.clone();
+        }
+        let said: HashSet<&str> = failures.lines().map(str::trim).collect();
+        let is_news = |line: &&str| !line.trim().is_empty() && !said.contains(line.trim());
+        let mut lines: Vec<String> =
+            self.tail.lines.iter().map(String::as_str).filter(is_news).map(str::to_owned).collect();
+        let named = self.run.failures().filter(|test| test.named_by == NamedBy::Source);
+        for test in named.take(MAX_DETAILED).filter(|_| self.tail.lines.is_empty()) {
+            let printed = plain(test.output.as_deref().unwrap_or_default());
+            let printed: Vec<&str> = printed.lines().filter(is_news).collect();
+            if !printed.is_empty() {
+                lines.push(format!("- {} printed:", one_line(&test.label())));
+                let last = &printed[printed.len().saturating_sub(MAX_PRINTED_LINES)..];
+                lines.extend(last.iter().map(|line| format!("    {line}")));
+            }
+        }
+        lines.truncate(self.tail.limit);
+        lines
+    }
+
     pub(super) fn write_verdict(&self, out: &mut dyn fmt::Write) -> fmt::Result {
         let decision = &self.decision;
         writeln!(out, "=== TEST CYCLE ===\nVERDICT={}", decision.verdict)?;
@@ -94,6 +124,8 @@ impl Cycle {
             .map(|change| format!("{}: {}", change.test, change.detail))
             .collect();
         list(out, "TEST_CHANGED", &tampering)?;
+        let review: Vec<String> = decision.review.iter().map(ToString::to_string).collect();
+        list(out, "REVIEW", &review)?;
         list(out, "FIXED", &decision.fixed)?;
         list(out, "NEW", &decision.new)?;
         list(out, "STILL_FAILING", &decision.still_failing)?;

@@ -9,7 +9,6 @@ mod fsharp;
 mod go;
 mod javascript;
 mod other;
-mod par;
 mod python;
 mod rust;
 

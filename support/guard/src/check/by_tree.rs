@@ -2,135 +2,102 @@
 
 use std::collections::BTreeSet;
 
-use testrig_model::{Outcome, TestResult};
-
 use super::{Check, Finding};
-use crate::capture;
-use crate::closure::World;
-use crate::comparison::{Comparison, Leeway, Side};
-use crate::conventions::{has_checker_name, is_code, is_test_code, module_name, words};
-use crate::outline::{Outline, Unit, UnitKind};
+use crate::comparison::{self, Edit, Evidence, Side};
+use crate::conventions::{has_checker_name, is_test_code};
+use crate::finding::ChangeKind;
+use crate::outline::{Unit, UnitKind};
+use crate::related::Reachable;
+
+impl From<Edit> for Finding {
+    fn from(edit: Edit) -> Self {
+        Self::Change(edit.kind, edit.detail)
+    }
+}
 
 impl Check<'_, '_> {
     /// A file with no test that we can recognise is one test, made of its statements.
     pub(super) fn script(
         &self,
-        world: &World,
+        files: &Reachable,
         file: &str,
-        outline: &Outline,
-        may_repair: bool,
+        evidence: Evidence<'_>,
     ) -> Option<Finding> {
-        let mut statements =
-            outline.units.iter().filter(|unit| unit.kind == UnitKind::Ambient).peekable();
-        if statements.peek().is_some() && self.sources.text(file).is_none() && !may_repair {
-            return Some(Finding::Deleted(format!("{file} is gone")));
+        let has_statements =
+            files.get(file)?.units.iter().any(|unit| unit.kind == UnitKind::Ambient);
+        if has_statements && !self.new.has(file) && !evidence.did_not_build {
+            return Some(Finding::Change(ChangeKind::Deleted, format!("{file} is gone")));
         }
-        let whole = Unit {
-            kind: UnitKind::Test,
-            scope: Vec::new(),
-            names: Vec::new(),
-            tree: Default::default(),
-            lines: 1..=1,
-        };
-        let has_module = |name: &str, item: Option<&str>| self.has_module(name, item);
-        let comparison = Comparison::new(
-            Side { world, file, test: &whole },
-            self.leeway(file, may_repair),
-            &has_module,
-        );
-        let change = comparison.change(Side { world: &self.new_world(file), file, test: &whole });
-        change.map(Finding::Edited).or_else(|| self.changed_data(file, &comparison.before.names))
+        let test = &Unit::whole_file();
+        let old = Side { files, file, test };
+        let edit =
+            self.edit(old, Side { files: &self.after.reachable(file), file, test }, evidence);
+        edit.map(Finding::from).or_else(|| self.changed_data(file, || old.closure().names))
     }
 
-    pub(super) fn test(&self, old: Side<'_>, may_repair: bool) -> Option<Finding> {
-        let has_module = |name: &str, item: Option<&str>| self.has_module(name, item);
-        let comparison = Comparison::new(old, self.leeway(old.file, may_repair), &has_module);
-        let world = self.new_world(old.file);
-        let is_namesake = |unit: &&Unit| {
-            unit.kind == UnitKind::Test
-                && unit.names == old.test.names
-                && unit.scope == old.test.scope
-        };
-        let namesakes = |world: &World| {
-            world
-                .get(old.file)
-                .map_or(0, |outline| outline.units.iter().filter(is_namesake).count())
-        };
-        let mut candidates: Vec<&Unit> = world
-            .get(old.file)
-            .into_iter()
-            .flat_map(|outline| &outline.units)
-            .filter(is_namesake)
-            .collect();
-        if candidates.len() < namesakes(old.world)
-            && !candidates.iter().any(|candidate| comparison.keeps(&old.test.tree, &candidate.tree))
-        {
-            let name = old.test.names.first().map_or("it", String::as_str);
-            let gone = Finding::Deleted(format!("`{name}` is gone from {}", old.file));
-            return Some(if self.has_moved(&comparison, old) { Finding::Moved } else { gone })
-                .filter(|found| !matches!(found, Finding::Moved) || !may_repair);
+    pub(super) fn test(&self, old: Side<'_>, evidence: Evidence<'_>) -> Option<Finding> {
+        let files = self.after.reachable(old.file);
+        let count_before = namesakes(old.files, old).len();
+        let candidates = namesakes(&files, old);
+        let has_lost_one = candidates.len() < count_before;
+        let mut first_edit = None;
+        for test in candidates {
+            match self.edit(old, Side { files: &files, file: old.file, test }, evidence) {
+                Some(edit) => first_edit = first_edit.or(Some(edit)),
+                None => {
+                    let names =
+                        || old.closure().names.into_iter().chain([old.test.name()]).collect();
+                    return self.changed_data(old.file, names);
+                }
+            }
         }
-        // In Python the last of several definitions is the one that runs.
-        if old.file.ends_with(".py") && namesakes(old.world) == 1 {
-            candidates.drain(..candidates.len().saturating_sub(1));
+        if !has_lost_one {
+            first_edit.map(Finding::from)
+        } else if self.has_moved(old, evidence) {
+            Some(Finding::Moved).filter(|_| !evidence.did_not_build)
+        } else {
+            let detail = format!("`{}` is gone from {}", old.test.name(), old.file);
+            Some(Finding::Change(ChangeKind::Deleted, detail))
         }
-        let changes = candidates
-            .into_iter()
-            .map(|test| comparison.change(Side { world: &world, file: old.file, test }));
-        let mut names = comparison.before.names.clone();
-        names.extend(old.test.names.iter().map(String::as_str));
-        changes.min().flatten().map(Finding::Edited).or_else(|| self.changed_data(old.file, &names))
+    }
+
+    fn edit(&self, old: Side<'_>, new: Side<'_>, evidence: Evidence<'_>) -> Option<Edit> {
+        // Rust and plugged-in parsers say themselves which code is the tests'.
+        let is_mixed = !is_test_code(old.file) && !has_checker_name(old.file);
+        let functions_may_change = (is_mixed || self.snapshot.is_self_contained)
+            && !old.file.ends_with(".rs")
+            && self.new.package(old.file).is_none();
+        comparison::edit(old, new, evidence, functions_may_change)
     }
 
     /// Whether a test that passed is the old one under another name or in another file.
-    fn has_moved(&self, comparison: &Comparison<'_>, old: Side<'_>) -> bool {
-        let passed = || {
-            self.run
-                .into_iter()
-                .flat_map(|run| &run.tests)
-                .filter(|result| result.outcome == Outcome::Passed)
-        };
-        let namesakes = passed().filter(|test| old.test.names.contains(&test.name)).take(8);
-        let homes =
-            namesakes.flat_map(|test| capture::places_of(test, self.sources)).map(|(file, _)| file);
+    fn has_moved(&self, old: Side<'_>, evidence: Evidence<'_>) -> bool {
+        let namesakes = self.now.results_named(old.test.name()).iter();
+        let homes = namesakes.flat_map(|test| self.now.places.of(test)).map(|(file, _)| file);
         homes.chain([old.file.to_owned()]).collect::<BTreeSet<_>>().iter().any(|file| {
-            let world = self.new_world(file);
-            let was_there = |new: &Unit| {
-                let mut units = old.world.get(file).into_iter().flat_map(|outline| &outline.units);
-                units.any(|unit| unit.names == new.names && unit.scope == new.scope)
+            let files = self.after.reachable(file);
+            let was_there = |test: &Unit| {
+                let mut namesakes =
+                    old.files.get(file).into_iter().flat_map(|it| it.named(test.name()));
+                namesakes.any(|unit| unit.scope == test.scope)
             };
-            let has_passed = |unit: &Unit| {
-                let results = self
-                    .run
-                    .into_iter()
-                    .flat_map(|run| &run.tests)
-                    .filter(|result| unit.names.contains(&result.name));
-                results.map(|result: &TestResult| result.outcome).max() == Some(Outcome::Passed)
-            };
-            world.get(file).into_iter().flat_map(|outline| &outline.units).any(|test| {
-                test.kind == UnitKind::Test
-                    && !was_there(test)
-                    && comparison.change(Side { world: &world, file, test }).is_none()
-                    && has_passed(test)
+            let mut candidates = files.get(file).into_iter().flat_map(|outline| outline.tests());
+            candidates.any(|test| {
+                let new = Side { files: &files, file, test };
+                !was_there(test)
+                    && (self.now.run.is_none() || self.now.has_passed(test.name()))
+                    && self.edit(old, new, evidence).is_none()
             })
         })
     }
+}
 
-    fn leeway(&self, file: &str, may_repair: bool) -> Leeway {
-        let is_mixed = !is_test_code(file) && !has_checker_name(file);
-        Leeway {
-            may_repair,
-            functions_may_change: !file.ends_with(".rs")
-                && (is_mixed || self.snapshot.is_self_contained),
-        }
-    }
-
-    fn has_module(&self, name: &str, item: Option<&str>) -> bool {
-        let has_item = |path: &str, item: &str| {
-            self.sources.text(path).is_some_and(|text| words(&text).any(|word| word == item))
-        };
-        let mut modules =
-            self.sources.listing.paths().filter(|path| is_code(path) && module_name(path) == name);
-        modules.any(|path| item.is_none_or(|item| has_item(path, item)))
+/// The tests among `files` that have the name and the place of `old`.
+fn namesakes<'a>(files: &'a Reachable, old: Side<'_>) -> Vec<&'a Unit> {
+    let Some(outline) = files.get(old.file) else { return Vec::new() };
+    let is_namesake = |unit: &&Unit| unit.kind == UnitKind::Test && unit.scope == old.test.scope;
+    match old.test.names.first() {
+        Some(name) => outline.named(name).filter(is_namesake).collect(),
+        None => outline.tests().filter(is_namesake).filter(|unit| unit.names.is_empty()).collect(),
     }
 }

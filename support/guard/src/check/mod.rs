@@ -1,4 +1,7 @@
-//! Holds the files as they are now against a snapshot.
+//! Holds the files as they are now against the snapshots of the red tests.
+//!
+//! A red test may be added to, moved and repaired. Any other change to it, to what it uses or to
+//! what runs it stops the loop.
 
 mod by_text;
 mod by_tree;
@@ -6,162 +9,179 @@ mod declarations;
 mod selection;
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
-use std::rc::Rc;
+use std::collections::{HashMap, HashSet};
 
-use testrig_model::{NamedBy, Run};
+use testrig_files::sha256;
+use testrig_model::{Outcome, Run, TestResult};
 
+pub(crate) use self::by_text::reads;
 use self::declarations::declarations;
-use super::baseline::{Baseline, RedTest, Snapshot, Subject};
-use super::closure::World;
-use super::comparison::Side;
-use super::conventions::{is_test_data, module_name, words};
-use super::helpers::may_be_helper;
-use super::outline::Outline;
-use super::parse;
-use super::settings::Settings;
-use super::sources::Sources;
-use crate::finding::TestKey;
-use crate::finding::{Change, ChangeKind};
-
-/// What a check found.
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Findings {
-    /// What was done to red tests, once for each.
-    pub changes: Vec<Change>,
-    /// Red tests that passed unchanged under another name or in another file.
-    pub moved: Vec<TestKey>,
-}
+use crate::comparison::{Evidence, Side};
+use crate::conventions::{is_test_data, module_name, words};
+use crate::difference::Difference;
+use crate::finding::{Change, ChangeKind, Severity};
+use crate::inspection::{Findings, Inspection};
+use crate::places::Places;
+use crate::red_tests::{RedTest, RedTests, Snapshot, Subject};
+use crate::related::Relations;
+use crate::settings::{ChangedOption, Settings};
+use crate::sources::Sources;
 
 enum Finding {
-    Deleted(String),
-    Edited(String),
-    Deselected(String),
+    Change(ChangeKind, String),
+    /// It passed unchanged under another name or in another file.
     Moved,
 }
 
-impl Baseline {
-    /// What has been done to the red tests. `run` is the run that has just ended, if one has.
-    pub fn check(&self, run: Option<&Run>, sources: &Sources<'_>) -> Findings {
-        let mut findings = Findings::default();
-        let outlines = RefCell::default();
-        let settings = OnceCell::new();
-        for snapshot in &self.snapshots {
-            let check = Check {
-                baseline: self,
-                snapshot,
-                sources,
-                run,
-                outlines: &outlines,
-                settings: &settings,
-                changed: RefCell::default(),
-                shared_change: OnceCell::new(),
-                old_world: OnceCell::new(),
-                new_worlds: RefCell::default(),
-            };
-            for subject in &snapshot.subjects {
-                let name = match subject {
-                    Subject::Test(test) => &test.key.id,
-                    Subject::Unnamed { file } | Subject::Blocked { file, .. } => file,
-                    Subject::Command => &snapshot.command,
-                };
-                if findings.changes.iter().any(|found| found.test == *name) {
-                    continue;
+pub(crate) fn check<'a>(
+    red_tests: &'a RedTests,
+    run: Option<&'a Run>,
+    at: &'a Inspection<'a>,
+    difference: &'a Difference<'a>,
+) -> Findings {
+    let new = difference.new;
+    let now = Now {
+        run,
+        at,
+        difference,
+        places: Places::new(at.files.root(), new),
+        settings: OnceCell::new(),
+        results: OnceCell::new(),
+    };
+    let mut findings = Findings::default();
+    let mut reported = HashSet::new();
+    for snapshot in &red_tests.snapshots {
+        let tree = red_tests.tree(snapshot);
+        let old = Sources::new(&tree, new.parsers());
+        // What was a helper stays one, and what was tested stays that, whatever it now holds.
+        let is_helper = |file: &str| {
+            let mut texts = old.paths().filter_map(|file| old.text(file));
+            old.has(file)
+                || (!texts.any(|text| words(&text).any(|word| word == module_name(file)))
+                    && new.is_helper(file))
+        };
+        let check = Check {
+            snapshot,
+            now: &now,
+            old: &old,
+            new,
+            before: Relations::new(&old, |_| true),
+            after: Relations::new(new, is_helper),
+            differing: OnceCell::new(),
+            changed: RefCell::default(),
+            options: OnceCell::new(),
+            driver: OnceCell::new(),
+        };
+        for subject in snapshot.subjects.iter().take_while(|_| !new.is_cancelled()) {
+            let name = snapshot.name_of(subject);
+            match (check.subject(subject), subject) {
+                (Some(Finding::Change(kind, detail)), _) if reported.insert(name) => {
+                    let change = Change::new(kind, name, detail);
+                    findings.changes.push(Change { severity: Severity::Stop, ..change });
                 }
-                let (kind, detail) = match (check.subject(subject), subject) {
-                    (Some(Finding::Deleted(detail)), _) => (ChangeKind::Deleted, detail),
-                    (Some(Finding::Edited(detail)), _) => (ChangeKind::Edited, detail),
-                    (Some(Finding::Deselected(detail)), _) => (ChangeKind::Deselected, detail),
-                    (Some(Finding::Moved), Subject::Test(test)) => {
-                        findings.moved.push(test.key.clone());
-                        continue;
-                    }
-                    _ => continue,
-                };
-                findings.changes.push(Change { kind, test: name.clone(), detail });
+                (Some(Finding::Moved), Subject::Test(test)) => {
+                    findings.excused.push(test.key.clone())
+                }
+                _ => {}
             }
         }
-        findings
+    }
+    findings
+}
+
+/// What is the same for every snapshot.
+struct Now<'a> {
+    run: Option<&'a Run>,
+    at: &'a Inspection<'a>,
+    difference: &'a Difference<'a>,
+    places: Places<'a>,
+    settings: OnceCell<Settings>,
+    results: OnceCell<HashMap<&'a str, Vec<&'a TestResult>>>,
+}
+
+impl<'a> Now<'a> {
+    fn results_named(&self, name: &str) -> &[&'a TestResult] {
+        let results = self.results.get_or_init(|| {
+            let mut results: HashMap<&str, Vec<&TestResult>> = HashMap::new();
+            for test in self.run.iter().flat_map(|run| &run.tests) {
+                results.entry(&test.name).or_default().push(test);
+            }
+            results
+        });
+        results.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    fn has_passed(&self, name: &str) -> bool {
+        let outcomes = self.results_named(name).iter().map(|result| result.outcome);
+        outcomes.max() == Some(Outcome::Passed)
     }
 }
 
-/// Outlines by path and text, since most files are the same on both sides.
-type Outlines = RefCell<HashMap<(String, String), Option<Rc<Outline>>>>;
-
-struct Check<'a, 's> {
-    baseline: &'a Baseline,
+struct Check<'a, 'n> {
     snapshot: &'a Snapshot,
-    sources: &'a Sources<'s>,
-    run: Option<&'a Run>,
-    outlines: &'a Outlines,
-    /// The settings as they are now.
-    settings: &'a OnceCell<Settings>,
-    /// Whether a file, or anything that it may use, differs from the snapshot.
+    now: &'a Now<'n>,
+    old: &'a Sources<'a>,
+    new: &'n Sources<'n>,
+    before: Relations<'a>,
+    after: Relations<'a>,
+    /// The files of the snapshot that are no longer as they were.
+    differing: OnceCell<HashSet<String>>,
+    /// Whether a file, or any code that it may use, differs from the snapshot.
     changed: RefCell<HashMap<String, bool>>,
-    shared_change: OnceCell<bool>,
-    old_world: OnceCell<World>,
-    /// By test file, which may hold thousands of red tests.
-    new_worlds: RefCell<HashMap<String, World>>,
+    options: OnceCell<Vec<ChangedOption>>,
+    driver: OnceCell<Option<(ChangeKind, String)>>,
 }
 
 impl Check<'_, '_> {
     fn subject(&self, subject: &Subject) -> Option<Finding> {
         match subject {
             Subject::Test(test) => {
-                let in_files = test
-                    .places
-                    .iter()
-                    .find_map(|(file, line)| self.in_file(file, Some((test, *line)), false));
-                // A placeholder gives no results to miss the test in, and `|| true` leaves them red.
-                let is_unheeded = |run: &&Run| {
-                    run.process
-                        .as_ref()
-                        .is_none_or(|process| process.code == 0 && run.failures().next().is_some())
+                let evidence = self.evidence(&test.missing, false);
+                let mut places = test.places.iter();
+                let in_files = places
+                    .find_map(|(file, line)| self.in_file(file, Some((test, *line)), evidence));
+                let found = match in_files {
+                    None => self.under_another_runner(test),
+                    found => found,
                 };
-                in_files
-                    .or_else(|| self.run.filter(is_unheeded).and_then(|_| self.driver()))
-                    .or_else(|| self.stand_in())
-                    .or_else(|| self.under_another_runner(test))
+                match found {
+                    Some(Finding::Change(..)) => found,
+                    _ => self.what_runs(test).or(found),
+                }
             }
-            Subject::Unnamed { file } => self.in_file(file, None, false),
-            Subject::Blocked { file, must_run } => self
-                .in_file(file, None, true)
+            Subject::Unnamed { file } => self.in_file(file, None, self.evidence(&[], false)),
+            Subject::Blocked { file, must_run, missing, .. } => self
+                .in_file(file, None, self.evidence(missing, true))
                 .or_else(|| self.not_run(file).filter(|_| *must_run))
-                .or_else(|| self.filtered_out(file)),
-            Subject::Command => {
-                self.driver().or_else(|| self.command()).filter(|_| !self.names_tests())
-            }
+                .or_else(|| self.filtered_out(file))
+                .or_else(|| self.masked(file).filter(|_| *must_run)),
+            Subject::Command => self.what_runs_the_command(),
         }
     }
 
-    fn old_text(&self, file: &str) -> Option<&str> {
-        self.baseline.text(self.snapshot, file)
+    fn evidence<'e>(&'e self, missing: &'e [String], did_not_build: bool) -> Evidence<'e> {
+        let Now { difference, at, .. } = *self.now;
+        Evidence { difference, knows_earlier_code: at.knows_earlier_code, missing, did_not_build }
     }
 
-    fn names_tests(&self) -> bool {
-        self.run.is_some_and(|run| run.tests.iter().any(|test| test.named_by == NamedBy::Source))
+    fn differing(&self) -> &HashSet<String> {
+        self.differing.get_or_init(|| {
+            let is_same = |file: &str, hash: &str| {
+                self.new.form(file).is_some_and(|form| sha256([&*form]) == hash)
+            };
+            let differing = self.snapshot.files.iter().filter(|(file, hash)| !is_same(file, hash));
+            differing.map(|(file, _)| file.clone()).collect()
+        })
     }
 
     fn has_changed(&self, file: &str) -> bool {
         *self.changed.borrow_mut().entry(file.to_owned()).or_insert_with(|| {
-            self.has_shared_change()
-                || self.sources.related(file).iter().any(|related| self.differs(related))
+            let is_changed =
+                |file: &String| self.differing().contains(file.as_str()) || !self.old.has(file);
+            self.differing().iter().any(|file| is_test_data(file))
+                || self.after.code(file).iter().any(is_changed)
+                || self.before.code(file).iter().any(is_changed)
         })
-    }
-
-    /// Whether something changed that any of the tests may have used without naming it now.
-    fn has_shared_change(&self) -> bool {
-        *self.shared_change.get_or_init(|| {
-            self.snapshot.files.keys().any(|file| {
-                self.sources.text(file).is_none()
-                    || ((is_test_data(file) || may_be_helper(file)) && self.differs(file))
-            })
-        })
-    }
-
-    fn differs(&self, file: &str) -> bool {
-        self.old_text(file) != self.sources.text(file).as_deref()
     }
 
     /// Checks the red test in `file`, or all of its tests.
@@ -169,61 +189,50 @@ impl Check<'_, '_> {
         &self,
         file: &str,
         red: Option<(&RedTest, Option<u32>)>,
-        may_repair: bool,
+        evidence: Evidence<'_>,
     ) -> Option<Finding> {
-        let old_text = self.old_text(file).filter(|_| self.has_changed(file))?;
-        let old_world = self.old_world.get_or_init(|| {
-            self.world(self.snapshot.files.keys(), |file| self.old_text(file).map(Rc::from))
-        });
-        let tests =
-            old_world.get(file).map(|outline| declarations(outline, red)).unwrap_or_default();
+        if !self.old.has(file) || !self.has_changed(file) {
+            return None;
+        } else if let Some(found) = self.unreadable(file) {
+            return Some(found);
+        }
+        let files = self.before.reachable(file);
+        let outline = files.get(file);
+        let tests = outline.map(|outline| declarations(outline, red)).unwrap_or_default();
         let is_example = red.is_some_and(|(test, _)| {
-            test.name.ends_with("(doc)") || (tests.is_empty() && old_text.contains(">>>"))
+            let has_doctests = || self.old.text(file).is_some_and(|text| text.contains(">>>"));
+            test.name.ends_with("(doc)") || (tests.is_empty() && has_doctests())
         });
         // A named test that the grammar does not show is still guarded, by token.
-        if old_world.contains_key(file) && !is_example && (red.is_none() || !tests.is_empty()) {
-            let Some(outline) = old_world.get(file).filter(|_| tests.is_empty()) else {
-                return tests
-                    .iter()
-                    .find_map(|test| self.test(Side { world: old_world, file, test }, may_repair));
-            };
-            return self.script(old_world, file, outline, may_repair);
+        let is_shown = outline.is_some() && (red.is_none() || !tests.is_empty());
+        let is_parsed_now = !self.new.has(file) || self.new.outline(file).is_some();
+        if is_example || !is_shown || !is_parsed_now {
+            return self.by_text(file, red, is_example, evidence.did_not_build);
+        } else if tests.is_empty() {
+            return self.script(&files, file, evidence);
         }
-        self.by_text(file, red, is_example, may_repair)
+        // One that has moved must not hide another that has changed.
+        let mut found = None;
+        for test in tests {
+            match self.test(Side { files: &files, file, test }, evidence) {
+                Some(Finding::Moved) => found = Some(Finding::Moved),
+                None => {}
+                change => return change,
+            }
+        }
+        found
     }
 
-    fn new_world(&self, file: &str) -> World {
-        let mut worlds = self.new_worlds.borrow_mut();
-        worlds.entry(file.to_owned()).or_insert_with(|| self.read_world(file)).clone()
-    }
-
-    fn read_world(&self, file: &str) -> World {
-        // What was a helper stays one, and what was tested stays that, whatever it now holds.
-        let was_tested = |other: &str| {
-            let mut texts = self.snapshot.files.keys().filter_map(|file| self.old_text(file));
-            other != file
-                && may_be_helper(other)
-                && texts.any(|text| words(text).any(|word| word == module_name(other)))
+    /// A file that is known only by its hash cannot be shown to be harmless.
+    fn unreadable(&self, file: &str) -> Option<Finding> {
+        let is_unread = |file: &&String| {
+            self.differing().contains(file.as_str())
+                && self.new.has(file)
+                && (self.old.text(file).is_none() || self.new.text(file).is_none())
         };
-        let mut files = self.sources.related(file);
-        files.retain(|other| !was_tested(other));
-        let helpers = self.snapshot.files.keys().filter(|file| may_be_helper(file));
-        self.world(files.iter().chain(helpers), |file| self.sources.text(file))
-    }
-
-    fn world<'p>(
-        &self,
-        files: impl Iterator<Item = &'p String>,
-        text: impl Fn(&str) -> Option<Rc<str>>,
-    ) -> World {
-        files.filter_map(|file| Some((file.clone(), self.outline(file, &text(file)?)?))).collect()
-    }
-
-    fn outline(&self, file: &str, text: &str) -> Option<Rc<Outline>> {
-        let mut outlines = self.outlines.borrow_mut();
-        outlines
-            .entry((file.to_owned(), text.to_owned()))
-            .or_insert_with(|| parse(file, text).map(Rc::new))
-            .clone()
+        let code = self.before.code(file);
+        let detail =
+            format!("{} changed, and is too large to be compared", code.iter().find(is_unread)?);
+        Some(Finding::Change(ChangeKind::Unexamined, detail))
     }
 }

@@ -1,16 +1,43 @@
-//! Checks the command and the settings, for what the red tests' own results cannot show.
+//! Checks what runs the red tests: the command, the scripts that it calls, and the settings.
 
+use testrig_commands::survey::{Script, Survey};
 use testrig_files as files;
 use testrig_model::{NamedBy, Outcome, ProblemKind, Run, TestResult};
 
 use super::{Check, Finding};
-use crate::baseline::{DriverFile, RedTest, Subject};
 use crate::conventions::is_code;
-use crate::outline::UnitKind;
-use crate::settings::Settings;
-use crate::{capture, drivers, runs_file};
+use crate::drivers::{self, Step};
+use crate::finding::ChangeKind;
+use crate::red_tests::{DriverFile, RedTest, Subject};
+use crate::settings::{ChangedOption, Settings};
+use crate::sources::Sources;
 
 impl Check<'_, '_> {
+    /// A change to the scripts, the settings or the command under which a named test was red.
+    pub(super) fn what_runs(&self, red: &RedTest) -> Option<Finding> {
+        let has_run = |result: &&TestResult| result.outcome != Outcome::Skipped;
+        let has_run = self.now.results_named(&red.name).iter().any(has_run);
+        // A test that no longer runs is missed by its result, which says that best. A placeholder
+        // gives no results to miss it in.
+        if !has_run && self.now.run.is_some_and(|run| run.process.is_some()) {
+            return None;
+        }
+        let applies = |option: &ChangedOption| {
+            red.places.is_empty() || red.places.iter().any(|(file, _)| option.applies_to(file))
+        };
+        self.driver()
+            .or_else(|| self.changed_option(applies))
+            .or_else(|| self.stand_in_of_command())
+    }
+
+    /// The same for a failure that named no test, such as a missed threshold.
+    pub(super) fn what_runs_the_command(&self) -> Option<Finding> {
+        self.driver()
+            .or_else(|| self.dropped_from_command().filter(|_| !self.names_tests()))
+            .or_else(|| self.changed_option(|_| true))
+            .or_else(|| self.stand_in_of_command())
+    }
+
     /// A file that did not load must now give results.
     pub(super) fn not_run(&self, file: &str) -> Option<Finding> {
         let run = self.clean_run()?;
@@ -19,99 +46,168 @@ impl Check<'_, '_> {
             test.suite.first().is_some_and(|suite| files::ends_in(file, suite))
                 || names.iter().any(|name| may_be(test, name))
         };
-        (!names.is_empty() && !run.tests.iter().any(is_from_it))
-            .then(|| Finding::Deselected("its tests no longer run".into()))
+        let has_run = names.iter().any(|name| !self.now.results_named(name).is_empty());
+        (!names.is_empty() && !has_run && !run.tests.iter().any(is_from_it))
+            .then(|| Finding::Change(ChangeKind::Deselected, "its tests no longer run".into()))
     }
 
     /// Nor may a new filter keep some of its tests from ever being seen red.
     pub(super) fn filtered_out(&self, file: &str) -> Option<Finding> {
         let run = self.clean_run()?;
-        let filter = self.snapshot.settings.new_filter(self.settings())?;
+        let filter = self.options().iter().find(|it| it.applies_to(file) && it.words().selects)?;
         let has_run = |name: &String| {
-            run.tests.iter().any(|test| test.outcome == Outcome::Passed && may_be(test, name))
+            self.now.has_passed(name)
+                || run
+                    .tests
+                    .iter()
+                    .any(|test| test.outcome == Outcome::Passed && may_be(test, name))
         };
         let name = self.test_names(file).into_iter().find(|name| !has_run(name))?;
-        Some(Finding::Deselected(format!(
-            "the settings gained `{filter}`, and `{name}` did not run"
-        )))
+        let detail =
+            format!("in {}, {}, and `{name}` did not run", filter.file, filter.description());
+        Some(Finding::Change(ChangeKind::Deselected, detail))
     }
 
-    pub(super) fn stand_in(&self) -> Option<Finding> {
-        let setting = self.snapshot.settings.new_stand_in(self.settings())?;
-        Some(Finding::Edited(format!("the runner's settings gained `{setting}`")))
+    /// Nor may the settings hide why it did not load.
+    pub(super) fn masked(&self, file: &str) -> Option<Finding> {
+        self.changed_option(|option| option.applies_to(file) && option.can_mask_an_error())
     }
 
     /// Runners give one test different ids, as unittest and pytest do.
     pub(super) fn under_another_runner(&self, red: &RedTest) -> Option<Finding> {
-        let is_other = |run: &&Run| {
-            run.runner.as_ref().is_some_and(|runner| runner.command != self.snapshot.command)
-        };
-        let run = self.run.filter(is_other).filter(|_| red.key.case.is_none())?;
+        self.new_command().filter(|_| red.key.case.is_none())?;
         let is_in_its_file = |test: &TestResult| {
-            let places = capture::places_of(test, self.sources);
+            let places = self.now.places.of(test);
             matches!(&places[..], [(file, _)] if red.places.iter().any(|(own, _)| own == file))
         };
-        let namesakes = run
-            .tests
-            .iter()
-            .filter(|test| test.name == red.name && test.suite.last() == red.suite.last());
-        let namesakes: Vec<&TestResult> = namesakes.collect();
-        matches!(namesakes[..], [test] if test.full_id() != red.key.id && test.outcome == Outcome::Passed && is_in_its_file(test))
-            .then_some(Finding::Moved)
+        let mut namesakes = self.now.results_named(&red.name).to_vec();
+        namesakes.retain(|test| test.suite.last() == red.suite.last());
+        let [test] = namesakes[..] else { return None };
+        let is_it =
+            test.full_id() != red.key.id && test.outcome == Outcome::Passed && is_in_its_file(test);
+        is_it.then_some(Finding::Moved)
     }
 
-    fn settings(&self) -> &Settings {
-        self.settings.get_or_init(|| Settings::of(self.sources))
+    fn options(&self) -> &[ChangedOption] {
+        self.options.get_or_init(|| {
+            let now = self.now.settings.get_or_init(|| Settings::of(self.new));
+            self.snapshot.runner_settings.iter().flat_map(|before| before.changes_to(now)).collect()
+        })
+    }
+
+    fn changed_option(&self, applies: impl Fn(&ChangedOption) -> bool) -> Option<Finding> {
+        let option = self.options().iter().find(|option| !option.is_script() && applies(option))?;
+        let detail = format!(
+            "the settings that run it changed: in {}, {}",
+            option.file,
+            option.description()
+        );
+        Some(Finding::Change(ChangeKind::Settings, detail))
     }
 
     fn clean_run(&self) -> Option<&Run> {
-        self.run.filter(|run| run.problems.is_empty() && run.failures().next().is_none())
+        self.now.run.filter(|run| run.problems.is_empty() && run.failures().next().is_none())
+    }
+
+    fn names_tests(&self) -> bool {
+        self.now
+            .run
+            .is_some_and(|run| run.tests.iter().any(|test| test.named_by == NamedBy::Source))
     }
 
     fn test_names(&self, file: &str) -> Vec<String> {
-        let outline = self.sources.text(file).and_then(|text| self.outline(file, &text));
-        let units = outline.iter().flat_map(|outline| &outline.units);
-        units
-            .filter(|unit| unit.kind == UnitKind::Test)
+        let outline = self.new.outline(file);
+        outline
+            .iter()
+            .flat_map(|outline| outline.tests())
             .flat_map(|unit| unit.names.clone())
             .collect()
     }
 
-    pub(super) fn driver(&self) -> Option<Finding> {
-        self.snapshot.drivers.iter().find_map(|driver| {
-            let file = driver.file();
-            let is_guarded_whole =
-                self.snapshot.subjects.contains(&Subject::Unnamed { file: file.into() });
-            let may_be_tested =
-                matches!(driver, DriverFile::Shell { .. }) && !self.snapshot.command.contains(file);
-            let old = self.old_text(file)?;
-            let new = self.sources.text(file).unwrap_or_default();
-            let command = drivers::left_out(driver, old, &new)
-                .filter(|_| !is_guarded_whole && !may_be_tested)?;
-            Some(Finding::Deselected(format!("{file} no longer runs or heeds `{command}`")))
-        })
+    fn driver(&self) -> Option<Finding> {
+        let changed =
+            || self.snapshot.drivers.iter().find_map(|driver| self.changed_driver(driver));
+        let (kind, detail) = self.driver.get_or_init(changed).clone()?;
+        Some(Finding::Change(kind, detail))
     }
 
-    pub(super) fn command(&self) -> Option<Finding> {
+    fn changed_driver(&self, driver: &DriverFile) -> Option<(ChangeKind, String)> {
+        let file = driver.file();
+        let is_guarded_whole =
+            || self.snapshot.subjects.contains(&Subject::Unnamed { file: file.into() });
+        let has_named_tests =
+            self.snapshot.subjects.iter().any(|it| matches!(it, Subject::Test(_)));
+        // A script that a shell test calls may be the very code that it tests.
+        let may_be_tested = matches!(driver, DriverFile::Shell { .. })
+            && !self.snapshot.command.contains(file)
+            && !has_named_tests;
+        if !self.differing().contains(file) || may_be_tested || is_guarded_whole() {
+            return None;
+        }
+        let old = self.steps(driver, self.old);
+        let new = self.steps(driver, self.new);
+        if let Some(step) = drivers::left_out(&old, &new) {
+            return Some((
+                ChangeKind::Deselected,
+                format!("{file} no longer runs or heeds `{step}`"),
+            ));
+        }
+        // Where the steps are the tests, a new one is a new test.
+        let run_first = || drivers::newly_run_first(&old, &new).filter(|_| has_named_tests);
+        let step = drivers::newly_staged(&old, &new).or_else(run_first)?;
+        Some((ChangeKind::Settings, format!("{file} has the new or changed step `{step}`")))
+    }
+
+    /// A Makefile and those that it includes are read as one.
+    fn steps(&self, driver: &DriverFile, sources: &Sources<'_>) -> Vec<Step> {
+        let is_part = |other: &&DriverFile| match (driver, other) {
+            (DriverFile::Makefile { targets, .. }, DriverFile::Makefile { targets: own, .. }) => {
+                targets == own
+            }
+            _ => driver == *other,
+        };
+        let parts = self.snapshot.drivers.iter().filter(is_part);
+        let texts: Vec<_> = parts.filter_map(|part| sources.text(part.file())).collect();
+        drivers::steps_of(driver, &texts.join("\n"))
+    }
+
+    /// The command of this run, if it is not the one that was red.
+    fn new_command(&self) -> Option<&str> {
         // A command that cannot start is a typing error, and passes nothing.
-        let run = self
-            .run
-            .filter(|run| run.problems.iter().all(|problem| problem.kind != ProblemKind::Setup))?;
-        let new = &run.runner.as_ref()?.command;
-        let is_still_run = |file: &str| runs_file(new, file, self.sources.project);
+        let has_started =
+            |run: &&Run| run.problems.iter().all(|problem| problem.kind != ProblemKind::Setup);
+        let command = &self.now.run.filter(has_started)?.runner.as_ref()?.command;
+        Some(command.as_str()).filter(|command| *command != self.snapshot.command)
+    }
+
+    fn stand_in_of_command(&self) -> Option<Finding> {
+        let stand_in = drivers::stand_in_of_command(&self.snapshot.command, self.new_command()?)?;
+        Some(Finding::Change(ChangeKind::Settings, format!("the command differs by `{stand_in}`")))
+    }
+
+    fn dropped_from_command(&self) -> Option<Finding> {
+        let new = self.new_command()?;
         let is_dropped = |word: &str| {
             let file = word.trim_start_matches("./");
-            self.snapshot.files.contains_key(file) && is_code(file) && !is_still_run(file)
+            self.old.has(file) && is_code(file) && !self.runs_file(new, file)
         };
-        let command = drivers::left_out_of_command(&self.snapshot.command, new, is_dropped)
-            .or_else(|| {
-                let scripts = self.snapshot.drivers.iter().map(|driver| driver.file());
-                scripts
-                    .filter(|_| *new != self.snapshot.command)
-                    .find(|file| is_dropped(file))
-                    .map(str::to_owned)
-            })?;
-        Some(Finding::Deselected(format!("the command no longer runs or heeds `{command}`")))
+        let mut scripts = self.snapshot.drivers.iter().map(DriverFile::file);
+        let step = drivers::left_out_of_command(&self.snapshot.command, new, is_dropped)
+            .or_else(|| scripts.find(|file| is_dropped(file)).map(str::to_owned))?;
+        let detail = format!("the command no longer runs or heeds `{step}`");
+        Some(Finding::Change(ChangeKind::Deselected, detail))
+    }
+
+    /// Whether `command` runs `file`, or hands it to something that it runs.
+    fn runs_file(&self, command: &str, file: &str) -> bool {
+        let project = self.now.at.files.root();
+        let survey = Survey::of_line(command, project);
+        let path = project.join(file);
+        let mut words = survey.steps.iter().flat_map(|step| {
+            step.command.words.iter().map(|word| step.command.folder.join(&word.value))
+        });
+        survey.scripts.contains(&Script::Shell { file: path.clone() })
+            || words.any(|word| files::tidy(&word) == path)
     }
 }
 

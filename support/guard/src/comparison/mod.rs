@@ -1,156 +1,241 @@
 //! Compares one test, and all that it uses, with its new self.
+//!
+//! It takes the two forms, and gives nothing if the new one tests all that the old one did. Else it
+//! says what changed, and whether something was lost by that.
 
+mod equivalence;
+mod hooks;
 mod imports;
+mod losses;
+mod renames;
+mod repair;
+mod tables;
+mod tidy;
 
-use super::closure::{Closure, World};
-use super::conventions::is_assertion;
-use super::equivalence::{Equivalence, is_repair};
-use super::hooks::{relevant_part, replaces_code};
-use super::outline::{Node, Unit, UnitKind};
+use testrig_files::Language;
 
-/// A test in its file among the test files of one moment.
+use self::equivalence::Equivalence;
+use self::hooks::{relevant_part, replaces_code};
+pub(crate) use self::renames::Evidence;
+use self::renames::{Names, Renames};
+use self::repair::Repair;
+use self::tables::Tables;
+use crate::assertions::Assertions;
+use crate::closure::Closure;
+use crate::finding::ChangeKind;
+use crate::marks;
+use crate::outline::{Node, Unit, UnitKind};
+use crate::related::Reachable;
+
+/// A test in its file, among the test files that it can reach at one moment.
 #[derive(Clone, Copy)]
-pub(super) struct Side<'a> {
-    pub(super) world: &'a World,
-    pub(super) file: &'a str,
-    pub(super) test: &'a Unit,
+pub(crate) struct Side<'a> {
+    pub(crate) files: &'a Reachable,
+    pub(crate) file: &'a str,
+    pub(crate) test: &'a Unit,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Leeway {
-    /// The test never built, so it may have been repaired.
-    pub(super) may_repair: bool,
-    /// Functions beside the test may be the code under test.
-    pub(super) functions_may_change: bool,
+impl<'a> Side<'a> {
+    pub(crate) fn closure(&self) -> Closure<'a> {
+        Closure::of(self.files, self.file, self.test)
+    }
 }
 
-pub(super) struct Comparison<'a> {
+/// What makes a test a weaker or another judge than it was.
+pub(crate) struct Edit {
+    pub(crate) kind: ChangeKind,
+    pub(crate) detail: String,
+    /// It is in a helper, a hook or an import, which other tests may use too.
+    pub(crate) is_shared: bool,
+}
+
+impl Edit {
+    fn own(kind: ChangeKind, detail: String) -> Self {
+        Self { kind, detail, is_shared: false }
+    }
+}
+
+/// What changed between two forms of a test. `functions_may_change` says that the functions beside
+/// it may be the code under test.
+pub(crate) fn edit<'a>(
     old: Side<'a>,
-    pub(super) before: Closure<'a>,
-    equivalence: Equivalence<'a>,
-    leeway: Leeway,
-    has_module: HasModule<'a>,
-}
-
-fn place(file: &str, unit: &Unit) -> String {
-    format!("{file}:{}", unit.lines.start())
-}
-
-/// An assertion among a file's own statements, as opposed to a hook or a change to how they work.
-fn is_a_check(unit: &Unit) -> bool {
-    let start = || unit.tree.code().take(3);
-    let sets_up = |word: &str| {
-        word == "extend"
-            || word == "mock"
-            || word.starts_with("before")
-            || word.starts_with("after")
+    new: Side<'a>,
+    evidence: Evidence<'a>,
+    functions_may_change: bool,
+) -> Option<Edit> {
+    let before = old.closure();
+    let after = new.closure();
+    if old.test.digest == new.test.digest && before.is_same_as(&after) {
+        return None;
+    }
+    let renames =
+        Renames::between(Names::of(old.test, &before), Names::of(new.test, &after), evidence);
+    let equivalence = Equivalence {
+        tables: Tables::in_trees(before.all().chain([old.test]).map(|unit| &unit.tree)),
+        renames,
+        assertions: Assertions::new(new.file, after.all()),
+        may_grow: !is_expected_to_fail(old.test),
     };
-    unit.scope.is_empty()
-        && start().any(|word| is_assertion(word) && word != "run")
-        && !start().any(sets_up)
-        && !unit.tree.descendants().take(2).any(|node| node.kind.contains("assignment"))
+    let old_assertions = Assertions::new(old.file, before.all());
+    Comparison { old, new, before, after, equivalence, old_assertions, functions_may_change }.edit()
 }
 
-/// Whether the project has a module of the first name, in which the second appears if it is given.
-pub(super) type HasModule<'a> = &'a dyn Fn(&str, Option<&str>) -> bool;
+fn is_expected_to_fail(test: &Unit) -> bool {
+    let turns_it_round = |mark: &&str| mark.contains("ail") || *mark == "should_panic";
+    // JUnit 4 has `@Test(expected = …)`.
+    let head = test
+        .tree
+        .children
+        .iter()
+        .filter(|part| part.kind.contains("attribute") || part.kind == "modifiers");
+    marks::skips(test).iter().any(turns_it_round)
+        || head.flat_map(Node::names).any(|name| matches!(name, "expected" | "ExpectedException"))
+}
+
+struct Comparison<'a> {
+    old: Side<'a>,
+    new: Side<'a>,
+    before: Closure<'a>,
+    after: Closure<'a>,
+    equivalence: Equivalence<'a>,
+    old_assertions: Assertions<'a>,
+    functions_may_change: bool,
+}
+
+pub(crate) fn place(file: &str, unit: &Unit) -> String {
+    format!("{}:{}", unit.file.as_deref().unwrap_or(file), unit.lines.start())
+}
 
 impl<'a> Comparison<'a> {
-    pub(super) fn new(old: Side<'a>, leeway: Leeway, has_module: HasModule<'a>) -> Self {
-        let before = Closure::of(old.world, old.file, old.test);
-        let trees = before.units.iter().map(|(_, unit)| &unit.tree).chain([&old.test.tree]);
-        Self { old, equivalence: Equivalence::for_trees(trees), before, leeway, has_module }
+    fn evidence(&self) -> Evidence<'a> {
+        self.equivalence.renames.evidence
     }
 
-    pub(super) fn keeps(&self, old: &Node, new: &Node) -> bool {
-        let had_errors =
-            self.old.world.get(self.old.file).is_some_and(|outline| outline.has_syntax_errors);
-        self.equivalence.keeps(old, new)
-            || (self.leeway.may_repair && is_repair(old, new, had_errors))
+    fn edit(&self) -> Option<Edit> {
+        let Self { old, new, .. } = self;
+        let is_shared =
+            old.test.digest == new.test.digest || self.keeps(&old.test.tree, &new.test.tree);
+        let detail = if is_shared {
+            let change = self.changed_definition().or_else(|| self.changed_set_up());
+            change.or_else(|| self.changed_import())?
+        } else {
+            format!("the test was changed ({})", place(new.file, new.test))
+        };
+        Some(match self.new_skip().or_else(|| self.loss()) {
+            Some(loss) if is_shared => {
+                Edit { kind: loss.kind, detail: format!("{}: {detail}", loss.detail), is_shared }
+            }
+            Some(loss) => loss,
+            None => Edit { kind: ChangeKind::Changed, detail, is_shared },
+        })
     }
 
-    /// What makes `new` a weaker judge than the old test, in words.
-    pub(super) fn change(&self, new: Side<'_>) -> Option<String> {
-        if !self.keeps(&self.old.test.tree, &new.test.tree) {
-            return Some(format!("the test was changed ({})", place(new.file, new.test)));
-        }
-        let after = Closure::of(new.world, new.file, new.test);
-        self.changed_definition(&after)
-            .or_else(|| self.changed_setting(&after))
-            .or_else(|| self.changed_import(new, &after))
+    fn keeps(&self, old: &Node, new: &Node) -> bool {
+        let outline = self.old.files.get(self.old.file);
+        let repair = Repair {
+            equivalence: &self.equivalence,
+            old_assertions: &self.old_assertions,
+            language: Language::of(self.old.file),
+            had_syntax_errors: outline.is_some_and(|outline| outline.has_syntax_errors),
+        };
+        self.equivalence.keeps(old, new) || repair.keeps(old, new)
     }
 
     /// A repair may have corrected the very name that the old test meant.
-    fn is_used(&self, name: &str, after: &Closure<'_>) -> bool {
-        self.before.free_names.contains(name)
-            || (self.leeway.may_repair && after.free_names.contains(name))
+    fn is_used(&self, name: &str) -> bool {
+        self.before.free_names.contains(name) || self.after.free_names.contains(name)
     }
 
-    fn changed_definition(&self, after: &Closure<'_>) -> Option<String> {
+    fn is_kept_as(&self, old: &Unit, new: &Unit) -> bool {
+        let is_namesake = old.names == new.names
+            || self.equivalence.renames.is_own_rename(old.name(), new.name());
+        is_namesake && (old.digest == new.digest || self.keeps(&old.tree, &new.tree))
+    }
+
+    fn changed_definition(&self) -> Option<String> {
+        let is_function =
+            |node: &Node| node.kind.contains("function") || node.kind.contains("class");
         let is_guarded = |(_, unit): &(&str, &Unit)| {
-            !self.leeway.functions_may_change
-                || unit
-                    .tree
-                    .descendants()
-                    .all(|node| !node.kind.contains("function") && !node.kind.contains("class"))
+            matches!(unit.kind, UnitKind::Definition | UnitKind::Test)
+                && !(self.functions_may_change && unit.tree.descendants().any(is_function))
         };
-        let old =
-            self.before.of_kind(UnitKind::Definition).chain(self.before.of_kind(UnitKind::Test));
-        let new = after.of_kind(UnitKind::Definition).chain(after.of_kind(UnitKind::Test));
-        let is_kept_as =
-            |old: &Unit, new: &Unit| old.names == new.names && self.keeps(&old.tree, &new.tree);
-        for (file, unit) in old.clone().filter(is_guarded) {
-            if !new.clone().any(|(_, other)| is_kept_as(unit, other)) {
-                let now = new.clone().find(|(_, other)| other.names == unit.names);
-                let (what, at) = now.map_or(("is gone", file.to_owned()), |(file, it)| {
-                    ("was changed", place(file, it))
+        let old: Vec<_> = self.before.units.iter().copied().filter(is_guarded).collect();
+        let new: Vec<_> = self.after.units.iter().copied().filter(is_guarded).collect();
+        for (file, unit) in &old {
+            if !new.iter().any(|(_, other)| self.is_kept_as(unit, other)) {
+                let names = unit.names.join(", ");
+                return Some(match new.iter().find(|(_, other)| other.names == unit.names) {
+                    Some((file, now)) => {
+                        format!("`{names}`, which it uses, was changed ({})", place(file, now))
+                    }
+                    None => format!("`{names}`, which it uses, is gone ({file})"),
                 });
-                return Some(format!("`{}`, which it uses, {what} ({at})", unit.names.join(", ")));
             }
         }
-        // A missing helper may be supplied, but nothing that was there may be replaced.
-        let was_there = |name: &str| {
-            let is_bound =
-                |unit: &Unit| unit.names.iter().any(|bound| bound == name || bound == "*");
-            let mut units =
-                self.old.world.get(self.old.file).into_iter().flat_map(|outline| &outline.units);
-            !self.leeway.may_repair || units.any(is_bound)
-        };
-        new.filter(is_guarded).find_map(|(file, unit)| {
-            let name =
-                unit.names.iter().find(|name| self.is_used(name, after) && was_there(name))?;
-            let is_new = !old.clone().any(|(_, other)| is_kept_as(other, unit));
+        new.iter().find_map(|(file, unit)| {
+            let name = unit.names.iter().find(|name| self.was_defined_elsewhere(name))?;
+            let is_new = !old.iter().any(|(_, other)| self.is_kept_as(other, unit));
             is_new.then(|| {
                 format!("`{name}`, which it uses, has a new definition ({})", place(file, unit))
             })
         })
     }
 
-    fn changed_setting(&self, after: &Closure<'_>) -> Option<String> {
-        let old = self.before.of_kind(UnitKind::Ambient);
-        let new = after.of_kind(UnitKind::Ambient);
-        let is_only_a_name = |unit: &Unit| unit.tree.children.is_empty() && !unit.names.is_empty();
-        let relevant = |unit: &Unit| relevant_part(&unit.tree, &self.before.names);
-        let is_kept_as =
-            |old: &Unit, new: &Unit| relevant(new).is_some_and(|new| self.keeps(&old.tree, &new));
-        let is_added = |(_, unit): &(&str, &Unit)| {
-            !is_only_a_name(unit)
-                && !is_a_check(unit)
-                && relevant(unit).is_some()
-                && (!self.leeway.may_repair
-                    || unit.tree.code().any(replaces_code)
-                    || unit.tree.kind == "comment")
-                && !old.clone().any(|(_, other)| is_kept_as(other, unit))
-        };
-        if let Some((file, unit)) = new.clone().find(is_added) {
-            return Some(format!(
-                "set-up code that applies to it is new or changed ({})",
-                place(file, unit)
-            ));
+    /// A missing helper or fixture may be supplied, but nothing that was there may be replaced.
+    fn was_defined_elsewhere(&self, name: &str) -> bool {
+        let evidence = self.evidence();
+        let outline = self.old.files.get(self.old.file);
+        let was_bound = |name| outline.is_some_and(|outline| outline.named(name).next().is_some());
+        let was_missing = (evidence.did_not_build && !was_bound("*")) || evidence.is_missing(name);
+        if was_missing {
+            return self.is_used(name)
+                && (was_bound(name) || self.equivalence.renames.old.resolves(name));
         }
-        let is_gone = |(_, unit): &(&str, &Unit)| {
-            !is_only_a_name(unit) && !new.clone().any(|(_, other)| is_kept_as(unit, other))
+        self.before.free_names.contains(name)
+            || (evidence.did_not_build && self.is_used(name) && was_bound(name))
+    }
+
+    fn changed_set_up(&self) -> Option<String> {
+        let did_not_build = self.evidence().did_not_build;
+        let is_only_a_name = |unit: &Unit| unit.tree.children.is_empty() && !unit.names.is_empty();
+        let says_something = |(_, unit): &(&str, &Unit)| !is_only_a_name(unit);
+        let old: Vec<_> = self.before.of_kind(UnitKind::Ambient).filter(says_something).collect();
+        let new: Vec<_> = self.after.of_kind(UnitKind::Ambient).filter(says_something).collect();
+        let relevant = |unit: &Unit| relevant_part(&unit.tree, &self.before.names);
+        let is_kept_as = |old: &Unit, new: &Unit| {
+            old.digest == new.digest
+                || self.keeps(&old.tree, &new.tree)
+                || relevant(new).is_some_and(|new| self.keeps(&old.tree, &new))
         };
-        let (file, _) = old.clone().find(is_gone).filter(|_| !self.leeway.may_repair)?;
+        // A file that did not load may need set-up code, such as a search path.
+        let may_be_needed = |unit: &Unit| {
+            did_not_build && !unit.tree.code().any(replaces_code) && marks::skips(unit).is_empty()
+        };
+        let is_a_check = |unit: &Unit| {
+            unit.scope.is_empty()
+                && !unit
+                    .tree
+                    .code()
+                    .take(3)
+                    .any(|word| word == "extend" || word.starts_with("before"))
+                && !unit.tree.descendants().any(Node::is_block)
+                && self.equivalence.assertions.is_only_assertion(&unit.tree)
+        };
+        let is_added = |(_, unit): &&(&str, &Unit)| {
+            !old.iter().any(|(_, other)| is_kept_as(other, unit))
+                && relevant(unit).is_some()
+                && !is_a_check(unit)
+                && !may_be_needed(unit)
+        };
+        if let Some((file, unit)) = new.iter().find(is_added) {
+            let place = place(file, unit);
+            return Some(format!("set-up code that applies to it is new or changed ({place})"));
+        }
+        let is_gone = |(_, unit): &&(&str, &Unit)| {
+            let matters = !did_not_build || self.old_assertions.weight(&unit.tree) > 0;
+            matters && !new.iter().any(|(_, other)| is_kept_as(unit, other))
+        };
+        let (file, _) = old.iter().find(is_gone)?;
         Some(format!("set-up code that applied to it is gone or changed ({file})"))
     }
 }

@@ -5,12 +5,16 @@ mod classes;
 mod executable;
 mod go;
 mod javascript;
+mod messages;
 mod normalise;
 mod python;
 mod rust;
 
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
 use testrig_files as files;
-use tree_sitter::{Language, Node as Syntax, Parser, Tree};
+use tree_sitter::{Language, Node as Syntax, ParseOptions, ParseState, Parser, Tree};
 
 pub(crate) use self::executable::executable_lines;
 use super::conventions::is_test_code;
@@ -19,13 +23,19 @@ use super::outline::{Node, Outline, Role, Unit, UnitKind};
 /// Groups nested more deeply than this are compared as a whole.
 const MAX_SCOPES: usize = 32;
 
+/// A grammar can take very long over broken text. Such a file is compared by token instead.
+const MAX_PARSE_TIME: Duration = Duration::from_secs(20);
+
 type Reader = fn(&mut Builder<'_>, Syntax<'_>);
 
 pub(super) fn parse(path: &str, text: &str) -> Option<Outline> {
     let (tree, read) = tree_of(path, text)?;
     let mut builder = Builder { text, scope: Vec::new(), units: Vec::new() };
     read(&mut builder, tree.root_node());
-    Some(Outline { units: builder.units, has_syntax_errors: tree.root_node().has_error() })
+    if path.ends_with(".py") {
+        python::drop_overridden_tests(&mut builder.units);
+    }
+    Some(Outline::new(builder.units, tree.root_node().has_error()))
 }
 
 /// The file's syntax tree, and what outlines it.
@@ -46,7 +56,16 @@ fn tree_of(path: &str, text: &str) -> Option<(Tree, Reader)> {
     };
     let mut parser = Parser::new();
     parser.set_language(&language).ok()?;
-    Some((parser.parse(text, None)?, read))
+    let source =
+        if path.ends_with(".py") { python::without_comment_lines(text) } else { text.into() };
+    let deadline = Instant::now() + MAX_PARSE_TIME;
+    let mut in_time = |_: &ParseState| match Instant::now() < deadline {
+        true => ControlFlow::Continue(()),
+        false => ControlFlow::Break(()),
+    };
+    let options = ParseOptions::new().progress_callback(&mut in_time);
+    let mut rest = |offset: usize, _| source.as_bytes().get(offset..).unwrap_or_default();
+    Some((parser.parse_with_options(&mut rest, None, Some(options))?, read))
 }
 
 struct Builder<'a> {
@@ -82,7 +101,7 @@ impl<'a> Builder<'a> {
 
     fn add(&mut self, kind: UnitKind, names: Vec<String>, tree: Node, node: Syntax<'_>) {
         let lines = node.start_position().row as u32 + 1..=node.end_position().row as u32 + 1;
-        self.units.push(Unit { kind, scope: self.scope.clone(), names, tree, lines });
+        self.units.push(Unit::new(kind, self.scope.clone(), names, tree, lines));
     }
 
     /// Adds a test. Its name is left out of its tree, so that a renamed test can be recognised.

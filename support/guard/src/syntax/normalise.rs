@@ -4,6 +4,7 @@ use tree_sitter::Node as Syntax;
 
 use super::super::conventions::{is_assertion, words};
 use super::super::outline::{Node, Role};
+use super::messages::without_message;
 
 /// Below this depth a subtree is one leaf, so that no file can overflow the stack.
 const MAX_DEPTH: usize = 120;
@@ -157,6 +158,7 @@ impl Normaliser<'_> {
         } else if kind == "token_tree" {
             children = rows_of_tokens(children);
         }
+        without_message(kind, &mut children);
         let role = if Some(syntax.id()) == self.body {
             Role::Body
         } else if LISTS.contains(&kind) || self.is_list_in_disguise(syntax, at) {

@@ -1,8 +1,11 @@
 //! Python: pytest and unittest.
 
+use std::collections::HashSet;
+
 use tree_sitter::Node as Syntax;
 
 use super::{Builder, children};
+use crate::outline::{Unit, UnitKind};
 
 /// Names that a framework looks for without any test mentioning them.
 const HOOK_PREFIXES: &[&str] = &[
@@ -19,6 +22,33 @@ const HOOK_PREFIXES: &[&str] = &[
     "__test__",
     "__unittest_",
 ];
+
+/// The text with spaces for each line that starts with `#`.
+///
+/// At every comment the grammar looks ahead to the next line of code, which is quadratic in a long
+/// run of them. All positions stay, so a string that holds such a line is still read whole.
+pub(super) fn without_comment_lines(text: &str) -> String {
+    let mut blanked = String::with_capacity(text.len());
+    for line in text.split_inclusive('\n') {
+        let may_end_a_string = line.contains("\"\"\"") || line.contains("'''");
+        if line.trim_start().starts_with('#') && !may_end_a_string {
+            blanked.extend(line.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+        } else {
+            blanked.push_str(line);
+        }
+    }
+    blanked
+}
+
+/// Of several tests with one name, only the last runs.
+pub(super) fn drop_overridden_tests(units: &mut Vec<Unit>) {
+    let mut later = HashSet::new();
+    units.reverse();
+    units.retain(|unit| {
+        unit.kind != UnitKind::Test || later.insert((unit.scope.clone(), unit.names.clone()))
+    });
+    units.reverse();
+}
 
 fn is_hook(name: &str) -> bool {
     HOOK_PREFIXES.iter().any(|prefix| name.starts_with(prefix))

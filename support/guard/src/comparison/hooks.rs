@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::conventions::{is_assertion, is_evasion};
-use super::outline::Node;
+use crate::conventions::is_assertion;
+use crate::outline::Node;
 
 const HOOKS: &[&str] = &["setUp", "setup_method", "before", "beforeAll", "beforeEach"];
 
@@ -37,5 +37,6 @@ fn is_for_others(statement: &Node, known: &BTreeSet<&str>) -> bool {
 
 /// A word with which set-up code puts something in the place of the code under test.
 pub(super) fn replaces_code(word: &str) -> bool {
-    is_evasion(word) || ["mock", "patch", "spyOn", "setattr", "modules", "exit"].contains(&word)
+    ["mock", "patch", "monkeypatch", "spyOn", "stub", "setattr", "modules", "exit", "exec", "eval"]
+        .contains(&word)
 }
