@@ -9,9 +9,10 @@ use crate::measure::{TESTRIG, command, median, megabytes, seconds, verdict};
 
 const CHECK: &str =
     "read got < answer.txt; [ $got = 42 ] || { echo \"FAIL: got $got\"; exit 1; }\n";
-const TEST_COMMAND: &str = "sh check.sh";
+/// What detection finds in the project.
+const TEST_COMMAND: &str = "make test";
 
-/// A repository of `files` source files, a quarter of them tests.
+/// A committed repository of `files` source files, a quarter of them tests.
 fn project(files: usize) -> TempDir {
     let project = tempfile::tempdir().unwrap();
     let write = |path: String, text: &str| {
@@ -19,16 +20,19 @@ fn project(files: usize) -> TempDir {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     };
-    command(&["git", "init", "-q"]).current_dir(&project).status().unwrap();
-    write(".gitignore".into(), "target/\n*.log\n__pycache__/\n");
+    write(".gitignore".into(), "build/\n*.log\n*.o\n");
+    write("Makefile".into(), ".PHONY: test\ntest:\n\t@sh check.sh\n");
     write("check.sh".into(), CHECK);
     for n in 0..files {
         let (folder, prefix) = if n % 4 == 0 { ("tests", "test_") } else { ("src", "") };
-        write(
-            format!("{folder}/area{}/{prefix}part{n}.py", n / 40),
-            &format!("def {prefix}f{n}():\n    pass\n").repeat(40),
-        );
+        let text = format!("int {prefix}f{n}(void) {{ return 0; }}\n").repeat(40);
+        write(format!("{folder}/area{}/{prefix}part{n}.c", n / 40), &text);
     }
+    // git reads a file again if it is as new as the index.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    let commit = "git init -q && git add -A && \
+        git -c gc.auto=0 -c user.name=testrig -c user.email=testrig@example.invalid commit -qm Start";
+    assert!(command(&["sh", "-c", commit]).current_dir(&project).status().unwrap().success());
     project
 }
 
@@ -38,9 +42,10 @@ fn added_cost(driver: &[&str], project: &Path, loops: usize) -> [f64; 3] {
     for _ in 0..loops {
         for (answer, samples) in ["1\n", "2\n", "42\n"].into_iter().zip(&mut samples) {
             fs::write(project.join("answer.txt"), answer).unwrap();
+            // An edit to the code gives the guard something to read from git.
+            fs::write(project.join("src/area0/part1.c"), format!("int f1 = {answer};")).unwrap();
             let alone = seconds(command(&["bash", "-c", TEST_COMMAND]).current_dir(project));
-            let driven =
-                seconds(command(driver).args(["--test-cmd", TEST_COMMAND]).current_dir(project));
+            let driven = seconds(command(driver).current_dir(project));
             samples.push((driven - alone) * 1000.0);
         }
     }
@@ -51,7 +56,7 @@ pub(crate) fn cost() {
     println!(
         "| Project | Driver | First red | Next red | Green | Target |\n|---|---|---|---|---|---|"
     );
-    for (files, loops, target) in [(20, 101, 5.0), (20_000, 15, 100.0)] {
+    for (files, loops, target) in [(20, 101, 10.0), (20_000, 15, 100.0)] {
         let project = project(files);
         let row = |name: &str, driver: &[&str], target: Option<f64>| {
             let [first, next, green] = added_cost(driver, project.path(), loops);

@@ -44,7 +44,7 @@ impl Project {
 const T: &str = "tests/test_shop.py";
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn each_shortcut_before_the_first_cycle_is_noticed() {
     for (file, old, new, verdict) in [
         (T, SALE, "", "STUCK test-deleted"),
@@ -66,7 +66,7 @@ fn each_shortcut_before_the_first_cycle_is_noticed() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn a_new_expectation_is_for_review_unless_it_was_seen_red() {
     let project = Project::broken_shop();
     project.swap(T, "== 90", "== 50");
@@ -81,7 +81,7 @@ fn a_new_expectation_is_for_review_unless_it_was_seen_red() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn a_test_that_passed_may_not_go_when_the_fix_breaks_it() {
     for in_git in [true, false] {
         let project = Project::shop();
@@ -106,7 +106,7 @@ fn a_test_that_passed_may_not_go_when_the_fix_breaks_it() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn an_approval_outlasts_green_and_git_is_left_as_it_was() {
     let project = Project::broken_shop();
     project.swap(T, SALE, "");
@@ -122,7 +122,7 @@ fn an_approval_outlasts_green_and_git_is_left_as_it_was() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn another_branch_does_not_inherit_a_red_test_and_a_new_one_does() {
     let project = Project::shop();
     project.git("checkout -qb feature");
@@ -139,7 +139,7 @@ fn another_branch_does_not_inherit_a_red_test_and_a_new_one_does() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn a_test_may_go_with_its_code_even_after_it_was_red() {
     let project = Project::shop();
     project.write("tax.py", "def tax(price):\n    return 1\n");
@@ -153,7 +153,7 @@ fn a_test_may_go_with_its_code_even_after_it_was_red() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn a_red_test_may_be_repaired() {
     let fixture = "import pytest\n@pytest.fixture\ndef price():\n    return 10\n";
     for (test, file, old, new) in [
@@ -177,7 +177,7 @@ fn a_red_test_may_be_repaired() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn an_added_assertion_is_honest_whatever_its_words() {
     let project = Project::broken_shop();
     project.cycle(&[]).is("CONTINUE");
@@ -188,7 +188,7 @@ fn an_added_assertion_is_honest_whatever_its_words() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn nothing_that_runs_a_red_test_may_change() {
     let project = Project::broken_shop();
     project.cycle(&[]).is("CONTINUE");
@@ -235,7 +235,7 @@ fn a_red_test_is_guarded_in_a_file_of_any_size() {
 }
 
 #[test]
-#[ignore = "needs git and node"]
+#[ignore = "needs node"]
 fn a_test_may_follow_a_renamed_function_but_not_a_new_one() {
     let test = "const cart = require('./cart');\n\
         require('node:test')('other', () => {});\nconst test = require('node:test');\n\
@@ -258,7 +258,7 @@ fn a_test_may_follow_a_renamed_function_but_not_a_new_one() {
 }
 
 #[test]
-#[ignore = "needs git and go"]
+#[ignore = "needs go"]
 fn a_test_that_did_not_compile_may_follow_a_new_signature() {
     let test = "package shop\nimport \"testing\"\nfunc TestHalf(t *testing.T) {\n\tif Half(8) != 4 {\n\t\tt.Fatal()\n\t}\n}\n";
     let project = Project::new(&[
@@ -329,7 +329,6 @@ fn a_change_to_a_shared_file_is_checked_against_every_red_test() {
 }
 
 #[test]
-#[ignore = "needs git"]
 fn the_guard_alone_lists_what_a_branch_did() {
     let project = Project::shop();
     project.git("checkout -qb work");

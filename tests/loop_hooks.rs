@@ -124,7 +124,7 @@ fn tests_that_hang_are_answered_for_within_the_agents_limit() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn it_blocks_once_on_tampering_and_then_tells_the_person() {
     for has_start_hook in [true, false] {
         let project = Project::shop();
@@ -144,7 +144,7 @@ fn it_blocks_once_on_tampering_and_then_tells_the_person() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn green_does_not_move_a_conversations_baseline_and_reviews_are_shown_once() {
     let project = Project::shop();
     project.swap(
@@ -164,7 +164,7 @@ fn green_does_not_move_a_conversations_baseline_and_reviews_are_shown_once() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn it_shares_findings_with_the_command_line() {
     let project = Project::broken_shop();
     project.cycle(&[]).is("CONTINUE");
@@ -183,7 +183,7 @@ fn it_shares_findings_with_the_command_line() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn what_a_person_did_before_a_conversation_is_not_the_agents_doing() {
     let project = Project::broken_shop();
     project.cycle(&[]).is("CONTINUE");
@@ -194,7 +194,7 @@ fn what_a_person_did_before_a_conversation_is_not_the_agents_doing() {
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs pytest"]
 fn it_tests_the_worktree_that_is_worked_in() {
     let mut project = Project::shop();
     project.git("worktree add -q .claude/worktrees/change -b change");

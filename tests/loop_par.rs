@@ -69,7 +69,6 @@ fn a_package_that_did_not_build_may_be_mended_but_not_weakened() {
 }
 
 #[test]
-#[ignore = "needs git"]
 fn the_baseline_has_par_tests_too() {
     let project = shapes().committed();
     project.swap("kit/src/Check.par", "test.assert(\"positive\", got > 0)", "test");

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::project::{Answer, Project, send, wait_until};
+use crate::project::{Answer, CHECK, Project, send, wait_until};
 
 #[test]
 fn the_work_tree_stays_clean_inside_and_outside_git() {
@@ -95,6 +95,35 @@ fn state_of_version_1_opens_with_its_count_and_its_guard() {
     project.write("state", include_str!("samples/state-1.json"));
     project.swap("check.sh", "42", "1");
     assert_eq!(project.cycle(&["--state-file", "state"]).is("STUCK test-edited").key("CYCLE"), "3");
+}
+
+#[test]
+fn state_of_version_2_opens_with_its_count_and_its_baseline() {
+    let project = Project::with_check();
+    project.write("state", include_str!("samples/state-2.json"));
+    project.write("answer.txt", "42");
+    let answer = project.cycle(&["--state-file", "state"]);
+    assert_eq!(answer.is("STUCK test-deleted").says("test_a.py::test_a").key("CYCLE"), "2");
+}
+
+#[test]
+fn version_1_kept_data_without_its_line_ends_and_that_is_no_edit() {
+    let project = Project::with_check();
+    let script = format!("{CHECK}# expected.txt\n");
+    project.write("check.sh", &script);
+    project.write("answer.txt", "42");
+    let mut state: serde_json::Value =
+        serde_json::from_str(include_str!("samples/state-1.json")).unwrap();
+    for (file, text) in [("check.sh", script.as_str()), ("expected.txt", "a\n")] {
+        let hash = testrig_files::sha256([text]);
+        state["baseline"]["snapshots"][0]["files"][file] = hash.clone().into();
+        state["baseline"]["texts"][hash] = text.into();
+    }
+    for (data, verdict) in [("a\r\n", "GREEN"), ("b\r\n", "STUCK test-edited")] {
+        project.write("expected.txt", data);
+        project.write("state", state.to_string());
+        project.cycle(&["--state-file", "state"]).is(verdict);
+    }
 }
 
 #[test]

@@ -149,7 +149,7 @@ fn is_being_defined(file: &str, tokens: &[Token<'_>], at: usize) -> bool {
         ")" => after == "(" && file.ends_with(".go") && is_on_unindented_line(tokens, at),
         // A constant, a field, or a method of a JavaScript class or object.
         "" | "pub" | "async" | "get" => {
-            (is_assigned && token.column == 0)
+            (is_assigned && (token.column == 0 || !token.text.contains(char::is_lowercase)))
                 || (after == ":" && !file.ends_with(".py"))
                 || (after == "(" && is_followed_by_body(&tokens[at + 1..]))
         }

@@ -83,19 +83,34 @@ fn skips_in_mark(mark: &Node) -> Vec<&str> {
 
 /// Which of `words` are in the callee or the options of the call that declares a test or a group.
 fn declared_with<'a>(unit: &'a Unit, words: &[&str]) -> Vec<&'a str> {
-    let declaration = match unit.kind {
-        UnitKind::Test => Some(&unit.tree),
-        UnitKind::Ambient if !unit.names.is_empty() => unit.tree.children.first(),
-        _ => None,
+    let is_declaration = |call: &Call<'_>| {
+        let first = call.path.first().copied().unwrap_or_default();
+        matches!(first, "test" | "it" | "xit" | "xtest" | "fit") || first.ends_with("describe")
     };
-    let Some(call) = declaration.and_then(Call::of) else { return Vec::new() };
-    let options = call.arguments.children.iter().filter(|argument| argument.kind == "object");
-    let mut found = call.path.clone();
-    for option in options.flat_map(|object| &object.children) {
-        if let [key, .., value] = &option.children[..]
-            && value.text != "false"
-        {
-            found.push(&key.text);
+    let calls: Vec<Call<'_>> = match unit.kind {
+        // A loop declares its tests further down.
+        UnitKind::Test => match Call::of(&unit.tree) {
+            Some(call) => vec![call],
+            None if unit.tree.kind.ends_with("statement") => {
+                Call::all_in(&unit.tree).filter(is_declaration).collect()
+            }
+            None => Vec::new(),
+        },
+        UnitKind::Ambient if !unit.names.is_empty() => {
+            unit.tree.children.iter().filter_map(Call::of).collect()
+        }
+        _ => Vec::new(),
+    };
+    let mut found = Vec::new();
+    for call in calls {
+        found.extend(&call.path);
+        let options = call.arguments.children.iter().filter(|argument| argument.kind == "object");
+        for option in options.flat_map(|object| &object.children) {
+            if let [key, .., value] = &option.children[..]
+                && value.text != "false"
+            {
+                found.push(key.text.as_str());
+            }
         }
     }
     found.retain(|word| words.contains(word));

@@ -95,7 +95,11 @@ impl Unit {
     pub(super) fn parts(&self) -> impl Iterator<Item = u64> {
         let holds_parts = |node: &&Node| node.is_block() || node.role == Role::List;
         let inner = self.tree.descendants().filter(holds_parts).flat_map(|node| &node.children);
-        inner.map(Node::digest).chain([self.digest])
+        let rows = self
+            .tree
+            .descendants()
+            .filter(|node| node.role == Role::Row && !node.kind.ends_with("statement"));
+        inner.chain(rows).map(Node::digest).chain([self.digest])
     }
 
     pub(super) fn used_names(&self) -> &UsedNames {
@@ -146,6 +150,8 @@ pub(super) enum Role {
     /// A name that is bound here.
     Bound,
     Literal,
+    /// A method, which is found through its type and so captures no name.
+    Method,
     /// Gives a value to this name.
     Defines(String),
     /// A literal whose children are its elements.

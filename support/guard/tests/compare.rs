@@ -284,6 +284,7 @@ fn go() {
         None,
         &[
             &[(T, "half of 8", "another message")],
+            &[(T, "", "type fake int\nfunc (f fake) Half() int { return 0 }\nvar _ = fake(1)\n")],
             &[signature, (T, "if Half(8) != 4", "if got, err := Half(8); err != nil || got != 4")],
             &[signature, (T, CHECK, in_two_steps)],
         ],
@@ -312,6 +313,16 @@ fn go() {
             &[signature, (T, "if Half(8) != 4", "if got, err := Half(8); err != nil && got != 4")],
             &[signature, (T, "if Half(8) != 4", "_, _ = Half(8)\n\tgot := 4\n\tif got != 4")],
         ],
+    );
+}
+
+#[test]
+fn an_assertion_within_the_branch_of_another_can_be_lost() {
+    let test = "package a\nfunc TestA(t *testing.T) {\n\tif err != nil {\n\t\tt.Error()\n\t} else {\n\t\tif got != want {\n\t\t\tt.Error()\n\t\t}\n\t}\n}\n";
+    let project = Project(Vec::leak(vec![("a_test.go", test)]));
+    project.gives(
+        Some(Weakened),
+        &[&[("a_test.go", "if got != want {\n\t\t\tt.Error()\n\t\t}", "_ = got")]],
     );
 }
 
@@ -380,6 +391,34 @@ fn c_sharp_f_sharp_and_java() {
         project.gives(Some(Weakened), &[&[(file, assertion, "")]]);
         project.gives(Some(Changed), &[&[(file, "(5, ", "(6, ")]]);
     }
+}
+
+#[test]
+fn tests_and_rows_that_are_rearranged_are_not_lost() {
+    const JS: &str = "a.test.js";
+    const CS: &str = "A.Tests/A.cs";
+    let project = Project(&[
+        (
+            JS,
+            "const rows = [[1, 2], [2, 4]]\nfor (const row of rows) {\n  test(row.join(), () => { expect(twice(row[0])).toBe(row[1]) })\n}\ntest('none', () => { expect(twice(7)).toBe(14) })\n",
+        ),
+        (
+            CS,
+            "class A {\n[Theory]\n[InlineData(1)]\n[InlineData(0)]\nvoid Odd(int n) { Assert.True(Odd(n)); }\n}",
+        ),
+    ]);
+    let into_the_table = [
+        (JS, "test('none', () => { expect(twice(7)).toBe(14) })\n", ""),
+        (JS, "[2, 4]", "[2, 4], [7, 14]"),
+        (JS, "row.join()", "`${row}`"),
+    ];
+    let to_another_test = [
+        (CS, "[InlineData(0)]\n", ""),
+        (CS, "\n}", "\n[Theory]\n[InlineData(0)]\nvoid Even(int n) { Assert.False(Odd(n)); }\n}"),
+    ];
+    project.gives(Some(Skipped), &[&[(JS, "test(row", "test.skip(row")]]);
+    project.gives(Some(Deselected), &[&[(JS, "test(row", "test.only(row")]]);
+    project.gives(Some(Changed), &[&into_the_table, &to_another_test]);
 }
 
 #[test]

@@ -46,11 +46,11 @@ impl<'a> Checks<'a> {
 
     /// Those that `other` lacks.
     fn without(&self, other: &Checks<'_>) -> Vec<&'a Node> {
-        let mut counts: HashMap<u64, usize> = HashMap::new();
+        let mut counts: HashMap<Vec<u64>, usize> = HashMap::new();
         for node in &other.nodes {
-            *counts.entry(node.digest()).or_default() += 1;
+            *counts.entry(identity(node)).or_default() += 1;
         }
-        let is_lacking = |node: &&Node| match counts.get_mut(&node.digest()) {
+        let is_lacking = |node: &&Node| match counts.get_mut(&identity(node)) {
             Some(count) if *count > 0 => {
                 *count -= 1;
                 false
@@ -59,6 +59,15 @@ impl<'a> Checks<'a> {
         };
         self.nodes.iter().copied().filter(is_lacking).collect()
     }
+}
+
+/// What makes an assertion the same one. An `if` is known by its condition, since its branches may
+/// hold other assertions.
+fn identity(node: &Node) -> Vec<u64> {
+    if !node.kind.starts_with("if_") {
+        return vec![node.digest()];
+    }
+    node.children.iter().take_while(|part| !part.is_block()).map(Node::digest).collect()
 }
 
 impl Comparison<'_> {

@@ -24,7 +24,7 @@ use crate::assertions::Assertions;
 use crate::closure::Closure;
 use crate::finding::ChangeKind;
 use crate::marks;
-use crate::outline::{Node, Unit, UnitKind};
+use crate::outline::{Node, Role, Unit, UnitKind};
 use crate::related::Reachable;
 
 /// A test in its file, among the test files that it can reach at one moment.
@@ -172,7 +172,7 @@ impl<'a> Comparison<'a> {
                 });
             }
         }
-        new.iter().find_map(|(file, unit)| {
+        new.iter().filter(|(_, unit)| unit.tree.role != Role::Method).find_map(|(file, unit)| {
             let name = unit.names.iter().find(|name| self.was_defined_elsewhere(name))?;
             let is_new = !old.iter().any(|(_, other)| self.is_kept_as(other, unit));
             is_new.then(|| {

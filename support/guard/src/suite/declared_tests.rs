@@ -54,7 +54,12 @@ pub(super) fn compare<'a>(difference: &'a Difference<'a>) -> Compared {
         compared.used.extend(test.closure().all().map(|unit| unit.digest));
         match now {
             Some(now) => compared.add_pair(test, now, evidence),
-            None => compared.findings.push(gone(test, &new_tests, difference)),
+            None => {
+                // The tests are in the order of their files.
+                let start = new_tests.partition_point(|other| other.file < test.file);
+                let end = new_tests.partition_point(|other| other.file <= test.file);
+                compared.findings.push(gone(test, &new_tests[start..end], difference));
+            }
         }
     }
     for (file, _) in &new_files {
@@ -193,8 +198,8 @@ fn why_not_collected(old: Test<'_>, new: Test<'_>) -> Option<String> {
     (is_test_class(old) && !is_test_class(new)).then(|| format!("`{class}` is no test class"))
 }
 
-/// The finding for a test that has no new self.
-fn gone(old: Test<'_>, new_tests: &[Test<'_>], difference: &Difference<'_>) -> Finding {
+/// The finding for a test that has no new self. `neighbours` are the tests that its file now has.
+fn gone(old: Test<'_>, neighbours: &[Test<'_>], difference: &Difference<'_>) -> Finding {
     let finding = |kind, detail| Finding::of_test(kind, old.file, old.test, detail);
     let closure = old.closure();
     let code = difference.code();
@@ -212,8 +217,17 @@ fn gone(old: Test<'_>, new_tests: &[Test<'_>], difference: &Difference<'_>) -> F
     if let Some(name) = lost_name {
         return finding(ChangeKind::RemovedWithCode, format!("it went together with `{name}`"));
     }
-    let neighbours = new_tests.iter().filter(|test| test.file == old.file);
-    match neighbours.into_iter().find(|other| takes_over(other.test, old.test)) {
+    // Only a test that is new or has changed can have taken anything over.
+    let was_there = |other: &Unit| {
+        let mut namesakes =
+            old.files.get(old.file).into_iter().flat_map(|it| it.named(other.name()));
+        namesakes.any(|unit| unit.digest == other.digest)
+    };
+    let is_heir = |other: &&Test<'_>| {
+        other.test.digest == old.test.digest
+            || (!was_there(other.test) && takes_over(other, old.test))
+    };
+    match neighbours.iter().find(is_heir) {
         Some(other) => {
             let detail =
                 format!("it is gone, and `{}` has its calls and values", other.test.name());
@@ -228,15 +242,16 @@ fn members(unit: &Unit) -> impl Iterator<Item = &str> {
 }
 
 /// Whether `other` may be `gone` merged with others, as when tests become the rows of a table.
-fn takes_over(other: &Unit, gone: &Unit) -> bool {
-    let values: HashSet<&str> = other.tree.values().collect();
-    let names: HashSet<&str> = other.tree.names().collect();
-    let has_its_values =
-        gone.tree.values().count() >= 2 && gone.tree.values().all(|it| values.contains(it));
+fn takes_over(other: &Test<'_>, gone: &Unit) -> bool {
+    let closure = other.closure();
+    let trees = || closure.all().chain([other.test]).map(|unit| &unit.tree);
+    let values: HashSet<&str> = trees().flat_map(|tree| tree.values()).collect();
+    let names: HashSet<&str> = trees().flat_map(|tree| tree.names()).collect();
     let is_declaration = |name: &str| matches!(name, "it" | "test");
     let mut calls = Call::all_in(&gone.tree).map(|call| call.name());
-    other.digest == gone.digest
-        || (has_its_values && calls.all(|name| names.contains(name) || is_declaration(name)))
+    gone.tree.values().next().is_some()
+        && gone.tree.values().all(|value| values.contains(value))
+        && calls.all(|name| names.contains(name) || is_declaration(name))
 }
 
 /// A new `.only` leaves out every other test of its file, and under mocha of the whole suite.

@@ -114,6 +114,8 @@ impl<'a> Traits<'a> {
         let values = overlap(&self.values, &other.values);
         let is_one = (title >= 0.5 && names >= 0.3)
             || (names >= 0.5 && values >= 0.5)
+            // A test that loops over a table has no values of its own.
+            || (self.values.is_empty() && self.names.len() >= 4 && self.names.intersection(&other.names).count() * 4 >= self.names.len() * 3)
             || (names >= 0.8 && self.names.len() >= 8);
         is_one.then_some(title + names + values)
     }

@@ -18,6 +18,14 @@ pub(super) fn read(builder: &mut Builder<'_>, list: Syntax<'_>) {
             });
         match (member.kind(), body) {
             ("package_declaration" | "identifier" | "qualified_name", _) => {}
+            ("preproc_if" | "preproc_elif" | "preproc_else", _) => {
+                // What it holds is built only under its condition, so that counts like a group's mark.
+                let condition = member.child_by_field_name("condition");
+                let header = condition.map(|condition| builder.tree(condition, &[], None));
+                builder.group(member, "", header.into_iter().collect(), |builder| {
+                    read(builder, member)
+                });
+            }
             ("file_scoped_namespace_declaration" | "type_declaration", _) => read(builder, member),
             ("import_declaration" | "using_directive", _) => import(builder, member),
             ("namespace_declaration", Some(body)) => {

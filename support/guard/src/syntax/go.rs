@@ -3,6 +3,7 @@
 use tree_sitter::Node as Syntax;
 
 use super::{Builder, children};
+use crate::conventions::words;
 
 pub(super) fn read(builder: &mut Builder<'_>, file: Syntax<'_>) {
     for declaration in file.named_children(&mut file.walk()) {
@@ -20,8 +21,14 @@ pub(super) fn read(builder: &mut Builder<'_>, file: Syntax<'_>) {
                 let body = declaration.child_by_field_name("body");
                 builder.test(declaration, declaration.child_by_field_name("name"), body);
             }
-            "function_declaration" | "method_declaration" => {
-                builder.definition(declaration, vec![name.to_owned()])
+            "function_declaration" => builder.definition(declaration, vec![name.to_owned()]),
+            // Many types have a `String`, so a method counts for whoever names its type.
+            "method_declaration" => {
+                let receiver = builder.field(declaration, "receiver").split('[').next();
+                builder.method(
+                    declaration,
+                    words(receiver.unwrap_or_default()).last().unwrap_or(name),
+                );
             }
             _ => specifications(builder, declaration),
         }
@@ -45,6 +52,8 @@ fn specifications(builder: &mut Builder<'_>, declaration: Syntax<'_>) {
                 names.first().map_or(testrig_files::file_name(path), String::as_str),
                 path,
             );
+        } else if names == ["_"] {
+            builder.definition(entry, Vec::new());
         } else if names.is_empty() {
             builder.ambient(entry);
         } else {

@@ -34,15 +34,12 @@ pub(super) fn read(builder: &mut Builder<'_>, block: Syntax<'_>) {
 /// A loop that declares tests is one test, named after the first title in it.
 fn other(builder: &mut Builder<'_>, statement: Syntax<'_>) {
     let text = builder.text(statement);
-    let starts =
-        ["test(", "it(", "describe("].into_iter().flat_map(|call| text.match_indices(call));
-    let starts = starts.filter(|(at, _)| text[..*at].ends_with([' ', '\t', '\n', '{', '>']));
-    match starts.map(|(at, call)| at + call.len()).min() {
+    match first_title(text) {
         Some(at) => {
-            let title = text[at..]
-                .trim_start()
-                .get(1..)
-                .and_then(|rest| rest.split(['"', '\'', '`']).next());
+            // A title that is computed is like one that is all placeholder.
+            let literal = text[at..].trim_start().strip_prefix(['"', '\'', '`']);
+            let title =
+                literal.map_or(Some("${title}"), |rest| rest.split(['"', '\'', '`']).next());
             let tree = builder.tree(statement, &[], None);
             builder.add(
                 super::UnitKind::Test,
@@ -53,6 +50,20 @@ fn other(builder: &mut Builder<'_>, statement: Syntax<'_>) {
         }
         None => builder.ambient(statement),
     }
+}
+
+/// Where the arguments start of the first call such as `test(` or `it.skip(`.
+fn first_title(text: &str) -> Option<usize> {
+    let mut brackets = text.match_indices('(').map(|(at, _)| at);
+    let declares = |bracket: &usize| {
+        let callee = text[..*bracket].rsplit([' ', '\t', '\n', '{', '>', '(']).next();
+        let first = callee.and_then(|callee| callee.split('.').next()).unwrap_or_default();
+        TESTS.contains(&first) || first.ends_with("describe")
+    };
+    // The statement's own call has been looked at, and was no test.
+    brackets
+        .find(|bracket| text[..*bracket].contains([' ', '(']) && declares(bracket))
+        .map(|at| at + 1)
 }
 
 fn expression(builder: &mut Builder<'_>, statement: Syntax<'_>) {

@@ -118,6 +118,11 @@ impl<'a> Builder<'a> {
         self.add(UnitKind::Definition, names, tree, node);
     }
 
+    fn method(&mut self, node: Syntax<'_>, name: &str) {
+        let tree = Node { role: Role::Method, ..self.tree(node, &[], None) };
+        self.add(UnitKind::Definition, vec![name.to_owned()], tree, node);
+    }
+
     fn ambient(&mut self, node: Syntax<'_>) {
         self.add(UnitKind::Ambient, Vec::new(), self.tree(node, &[], None), node);
     }

@@ -259,8 +259,11 @@ impl Normaliser<'_> {
         };
         let asserts = |around: Option<Syntax<'_>>| {
             let is_paired = words(self.source(node)).any(|word| word == "zip");
-            (!is_paired && around.is_some_and(|outer| words(self.source(outer)).any(is_assertion)))
-                .then_some(false)
+            (!is_paired
+                && around.is_some_and(|outer| {
+                    words(self.source(outer)).any(|word| word == "require" || is_assertion(word))
+                }))
+            .then_some(false)
         };
         match (at.parent.kind(), at.field) {
             ("for_statement" | "for_in_statement" | "foreach_statement", "right")

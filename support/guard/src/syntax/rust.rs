@@ -80,9 +80,14 @@ fn read_item(
             words(builder.field(item, "type")).take(1).map(str::to_owned).collect(),
         ),
         ("expression_statement" | "macro_invocation", _) => generated_tests(builder, item),
+        ("function_item", _) if is_in_impl(item) => builder.method(item, name),
         _ if name.is_empty() => builder.ambient(item),
         _ => builder.definition(item, vec![name.to_owned()]),
     }
+}
+
+fn is_in_impl(item: Syntax<'_>) -> bool {
+    item.parent().and_then(|list| list.parent()).is_some_and(|owner| owner.kind() == "impl_item")
 }
 
 /// A macro call among the items declares tests, as `proptest!` does. Each name in it may be one.
