@@ -20,7 +20,7 @@ fn every_shell_and_every_command_is_covered() {
 #[test]
 fn the_schemas_in_the_manual_are_current() {
     let project = Project::new(&[]);
-    for name in ["report", "event", "loop", "loop-status", "explain", "projects"] {
+    for name in ["report", "event", "loop", "loop-status", "explain", "projects", "lsp"] {
         let saved = fs::read_to_string(format!("{SCHEMAS}/{name}.json")).unwrap();
         assert!(
             project.testrig(&["generate", "schema", name]).exits(0).stdout

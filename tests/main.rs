@@ -19,6 +19,7 @@ mod loop_guard;
 mod loop_output;
 #[cfg(unix)]
 mod loop_state;
+mod lsp;
 mod par;
 mod project;
 #[cfg(unix)]

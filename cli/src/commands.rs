@@ -8,6 +8,7 @@ use crate::dotnet::DotnetCommand;
 use crate::explore::ExploreArguments;
 use crate::generate::GenerateCommand;
 use crate::help;
+use crate::lsp::LspArguments;
 use crate::par::ParCommand;
 use crate::report::ReportArguments;
 use crate::run::{ListArguments, RunArguments};
@@ -60,6 +61,9 @@ pub(crate) enum Command {
     /// Browse and run tests in the terminal
     #[command(after_help = help::EXPLORE)]
     Explore(ExploreArguments),
+    /// Serve tests to an editor, by the Language Server Protocol
+    #[command(after_help = help::LSP)]
+    Lsp(LspArguments),
     /// Write shell completions, man pages or JSON Schemas
     #[command(subcommand, after_help = help::GENERATE)]
     Generate(GenerateCommand),
@@ -69,7 +73,7 @@ impl Command {
     /// Ends the program if a `--report` asks for what the command cannot give.
     pub(crate) fn check_reports(&self) {
         let (output, has_tests, has_coverage) = match self {
-            Self::Explore(_) | Self::Generate(_) => return,
+            Self::Explore(_) | Self::Lsp(_) | Self::Generate(_) => return,
             Self::Run(run) => (&run.shared.output, true, run.suite.collects_coverage()),
             Self::List(list) => (&list.shared.output, false, false),
             Self::Loop(command) => (&command.output, true, false),

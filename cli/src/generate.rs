@@ -9,6 +9,7 @@ use schemars::generate::SchemaSettings;
 use tdd_loop::ClosingReport;
 use testrig_model::{Cancel, Event, Problem, ProblemKind};
 use testrig_render::json::Document;
+use testrig_render::ndjson;
 
 use crate::arguments::OutputArguments;
 use crate::commands::Arguments;
@@ -40,13 +41,15 @@ pub(crate) enum Described {
     Explain,
     /// `testrig list --projects --format json`
     Projects,
+    /// The messages that `testrig lsp` adds to LSP
+    Lsp,
 }
 
-/// One line of `--format ndjson`.
+/// What a line of `--format ndjson` says.
 #[derive(JsonSchema)]
 #[serde(untagged)]
 #[expect(dead_code, reason = "only its schema is used")]
-enum Line {
+enum AnyEvent {
     Event(Event),
     Last(Box<LastLine>),
 }
@@ -80,12 +83,13 @@ pub(crate) fn run(command: &GenerateCommand) -> u8 {
             let generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
             let schema = match described {
                 Described::Report => generator.into_root_schema_for::<Document<'_>>(),
-                Described::Event => generator.into_root_schema_for::<Line>(),
+                Described::Event => generator.into_root_schema_for::<ndjson::Line<AnyEvent>>(),
                 Described::Loop => generator.into_root_schema_for::<CycleDocument<'_>>(),
                 Described::LoopStatus => generator.into_root_schema_for::<ClosingReport>(),
                 Described::Projects => {
                     generator.into_root_schema_for::<crate::run::ProjectsDocument>()
                 }
+                Described::Lsp => testrig_server::schema(),
                 Described::Explain => generator.into_root_schema_for::<ExplainDocument<'_>>(),
             };
             output.print(|out| writeln!(out, "{:#}", schema.as_value()));

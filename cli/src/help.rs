@@ -77,6 +77,11 @@ Examples:
 
 Press ? for the keys.";
 
+pub(crate) const LSP: &str = "\
+An editor starts it, and talks to it on standard input and output. docs/editors.md has the settings.
+
+Exit codes: 0 the editor shut it down, 1 the editor went without that, or sent what is not LSP";
+
 pub(crate) const GENERATE: &str = "\
 Examples:
   testrig generate completions bash > ~/.local/share/bash-completion/completions/testrig

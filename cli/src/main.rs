@@ -7,6 +7,7 @@ mod dotnet;
 mod explore;
 mod generate;
 mod help;
+mod lsp;
 mod merge;
 mod output;
 mod par;
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
         Command::Dotnet(command) => dotnet::run(&command, &cancel),
         Command::Par(command) => par::run(&command, &cancel),
         Command::Explore(arguments) => explore::run(&arguments, &cancel),
+        Command::Lsp(_) => lsp::run(&cancel),
         Command::Generate(command) => generate::run(&command),
         Command::Report(arguments) => report::run(&arguments),
         Command::Coverage(arguments) => coverage::run(&arguments),

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anstream::AutoStream;
 use testrig_model::{Cancel, CancelReason, Event, Problem, Run, Status};
-use testrig_render::json::{self, Document, StreamedDocument};
+use testrig_render::json::StreamedDocument;
 use testrig_render::terminal::{self, Progress};
-use testrig_render::{Destination, Inert, Report};
+use testrig_render::{Destination, Inert, Report, ndjson};
 
 use crate::arguments::{Format, OutputArguments};
 
@@ -19,6 +19,7 @@ pub(crate) struct Output {
     reports: Vec<Destination>,
     stdout: BufWriter<StdoutLock<'static>>,
     document: StreamedDocument,
+    events: ndjson::Stream,
     cancel: Cancel,
     has_failed: bool,
 }
@@ -33,6 +34,7 @@ impl Output {
             reports: arguments.reports.clone(),
             stdout: BufWriter::with_capacity(64 << 10, io::stdout().lock()),
             document: StreamedDocument::default(),
+            events: ndjson::Stream::default(),
             cancel: cancel.clone(),
             has_failed: false,
         }
@@ -74,10 +76,18 @@ impl Output {
         }
     }
 
+    /// Makes the events that follow belong to the next run.
+    pub(crate) fn begin_run(&mut self) {
+        self.events.begin_run();
+    }
+
     /// Shows an event of a run at once.
     pub(crate) fn show(&mut self, event: &Event) {
         match self.format {
-            Format::Ndjson => self.print(|out| json::write_document(event, out)),
+            Format::Ndjson => {
+                let written = self.events.write(event, &mut self.stdout);
+                self.print(|_| written);
+            }
             Format::Human | Format::Json => self.progress.show(event),
         }
     }
@@ -86,7 +96,7 @@ impl Output {
     pub(crate) fn stream(&mut self, event: &Event) {
         let written = match (self.format, event) {
             _ if self.cancel.reason().is_some() => Ok(()),
-            (Format::Ndjson, _) => json::write_document(event, &mut self.stdout),
+            (Format::Ndjson, _) => self.events.write(event, &mut self.stdout),
             (Format::Json, Event::TestFinished(test)) => {
                 self.document.write_test(test, &mut self.stdout)
             }
@@ -129,9 +139,10 @@ impl Output {
             }
             (None, Format::Human) => self.print_styled(|out| terminal::write(&report, out)),
             (None, Format::Json) => self.print(|out| document.finish(&report, out)),
-            (None, Format::Ndjson) => self.print(|out| {
-                json::write_event("run_finished", &Document::without_events(&report), out)
-            }),
+            (None, Format::Ndjson) => {
+                let written = self.events.finish_run(&report, &mut self.stdout);
+                self.print(|_| written);
+            }
         }
         self.exit_code(report.status().exit_code())
     }

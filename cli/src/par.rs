@@ -134,7 +134,7 @@ impl Session {
 }
 
 fn orchestrator(runner: ParRunner, is_partial: bool) -> Orchestrator {
-    Orchestrator::of_runner(vec![runner.root()], runner, is_partial)
+    Orchestrator::of_runner(vec![runner.root()], runner, is_partial).kinds(&crate::project::kinds())
 }
 
 pub(crate) fn run(command: &ParCommand, cancel: &Cancel) -> u8 {

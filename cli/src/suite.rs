@@ -9,7 +9,7 @@ use testrig_model::{Cancel, CancelReason, Event, Problem, Run, RunRequest, Runne
 use testrig_render::Report;
 use testrig_workflow::{CoverageRules, Orchestrator, Policy, Series};
 
-use crate::arguments::seconds;
+use crate::arguments::{Format, seconds};
 use crate::coverage::percent;
 use crate::output::Output;
 
@@ -137,8 +137,13 @@ impl SuiteArguments {
 }
 
 pub(crate) fn list(orchestrator: &Orchestrator, request: &RunRequest, output: &mut Output) -> u8 {
+    let mut request = request.clone();
+    if output.format == Format::Ndjson {
+        request.ranges_from = Some(output.root.clone().unwrap_or_default());
+    }
     let mut run = Run::default();
-    orchestrator.list(request, &mut |event: Event| {
+    output.begin_run();
+    orchestrator.list(&request, &mut |event: Event| {
         if !matches!(event, Event::RunStarted(_) | Event::ProjectStarted { .. }) {
             output.show(&event);
         }
@@ -156,6 +161,7 @@ pub(crate) fn run(
 ) -> u8 {
     request.coverage = flags.collects_coverage();
     request.keep_output = flags.show_output;
+    request.stream_output = flags.show_output && output.format == Format::Ndjson;
     request.selection.shard = match flags.shard() {
         Ok(shard) => shard,
         Err(problem) => return output.fail(problem),
@@ -170,6 +176,7 @@ pub(crate) fn run(
     let mut code = 0;
     let mut once = |cancel: &Cancel, changed: &[PathBuf]| {
         request.cancel = cancel.clone();
+        output.begin_run();
         let run = series.run(&request, changed, &mut |event| output.show(&event));
         code = run.status().exit_code();
         if cancel.reason() != Some(CancelReason::Superseded) {

@@ -138,7 +138,8 @@ impl Client {
 
 impl Runner for Client {
     fn run(&self, request: &RunRequest, events: &mut dyn EventSink) {
-        self.block_on(Task::Run, request, events);
+        let task = if request.debug { Task::Debug } else { Task::Run };
+        self.block_on(task, request, events);
     }
 
     fn list(&self, request: &RunRequest, events: &mut dyn EventSink) {

@@ -18,6 +18,7 @@ pub(crate) struct Events {
 #[derive(Default)]
 struct Shared {
     log: Option<Log>,
+    streams_output: bool,
     problems: Vec<Problem>,
 }
 
@@ -59,6 +60,13 @@ impl Events {
         }
     }
 
+    /// Passes on a line of a build or a module, if the request asks for that.
+    pub(crate) fn output(&self, line: &str) {
+        if self.shared().streams_output {
+            self.emit(Event::Output { text: format!("{line}\n") });
+        }
+    }
+
     fn open_log(&self, request: &RunRequest) {
         let Some(path) = &request.log else { return };
         match Log::create(path) {
@@ -86,6 +94,7 @@ pub(crate) async fn deliver<T, F: Future<Output = Result<T, Problem>>>(
     let started = Instant::now();
     let (events, mut receiver) = Events::new();
     events.open_log(request);
+    events.shared().streams_output = request.stream_output;
     let mut account = Account::default();
     let mut pass_on = |event: Event| {
         account.note(&event);

@@ -383,7 +383,8 @@ impl<'a> Ledger<'a> {
         }
         self.under_way.insert(row, self.age);
         if entry.is_selected {
-            self.events.emit(Event::TestStarted { id: entry.test.id.clone() });
+            let ListedTest { id, case, framework, .. } = &entry.test;
+            self.events.emit(Event::started(id, case.clone(), framework.clone()));
         }
     }
 

@@ -71,13 +71,6 @@ impl Trait {
     }
 }
 
-/// The id that selects this one data row: the test's label without its framework.
-pub(crate) fn row_id(test: &ListedTest) -> String {
-    let mut row = test.clone();
-    row.framework = None;
-    row.label()
-}
-
 /// Names the tests of one module.
 #[derive(Clone, Debug)]
 pub(crate) struct Namer {

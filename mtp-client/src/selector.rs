@@ -10,7 +10,7 @@ use testrig_files::places;
 use testrig_model::{ListedTest, Problem, RunRequest, Selection};
 
 use crate::filter::Filter;
-use crate::names::{Described, row_id};
+use crate::names::Described;
 
 #[derive(Debug, Default)]
 pub(crate) struct Selector {
@@ -75,7 +75,7 @@ impl Selector {
             "" => true,
             // Rows that are not known before their test runs can only be run together.
             row if test.case.is_none() => row.starts_with(['(', '[']),
-            _ => **id == row_id(test),
+            _ => **id == test.row_id(),
         })
     }
 

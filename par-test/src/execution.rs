@@ -74,7 +74,7 @@ impl Execution<'_> {
             }
             for step in progress {
                 match step {
-                    Progress::Started(id) => events.emit(Event::TestStarted { id }),
+                    Progress::Started(id) => events.emit(Event::started(id, None, None)),
                     Progress::Finished(test) => {
                         counts.add(&test.counts);
                         if test.result.reason != Some(Reason::Cancelled) {

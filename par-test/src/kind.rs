@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use par_engine::Sources;
 use testrig_files as files;
-use testrig_model::{ProjectKind, Runner};
+use testrig_model::{Declaration, LineRange, ProjectKind, Runner};
 
-use crate::{Options, ParRunner};
+use crate::{Options, Outline, ParRunner};
 
 /// Packages with a `Par.toml`, each run by a [`ParRunner`].
 #[derive(Clone, Debug, Default)]
@@ -44,6 +45,22 @@ impl ProjectKind for ParPackages {
 
     fn is_run_by(&self, words: &[&str]) -> bool {
         matches!(words, ["par", "test", ..] | ["testrig", "par", "test", ..])
+    }
+
+    /// The file is read as a package of its own. While its syntax is wrong, it declares none.
+    fn declarations(&self, path: &str, text: &str) -> Option<Vec<Declaration>> {
+        if files::extension(path) != "par" {
+            return None;
+        }
+        let sources = Sources::package("file", [(files::file_name(path), text)]);
+        let mut declarations = Vec::new();
+        for test in Outline::of(&sources).iter().flat_map(Outline::tests) {
+            let name = test.id.rsplit("::").next().unwrap_or_default();
+            let start = test.place.line();
+            let end = start + test.place.text().trim_end().matches('\n').count() as u32;
+            declarations.push(Declaration::new(Vec::new(), name, LineRange { start, end }));
+        }
+        Some(declarations)
     }
 
     fn runner(&self, folder: &Path, manifests: &[PathBuf]) -> Box<dyn Runner> {

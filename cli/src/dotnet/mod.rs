@@ -176,6 +176,7 @@ fn debug(
     output: &mut Output,
 ) -> u8 {
     let mut run = Run::default();
+    output.begin_run();
     let mut record = |event: Event| {
         output.show(&event);
         run.record(event);

@@ -164,6 +164,7 @@ impl MsBuild<'_> {
         let mut read = HashSet::new();
         let mut on_line = |line: &str| {
             attempt.errors.read_line(line, root.folder());
+            events.output(line);
             output.push(line);
             if let Some((name, _)) = line.split_once(" -> ") {
                 events.progress(&format!("Built {}", name.trim()));

@@ -113,6 +113,7 @@ impl Launch<'_> {
                 tell(id);
                 on_waiting = None;
             } else if !line.starts_with(hang::OUTPUT_MARK) {
+                events.output(line);
                 output.push(line);
                 crash.read_line(line);
             }

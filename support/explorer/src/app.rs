@@ -119,7 +119,7 @@ impl<'a> App<'a> {
                 let is_for_row = self.job.as_ref().is_some_and(|job| job.row_of.is_some());
                 self.tree.record(source, *result, job, is_for_row);
             }
-            Event::TestStarted { id } => {
+            Event::TestStarted { id, .. } => {
                 self.tree.find(source, &id).into_iter().for_each(|it| self.tree.start(it, job))
             }
             Event::Progress { message } => self.status = message,

@@ -37,9 +37,24 @@ pub enum Event {
     /// A listing has a test, or one data row of it.
     TestListed(Box<ListedTest>),
     /// A test is under way. Not every runner says so, nor of every test.
+    #[non_exhaustive]
     TestStarted {
         /// The test's id.
         id: String,
+        /// The project's folder from the root; none for the root itself.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        project: Option<String>,
+        /// What tells its data row from the others.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        case: Option<String>,
+        /// The target framework that it runs on.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        framework: Option<String>,
+    },
+    /// A build or a test process has printed something, and the request asks to stream that.
+    Output {
+        /// Whole lines of plain text, each with its line end.
+        text: String,
     },
     /// A test is still under way after the time that makes it slow.
     TestSlow {
@@ -88,6 +103,11 @@ pub enum Event {
 }
 
 impl Event {
+    /// An [`Event::TestStarted`] in the root's project.
+    pub fn started(id: impl Into<String>, case: Option<String>, framework: Option<String>) -> Self {
+        Self::TestStarted { id: id.into(), project: None, case, framework }
+    }
+
     /// An [`Event::Warning`].
     pub fn warning(message: impl Into<String>) -> Self {
         Self::Warning { message: message.into() }

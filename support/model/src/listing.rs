@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::result::{id_of, in_project, label_of};
-use crate::{Location, NamedBy, Outcome, TestResult};
+use crate::{LineRange, Location, NamedBy, Outcome, TestResult};
 
 /// One test or data row, as a runner lists it. Its fields mean what those of a [`TestResult`] do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +31,9 @@ pub struct ListedTest {
     /// Where it is declared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
+    /// All of its lines in that file, if the request asks for them and the syntax shows them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub range: Option<LineRange>,
     /// Its categories.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub categories: Vec<String>,
@@ -53,6 +56,7 @@ impl ListedTest {
             framework: None,
             named_by: NamedBy::Source,
             location: None,
+            range: None,
             categories: Vec::new(),
         }
     }
@@ -66,6 +70,11 @@ impl ListedTest {
     /// The `id` with the `project`, the `case` and the `framework`.
     pub fn label(&self) -> String {
         label_of(&self.full_id(), self.case.as_deref(), self.framework.as_deref())
+    }
+
+    /// The `id` with the `project` and the `case`: what selects this one data row.
+    pub fn row_id(&self) -> String {
+        label_of(&self.full_id(), self.case.as_deref(), None)
     }
 
     /// The `id` with the `project`.

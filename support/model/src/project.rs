@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{RunInfo, Runner, Status, Summary, seconds};
+use crate::{Declaration, RunInfo, Runner, Status, Summary, seconds};
 
 /// How the suite of one project ended, in a run of several.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,6 +60,11 @@ pub trait ProjectKind: Send + Sync {
 
     /// Whether a program's arguments, as in `["dotnet", "test"]`, run tests of this kind.
     fn is_run_by(&self, words: &[&str]) -> bool;
+
+    /// The tests that `text` declares, if this kind has a parser for the file at the slashed `path`.
+    fn declarations(&self, _path: &str, _text: &str) -> Option<Vec<Declaration>> {
+        None
+    }
 
     /// The runner for these manifests. Its events give paths from `folder`.
     fn runner(&self, folder: &Path, manifests: &[PathBuf]) -> Box<dyn Runner>;

@@ -105,6 +105,7 @@ impl Run {
             | Event::Verdict { .. }
             | Event::Unknown
             | Event::Progress { .. }
+            | Event::Output { .. }
             | Event::TestStarted { .. }
             | Event::TestSlow { .. }
             | Event::WaitingForDebugger(_) => {}

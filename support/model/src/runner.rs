@@ -44,7 +44,7 @@ pub trait Runner: Send + Sync {
         false
     }
 
-    /// Whether a debugger can attach to its tests.
+    /// Whether it heeds [`RunRequest::debug`], so that a debugger can attach to its tests.
     fn can_debug(&self) -> bool {
         false
     }
@@ -73,6 +73,12 @@ pub struct RunRequest {
     pub jobs: Option<NonZeroUsize>,
     /// Whether results that passed keep what their tests printed, where the runner has it.
     pub keep_output: bool,
+    /// Whether to give what builds and test processes print, as [`Event::Output`].
+    pub stream_output: bool,
+    /// Makes the orchestrator give each listed test its range, from sources whose paths start here.
+    pub ranges_from: Option<PathBuf>,
+    /// Whether the tests wait for a debugger, for a runner that [can](Runner::can_debug).
+    pub debug: bool,
     /// The time limit for each test process.
     pub timeout: Option<Duration>,
     /// A file to write all output to.

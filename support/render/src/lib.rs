@@ -24,6 +24,7 @@ pub mod json;
 mod lcov;
 mod mark;
 mod markdown;
+pub mod ndjson;
 mod report;
 pub mod terminal;
 mod totals;

@@ -109,8 +109,8 @@ impl<'a> Results<'a> {
         self.account.tick(&Expected::Test(test.label()));
     }
 
-    pub(crate) fn started(&mut self, id: String) {
-        self.events.emit(Event::TestStarted { id });
+    pub(crate) fn started(&mut self, id: String, case: Option<String>) {
+        self.events.emit(Event::started(id, case, None));
     }
 
     pub(crate) fn listed(&mut self, mut test: ListedTest) {

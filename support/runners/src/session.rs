@@ -45,6 +45,8 @@ struct Listener {
     log: Option<Log>,
     /// The log gets lines that a reader has made readable, not the bytes as they came.
     logs_lines: bool,
+    /// The lines that have not been passed on yet, if the request asks for them.
+    unsent: Option<String>,
 }
 
 impl Session<'_> {
@@ -106,6 +108,7 @@ impl Session<'_> {
             tallies: Tallies::default(),
             output: Capture::default(),
             log: log.transpose()?,
+            unsent: self.request.stream_output.then(String::new),
         })
     }
 
@@ -134,6 +137,7 @@ impl Session<'_> {
                 log.write(bytes);
             }
             lines.push(bytes, |line| listener.line(line, results));
+            listener.send_output(results);
             has_news |= !bytes.is_empty();
             if bytes.is_empty() {
                 listener.readers.iter_mut().for_each(|reader| reader.poll(results));
@@ -146,6 +150,7 @@ impl Session<'_> {
             }
         });
         lines.finish(|line| listener.line(line, results));
+        listener.send_output(results);
         finished.map_err(|error| {
             Problem::new(ProblemKind::Setup, format!("the test command could not start: {error}"))
                 .with_hint(
@@ -345,7 +350,17 @@ impl Listener {
         }
     }
 
+    fn send_output(&mut self, results: &mut Results<'_>) {
+        if let Some(unsent) = self.unsent.as_mut().filter(|unsent| !unsent.is_empty()) {
+            results.event(Event::Output { text: std::mem::take(unsent) });
+        }
+    }
+
     fn keep(&mut self, line: &str) {
+        if let Some(unsent) = &mut self.unsent {
+            unsent.push_str(line);
+            unsent.push('\n');
+        }
         self.compilers.line(line);
         self.tallies.line(line);
         self.output.push(line);

@@ -19,9 +19,11 @@
 //!   the [`Config`], finds the [`Project`]s, and applies a [`Policy`].
 //! - A [`Series`] is its runs one after the other, each of which knows what changed before it.
 //!   With the default feature `watch`, `watch` says when to run.
+//! - [`Parts`] are its suites one by one, and [`Declarations`] the tests in one file's syntax.
 //! - A [`Merge`] reads other programs' reports. [`CoverageRules`] gate its coverage, or a run's.
 
 mod config;
+mod declarations;
 mod diff;
 mod failures;
 mod git;
@@ -29,6 +31,7 @@ mod impact;
 mod ledger;
 mod merge;
 mod orchestrator;
+mod parts;
 mod policy;
 mod projects;
 mod root;
@@ -43,9 +46,11 @@ mod translate;
 mod watch;
 
 pub use config::{Config, ConfigError};
+pub use declarations::Declarations;
 pub use git::GitError;
 pub use merge::{CoverageRules, JudgedCoverage, Keep, Merge, MergeRequest, Merged};
 pub use orchestrator::Orchestrator;
+pub use parts::{Part, Parts};
 pub use policy::Policy;
 pub use projects::{Project, Projects};
 pub use root::{find_root, pattern_from_root, project_folder, root_and_places};

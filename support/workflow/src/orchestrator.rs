@@ -9,12 +9,13 @@ use testrig_model::{
     Event, EventSink, Problem, ProblemKind, ProjectKind, RunInfo, RunRequest, Runner,
 };
 
+use crate::declarations::Ranges;
 use crate::failures::{LastFailures, Outcomes};
 use crate::projects::{Found, Projects, Search};
 use crate::root::project_folder;
 use crate::schedule::Schedule;
 use crate::suite::Suite;
-use crate::{Config, Policy};
+use crate::{Config, Parts, Policy};
 
 /// Runs the tests of every project under a root, as one run.
 ///
@@ -145,6 +146,20 @@ impl Orchestrator {
             (Some(name), Self { source, last_runners: Arc::default(), ..self.clone() })
         };
         suites.into_iter().map(of_suite).collect()
+    }
+
+    /// Its suites, each as a runner of its own. A root without any is no problem here.
+    ///
+    /// # Errors
+    ///
+    /// If the root or its settings cannot be used.
+    pub fn parts(&self) -> Result<Parts, Problem> {
+        let (root, mut found) = self.find()?;
+        if found.suites.is_empty() {
+            // The first problem says only that nothing was found.
+            found.problems.remove(0);
+        }
+        Ok(Parts::new(root, found))
     }
 
     /// The manifests of its suites that are of a [`ProjectKind`].
@@ -288,7 +303,16 @@ impl Runner for Orchestrator {
     }
 
     fn list(&self, request: &RunRequest, events: &mut dyn EventSink) {
-        self.with_schedule(events, |schedule, events| schedule.list(request, events));
+        self.with_schedule(events, |schedule, events| {
+            let Some(base) = &request.ranges_from else { return schedule.list(request, events) };
+            let mut ranges = Ranges::new(base, &self.kinds);
+            schedule.list(request, &mut |mut event: Event| {
+                if let Event::TestListed(test) = &mut event {
+                    test.range = ranges.of(test);
+                }
+                events.emit(event);
+            });
+        });
     }
 
     fn can_select(&self) -> bool {

@@ -50,6 +50,7 @@ pub(crate) fn route(
     let is_direct = pattern.is_some()
         || !request.selection.is_everything()
         || request.coverage
+        || request.debug
         || goal == Goal::Listing;
     let mut router = Router { root, suites, by_folder: HashMap::new() };
     for (index, suite) in suites.iter().enumerate().filter(|(_, suite)| !suite.only_wraps) {
@@ -65,7 +66,8 @@ pub(crate) fn route(
             *slot = None;
         }
         let Some(own) = slot else { continue };
-        own.timeout = own.timeout.or(suite.timeout);
+        // A test may stand at a breakpoint for longer than its settings let it run.
+        own.timeout = own.timeout.or(suite.timeout.filter(|_| !request.debug));
         if let Some(part) = unheeded(suite, own, goal, will_retry && !suite.only_wraps) {
             account.expect_or(
                 Expected::Request(format!("{part} in {}", suite.name())),
@@ -93,6 +95,8 @@ fn unheeded(
         Some("run a failed test again")
     } else if request.coverage && !runner.can_cover() {
         Some("collect coverage")
+    } else if request.debug && !runner.can_debug() {
+        Some("wait for a debugger")
     } else {
         None
     }

@@ -66,7 +66,7 @@ impl Runner for Timed<'_> {
 impl Watch {
     fn pass_on(&mut self, event: Event, now: Duration, events: &mut dyn EventSink) {
         match &event {
-            Event::TestStarted { id } => {
+            Event::TestStarted { id, .. } => {
                 self.under_way.insert(id.clone(), now);
             }
             Event::TestFinished(test) => {

@@ -22,6 +22,7 @@ pub(crate) fn to_root(event: &mut Event, folder: &str) {
             test.project = project;
             move_place(&mut test.location, folder);
         }
+        Event::TestStarted { project: own, .. } => *own = project,
         Event::Problem(problem) => {
             problem.project = project;
             move_place(&mut problem.location, folder);

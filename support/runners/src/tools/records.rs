@@ -184,7 +184,7 @@ impl RecordReader {
             Kind::Started => {
                 let test = record.named(Outcome::Skipped);
                 self.running.push(test.label());
-                results.started(test.id);
+                results.started(test.id, test.case);
             }
             Kind::Output => {
                 self.printed.insert(

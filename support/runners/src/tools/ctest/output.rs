@@ -38,7 +38,7 @@ impl Reader for CTestReader {
         } else if let Some(name) = start_line(line) {
             self.settle(results);
             self.started.push(name.to_owned());
-            results.started(name.to_owned());
+            results.started(name.to_owned(), None);
         } else if let Some(test) = status_line(line) {
             self.settle(results);
             self.started.retain(|name| *name != test.name);

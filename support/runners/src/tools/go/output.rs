@@ -157,7 +157,7 @@ impl GoReader {
             }
             (Some(name), None) => {
                 if record.action == "run" && !name.contains('/') && !name.starts_with("Benchmark") {
-                    results.started(format!("{}::{name}", package.name));
+                    results.started(format!("{}::{name}", package.name), None);
                 }
                 // Go may put a line on a test's account after the test has been reported.
                 let is_late = record.action != "run" && !package.positions.contains_key(&name);

@@ -1,0 +1,202 @@
+//! What a changed file leads to: outdated results, a new listing, and continuous runs.
+//!
+//! The editor tells of its own saves, and a watch of every other change. Tests write files too, and
+//! those must not start runs for ever.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
+use std::time::Duration;
+
+use testrig_files::{self as files, Stamp};
+use testrig_model::CancelReason;
+
+use super::runs::{Order, Run};
+use super::{Session, now};
+use crate::plan::Target;
+use crate::protocol::{ItemId, Mode, RunParams};
+use crate::tree::id_of;
+
+/// The watch may tell of a job's last write this long after the job's end.
+const WATCH_DELAY: Duration = Duration::from_secs(1);
+/// A change is taken to be no older than this when its news comes.
+const MAX_AGE_OF_NEWS: Duration = Duration::from_secs(5);
+/// A source file that changes during jobs this often in a row is taken to be written by them.
+const MAX_CHANGES_DURING_JOBS: u32 = 5;
+/// A larger file is compared by its size and time.
+const MAX_HASHED_BYTES: u64 = 1 << 20;
+
+/// Files that have changed.
+#[derive(Default)]
+pub(super) struct Changes {
+    pub(super) files: BTreeSet<PathBuf>,
+    /// When the last of them did.
+    time: u64,
+    /// One of them is the user's doing for sure, and so starts listings and runs.
+    has_save: bool,
+}
+
+/// What one folder knows of its changes.
+#[derive(Default)]
+pub(super) struct Saves {
+    /// Those of which it is not yet known which projects they reach.
+    pub(super) unsearched: Changes,
+    /// What each file held at its last save, since both the editor and the watch tell of one.
+    contents: HashMap<PathBuf, ItemId>,
+    changes_during_jobs: HashMap<PathBuf, u32>,
+}
+
+/// A request to run some tests after each save.
+pub(super) struct Continuous {
+    params: RunParams,
+    /// For each project, the changes that no run has yet seen through.
+    pub(super) pending: BTreeMap<ItemId, BTreeSet<PathBuf>>,
+}
+
+impl Continuous {
+    pub(super) fn new(params: RunParams) -> Self {
+        Self { params, pending: BTreeMap::new() }
+    }
+}
+
+impl Saves {
+    fn note(&mut self, file: PathBuf, is_from_editor: bool, is_during_job: bool) {
+        let is_source = testrig_workflow::is_source(&file);
+        if !is_from_editor && !is_source && is_during_job {
+            return;
+        }
+        let streak = self.changes_during_jobs.entry(file.clone()).or_default();
+        if is_from_editor || !is_during_job {
+            *streak = 0;
+        }
+        let content = content_of(&file);
+        if self.contents.get(&file) == Some(&content) {
+            return;
+        }
+        *streak += u32::from(is_during_job && !is_from_editor);
+        if is_from_editor || (is_source && *streak <= MAX_CHANGES_DURING_JOBS) {
+            self.unsearched.has_save = true;
+            self.contents.insert(file.clone(), content);
+        } else {
+            self.contents.remove(&file);
+        }
+        self.unsearched.time = self.unsearched.time.max(time_of_change(&file));
+        self.unsearched.files.insert(file);
+    }
+}
+
+fn content_of(file: &Path) -> ItemId {
+    let stamp = Stamp::of_file(file);
+    match stamp.filter(|stamp| stamp.size <= MAX_HASHED_BYTES).map(|_| files::read_text(file)) {
+        Some(Ok(text)) => id_of(text),
+        _ => id_of(stamp.map(|stamp| (stamp.size, stamp.modified))),
+    }
+}
+
+/// An editor saves and then asks for a run at once, so the news of a save may come after that run
+/// has started. The file's own time tells their order. It is believed only if it is recent, since
+/// the clock of a network's file system may differ.
+fn time_of_change(file: &Path) -> u64 {
+    let now = now();
+    let earliest = now.saturating_sub(MAX_AGE_OF_NEWS.as_nanos() as u64);
+    file.metadata().map_or(now, |metadata| files::last_change(&metadata).clamp(earliest, now))
+}
+
+impl Session<'_> {
+    /// Takes a save of which the editor tells.
+    pub(super) fn note_save(&mut self, file: &Path) {
+        let is_visible = |within: &Path| {
+            within.components().all(|part| !part.as_os_str().as_encoded_bytes().starts_with(b"."))
+        };
+        let mut roots = Vec::new();
+        for (root, folder) in self.folders.iter().filter(|(_, folder)| folder.watch.is_some()) {
+            let inputs = folder.inputs.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut watched = inputs.iter().chain([root]);
+            if watched.any(|path| file.strip_prefix(path).is_ok_and(is_visible)) {
+                roots.push(root.clone());
+            }
+        }
+        for root in roots {
+            self.note_changes(&root, vec![file.to_owned()], true);
+        }
+    }
+
+    pub(super) fn note_changes(&mut self, root: &Path, files: Vec<PathBuf>, is_from_editor: bool) {
+        let is_during_job = !self.jobs.is_empty()
+            || self.last_job_end.is_some_and(|end| end.elapsed() < WATCH_DELAY);
+        let Some(folder) = self.folders.get_mut(root) else { return };
+        for file in files {
+            if self.documents.contains_key(&file) {
+                self.unlocated.insert(file.clone());
+            }
+            folder.saves.note(file, is_from_editor, is_during_job);
+        }
+    }
+
+    /// Acts on `changes`, now that it is known which of them have `reached` each project.
+    pub(super) fn follow_changes(&mut self, changes: &Changes, reached: &[(ItemId, Vec<PathBuf>)]) {
+        for (id, _) in reached {
+            let Some(project) = self.projects.get_mut(id) else { continue };
+            project.is_fresh = false;
+            if changes.has_save && project.is_in_use && self.refreshes_on_save {
+                self.queue_listing(*id);
+            }
+            if let Some(job) = self.jobs.get_mut(id) {
+                job.is_overtaken |= job.started < changes.time;
+            }
+        }
+        let mut followed = BTreeSet::new();
+        for name in Vec::from_iter(self.continuous.keys().cloned()) {
+            followed.extend(self.continue_run(&name, reached, changes.has_save));
+        }
+        for (id, files) in reached {
+            // A run that follows the changes leaves out only the tests that they cannot affect.
+            let suspects = match followed.contains(id) {
+                true => files.iter().flat_map(|file| self.tree.tests_in(file)).collect(),
+                false => vec![*id],
+            };
+            suspects.into_iter().for_each(|item| self.tree.outdate(item, changes.time));
+        }
+    }
+
+    /// Starts the next run of a continuous one, in place of the one under way. Returns the projects
+    /// in which it runs all that the changes can affect.
+    fn continue_run(
+        &mut self,
+        name: &str,
+        reached: &[(ItemId, Vec<PathBuf>)],
+        has_save: bool,
+    ) -> Vec<ItemId> {
+        let Some(mut continuous) = self.continuous.remove(name) else { return Vec::new() };
+        let RunParams { mode, include, exclude, .. } = &continuous.params;
+        let mode = *mode;
+        let mut targets = self.targets_of_items(include.as_deref(), exclude);
+        let mut due = BTreeSet::new();
+        for (id, files) in reached.iter().filter(|(id, _)| targets.contains_key(id)) {
+            continuous.pending.entry(*id).or_default().extend(files.iter().cloned());
+            due.insert(*id);
+        }
+        let mut followed = Vec::new();
+        if has_save && !due.is_empty() {
+            for run in self.runs.values().filter(|run| run.continuous.as_deref() == Some(name)) {
+                due.extend(&run.unfinished);
+                run.cancel.cancel(CancelReason::Superseded);
+            }
+            targets.retain(|id, _| due.contains(id));
+            for (id, target) in &mut targets {
+                // Coverage of only some tests would look like a loss.
+                if matches!(target, Target::Everything) && mode == Mode::Run {
+                    let changed = continuous.pending.get(id).into_iter().flatten();
+                    *target = Target::Changes(changed.cloned().collect());
+                    followed.push(*id);
+                }
+            }
+            let mut run = Run::new(Order::Targets(targets), mode, &self.cancel);
+            run.continuous = Some(name.to_owned());
+            let own_name = format!("testrig/{}", self.next_number());
+            self.begin_run(own_name, run);
+        }
+        self.continuous.insert(name.to_owned(), continuous);
+        followed
+    }
+}
