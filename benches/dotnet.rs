@@ -24,7 +24,7 @@ const OWN_TARGET: &str = r#"<Project>
   <Target Name="Announce" BeforeTargets="Build"><Message Text="$(MSBuildProjectName)" /></Target>
 </Project>"#;
 
-fn solution(projects: usize, tests: usize) -> TempDir {
+pub(crate) fn solution(projects: usize, tests: usize) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let sizes = [format!("--projects={projects}"), format!("--tests={tests}")];
     let status = shared_tool("big_solution.py").arg(folder.path()).args(sizes).status().unwrap();
@@ -59,7 +59,7 @@ impl Copies {
     }
 }
 
-fn in_folder(words: &[&str], folder: &Path) -> Command {
+pub(crate) fn in_folder(words: &[&str], folder: &Path) -> Command {
     let mut command = command(words);
     // In CI testrig would leave no server for the next round.
     command.current_dir(folder).env_remove("CI");
@@ -67,7 +67,7 @@ fn in_folder(words: &[&str], folder: &Path) -> Command {
 }
 
 /// The seconds of a run that must pass.
-fn passing(mut command: Command) -> f64 {
+pub(crate) fn passing(mut command: Command) -> f64 {
     let started = Instant::now();
     let output = command.output().unwrap();
     assert!(output.status.success(), "{output:?}");
@@ -76,7 +76,7 @@ fn passing(mut command: Command) -> f64 {
 
 /// The medians of `dotnet test`, which is side 0, and of testrig. They take turns, so noise falls
 /// on both.
-fn in_turns(mut time: impl FnMut(usize, usize) -> f64) -> [f64; 2] {
+pub(crate) fn in_turns(mut time: impl FnMut(usize, usize) -> f64) -> [f64; 2] {
     let mut samples = [Vec::new(), Vec::new()];
     for round in 1..=WARM_UP_ROUNDS + ROUNDS {
         for (side, samples) in samples.iter_mut().enumerate() {

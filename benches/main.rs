@@ -5,6 +5,7 @@
 
 mod cycle;
 mod dotnet;
+mod lsp;
 mod measure;
 mod par;
 mod projects;
@@ -26,6 +27,7 @@ fn main() {
         ("merging", reports::merging),
         ("dotnet", dotnet::edit_to_result),
         ("large-modules", dotnet::large_modules),
+        ("lsp", lsp::serving),
         ("par", par::beside_upstream),
     ];
     for (name, run) in benchmarks {

@@ -67,6 +67,22 @@ fn a_result_is_outdated_if_a_file_changed_while_it_ran() {
 }
 
 #[test]
+fn a_cancelled_run_leaves_a_failure_standing() {
+    let project = waiting();
+    project.write("wait.sh", project.read("wait.sh") + "exit 1\n");
+    project.write("../go", "");
+    let mut editor = project.explorer();
+    editor.run(json!({}));
+    project.shell("rm ../go");
+    editor.call("testrig/run", json!({"run": "a"}));
+    editor.until(|editor| editor.tests() == ["my project > sh wait.sh: queued"]);
+    editor.call("testrig/cancel", json!({"run": "a"}));
+    assert_eq!(editor.next("testrig/runFinished")["cancelled"], true);
+    assert_eq!(editor.tests(), ["my project > sh wait.sh: failed"]);
+    assert_eq!(editor.diagnostics.len(), 1);
+}
+
+#[test]
 fn every_process_goes_with_the_client() {
     for ending in ["closed input", "TERM", "KILL"] {
         let project = waiting();

@@ -386,6 +386,10 @@ impl Tree {
         (std::mem::take(&mut self.removed), changed)
     }
 
+    pub(crate) fn has_outdated(&self) -> bool {
+        !self.outdated.is_empty()
+    }
+
     /// The items whose results have become outdated since the last call.
     pub(crate) fn take_outdated(&mut self) -> Vec<ItemId> {
         let mut outdated = std::mem::take(&mut self.outdated);

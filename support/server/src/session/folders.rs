@@ -290,6 +290,8 @@ impl Session<'_> {
         let mut description = files::shown(&marker, &folder);
         if !project.can_list {
             description += ", whose tests show as they run";
+        } else if !project.listing_problems.is_empty() {
+            description += ", whose tests could not be listed";
         }
         let error = error_text(&project.listing_problems);
         let heading = Heading { description, error, can_debug: project.part.can_debug() };

@@ -219,11 +219,12 @@ impl<'a> Session<'a> {
         for (name, run) in &mut self.runs {
             run.send_changes(name, &mut self.client);
         }
+        let has_outdated = self.tree.has_outdated();
         let outdated = self.tree.take_outdated();
         for batch in outdated.chunks(BATCH_SIZE) {
             self.client.tell(&Notification::Outdated { items: batch.to_vec() });
         }
-        if !outdated.is_empty() {
+        if has_outdated {
             self.client.refresh_lenses();
         }
         if std::mem::take(&mut self.has_new_marks) | std::mem::take(&mut self.tree.has_new_results)

@@ -106,6 +106,7 @@ impl Session<'_> {
         let follows_changes = job.plan.request.changed.is_some();
         if let Some(reason) = job.cancel.reason() {
             for &item in &job.plan.expected {
+                run.states.extend(earlier_failure(item, &self.tree));
                 self.tree.stop_waiting(item);
                 if self.tree.get(item).is_some_and(|node| is_half_run(node, job.number)) {
                     self.tree.outdate(item, u64::MAX);
@@ -212,6 +213,18 @@ fn fail_the_rest(job: &Job, run: &mut Run, tree: &mut Tree) {
             run.states.push(sent);
         }
     }
+}
+
+/// The failure that stands for a test which a cancelled job did not come to. VS Code would show the
+/// test as skipped, and the groups around it as passed.
+fn earlier_failure(item: ItemId, tree: &Tree) -> Option<ItemState> {
+    let node = tree.get(item).filter(|node| node.is_waiting)?;
+    let latest = node.latest.as_ref().filter(|latest| latest.state >= State::Failed)?;
+    let cause = latest.marks.first().map_or("it had no result", |mark| &mark.message);
+    let message = format!("the run was cancelled; before it, {cause}");
+    let mut sent = ItemState::new(item, latest.state);
+    sent.failure = Some(Box::new(Failure { message, ..Failure::default() }));
+    Some(sent)
 }
 
 fn has_result_of(node: &Node, job: u64) -> bool {

@@ -200,3 +200,26 @@ impl Session<'_> {
         followed
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_tests_write_stops_starting_runs_and_what_the_editor_saves_does_not() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut saves = Saves::default();
+        let mut starts_run = |name: &str, text: u32, is_from_editor: bool| {
+            let file = folder.path().join(name);
+            std::fs::write(&file, text.to_string()).unwrap();
+            saves.note(file, is_from_editor, true);
+            std::mem::take(&mut saves.unsearched).has_save
+        };
+        assert!(!starts_run("results.txt", 0, false));
+        assert!(starts_run("results.txt", 0, true));
+        assert!(starts_run("same.py", 0, false));
+        assert!(!starts_run("same.py", 0, false));
+        assert_eq!((0..20).filter(|round| starts_run("made.py", *round, false)).count(), 5);
+        assert!(starts_run("made.py", 19, true));
+    }
+}
