@@ -53,10 +53,6 @@ function write(file: string, text: string): void {
   fs.writeFileSync(join(workspace, file), text);
 }
 
-function writeSettings(path: string): void {
-  write(".vscode/settings.json", JSON.stringify({ "testrig.path": path }));
-}
-
 function isAlive(pid: number): boolean {
   try {
     return !fs.readFileSync(`/proc/${String(pid)}/stat`, "utf8").includes(") Z ");
@@ -72,16 +68,16 @@ const steps: Record<string, (editor: Editor) => Promise<void>> = {
     await trust.waitFor();
     assert.equal(await page.getByRole("tab", { name: "Testing" }).count(), 0);
     await trust.click();
-    const notice = page.locator(".notification-toast", { hasText: '"no-testrig" was not found' });
+    const notice = page.locator(".notification-toast", { hasText: 'testrig" was not found' });
     await notice.getByRole("button", { name: "Open Settings" }).waitFor();
     await editor.screenshot("missing");
-    writeSettings(TESTRIG);
-    await editor.command("Notifications: Clear All Notifications");
+    fs.symlinkSync(TESTRIG, join(home, "testrig"));
+    await notice.getByRole("button", { name: "Try Again" }).click();
   },
 
   async "opening a file gives lenses, and builds nothing"(editor) {
     await editor.open("Sums.cs");
-    await editor.page.locator(".codelens-decoration", { hasText: "Run test" }).first().waitFor();
+    await editor.firstLens().waitFor();
     assert.ok(!fs.existsSync(join(workspace, "calc/Calc.Tests/obj")));
   },
 
@@ -91,33 +87,28 @@ const steps: Record<string, (editor: Editor) => Promise<void>> = {
     await editor.row(/^test_total/).waitFor();
     await editor.unfold(DOTNET, /^Calc\.FSharp\.Tests/, /^Calc \(/, /^Parity \(/);
     await editor.row(/^zero is even/).waitFor();
-    await editor.unfold(/^Calc\.Tests/);
     const namespace = editor.page.getByRole("treeitem", { name: /^Calc\.Tests/, level: 3 });
-    if ((await namespace.getAttribute("aria-expanded")) === "false") {
-      await namespace.locator(".monaco-tl-twistie").click();
-    }
-    await editor.unfold(/^Limits/, /^Sums/, /^Adds/);
+    await editor.unfold(/^Calc\.Tests/, namespace, /^Limits/, /^Sums/, /^Adds/);
     assert.equal(await editor.row(/^\(a: 1, b: 2, sum: 3\)/).getAttribute("aria-level"), "6");
     await editor.screenshot("tree");
   },
 
   async "one test runs from the gutter, and one from its lens"(editor) {
-    await editor.clickGutter("[Theory]");
+    await editor.firstRun(/^Adds/, () => editor.clickGutter("[Theory]"));
     await editor.shows(/^Adds/, "passed");
     await editor.shows(/^KeepsTheRest/, "unset");
     await editor.open("Parity.fs");
-    await editor.page.locator(".codelens-decoration", { hasText: "Run test" }).first().click();
+    await editor.firstRun(/^zero is even/, () => editor.firstLens().click());
     await editor.shows(/^zero is even/, "passed");
   },
 
   async "a failure shows its values at its line"(editor) {
     const { page } = editor;
     await editor.open("test_prices.py");
-    await editor.clickGutter("def test_total");
+    await editor.firstRun(/^test_total/, () => editor.clickGutter("def test_total"));
     await editor.shows(/^test_total/, "failed");
     const inline = page.locator(".test-error-content-widget", { hasText: "6 != 5" });
-    const [message, line] = [await inline.boundingBox(), await editor.line("assert").boundingBox()];
-    assert.ok(message && line && Math.abs(message.y - line.y) < line.height / 2);
+    await until("the values stood at the assertion", () => editor.isBeside(inline, "assert"));
     await inline.click();
     const peek = page.locator(".test-output-peek");
     await peek.locator(".editor.original .view-line", { hasText: /^5$/ }).waitFor();
@@ -196,7 +187,7 @@ void test("the extension in VS Code", async (context) => {
   write("prices/pytest.ini", "");
   write("prices/prices.py", PRICES);
   write("prices/test_prices.py", TEST_PRICES);
-  writeSettings("no-testrig");
+  write(".vscode/settings.json", JSON.stringify({ "testrig.path": join(home, "testrig") }));
 
   const editor = await Editor.start(home, workspace);
   try {

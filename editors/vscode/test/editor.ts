@@ -11,6 +11,8 @@ import { type Browser, chromium, type Locator, type Page } from "playwright-core
 
 /** It only keeps a failure from hanging. */
 const PATIENCE_MS = 180_000;
+/** How long to wait before an action is tried again. */
+const RETRY_MS = 5000;
 const SCREENSHOTS = "dist/screenshots";
 
 /** Nothing opens, saves or takes room by itself. */
@@ -34,6 +36,13 @@ const ICONS = {
   failed: ".codicon-testing-failed-icon:not(.retired)",
   skipped: ".codicon-testing-skipped-icon",
 };
+
+function succeeds(action: Promise<void>): Promise<boolean> {
+  return action.then(
+    () => true,
+    () => false,
+  );
+}
 
 function exactly(text: string): RegExp {
   return new RegExp(`^${text.replaceAll(".", "\\.")}$`);
@@ -129,7 +138,7 @@ export class Editor {
 
   async open(file: string): Promise<void> {
     await this.pick(file, file);
-    await this.page.locator(".tab.active", { has: this.page.getByText(exactly(file)) }).waitFor();
+    await this.page.locator(`.editor-instance > .monaco-editor[data-uri$="/${file}"]`).waitFor();
   }
 
   private async pick(typed: string, label: string): Promise<void> {
@@ -139,8 +148,8 @@ export class Editor {
     await until(`"${label}" was picked`, async () => {
       try {
         await this.page.keyboard.press("F1");
-        await widget.locator("input[type=text]").fill(typed, { timeout: 5000 });
-        await entry.click({ timeout: 5000 });
+        await widget.locator("input[type=text]").fill(typed, { timeout: RETRY_MS });
+        await entry.click({ timeout: RETRY_MS });
         return true;
       } catch {
         await this.page.keyboard.press("Escape");
@@ -160,10 +169,10 @@ export class Editor {
   }
 
   /** Unfolds each of these rows, of which each is within the one before. */
-  async unfold(...labels: RegExp[]): Promise<void> {
-    for (const label of labels) {
-      const row = this.row(label);
-      await until(`${String(label)} unfolded`, async () => {
+  async unfold(...rows: (RegExp | Locator)[]): Promise<void> {
+    for (const named of rows) {
+      const row = named instanceof RegExp ? this.row(named) : named;
+      await until(`${String(row)} unfolded`, async () => {
         if ((await row.getAttribute("aria-expanded")) === "false") {
           await row.locator(".monaco-tl-twistie").click();
         }
@@ -174,8 +183,25 @@ export class Editor {
 
   /** Presses one of the buttons that a row shows under the pointer. */
   async press(label: RegExp, button: string): Promise<void> {
-    await this.row(label).hover();
-    await this.row(label).getByRole("button", { name: button, exact: true }).click();
+    // The row may move away from under the pointer.
+    await until(`"${button}" was pressed`, async () => {
+      await this.row(label).hover();
+      const own = this.row(label).getByRole("button", { name: button, exact: true });
+      return succeeds(own.click({ timeout: RETRY_MS }));
+    });
+  }
+
+  /** Starts a test's first run. A click is lost if the editor redraws its lines just then. */
+  async firstRun(label: RegExp, click: () => Promise<void>): Promise<void> {
+    await until(`${String(label)} started`, async () => {
+      await click();
+      const icon = this.row(label).locator(`.computed-state:not(${ICONS.unset})`);
+      return succeeds(icon.waitFor({ timeout: 4 * RETRY_MS }));
+    });
+  }
+
+  firstLens(): Locator {
+    return this.page.locator(".codelens-decoration a", { hasText: "Run test" }).first();
   }
 
   /** A line of the open file that holds this text. */
@@ -183,16 +209,22 @@ export class Editor {
     return this.page.locator(".editor-instance .view-line", { hasText: text }).first();
   }
 
+  /** Whether something stands at the height of the line that holds this text. */
+  async isBeside(thing: Locator, text: string): Promise<boolean> {
+    const line = await this.line(text).boundingBox();
+    const box = await thing.boundingBox({ timeout: RETRY_MS }).catch(() => null);
+    return line !== null && box !== null && Math.abs(box.y - line.y) < line.height / 2;
+  }
+
   /** Clicks the gutter's icon beside the line that holds this text. */
   async clickGutter(text: string): Promise<void> {
+    // Lenses push the lines down as they come.
+    await this.firstLens().waitFor();
     const icons = this.page.locator(".editor-instance .testing-run-glyph");
     await until(`the gutter had an icon beside ${text}`, async () => {
-      const line = await this.line(text).boundingBox();
       for (const icon of await icons.all()) {
-        const box = await icon.boundingBox({ timeout: 1000 }).catch(() => null);
-        if (line && box && Math.abs(box.y - line.y) < line.height / 2) {
-          await this.page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
-          return true;
+        if (await this.isBeside(icon, text)) {
+          return succeeds(icon.click({ timeout: RETRY_MS }));
         }
       }
       return false;

@@ -83,6 +83,8 @@ pub(crate) struct Tree {
     changed: Vec<ItemId>,
     removed: Vec<ItemId>,
     outdated: Vec<ItemId>,
+    /// Outdated too, but not to be told of yet.
+    held_back: Vec<ItemId>,
     /// A result has come, gone or become outdated since this was last cleared.
     pub(crate) has_new_results: bool,
 }
@@ -391,9 +393,16 @@ impl Tree {
     }
 
     /// The items whose results have become outdated since the last call.
-    pub(crate) fn take_outdated(&mut self) -> Vec<ItemId> {
+    ///
+    /// VS Code would hold that against a result that is on its way. So it leaves out the items that
+    /// wait for one, and holds back those of the `awaited` projects until their runs have started.
+    pub(crate) fn take_outdated(&mut self, awaited: &HashSet<ItemId>) -> Vec<ItemId> {
         let mut outdated = std::mem::take(&mut self.outdated);
-        // A client would hold it against the result that is on its way.
+        outdated.append(&mut self.held_back);
+        let is_awaited = |id: &mut ItemId| {
+            self.nodes.get(id).is_some_and(|node| awaited.contains(&node.project))
+        };
+        self.held_back = outdated.extract_if(.., is_awaited).collect();
         outdated.retain(|id| {
             self.get(*id).is_some_and(|node| {
                 !node.is_waiting && node.latest.as_ref().is_some_and(|latest| latest.is_outdated)

@@ -3,7 +3,6 @@
 use std::collections::{HashSet, VecDeque};
 use std::num::NonZeroUsize;
 use std::sync::{Arc, PoisonError};
-use std::time::Instant;
 
 use testrig_model::{
     Account, Cancel, CancelReason, Event, Problem, ProblemKind, RunRequest, Runner,
@@ -69,6 +68,11 @@ impl Session<'_> {
             _ => last_run.map_or(0, |index| index + 1),
         };
         self.queue.insert(place, queued);
+    }
+
+    pub(super) fn has_queued_run(&self, project: ItemId) -> bool {
+        let is_run = |queued: &Queued| matches!(queued.task, Task::Run(..));
+        self.queue.iter().any(|queued| queued.project == project && is_run(queued))
     }
 
     pub(super) fn start_jobs(&mut self) {
@@ -197,7 +201,7 @@ impl Session<'_> {
 
     pub(super) fn end_job(&mut self, id: ItemId) {
         let Some(mut job) = self.jobs.remove(&id) else { return };
-        self.last_job_end = Some(Instant::now());
+        self.last_job_end = now();
         job.progress.iter().for_each(|progress| self.client.end_progress(progress));
         if let Some(folder) = self.projects.get(&id).and_then(|own| self.folders.get(&own.root)) {
             let mut inputs = folder.inputs.lock().unwrap_or_else(PoisonError::into_inner);

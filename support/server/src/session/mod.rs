@@ -80,7 +80,8 @@ pub(crate) struct Session<'a> {
     queue: VecDeque<Queued>,
     /// The jobs under way, by their projects.
     jobs: HashMap<ItemId, Job>,
-    last_job_end: Option<Instant>,
+    /// In the unit of a file's stamp.
+    last_job_end: u64,
     /// Numbers jobs, and the runs that the server starts itself.
     counter: u64,
 }
@@ -113,7 +114,7 @@ impl<'a> Session<'a> {
             continuous: BTreeMap::new(),
             queue: VecDeque::new(),
             jobs: HashMap::new(),
-            last_job_end: None,
+            last_job_end: 0,
             counter: 0,
         }
     }
@@ -219,8 +220,10 @@ impl<'a> Session<'a> {
         for (name, run) in &mut self.runs {
             run.send_changes(name, &mut self.client);
         }
+        let awaited = self.runs.values().flat_map(|run| &run.unfinished).copied();
+        let awaited: HashSet<ItemId> = awaited.filter(|id| self.has_queued_run(*id)).collect();
         let has_outdated = self.tree.has_outdated();
-        let outdated = self.tree.take_outdated();
+        let outdated = self.tree.take_outdated(&awaited);
         for batch in outdated.chunks(BATCH_SIZE) {
             self.client.tell(&Notification::Outdated { items: batch.to_vec() });
         }

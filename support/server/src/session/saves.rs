@@ -17,8 +17,6 @@ use crate::plan::Target;
 use crate::protocol::{ItemId, Mode, RunParams};
 use crate::tree::id_of;
 
-/// The watch may tell of a job's last write this long after the job's end.
-const WATCH_DELAY: Duration = Duration::from_secs(1);
 /// A change is taken to be no older than this when its news comes.
 const MAX_AGE_OF_NEWS: Duration = Duration::from_secs(5);
 /// A source file that changes during jobs this often in a row is taken to be written by them.
@@ -80,7 +78,7 @@ impl Saves {
         } else {
             self.contents.remove(&file);
         }
-        self.unsearched.time = self.unsearched.time.max(time_of_change(&file));
+        self.unsearched.time = self.unsearched.time.max(time_of_change(&file).unwrap_or_else(now));
         self.unsearched.files.insert(file);
     }
 }
@@ -95,11 +93,14 @@ fn content_of(file: &Path) -> ItemId {
 
 /// An editor saves and then asks for a run at once, so the news of a save may come after that run
 /// has started. The file's own time tells their order. It is believed only if it is recent, since
-/// the clock of a network's file system may differ.
-fn time_of_change(file: &Path) -> u64 {
-    let now = now();
-    let earliest = now.saturating_sub(MAX_AGE_OF_NEWS.as_nanos() as u64);
-    file.metadata().map_or(now, |metadata| files::last_change(&metadata).clamp(earliest, now))
+/// the clock of a network's file system may differ. A deleted file has none.
+fn time_of_change(file: &Path) -> Option<u64> {
+    let own = files::last_change(&file.metadata().ok()?);
+    Some(own.max(oldest_news()).min(now()))
+}
+
+fn oldest_news() -> u64 {
+    now().saturating_sub(MAX_AGE_OF_NEWS.as_nanos() as u64)
 }
 
 impl Session<'_> {
@@ -122,13 +123,13 @@ impl Session<'_> {
     }
 
     pub(super) fn note_changes(&mut self, root: &Path, files: Vec<PathBuf>, is_from_editor: bool) {
-        let is_during_job = !self.jobs.is_empty()
-            || self.last_job_end.is_some_and(|end| end.elapsed() < WATCH_DELAY);
         let Some(folder) = self.folders.get_mut(root) else { return };
         for file in files {
             if self.documents.contains_key(&file) {
                 self.unlocated.insert(file.clone());
             }
+            let earliest = time_of_change(&file).unwrap_or_else(oldest_news);
+            let is_during_job = !self.jobs.is_empty() || earliest <= self.last_job_end;
             folder.saves.note(file, is_from_editor, is_during_job);
         }
     }
