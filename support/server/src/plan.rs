@@ -43,8 +43,12 @@ impl Declared {
     /// Whether it is this test, which a runner places in `file`.
     pub(crate) fn is(&self, test: &ListedTest, file: Option<&Path>) -> bool {
         let line = test.location.as_ref().and_then(|place| place.line);
-        file.is_none_or(|file| file == self.file)
-            && self.saved.find(&test.suite, &test.name, line) == Some(self.index)
+        let is_it = match self.saved.find(&test.suite, &test.name, line) {
+            Some(index) => index == self.index,
+            // vitest gives no line with a result, and its title may have been made as it ran.
+            None => line.is_none(),
+        };
+        is_it && file.is_none_or(|file| file == self.file)
     }
 }
 
