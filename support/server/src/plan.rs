@@ -107,8 +107,11 @@ impl Target {
             }
             Self::Declared(test @ Declared { file, saved, index }) if abilities.can_select => {
                 let located = declarations_of(tree, file, saved).into_iter();
-                let known: Vec<ItemId> =
+                let mut known: Vec<ItemId> =
                     located.filter(|(_, own)| *own == Some(*index)).map(|(id, _)| id).collect();
+                if known.is_empty() {
+                    known = without_a_place(&test.declaration().name, project, tree);
+                }
                 let known = leaves(&known, project, tree);
                 if !known.is_empty() && (abilities.is_fresh || !abilities.can_list) {
                     return of_items(project, &known, &[], tree);
@@ -130,6 +133,13 @@ impl Target {
 
 fn everything(project: ItemId, tree: &Tree) -> Plan {
     Plan { expected: leaves(&[project], project, tree), is_open_ended: true, ..Plan::default() }
+}
+
+/// The tests of this name that were listed without a file, as NUnit does with some names in F#.
+fn without_a_place(name: &str, project: ItemId, tree: &Tree) -> Vec<ItemId> {
+    let is_it =
+        |node: &Node| node.kind == ItemKind::Test && node.file.is_none() && node.name == name;
+    tree.below(project).into_iter().filter(|id| tree.get(*id).is_some_and(is_it)).collect()
 }
 
 fn at_place(file: &Path, line: Option<u32>) -> Plan {
