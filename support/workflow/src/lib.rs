@@ -21,7 +21,9 @@
 //!   With the default feature `watch`, `watch` says when to run.
 //! - [`Parts`] are its suites one by one, and [`Declarations`] the tests in one file's syntax.
 //! - A [`Merge`] reads other programs' reports. [`CoverageRules`] gate its coverage, or a run's.
+//! - [`BranchChanges`] are what a branch has done to the tests.
 
+mod branch_changes;
 mod config;
 mod declarations;
 mod diff;
@@ -36,6 +38,7 @@ mod policy;
 mod projects;
 mod root;
 mod route;
+mod saves;
 mod schedule;
 mod series;
 mod shards;
@@ -45,6 +48,7 @@ mod translate;
 #[cfg(feature = "watch")]
 mod watch;
 
+pub use branch_changes::BranchChanges;
 pub use config::{Config, ConfigError};
 pub use declarations::Declarations;
 pub use git::GitError;
@@ -54,6 +58,7 @@ pub use parts::{Part, Parts};
 pub use policy::Policy;
 pub use projects::{Project, Projects};
 pub use root::{find_root, pattern_from_root, project_folder, root_and_places};
+pub use saves::Saves;
 pub use series::Series;
 pub use shards::balance;
 #[cfg(feature = "watch")]
