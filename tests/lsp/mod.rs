@@ -66,6 +66,8 @@ impl Project {
 
     /// Changes a file in one step, so that the server's watch cannot see it half written.
     fn replace(&self, file: &str, text: &str) {
+        // A file's time may lag by a tick of the system's clock, and must be after the last run's.
+        std::thread::sleep(std::time::Duration::from_millis(20));
         self.write("../new", text);
         std::fs::rename(self.root.join("../new"), self.root.join(file)).unwrap();
     }
