@@ -25,6 +25,7 @@ mod loop_output;
 mod loop_par;
 #[cfg(unix)]
 mod loop_state;
+mod lsp;
 mod par;
 mod project;
 #[cfg(unix)]

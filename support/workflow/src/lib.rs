@@ -19,11 +19,13 @@
 //!   the [`Config`], finds the [`Project`]s, and applies a [`Policy`].
 //! - A [`Series`] is its runs one after the other, each of which knows what changed before it.
 //!   With the default feature `watch`, `watch` says when to run.
+//! - [`Parts`] are its suites one by one, and [`Declarations`] the tests in one file's syntax.
 //! - A [`Merge`] reads other programs' reports. [`CoverageRules`] gate its coverage, or a run's.
 //! - [`BranchChanges`] are what a branch has done to the tests.
 
 mod branch_changes;
 mod config;
+mod declarations;
 mod diff;
 mod failures;
 mod git;
@@ -31,6 +33,7 @@ mod impact;
 mod ledger;
 mod merge;
 mod orchestrator;
+mod parts;
 mod policy;
 mod projects;
 mod root;
@@ -47,9 +50,11 @@ mod watch;
 
 pub use branch_changes::BranchChanges;
 pub use config::{Config, ConfigError};
+pub use declarations::Declarations;
 pub use git::GitError;
 pub use merge::{CoverageRules, JudgedCoverage, Keep, Merge, MergeRequest, Merged};
 pub use orchestrator::Orchestrator;
+pub use parts::{Part, Parts};
 pub use policy::Policy;
 pub use projects::{Project, Projects};
 pub use root::{find_root, pattern_from_root, project_folder, root_and_places};
