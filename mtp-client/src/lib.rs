@@ -5,7 +5,7 @@
 //!
 //! # async fn example() {
 //! let mut request = RunRequest::default();
-//! request.selection.filter = Some("Calc.Sums".into());
+//! request.selection.filters.push("Calc.Sums".into());
 //! let mut show = |event| match event {
 //!     Event::TestFinished(test) => println!("{:?} {}", test.outcome, test.label()),
 //!     Event::Problem(problem) => println!("error: {}", problem.message),

@@ -45,7 +45,7 @@ impl Job {
     ) {
         let mut request = RunRequest::default();
         request.selection.ids.clone_from(&self.ids);
-        request.pattern.clone_from(&self.pattern);
+        request.selection.pattern.clone_from(&self.pattern);
         request.changed.clone_from(&self.changed);
         request.first.clone_from(&self.first);
         request.coverage = self.coverage;

@@ -17,12 +17,12 @@ const MAX_DISTANCE: usize = 200;
 /// `base`, or else as the filter.
 pub fn whole_selection(request: &RunRequest, base: &Path) -> Selection {
     let mut selection = request.selection.clone();
-    if let Some(pattern) = request.pattern.as_ref().filter(|pattern| !pattern.is_empty()) {
-        let place = Location::parse(pattern);
+    if let Some(pattern) = selection.pattern.take().filter(|pattern| !pattern.is_empty()) {
+        let place = Location::parse(&pattern);
         if base.join(&place.file).is_file() {
             selection.places.push(place);
         } else {
-            selection.add_filter(pattern);
+            selection.filters.push(pattern);
         }
     }
     selection
@@ -120,7 +120,7 @@ mod tests {
         });
         let picked = |pattern: &str| {
             let mut request = RunRequest::default();
-            request.pattern = Some(pattern.into());
+            request.selection.pattern = Some(pattern.into());
             pick(&whole_selection(&request, &base), &tests.each_ref(), &base)
         };
         assert_eq!(picked("T.cs:1"), [true; 3]);

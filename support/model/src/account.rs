@@ -1,8 +1,13 @@
-//! The account of a command: what it expected, and what it saw.
+//! Decides how a run ended. An [`Account`] goes in, and [`Status::of`] gives the status.
 //!
-//! "No failure was seen" is not success. A producer first notes what it expects, then ticks off
-//! what it sees, and [closes](Account::close) the account, which makes a problem of whatever is
-//! left over. A consumer keeps an account of the events that it gets. [`Status::of`] judges either.
+//! "No failure was seen" is not success, so an account holds what was expected beside what was seen.
+//! It is used on both sides of the stream of events:
+//!
+//! - A producer, such as a runner, [expects](Account::expect) things and [ticks](Account::tick)
+//!   them off as it sees them. It then [closes](Account::close) the account, and emits a problem
+//!   for whatever is left over. Its account goes no further: only those problems do.
+//! - A consumer [notes](Account::note) each event in an account of its own, or has a
+//!   [`Run`](crate::Run) make one, and asks for the status.
 
 use std::collections::BTreeMap;
 use std::process::ExitCode;
@@ -34,13 +39,23 @@ pub enum Status {
 impl Status {
     /// Judges an account. It has passed only if it reached its goal, nothing failed, and nothing
     /// that was expected is left over.
+    ///
+    /// The status is the worst of those that apply:
+    ///
+    /// | The account has | Status |
+    /// |---|---|
+    /// | A problem, or something left over | That of its [kind](ProblemKind::status) |
+    /// | A failed test | `Failed` |
+    /// | Not reached its [`Goal`] | `NoTests` |
+    /// | Reached its goal, but the command exited with an error | `Failed` |
+    /// | None of these | `Passed` |
     pub fn of(account: &Account) -> Self {
         let has_reached_goal = match account.goal {
             Goal::Results => account.results.passed > 0,
             Goal::Listing => account.listed > 0,
             Goal::NoProblem => true,
         };
-        let of_tests = if account.results.failed > 0 {
+        let mut status = if account.results.failed > 0 {
             Self::Failed
         } else if !has_reached_goal {
             Self::NoTests
@@ -50,8 +65,13 @@ impl Status {
         } else {
             Self::Passed
         };
-        let of_left_over = account.open.keys().map(|expected| expected.kind().status());
-        of_left_over.chain(account.worst_problem).fold(of_tests, Self::max)
+        if let Some(of_problems) = account.worst_problem {
+            status = status.max(of_problems);
+        }
+        for left_over in account.open.keys() {
+            status = status.max(left_over.kind().status());
+        }
+        status
     }
 
     /// The exit code that the `testrig` command gives for it.
@@ -144,12 +164,13 @@ pub struct Account {
     pub(crate) listed: usize,
     pub(crate) has_failed_exit: bool,
     worst_problem: Option<Status>,
+    /// What is expected and has not been seen yet.
     open: BTreeMap<Expected, Entry>,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Entry {
-    /// Names need not be unique, and each namesake must be seen.
+    /// How many are still to be seen. Several tests may have the same name.
     count: usize,
     /// What to say if it is left over, in place of the usual words.
     problem: Option<Box<Problem>>,
@@ -195,6 +216,7 @@ impl Account {
         match event {
             Event::TestFinished(test) => {
                 self.results.count(test.outcome);
+                // Making a label allocates, and most accounts expect nothing.
                 if !self.open.is_empty() {
                     self.tick(&Expected::Test(test.label()));
                 }
@@ -237,17 +259,15 @@ impl Account {
 }
 
 fn problem_of_lost(labels: &[String]) -> Problem {
-    match labels {
-        [only] => Expected::Test(only.clone()).problem(),
-        _ => {
-            let named = labels[..labels.len().min(NAMED_IN_MESSAGE)].join(", ");
-            let message = format!("{} have no result: {named}", counted(labels.len(), "test"));
-            if labels.len() > NAMED_IN_MESSAGE {
-                Problem::new(ProblemKind::NotRun, message + ", …").with_detail(&labels.join("\n"))
-            } else {
-                Problem::new(ProblemKind::NotRun, message)
-            }
-        }
+    if let [only] = labels {
+        return Expected::Test(only.clone()).problem();
+    }
+    let named = labels[..labels.len().min(NAMED_IN_MESSAGE)].join(", ");
+    let message = format!("{} have no result: {named}", counted(labels.len(), "test"));
+    if labels.len() > NAMED_IN_MESSAGE {
+        Problem::new(ProblemKind::NotRun, message + ", …").with_detail(&labels.join("\n"))
+    } else {
+        Problem::new(ProblemKind::NotRun, message)
     }
 }
 

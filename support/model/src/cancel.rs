@@ -1,4 +1,8 @@
 //! Stopping and pausing a run, from any thread.
+//!
+//! A [`Cancel`] is a flag that can be polled or awaited. Flags form a tree, so that Ctrl-C stops
+//! everything while a watch stops only the run under way. A flag also counts the time spent paused,
+//! which each [`Stopwatch`] leaves out.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -43,7 +47,9 @@ impl Cancel {
     pub fn cancel(&self, reason: CancelReason) {
         self.0.reason.get_or_init(|| reason);
         let waiting = std::mem::take(&mut *lock(&self.0.waiting));
-        waiting.into_values().for_each(Waker::wake);
+        for waker in waiting.into_values() {
+            waker.wake();
+        }
     }
 
     /// Asks for a stop without a grace period.

@@ -1,4 +1,7 @@
-//! How a run differs from an earlier one.
+//! How a run differs from an earlier one, its baseline.
+//!
+//! The results of both are grouped by test, and then by project. Each project is paired with its
+//! counterpart in the baseline, and the two counts of results say what changed.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -35,15 +38,16 @@ impl Changes {
         let mut changes = Self::default();
         for (test, now) in by_test(run) {
             let mut earlier = before.remove(&test).unwrap_or_default();
-            for (project, now, earlier) in projects.pair(now, &mut earlier) {
-                changes.note(in_project(project, &test), earlier, now);
+            for pair in projects.pair(now, &mut earlier) {
+                changes.note(in_project(pair.project, &test), pair.earlier, pair.now);
             }
             before.insert(test, earlier);
         }
+        // Pairing has taken out of the baseline all that the run still has.
         for (test, projects) in before {
-            changes
-                .disappeared
-                .extend(projects.into_keys().map(|project| in_project(project, &test)));
+            for project in projects.into_keys() {
+                changes.disappeared.push(in_project(project, &test));
+            }
         }
         for labels in [
             &mut changes.newly_failing,
@@ -110,6 +114,13 @@ fn worst(results: Summary) -> Outcome {
     }
 }
 
+/// The results of one test in one project, now and in the baseline.
+struct Pair<'a> {
+    project: Project<'a>,
+    now: Summary,
+    earlier: Option<Summary>,
+}
+
 /// Which project of the baseline each project of the run is.
 struct Projects<'a> {
     earlier: HashMap<Project<'a>, Project<'a>>,
@@ -127,57 +138,64 @@ impl<'a> Projects<'a> {
         let now = names(run);
         let mut earlier: HashMap<_, _> =
             now.intersection(&before).map(|name| (*name, *name)).collect();
-        let mut by_end: HashMap<&str, [Vec<&str>; 2]> = HashMap::new();
-        for (side, names) in
-            [before.difference(&now), now.difference(&before)].into_iter().enumerate()
-        {
-            for &name in names.flatten() {
-                for end in ends_of(name) {
-                    by_end.entry(end).or_default()[side].push(name);
+        let old_by_suffix = by_suffix(before.difference(&now).flatten().copied());
+        let new_by_suffix = by_suffix(now.difference(&before).flatten().copied());
+        for &name in now.difference(&before).flatten() {
+            for suffix in suffixes(name) {
+                if let Some([old]) = old_by_suffix.get(suffix).map(Vec::as_slice)
+                    && new_by_suffix[suffix].len() == 1
+                {
+                    earlier.insert(Some(name), Some(*old));
+                    break;
                 }
             }
-        }
-        for &name in now.difference(&before).flatten() {
-            let only_pair = ends_of(name).find_map(|end| match &by_end[end] {
-                [before, now] if before.len() == 1 && now.len() == 1 => Some(before[0]),
-                _ => None,
-            });
-            earlier.extend(only_pair.map(|before| (Some(name), Some(before))));
         }
         Self { matched: earlier.values().copied().collect(), earlier }
     }
 
     /// Each project that has a test now, with the test's results now and before. Those before are
     /// taken out of `before`.
-    fn pair(
-        &self,
-        now: ByProject<'a>,
-        before: &mut ByProject<'a>,
-    ) -> Vec<(Project<'a>, Summary, Option<Summary>)> {
+    fn pair(&self, now: ByProject<'a>, before: &mut ByProject<'a>) -> Vec<Pair<'a>> {
         let mut pairs = Vec::new();
         for (project, results) in now {
             let earlier = self.earlier.get(&project).and_then(|earlier| before.remove(earlier));
-            pairs.push((project, results, earlier));
+            pairs.push(Pair { project, now: results, earlier });
         }
         // A test that is left alone on both sides is the same, unless its projects are known to
-        // differ. It may have moved from the shard `web-1` to `web-2`.
-        let mut unpaired = pairs.iter_mut().filter(|(_, _, earlier)| earlier.is_none());
-        if let (Some(pair), None, 1) = (unpaired.next(), unpaired.next(), before.len())
+        // differ.
+        let mut unpaired = pairs.iter_mut().filter(|pair| pair.earlier.is_none());
+        if let Some(pair) = unpaired.next()
+            && unpaired.next().is_none()
+            && before.len() == 1
             && let Some(other) = before.first_entry()
+            && self.may_be_same(*other.key(), pair.project)
         {
-            let is_unknown =
-                !self.earlier.contains_key(&pair.0) && !self.matched.contains(other.key());
-            let is_unnamed = (pair.0.is_none() && !self.earlier.contains_key(&None))
-                || (other.key().is_none() && !self.matched.contains(&None));
-            if is_unknown || is_unnamed || without_number(pair.0) == without_number(*other.key()) {
-                pair.2 = Some(other.remove());
-            }
+            pair.earlier = Some(other.remove());
         }
         pairs
     }
+
+    fn may_be_same(&self, old: Project<'a>, new: Project<'a>) -> bool {
+        let old_is_free = !self.matched.contains(&old);
+        let new_is_free = !self.earlier.contains_key(&new);
+        let is_unnamed = (new.is_none() && new_is_free) || (old.is_none() && old_is_free);
+        // A test may have moved from the shard `web-1` to `web-2`.
+        (old_is_free && new_is_free) || is_unnamed || without_number(old) == without_number(new)
+    }
 }
 
-fn ends_of(name: &str) -> impl Iterator<Item = &str> {
+fn by_suffix<'a>(names: impl Iterator<Item = &'a str>) -> HashMap<&'a str, Vec<&'a str>> {
+    let mut grouped: HashMap<&str, Vec<&str>> = HashMap::new();
+    for name in names {
+        for suffix in suffixes(name) {
+            grouped.entry(suffix).or_default().push(name);
+        }
+    }
+    grouped
+}
+
+/// Of `a/b/c`: `a/b/c`, `b/c` and `c`.
+fn suffixes(name: &str) -> impl Iterator<Item = &str> {
     std::iter::once(name).chain(name.match_indices('/').map(|(slash, _)| &name[slash + 1..]))
 }
 

@@ -1,4 +1,7 @@
 //! Which lines, branches and methods ran.
+//!
+//! A [`Coverage`] takes measurements of files from any number of reports, merges those of the same
+//! path, and gives totals. As in Cobertura, "valid" counts what can be covered.
 
 use std::cmp::Ordering;
 use std::collections::btree_map::Entry;

@@ -1,4 +1,6 @@
-//! What producers tell consumers.
+//! The events that runners and report readers emit, and the sink that takes them.
+//!
+//! They are all that passes from a producer to a consumer, and each is one line of the NDJSON output.
 
 use std::time::Duration;
 

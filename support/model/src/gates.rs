@@ -20,12 +20,14 @@ impl Gates {
     /// `gated` is a part of `whole`, such as its changed lines, or all of it. A part with nothing
     /// to cover passes, but a whole with nothing to cover does not: nothing was measured.
     pub fn check(&self, gated: &CoverageSummary, whole: &CoverageSummary) -> Vec<Problem> {
-        let lines =
-            self.lines.and_then(|least| missed("line", least, gated.lines(), whole.lines()));
-        let branches = self
-            .branches
-            .and_then(|least| missed("branch", least, gated.branches(), whole.branches()));
-        problems([lines, branches])
+        let mut problems = Vec::new();
+        if let Some(least) = self.lines {
+            problems.extend(missed("line", least, gated.lines(), whole.lines()));
+        }
+        if let Some(least) = self.branches {
+            problems.extend(missed("branch", least, gated.branches(), whole.branches()));
+        }
+        problems
     }
 
     /// A problem if lines, and another if branches, fell too far from `baseline` to `whole`.
@@ -35,21 +37,22 @@ impl Gates {
         whole: &CoverageSummary,
     ) -> Vec<Problem> {
         let Some(most) = self.decrease else { return Vec::new() };
-        problems([
-            fell("line", most, baseline.lines(), whole.lines()),
-            fell("branch", most, baseline.branches(), whole.branches()),
-        ])
+        let mut problems = Vec::new();
+        problems.extend(fell("line", most, baseline.lines(), whole.lines()));
+        problems.extend(fell("branch", most, baseline.branches(), whole.branches()));
+        problems
     }
 }
 
-fn problems(messages: [Option<String>; 2]) -> Vec<Problem> {
-    let messages = messages.into_iter().flatten();
-    messages.map(|message| Problem::new(ProblemKind::GateMissed, message)).collect()
+fn gate_missed(message: String) -> Problem {
+    Problem::new(ProblemKind::GateMissed, message)
 }
 
-fn missed(what: &str, least: f64, gated: Ratio, whole: Ratio) -> Option<String> {
+fn missed(what: &str, least: f64, gated: Ratio, whole: Ratio) -> Option<Problem> {
     if whole.valid == 0 && least > 0.0 {
-        return Some(format!("{what} coverage must be {least}%, but none was measured"));
+        return Some(gate_missed(format!(
+            "{what} coverage must be {least}%, but none was measured"
+        )));
     }
     // In millionths, so that 57 of 100 is not found to be below 57%.
     let needed = (least * 1e6).round() as u128 * u128::from(gated.valid);
@@ -57,23 +60,25 @@ fn missed(what: &str, least: f64, gated: Ratio, whole: Ratio) -> Option<String> 
         return None;
     }
     let Ratio { covered, valid } = gated;
-    Some(format!("{what} coverage is {gated} ({covered} of {valid}), below {least}%"))
+    Some(gate_missed(format!("{what} coverage is {gated} ({covered} of {valid}), below {least}%")))
 }
 
-fn fell(what: &str, most: f64, before: Ratio, after: Ratio) -> Option<String> {
+fn fell(what: &str, most: f64, before: Ratio, after: Ratio) -> Option<Problem> {
     let rate_before = before.rate()?;
     let Some(rate_after) = after.rate() else {
-        return Some(format!("{what} coverage was {before}, and now none was measured"));
+        return Some(gate_missed(format!(
+            "{what} coverage was {before}, and now none was measured"
+        )));
     };
     // The margin is far below one line in a billion, and above the error of the subtraction.
     let points = (rate_before - rate_after) * 100.0;
     if points <= most + 1e-11 {
         return None;
     }
-    Some(format!(
+    Some(gate_missed(format!(
         "{what} coverage fell from {before} ({} of {}) to {after} ({} of {})",
         before.covered, before.valid, after.covered, after.valid
-    ))
+    )))
 }
 
 #[cfg(test)]

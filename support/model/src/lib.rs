@@ -1,8 +1,17 @@
 //! Test results, the events that carry them, and the trait for things that run tests.
 //!
-//! A [`Runner`] or a report reader produces [`Event`]s. A [`Run`] collects them and says how the
-//! run ended, as a [`Status`]: it is a success only if a test passed, nothing went wrong, and the
-//! [`Account`] of what was expected balances. This crate reads no file and knows no language.
+//! This crate is plain data: it reads no file, starts no process and knows no language.
+//!
+//! # How a run becomes a status
+//!
+//! 1. A [`Runner`] takes a [`RunRequest`] and emits [`Event`]s: a [`TestResult`] for each test, and
+//!    a [`Problem`] for whatever goes wrong outside one. A report reader emits the same events.
+//! 2. The runner notes what it expects, such as each collected test, in an [`Account`]. What it has
+//!    not seen by the end becomes a problem too, so a test cannot go missing quietly.
+//! 3. A [`Run`] collects the events.
+//! 4. [`Run::status`] calls [`Status::of`], the one place that decides. The status is
+//!    [`Passed`](Status::Passed) only if a test passed, none failed, there is no problem, and the
+//!    test command exited with 0. [`Status::exit_code`] is what the `testrig` command exits with.
 //!
 //! ```
 //! use testrig_model::{Event, Outcome, Problem, ProblemKind, Run, Status, TestResult};
@@ -14,6 +23,8 @@
 //! run.record(Event::Problem(Problem::new(ProblemKind::Crash, "the test host died")));
 //! assert_eq!(run.status(), Status::Failed);
 //! ```
+//!
+//! The feature `schema` derives JSON Schemas for the types that are printed as JSON.
 
 mod account;
 mod cancel;

@@ -1,4 +1,7 @@
-//! What goes wrong outside a test.
+//! What goes wrong outside a test: a failed build, a crash, a missing report.
+//!
+//! A problem is an event and not an `Err`, so a run keeps the results that it has. Its kind says
+//! which status it gives the run.
 
 use std::fmt;
 
@@ -129,9 +132,14 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.location.iter().try_for_each(|place| write!(out, "{place}: "))?;
+        if let Some(place) = &self.location {
+            write!(out, "{place}: ")?;
+        }
         out.write_str(&self.message)?;
-        self.hint.iter().try_for_each(|hint| write!(out, " ({hint})"))
+        if let Some(hint) = &self.hint {
+            write!(out, " ({hint})")?;
+        }
+        Ok(())
     }
 }
 

@@ -1,4 +1,10 @@
-//! The result of one test.
+//! The result of one test, and the names that it goes by.
+//!
+//! | Name | Is | Example |
+//! |---|---|---|
+//! | id | The suite and the name, which a test's data rows share | `test_cart.py::test_total` |
+//! | full id | The id with the project | `orders: test_cart.py::test_total` |
+//! | label | The full id with the data row and the framework | `orders: test_cart.py::test_total[2]` |
 
 use std::fmt;
 use std::time::Duration;
@@ -92,10 +98,12 @@ impl Location {
 
     /// Reads `FILE:LINE`, or `FILE` alone.
     pub fn parse(text: &str) -> Self {
-        let with_line =
-            text.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
-        with_line
-            .map_or_else(|| Self::new(text, None), |(file, line): (_, u32)| Self::new(file, line))
+        if let Some((file, line)) = text.rsplit_once(':')
+            && let Ok(line) = line.parse::<u32>()
+        {
+            return Self::new(file, line);
+        }
+        Self::new(text, None)
     }
 }
 

@@ -1,4 +1,7 @@
 //! A whole run, collected from its events.
+//!
+//! [`Run::record`] keeps what each event says. [`Run::status`] puts the results, the problems and
+//! the exit code into an [`Account`], and has [`Status::of`] judge that.
 
 use std::fmt;
 
@@ -53,7 +56,9 @@ impl fmt::Display for Summary {
 impl FromIterator<Outcome> for Summary {
     fn from_iter<I: IntoIterator<Item = Outcome>>(outcomes: I) -> Self {
         let mut summary = Self::default();
-        outcomes.into_iter().for_each(|outcome| summary.count(outcome));
+        for outcome in outcomes {
+            summary.count(outcome);
+        }
         summary
     }
 }
@@ -132,7 +137,9 @@ impl Run {
     /// The results, counted.
     pub fn summary(&self) -> Summary {
         let mut summary = self.unlisted;
-        self.tests.iter().for_each(|test| summary.count(test.outcome));
+        for test in &self.tests {
+            summary.count(test.outcome);
+        }
         summary
     }
 
@@ -155,8 +162,10 @@ impl Run {
 
     /// The `count` results that took longest, the slowest first.
     pub fn slowest(&self, count: usize) -> Vec<&TestResult> {
-        let mut timed: Vec<_> =
-            self.tests.iter().filter(|test| count > 0 && test.duration.is_some()).collect();
+        if count == 0 {
+            return Vec::new();
+        }
+        let mut timed: Vec<_> = self.tests.iter().filter(|test| test.duration.is_some()).collect();
         timed.sort_by_key(|test| std::cmp::Reverse(test.duration));
         timed.truncate(count);
         timed
@@ -177,7 +186,9 @@ impl EventSink for Run {
 impl FromIterator<Event> for Run {
     fn from_iter<I: IntoIterator<Item = Event>>(events: I) -> Self {
         let mut run = Self::default();
-        events.into_iter().for_each(|event| run.record(event));
+        for event in events {
+            run.record(event);
+        }
         run
     }
 }

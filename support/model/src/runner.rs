@@ -1,4 +1,7 @@
-//! The one way to start tests.
+//! The one way to start tests: a [`Runner`] takes a [`RunRequest`] and emits events.
+//!
+//! Implement it only for an engine that runs tests without a command line, as .NET's and Par's do.
+//! A test program such as pytest or jest needs no `Runner`: it gets an adapter in `testrig-runners`.
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -23,7 +26,8 @@ pub trait Runner: Send + Sync {
         events.emit(Event::Problem(problem));
     }
 
-    /// Whether it heeds [`RunRequest::selection`].
+    /// Whether it heeds all of [`RunRequest::selection`]. Every runner heeds the
+    /// [`pattern`](Selection::pattern) in it.
     fn can_select(&self) -> bool {
         false
     }
@@ -59,9 +63,7 @@ pub trait Runner: Send + Sync {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct RunRequest {
-    /// A test file, a test's id or part of its name, as literal text. `None` runs everything.
-    pub pattern: Option<String>,
-    /// The tests to run, for a runner that [can select](Runner::can_select).
+    /// Which tests to run; by default, all.
     pub selection: Selection,
     /// Absolute paths. A runner that knows which tests they can affect leaves out the others.
     pub changed: Option<Vec<PathBuf>>,

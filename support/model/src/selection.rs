@@ -1,4 +1,7 @@
 //! Which tests to run.
+//!
+//! A [`Selection`] describes them. A runner that has listed its tests calls [`Selection::pick`] to
+//! learn which are meant.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -7,17 +10,28 @@ use crate::{ListedTest, Location, Shard};
 
 /// Some of a project's tests; by default, all. A test must meet every part that is set, except
 /// that `ids` and `places` add to each other.
+///
+/// Every runner takes a `pattern`. The other parts need one that
+/// [can select](crate::Runner::can_select).
+///
+/// ```
+/// let mut request = testrig_model::RunRequest::default();
+/// request.selection.filters.push("Calc.Sums".into());
+/// assert!(!request.selection.is_everything());
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Selection {
+    /// A test file, a test's id or part of its name, as literal text that the runner interprets.
+    /// One that lists its tests makes it one more of the `places` or of the `filters`.
+    pub pattern: Option<String>,
     /// The tests with these ids, with all their rows.
     pub ids: BTreeSet<String>,
     /// The test declared at each of these lines, or all in a file that has no line.
     pub places: Vec<Location>,
-    /// Part of a test's full name, with `::` or `.` between its parts. A whole id means that test.
-    /// [`add_filter`](Self::add_filter) takes several, and [`filters`](Self::filters) gives them all.
-    pub filter: Option<String>,
-    further_filters: Vec<String>,
+    /// The tests with any of these texts in their full name, which has `::` or `.` between its
+    /// parts. A whole id means that test.
+    pub filters: Vec<String>,
     /// The tests with any of these categories, in any letter case.
     pub categories: Vec<String>,
     /// The tests of one shard.
@@ -25,36 +39,31 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Adds a filter. A test must match one of them. An empty text is no filter.
-    pub fn add_filter(&mut self, text: impl Into<String>) {
-        let text = text.into();
-        if text.is_empty() {
-            return;
-        }
-        match self.filter {
-            None => self.filter = Some(text),
-            Some(_) => self.further_filters.push(text),
-        }
-    }
-
-    /// Its filters, in the order given.
-    pub fn filters(&self) -> impl Iterator<Item = &str> + Clone {
-        self.filter.iter().chain(&self.further_filters).map(String::as_str)
-    }
-
-    /// Removes its filters and returns them, for a runner that reads them in its own way.
-    pub fn take_filters(&mut self) -> Vec<String> {
-        self.filter.take().into_iter().chain(self.further_filters.drain(..)).collect()
+    /// Its pattern. An empty one is none.
+    pub fn pattern(&self) -> Option<&str> {
+        self.pattern.as_deref().filter(|pattern| !pattern.is_empty())
     }
 
     /// Whether it leaves nothing out.
     pub fn is_everything(&self) -> bool {
-        self.ids.is_empty() && self.places.is_empty() && self.is_by_id_alone()
+        self.pattern().is_none() && !self.has_more_than_pattern()
+    }
+
+    /// Whether it has a part that needs a runner which [can select](crate::Runner::can_select).
+    pub fn has_more_than_pattern(&self) -> bool {
+        !self.ids.is_empty()
+            || !self.places.is_empty()
+            || !self.filters.is_empty()
+            || !self.categories.is_empty()
+            || self.shard.is_some()
     }
 
     /// Whether every test that is named in `ids` is selected.
     pub fn is_by_id_alone(&self) -> bool {
-        self.filters().next().is_none() && self.categories.is_empty() && self.shard.is_none()
+        self.pattern().is_none()
+            && self.filters.is_empty()
+            && self.categories.is_empty()
+            && self.shard.is_none()
     }
 
     /// Whether a test whose suite starts with `outermost` may be selected.
@@ -69,16 +78,20 @@ impl Selection {
         let has_category =
             |wanted: &String| test.categories.iter().any(|own| own.eq_ignore_ascii_case(wanted));
         (self.ids.is_empty() || !self.places.is_empty() || self.ids.contains(&test.id))
-            && (self.filters().next().is_none() || self.filters().any(|text| has_text(test, text)))
+            && (self.filters.is_empty() || self.filters.iter().any(|text| has_text(test, text)))
             && (self.categories.is_empty() || self.categories.iter().any(has_category))
             && self.shard.as_ref().is_none_or(|shard| shard.holds(&test.id))
     }
 
     /// Says of each of a module's tests whether it is selected. `at_places` has the ids of the
-    /// tests that are declared at the `places`, which only their source can show.
+    /// tests that are declared at the `places`, which only their source can show. It does not
+    /// look at the `pattern`, which the runner must have made a place or a filter.
     pub fn pick(&self, tests: &[&ListedTest], at_places: &HashSet<&str>) -> Vec<bool> {
-        let (whole_ids, texts): (Vec<&str>, Vec<&str>) =
-            self.filters().partition(|text| tests.iter().any(|test| test.id == *text));
+        let (whole_ids, texts): (Vec<&str>, Vec<&str>) = self
+            .filters
+            .iter()
+            .map(String::as_str)
+            .partition(|text| tests.iter().any(|test| test.id == *text));
         let is_picked = |test: &&ListedTest| {
             // A filter that is a whole id does not also mean the tests whose ids start with it.
             let passes_filters = whole_ids.is_empty()

@@ -1,6 +1,9 @@
 //! One of several parts of a suite, for separate machines.
+//!
+//! The machines never talk to each other, so each must reach the same division alone: from a hash
+//! of each test's id, or from the times in an earlier run that all of them are given.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,6 +11,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::TestResult;
+
+/// The least that a test counts for, so that tests without a time are spread out too.
+const MIN_DURATION: Duration = Duration::from_micros(100);
 
 /// Part `index` of `count`. Each id belongs to exactly one part, on every machine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,8 +30,10 @@ pub struct Shard {
 
 /// FNV-1a with a final mix. It must never change: shards of different releases may be merged.
 fn hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u64 {
-    let step = |sum: u64, byte: &u8| (sum ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
-    let sum = parts.into_iter().flatten().fold(0xcbf2_9ce4_8422_2325, step);
+    let mut sum: u64 = 0xcbf2_9ce4_8422_2325;
+    for &byte in parts.into_iter().flatten() {
+        sum = (sum ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    }
     (sum ^ (sum >> 32)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32
 }
 
@@ -46,14 +54,14 @@ impl Shard {
         let mut times: BTreeMap<&str, Duration> = BTreeMap::new();
         for test in earlier {
             let time = times.entry(&test.id).or_default();
-            *time = time
-                .saturating_add(test.duration.unwrap_or_default().max(Duration::from_micros(100)));
+            *time = time.saturating_add(test.duration.unwrap_or_default().max(MIN_DURATION));
         }
         let mut longest_first = Vec::from_iter(times);
         longest_first.sort_by_key(|(_, time)| std::cmp::Reverse(*time));
-        let mut loads: std::collections::BTreeSet<_> =
-            (1..=self.count).map(|part| (Duration::ZERO, part)).collect();
-        let (mut assigned, mut plan) = (HashMap::new(), 0);
+        // Each test goes to the part that has the least to do so far.
+        let mut loads: BTreeSet<_> = (1..=self.count).map(|part| (Duration::ZERO, part)).collect();
+        let mut assigned = HashMap::new();
+        let mut plan = 0;
         for (id, time) in longest_first {
             let (load, part) = loads.pop_first().unwrap_or_default();
             loads.insert((load.saturating_add(time), part));

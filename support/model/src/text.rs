@@ -9,27 +9,35 @@ pub fn plain(text: &str) -> Cow<'_, str> {
         return Cow::Borrowed(text);
     }
     let mut clean = String::with_capacity(text.len());
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        match c {
-            '\x1b' if chars.next_if_eq(&'[').is_some() => {
-                while chars.next_if(|c| (' '..='?').contains(c)).is_some() {}
-                chars.next_if(|c| ('@'..='~').contains(c));
-            }
-            '\x1b' if chars.next_if_eq(&']').is_some() => {
-                while chars.next_if(|c| !matches!(c, '\x07' | '\x1b' | '\n')).is_some() {}
-                chars.next_if_eq(&'\x07');
-            }
-            '\x1b' if chars.next_if_eq(&'\\').is_some() => {}
-            '\x1b' if chars.next_if_eq(&'(').is_some() => drop(chars.next_if_eq(&'B')),
-            '\r' if chars.peek() == Some(&'\n') => {}
-            '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => clean.push('\n'),
-            '\0'..='\x1f' if is_unsafe(c) => clean.extend(char::from_u32(0x2400 + u32::from(c))),
-            _ if is_unsafe(c) => clean.push(char::REPLACEMENT_CHARACTER),
-            _ => clean.push(c),
+    // Line by line, so that a sequence which was cut off cannot swallow the lines after it.
+    for line in show_controls(text).split_inclusive('\n') {
+        clean.extend(anstream::adapter::strip_str(line.trim_end_matches('\n')));
+        if line.ends_with('\n') {
+            clean.push('\n');
         }
     }
     Cow::Owned(clean)
+}
+
+/// Gives a symbol to each control character that starts no escape sequence. Stripping would drop
+/// them, and two values that differ only by one would then look the same.
+fn show_controls(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        let rest = &text[at + c.len_utf8()..];
+        match c {
+            '\x1b' if rest.starts_with(['[', ']', '\\', '(']) => shown.push(c),
+            // A bell also ends a title or a link, and its symbol is then stripped as part of that.
+            '\x07' => shown.push_str("␇\x07"),
+            '\r' if rest.starts_with('\n') => {}
+            '\r' | '\u{85}' | '\u{2028}' | '\u{2029}' => shown.push('\n'),
+            // Unicode's Control Pictures are in the order of the characters that they stand for.
+            '\0'..='\x1f' if is_unsafe(c) => shown.extend(char::from_u32(0x2400 + u32::from(c))),
+            _ if is_unsafe(c) => shown.push(char::REPLACEMENT_CHARACTER),
+            _ => shown.push(c),
+        }
+    }
+    shown
 }
 
 fn is_unsafe(c: char) -> bool {
@@ -54,8 +62,9 @@ pub fn clip(text: &str, limit: usize) -> Cow<'_, str> {
 /// The text without blank lines before it and white space after it, if anything remains.
 pub fn non_blank(text: &str) -> Option<String> {
     let text = text.trim_end();
-    let indent = &text[..text.find(|c: char| !c.is_whitespace())?];
-    Some(text[indent.rfind('\n').map_or(0, |at| at + 1)..].to_owned())
+    let first_visible = text.find(|c: char| !c.is_whitespace())?;
+    let line_start = text[..first_visible].rfind('\n').map_or(0, |at| at + 1);
+    Some(text[line_start..].to_owned())
 }
 
 /// A count with its noun, as in `1 test` and `2 tests`.
@@ -72,6 +81,12 @@ mod tests {
         assert_eq!(plain("\x1b[1;31mred\x1b[0m\x1b(B \x1b]0;title\x07ok"), "red ok");
         assert_eq!(plain("\x1b]8;;http://a\x1b\\link\x1b]8;;\x1b\\"), "link");
         assert_eq!(plain("a\r\nb\rc\u{2028}d\0\x1bc\u{9b}\t"), "a\nb\nc\nd␀␛c\u{fffd}\t");
+    }
+
+    #[test]
+    fn stripping_loses_no_text_around_a_sequence() {
+        assert_eq!(plain("\x1b]0;cut off\nnext\x1b[3\nlast\x1b"), "\nnext\nlast␛");
+        assert_eq!(plain("\x1b[32m✓\x1b[0m é\x07 \x1b]0;✜é\x07ü"), "✓ é␇ ü");
     }
 
     #[test]

@@ -148,9 +148,9 @@ impl Errand<'_> {
             return Ok(());
         }
         let is_by_id = selection.is_by_id_alone() && selection.places.is_empty();
-        if is_by_id && self.pattern().is_none() && task.scope == Scope::default() {
+        if is_by_id && task.scope == Scope::default() {
             task.ids = Some(selection.ids.clone()).filter(|ids| !ids.is_empty());
-        } else if !selection.is_everything() {
+        } else if selection.has_more_than_pattern() {
             let (tests, picks) = self.list_and_pick(std::mem::take(&mut task.scope), events)?;
             let ids = ids_of_picked(&tests, &picks);
             if ids.is_empty() {
@@ -165,9 +165,6 @@ impl Errand<'_> {
         self.launch_all(&task, events)
     }
 
-    fn pattern(&self) -> Option<&str> {
-        self.request.pattern.as_deref().filter(|pattern| !pattern.is_empty())
-    }
 
     /// The one call of a runner, if the command has no other.
     fn only_call(&self) -> Option<(&'static dyn Tool, Call<'_>)> {
@@ -282,7 +279,7 @@ impl Errand<'_> {
     fn launch(&self, task: Task, results: &mut Results<'_>) -> Result<ProcessExit, Problem> {
         let TestCommand { project, info, results: globs } = self.command;
         // A listing or a list of ids has taken the pattern into account already.
-        let pattern = self.pattern().filter(|_| !task.list && task.ids.is_none());
+        let pattern = self.request.selection.pattern().filter(|_| !task.list && task.ids.is_none());
         let mut workspace =
             Workspace::new(project, task, &self.request.cancel).map_err(PlanError::from)?;
         let plan = Plan::new(&info.command, &self.survey, pattern, &mut workspace)?;

@@ -82,8 +82,8 @@ impl LastFailures {
         let selection = &request.selection;
         let ran_whole_tests = !is_partial
             && !outcomes.has_problem
-            && request.pattern.as_deref().is_none_or(str::is_empty)
-            && selection.filters().next().is_none()
+            && selection.pattern().is_none()
+            && selection.filters.is_empty()
             && selection.categories.is_empty();
         let ran_everything = ran_whole_tests
             && !is_one_of_several
@@ -143,7 +143,7 @@ mod tests {
             outcomes.note(&test.into());
         }
         let mut request = RunRequest::default();
-        request.selection.add_filter(filter);
+        if !filter.is_empty() { request.selection.filters.push(filter.into()); }
         LastFailures::in_file(file.into()).record(&outcomes, &request, false, false).unwrap();
         Vec::from_iter(LastFailures::in_file(file.into()).stored.failed).join(" ")
     }

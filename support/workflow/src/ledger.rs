@@ -89,7 +89,7 @@ impl<'a> Ledger<'a> {
             return false;
         };
         // A wrapper that was given other tests or files than this suite says nothing about it.
-        let is_same = own.pattern == outer.pattern
+        let is_same = own.selection.pattern == outer.selection.pattern
             && own.selection.ids.is_empty()
             && own.selection.places.is_empty();
         !self.routed.is_direct || is_same
@@ -212,8 +212,7 @@ impl<'a> Ledger<'a> {
         let suite = &self.suites[index];
         let launch = self.launches.get(&index)?;
         let request = self.routed.requests[index].as_ref()?;
-        let is_whole = request.pattern.is_none()
-            && request.selection.is_everything()
+        let is_whole = request.selection.is_everything()
             && request.changed.is_none();
         let is_silent =
             launch.whole.results().total == 0 && Status::of(&launch.whole) == Status::NoTests;

@@ -150,7 +150,6 @@ fn try_again(
     emit: &mut dyn FnMut(Event),
 ) -> BTreeMap<String, TestResult> {
     let mut again = request.clone();
-    again.pattern = None;
     again.changed = None;
     again.coverage = false;
     again.log = None;

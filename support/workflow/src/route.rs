@@ -46,9 +46,8 @@ pub(crate) fn route(
     goal: Goal,
     will_retry: bool,
 ) -> Routed {
-    let pattern = request.pattern.as_deref().filter(|pattern| !pattern.is_empty());
-    let is_direct = pattern.is_some()
-        || !request.selection.is_everything()
+    let pattern = request.selection.pattern();
+    let is_direct = !request.selection.is_everything()
         || request.coverage
         || request.debug
         || goal == Goal::Listing;
@@ -89,7 +88,7 @@ fn unheeded(
     let runner = &suite.runner;
     if goal == Goal::Listing && !runner.can_list() {
         Some("list its tests")
-    } else if !request.selection.is_everything() && !runner.can_select() {
+    } else if request.selection.has_more_than_pattern() && !runner.can_select() {
         Some("run a selection of its tests")
     } else if will_retry && !runner.can_select() {
         Some("run a failed test again")
@@ -126,7 +125,7 @@ impl Router<'_> {
         account: &mut Account,
     ) -> Vec<Option<RunRequest>> {
         let mut blank = request.clone();
-        blank.pattern = None;
+        blank.selection.pattern = None;
         let ids = std::mem::take(&mut blank.selection.ids);
         let places = std::mem::take(&mut blank.selection.places);
         let first = std::mem::take(&mut blank.first);
@@ -175,7 +174,7 @@ impl Router<'_> {
                 *is_chosen &= indexes.contains(&index);
             }
             for (index, own) in takers {
-                requests[index].pattern = Some(own.to_owned()).filter(|own| !own.is_empty());
+                requests[index].selection.pattern = Some(own.to_owned()).filter(|own| !own.is_empty());
             }
         }
         requests

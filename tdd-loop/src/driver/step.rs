@@ -170,7 +170,7 @@ impl Step<'_> {
     }
 
     fn pattern(&self) -> Option<&str> {
-        self.request.pattern.as_deref().filter(|pattern| !pattern.is_empty())
+        self.request.selection.pattern()
     }
 
     /// Gives the state a baseline if there is one from before now. Returns that of the command
