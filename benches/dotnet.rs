@@ -9,7 +9,7 @@ use std::{fs, thread};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::measure::{TESTRIG, command, median, seconds, shared_tool, verdict};
+use crate::measure::{TESTRIG, command, generator, median, seconds, verdict};
 
 const WARM_UP_ROUNDS: usize = 2;
 const ROUNDS: usize = 7;
@@ -27,7 +27,7 @@ const OWN_TARGET: &str = r#"<Project>
 pub(crate) fn solution(projects: usize, tests: usize) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     let sizes = [format!("--projects={projects}"), format!("--tests={tests}")];
-    let status = shared_tool("big_solution.py").arg(folder.path()).args(sizes).status().unwrap();
+    let status = generator("big_solution.py").arg(folder.path()).args(sizes).status().unwrap();
     assert!(status.success());
     folder
 }

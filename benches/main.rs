@@ -31,7 +31,7 @@ fn main() {
         ("par", par::beside_upstream),
     ];
     for (name, run) in benchmarks {
-        if wanted.is_empty() || wanted.iter().any(|it| it == name) {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             println!("\n## {name}\n");
             run();
         }

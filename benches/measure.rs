@@ -4,6 +4,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 pub(crate) const TESTRIG: &str = env!("CARGO_BIN_EXE_testrig");
+pub(crate) const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 pub(crate) fn command(words: &[&str]) -> Command {
     let mut command = Command::new(words[0]);
@@ -39,7 +40,7 @@ pub(crate) fn verdict(is_met: bool) -> &'static str {
     if is_met { "met" } else { "MISSED" }
 }
 
-/// A generator of inputs, from the shared material beside the checkout.
-pub(crate) fn shared_tool(name: &str) -> Command {
-    command(&["python3", &format!("{}/../../shared/tools/{name}", env!("CARGO_MANIFEST_DIR"))])
+/// One of the programs in `benches/generators`, which write large inputs.
+pub(crate) fn generator(name: &str) -> Command {
+    command(&["python3", &format!("{REPOSITORY}/benches/generators/{name}")])
 }

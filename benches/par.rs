@@ -4,9 +4,10 @@
 
 use std::process::Command;
 
-use crate::measure::{TESTRIG, command, median, megabytes, seconds, verdict};
+use crate::measure::{REPOSITORY, TESTRIG, command, median, megabytes, seconds, verdict};
 
-const PACKAGES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/par-7051cdf");
+const CONFORMANCE: &str = "par-test/tests/packages/conformance";
+const PROGRAMS: &str = "benches/fixtures/par";
 const MODULES: [&str; 5] = ["Calls", "Parsing", "Pipeline", "Sorting", "Tables"];
 
 struct Cost {
@@ -25,7 +26,7 @@ fn measure(mut command: Command, runs: usize, sign_of_success: &str) -> Cost {
 
 /// Prints a row, and gives testrig's memory and how many times faster it is.
 fn row(package: &str, module: Option<&str>, upstream: Option<&str>) -> (f64, Option<f64>) {
-    let path = format!("{PACKAGES}/{package}");
+    let path = format!("{REPOSITORY}/{package}");
     let mut arguments = vec!["test", "--package", &path];
     arguments.extend(module);
     let mut own_words = [&[TESTRIG, "par"], &arguments[..]].concat();
@@ -33,7 +34,7 @@ fn row(package: &str, module: Option<&str>, upstream: Option<&str>) -> (f64, Opt
         own_words.extend(["--jobs", "1"]);
     }
     let own = measure(command(&own_words), 21, "PASSED");
-    let name = module.unwrap_or(package);
+    let name = module.unwrap_or("conformance");
     print!("| {name} | {:.1} ms | {:.0} MB | ", own.seconds * 1000.0, own.megabytes);
 
     let Some(par) = upstream else {
@@ -51,8 +52,8 @@ pub(crate) fn beside_upstream() {
     println!(
         "| Package | testrig | Memory | `par` | Memory | Faster by |\n|---|---|---|---|---|---|"
     );
-    let (memory, whole) = row("conformance", None, upstream.as_deref());
-    let ratios = MODULES.map(|module| row("bench", Some(module), upstream.as_deref()).1);
+    let (memory, whole) = row(CONFORMANCE, None, upstream.as_deref());
+    let ratios = MODULES.map(|module| row(PROGRAMS, Some(module), upstream.as_deref()).1);
 
     println!("\nconformance in under 50 MB: {}", verdict(memory < 50.0));
     if let Some((whole, ratios)) = whole.zip(ratios.into_iter().collect::<Option<Vec<_>>>()) {

@@ -11,7 +11,7 @@ use std::process::Command;
 use quick_xml::events::Event;
 use trx_reader::{cobertura, junit, trx};
 
-use crate::measure::{TESTRIG, command, median, megabytes, seconds, shared_tool, verdict};
+use crate::measure::{TESTRIG, command, generator, median, megabytes, seconds, verdict};
 
 /// Makes this program one of the Rust readers, so that each is measured as a whole process.
 const READER: &str = "BENCHMARK_READER";
@@ -75,8 +75,8 @@ pub(crate) fn summaries() {
     let scratch = tempfile::tempdir().unwrap();
     let [folder, larger] = ["1", "20"].map(|scale| {
         let folder = format!("{}/{scale}", scratch.path().display());
-        let mut generator = shared_tool("big_reports.py");
-        assert!(generator.args([&folder, "--scale", scale]).output().unwrap().status.success());
+        let mut writer = generator("big_reports.py");
+        assert!(writer.args([&folder, "--scale", scale]).output().unwrap().status.success());
         folder
     });
     // Writing them back to the disk would otherwise slow the first rounds.

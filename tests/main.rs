@@ -10,6 +10,7 @@ mod coverage_diff;
 #[cfg(unix)]
 mod coverage_identity;
 mod dotnet;
+mod fixtures;
 mod generate;
 #[cfg(unix)]
 mod loop_baseline;

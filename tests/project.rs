@@ -92,10 +92,10 @@ impl Project {
             "RUST_BACKTRACE",
             "VIRTUAL_ENV",
         ];
-        for (name, _) in
-            std::env::vars().filter(|(name, _)| inherited.iter().any(|it| name.starts_with(it)))
-        {
-            command.env_remove(name);
+        for (name, _) in std::env::vars() {
+            if inherited.iter().any(|prefix| name.starts_with(prefix)) {
+                command.env_remove(name);
+            }
         }
         command.envs(self.variables.iter().cloned());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());

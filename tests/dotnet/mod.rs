@@ -6,11 +6,13 @@ mod collectors;
 mod debug;
 mod example;
 mod failures;
+mod faults;
 mod parity;
 mod projects;
 mod samples;
 mod selection;
 mod suite;
+mod zoo;
 
 use crate::project::{Answer, Project};
 
