@@ -3,7 +3,6 @@ name: CI
 on:
   push:
     branches: [main]
-    tags: ["v*"]
   pull_request:
 
 permissions:
@@ -14,7 +13,7 @@ defaults:
     shell: bash
 
 env:
-  RUSTUP_TOOLCHAIN: "1.95"
+  RUSTUP_TOOLCHAIN: "1.95.0"
   DOTNET_CLI_TELEMETRY_OPTOUT: "1"
 
 jobs:
@@ -39,7 +38,29 @@ jobs:
       - run: cargo test --locked --workspace
       - run: cargo test --locked --workspace --test end-to-end -- --ignored "dotnet::"
 
-  package:
+  # The linters, and the tests of every real runner and editor. .ci/run installs them on Debian.
+  everything:
+    runs-on: ubuntu-latest
+    timeout-minutes: 90
+    container:
+      image: rust:1.95-bookworm
+      # Something must reap the processes that the tests orphan.
+      options: --init
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          # The libraries' API is compared with the last release's.
+          fetch-depth: 0
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
+      - run: |
+          git config --global --add safe.directory "$PWD"
+          rustup component add clippy rustfmt
+      - run: .ci/run
+
+  packages:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
@@ -47,34 +68,4 @@ jobs:
         with:
           dotnet-version: 10.0.x
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile default
-      - run: cargo install --locked cargo-deny
-      - run: cargo deny check licenses
       - run: .ci/release
-
-  binary:
-    strategy:
-      matrix:
-        include:
-          - { os: ubuntu-latest, target: x86_64-unknown-linux-musl }
-          - { os: windows-latest, target: x86_64-pc-windows-msvc }
-          - { os: macos-latest, target: aarch64-apple-darwin }
-    runs-on: ${{ matrix.os }}
-    env:
-      TARGET: ${{ matrix.target }}
-    steps:
-      - uses: actions/checkout@v5
-      - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y musl-tools
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
-      - run: |
-          cargo install --locked --path cli --target "$TARGET" --root dist --no-track
-          dist/bin/testrig generate man dist/man/man1
-          for shell in bash fish powershell zsh; do
-            dist/bin/testrig generate completions "$shell" > "dist/testrig.$shell"
-          done
-          cp README.md LICENSE-* dist
-          tar -czf "testrig-$TARGET.tar.gz" -C dist .
-      - uses: actions/upload-artifact@v4
-        with:
-          name: testrig-${{ matrix.target }}
-          path: testrig-${{ matrix.target }}.tar.gz
