@@ -1,4 +1,9 @@
-//! The pane beside the tree.
+//! The lines of the pane beside the tree: the keys, or the details of the node under the cursor.
+//!
+//! Failures, problems and coverage are worded by `testrig_render`, so they read as in `testrig
+//! run`.
+
+use std::io::{self, Write};
 
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
@@ -7,7 +12,7 @@ use testrig_model::{Outcome, Reason, Run, TestResult};
 use testrig_render::{Report, terminal};
 
 use crate::app::App;
-use crate::tree::{State, Test};
+use crate::tree::{Node, State, Test};
 
 const MAX_LISTED: usize = 200;
 const HELP: &str = "\
@@ -57,38 +62,37 @@ pub(crate) fn lines(app: &App<'_>) -> Vec<Line<'static>> {
     if node.parent.is_none() {
         lines.extend(of_report(&app.reports[node.source]));
     }
-    let failed =
-        app.tree.walk(app.cursor..app.cursor + 1, |it| it.count(State::Failed) > 0).into_iter();
-    let failed = failed
-        .filter_map(|it| app.tree.nodes[it].test.as_ref())
-        .filter(|it| it.state == State::Failed);
-    lines.extend(
-        failed
-            .take(MAX_LISTED)
-            .map(|test| Line::from(vec![mark(State::Failed), one_line(&test.id).into()])),
-    );
+    let has_failures = |group: &Node| group.count(State::Failed) > 0;
+    let below = app.tree.walk(app.cursor..app.cursor + 1, has_failures);
+    let tests = below.into_iter().filter_map(|node| app.tree.nodes[node].test.as_ref());
+    for test in tests.filter(|test| test.state == State::Failed).take(MAX_LISTED) {
+        lines.push(Line::from(vec![mark(State::Failed), one_line(&test.id).into()]));
+    }
     lines
 }
 
 /// What the terminal's writer writes, in this pane's own styles.
-fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Vec<Line<'static>> {
+fn written(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Vec<Line<'static>> {
     let mut bytes = Vec::new();
     // Writing to memory cannot fail.
     let _ = write(&mut bytes);
-    let styled = |line: &str| match (Line::raw(line.replace('\t', "    ")), line.trim_start()) {
-        (line, text)
-            if ["FAIL", "ERROR", "CRASH", "TIMEOUT", "actual:"]
-                .iter()
-                .any(|it| text.starts_with(it)) =>
-        {
-            line.red()
-        }
-        (line, text) if text.starts_with("expected:") => line.green(),
-        (line, text) if text.starts_with("warning:") || text.starts_with("hint:") => line.yellow(),
-        (line, text) if text.starts_with("at ") => line.cyan(),
-        (line, _) => line,
-    };
-    plain(&String::from_utf8_lossy(&bytes)).lines().map(styled).collect()
+    plain(&String::from_utf8_lossy(&bytes)).lines().map(coloured).collect()
+}
+
+fn coloured(text: &str) -> Line<'static> {
+    let line = Line::raw(text.replace('\t', "    "));
+    let starts_with = |words: &[&str]| words.iter().any(|word| text.trim_start().starts_with(word));
+    if starts_with(&["FAIL", "ERROR", "CRASH", "TIMEOUT", "actual:"]) {
+        line.red()
+    } else if starts_with(&["expected:"]) {
+        line.green()
+    } else if starts_with(&["warning:", "hint:"]) {
+        line.yellow()
+    } else if starts_with(&["at "]) {
+        line.cyan()
+    } else {
+        line
+    }
 }
 
 fn of_report(run: &Run) -> Vec<Line<'static>> {
@@ -98,43 +102,52 @@ fn of_report(run: &Run) -> Vec<Line<'static>> {
     })
 }
 
+/// A test's name and place, a line for each data row, and then what each row said.
 fn of_test(test: &Test, chosen_case: Option<&str>) -> Vec<Line<'static>> {
     let mut lines = vec![Line::raw(one_line(&test.id)).bold()];
-    lines.extend(test.location.iter().map(|place| Line::raw(one_line(&place.to_string())).dim()));
+    if let Some(place) = &test.location {
+        lines.push(Line::raw(one_line(&place.to_string())).dim());
+    }
     if let Some(case) = chosen_case {
-        lines
-            .push(Line::raw(format!("Enter runs only the row {}", one_line(case.trim()))).yellow());
+        let note = format!("Enter runs only the row {}", one_line(case.trim()));
+        lines.push(Line::raw(note).yellow());
     }
     lines.push(Line::default());
+
     let mut rows: Vec<&TestResult> = test.results.iter().collect();
     rows.sort_by_key(|row| std::cmp::Reverse(row.outcome));
-    lines.extend(rows.iter().take(MAX_LISTED).map(|row| of_row(row)));
-    lines
-        .push(Line::raw(if rows.is_empty() { "It has not run. Enter runs it." } else { "" }).dim());
-    for row in rows.iter().take(MAX_LISTED) {
-        lines.extend(written(|out| match row.outcome {
-            Outcome::Failed => terminal::write_failure(row, out),
-            _ => {
-                let texts = row
-                    .message
-                    .iter()
-                    .chain(row.attempts.iter().flat_map(|it| &it.message))
-                    .chain(&row.output);
-                texts.for_each(|text| out.extend(format!("{}:\n{text}\n\n", row.title()).bytes()));
-                Ok(())
-            }
-        }));
+    rows.truncate(MAX_LISTED);
+    lines.extend(rows.iter().map(|row| of_row(row)));
+    let note = if rows.is_empty() { "It has not run. Enter runs it." } else { "" };
+    lines.push(Line::raw(note).dim());
+    for row in rows {
+        lines.extend(written(|out| write_texts(row, out)));
     }
     lines
 }
 
+fn write_texts(row: &TestResult, out: &mut dyn Write) -> io::Result<()> {
+    if row.outcome == Outcome::Failed {
+        return terminal::write_failure(row, out);
+    }
+    let of_attempts = row.attempts.iter().flat_map(|attempt| &attempt.message);
+    for text in row.message.iter().chain(of_attempts).chain(&row.output) {
+        write!(out, "{}:\n{text}\n\n", row.title())?;
+    }
+    Ok(())
+}
+
 fn of_row(row: &TestResult) -> Line<'static> {
-    let notes = [
-        row.framework.clone(),
-        row.duration.map(|time| format!("{:.1} ms", time.as_secs_f64() * 1e3)),
-        (row.reason == Some(Reason::Flaky)).then(|| "flaky".into()),
-    ];
-    let notes: String = notes.into_iter().flatten().map(|note| format!("  {note}")).collect();
+    let mut notes = String::new();
+    if let Some(framework) = &row.framework {
+        notes.push_str(&format!("  {framework}"));
+    }
+    if let Some(duration) = row.duration {
+        notes.push_str(&format!("  {:.1} ms", duration.as_secs_f64() * 1e3));
+    }
+    if row.reason == Some(Reason::Flaky) {
+        notes.push_str("  flaky");
+    }
     Line::from(vec![
         mark(row.outcome.into()),
         one_line(&row.title()).into(),

@@ -38,14 +38,14 @@ fn test(class: &str, name: &str) -> ListedTest {
 
 fn finish(app: &mut App<'_>, events: impl IntoIterator<Item = Event>) {
     app.next_job().unwrap();
-    events.into_iter().for_each(|event| app.hear(event));
+    events.into_iter().for_each(|event| app.handle_event(event));
     app.end_job();
 }
 
 fn listed(sources: &[Source]) -> App<'_> {
     let mut app = App::new(sources);
     let tests = [test("Sums", "Adds"), test("Sums", "AddsRows"), test("Signs", "Zero\x1b[2J")];
-    finish(&mut app, tests.map(|it| Event::TestListed(it.into())));
+    finish(&mut app, tests.map(|test| Event::TestListed(test.into())));
     app
 }
 
@@ -102,7 +102,7 @@ fn one_data_row_is_chosen_and_run_and_the_others_keep_their_results() {
     assert!(app.next_job().unwrap().ids.iter().eq(["Calc.Tests::Calc::Sums::AddsRows(1, 2)"]));
     let mut row = test("Sums", "AddsRows").into_result(Outcome::Passed);
     row.case = Some("(1, 2)".into());
-    app.hear(row.into());
+    app.handle_event(row.into());
     app.end_job();
     assert!(screen(&mut app, 100, 20).contains("✗ AddsRows(2, 2)"));
 

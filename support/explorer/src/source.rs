@@ -1,4 +1,4 @@
-//! Where tests come from.
+//! Where the explorer's tests come from: a project with its runner, or a saved run.
 
 use std::path::PathBuf;
 use std::process::Command;

@@ -1,10 +1,13 @@
-//! Owns the terminal, and gives it back however the explorer ends.
+//! The main loop, which owns the terminal and gives it back however the explorer ends.
+//!
+//! Each turn starts the next job, takes in what other threads have sent, draws if anything changed,
+//! and reads keys. An editor or a debugger gets the terminal for as long as it runs.
 
 use std::io::{self, IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::Command;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
@@ -16,9 +19,9 @@ use testrig_model::{Cancel, CancelReason};
 use crate::Source;
 use crate::app::{Action, App};
 use crate::view::View;
-use crate::work::{self, News};
+use crate::work::{self, Message};
 
-/// How long news is taken in, or a key is waited for, before the screen is drawn.
+/// How long messages are taken in, or a key is waited for, before the screen is drawn.
 const FRAME: Duration = Duration::from_millis(25);
 
 /// Shows the explorer until the user quits or `cancel` is raised, and then stops its tests.
@@ -55,8 +58,10 @@ impl Drop for Screen {
 }
 
 fn leave() -> io::Result<()> {
-    let cooked = terminal::disable_raw_mode();
-    execute!(io::stdout(), terminal::LeaveAlternateScreen, cursor::Show).and(cooked)
+    // Both steps are tried, even if the first fails.
+    let left_raw_mode = terminal::disable_raw_mode();
+    let left_screen = execute!(io::stdout(), terminal::LeaveAlternateScreen, cursor::Show);
+    left_screen.and(left_raw_mode)
 }
 
 /// Waits for a key, and fails if the terminal has closed.
@@ -90,40 +95,32 @@ impl Screen {
         sources: &'s [Source],
         cancel: &Cancel,
     ) -> io::Result<()> {
-        let (mut app, mut view, (sender, news)) =
-            (App::new(sources), View::default(), mpsc::channel());
+        let mut app = App::new(sources);
+        let mut view = View::default();
+        let (sender, receiver) = mpsc::channel();
         let mut job = self.work.child();
         let mut watchers = None::<Cancel>;
         let mut is_dirty = true;
         while cancel.reason().is_none() {
             if let Some(next) = app.next_job() {
-                (job, is_dirty) = (self.work.child(), true);
+                job = self.work.child();
                 next.start(scope, &sources[next.source], &job, &sender);
+                is_dirty = true;
             }
-            watchers
-                .take_if(|_| !app.is_watching)
-                .inspect(|it| it.cancel(CancelReason::Superseded));
             if app.is_watching && watchers.is_none() {
                 work::watch(scope, sources, watchers.insert(self.work.child()), &sender);
-            }
-            let began = Instant::now();
-            while let Some(item) = (began.elapsed() < FRAME).then(|| news.try_recv().ok()).flatten()
+            } else if !app.is_watching
+                && let Some(watchers) = watchers.take()
             {
-                is_dirty = true;
-                match item {
-                    News::Event(event) => app.hear(event),
-                    News::Ended => app.end_job(),
-                    News::Saved(source, files) => {
-                        if app.saved(source, files) {
-                            job.cancel(CancelReason::Superseded);
-                        }
-                    }
-                    News::CannotWatch(cause) => (app.status, app.is_watching) = (cause, false),
-                }
+                watchers.cancel(CancelReason::Superseded);
             }
+
+            let began = Instant::now();
+            is_dirty |= take_messages(&receiver, &mut app, &job);
             if std::mem::take(&mut is_dirty) {
                 self.terminal.draw(|frame| view.draw(&mut app, frame))?;
             }
+            // Only the first key is waited for. Those already typed after it are read at once.
             let mut wait = FRAME.saturating_sub(began.elapsed());
             while has_input(std::mem::take(&mut wait))? {
                 is_dirty = true;
@@ -136,55 +133,110 @@ impl Screen {
                     (true, _) => None,
                     (false, code) => app.press(code, view.height),
                 };
-                let lent = match action {
-                    None => continue,
+                match action {
+                    None => {}
                     Some(Action::Quit) => return Ok(()),
-                    Some(Action::Stop) => {
-                        job.cancel(CancelReason::Superseded);
-                        continue;
+                    Some(Action::Stop) => job.cancel(CancelReason::Superseded),
+                    Some(Action::Edit(file, line)) => {
+                        self.run_command(editor(&file, line), Afterwards::Return, &mut app)?;
                     }
-                    Some(Action::Edit(file, line)) => self.lend(editor(&file, line), false)?,
-                    Some(Action::Debug(source, ids)) => match &sources[source].debugger {
-                        Some(command) => self.lend(command(&ids), true)?,
-                        None => continue,
-                    },
-                };
-                app.status = lent.err().unwrap_or(app.status);
+                    Some(Action::Debug(source, ids)) => {
+                        if let Some(debugger) = &sources[source].debugger {
+                            self.run_command(debugger(&ids), Afterwards::WaitForKey, &mut app)?;
+                        }
+                    }
+                }
             }
         }
         Ok(())
     }
 
-    /// Lets a command have the terminal. The inner error says why it could not start.
-    fn lend(&mut self, mut command: Command, pauses: bool) -> io::Result<Result<(), String>> {
+    /// Lets a command have the terminal. If it cannot start, the status line says why.
+    fn run_command(
+        &mut self,
+        mut command: Command,
+        afterwards: Afterwards,
+        app: &mut App<'_>,
+    ) -> io::Result<()> {
         leave()?;
-        let ran = command
-            .status()
-            .map(drop)
-            .map_err(|error| format!("cannot start {}: {error}", command.get_program().display()));
+        let status = command.status();
         terminal::enable_raw_mode()?;
-        if pauses && ran.is_ok() {
-            write!(io::stdout(), "Press a key to go back.\r\n")
-                .and_then(|()| io::stdout().flush())?;
-            while self.work.reason().is_none()
-                && !(has_input(FRAME)? && matches!(event::read()?, Event::Key(_)))
-            {}
+        if let Err(error) = status {
+            app.status = format!("cannot start {}: {error}", command.get_program().display());
+        } else if afterwards == Afterwards::WaitForKey {
+            self.wait_for_key()?;
         }
         execute!(io::stdout(), terminal::EnterAlternateScreen)?;
-        self.terminal.clear().map(|()| ran)
+        self.terminal.clear()
+    }
+
+    fn wait_for_key(&self) -> io::Result<()> {
+        write!(io::stdout(), "Press a key to go back.\r\n")?;
+        io::stdout().flush()?;
+        while self.work.reason().is_none() {
+            if has_input(FRAME)? && matches!(event::read()?, Event::Key(_)) {
+                break;
+            }
+        }
+        Ok(())
     }
 }
 
+/// What happens when a command that had the terminal ends.
+#[derive(PartialEq)]
+enum Afterwards {
+    Return,
+    /// Its last output stays until it has been read.
+    WaitForKey,
+}
+
+/// Takes in what other threads have sent, and says whether there was anything. It stops after one
+/// frame, so that a flood of results cannot keep keys waiting.
+fn take_messages(receiver: &Receiver<Message>, app: &mut App<'_>, job: &Cancel) -> bool {
+    let began = Instant::now();
+    let mut has_any = false;
+    for message in receiver.try_iter() {
+        has_any = true;
+        match message {
+            Message::Event(event) => app.handle_event(event),
+            Message::Ended => app.end_job(),
+            Message::Saved(source, files) => {
+                let is_job_outdated = app.files_saved(source, files);
+                if is_job_outdated {
+                    job.cancel(CancelReason::Superseded);
+                }
+            }
+            Message::CannotWatch(cause) => {
+                app.status = cause;
+                app.is_watching = false;
+            }
+        }
+        if began.elapsed() >= FRAME {
+            break;
+        }
+    }
+    has_any
+}
+
+/// The user's editor and its own arguments. There is at least one word.
+fn editor_words() -> Vec<String> {
+    for variable in ["VISUAL", "EDITOR"] {
+        let Ok(value) = std::env::var(variable) else { continue };
+        if value.trim().is_empty() {
+            continue;
+        }
+        // A program's path may hold spaces or backslashes, which splitting would break.
+        return match shell_words::split(&value) {
+            Ok(words) if !words.is_empty() && !Path::new(&value).is_file() => words,
+            _ => vec![value],
+        };
+    }
+    let fallback = if cfg!(windows) { "notepad" } else { "vi" };
+    vec![fallback.to_owned()]
+}
+
 fn editor(file: &Path, line: Option<u32>) -> Command {
-    let named = ["VISUAL", "EDITOR"]
-        .into_iter()
-        .filter_map(|name| std::env::var(name).ok())
-        .find(|it| !it.trim().is_empty());
-    let named = named.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.into());
-    let words = shell_words::split(&named)
-        .ok()
-        .filter(|it| !it.is_empty() && !Path::new(&named).is_file())
-        .unwrap_or(vec![named]);
+    let words = editor_words();
     let mut command = Command::new(&words[0]);
     // An absolute path cannot pass for one of the editor's options or commands.
     let file = std::path::absolute(file).unwrap_or_else(|_| Path::new(".").join(file));

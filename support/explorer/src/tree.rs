@@ -1,4 +1,8 @@
-//! The tests as a tree, with each test's rows folded into one node.
+//! The tests as a tree, with each test's data rows search_text into one node.
+//!
+//! It takes listed tests and results, and gives the nodes to show. Nodes lie in one vector and are
+//! never moved, so an index stays valid; a node that is removed is only detached. Each node counts
+//! the tests below it by state, so drawing a group needs no walk.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -45,8 +49,8 @@ pub(crate) struct Node {
 
 pub(crate) struct Test {
     pub(crate) id: String,
-    /// The id in lower case, for searching.
-    folded: String,
+    /// Its id and name in lower case.
+    search_text: String,
     pub(crate) location: Option<Location>,
     pub(crate) results: Vec<TestResult>,
     /// What follows the id in the label of each of its data rows.
@@ -61,6 +65,7 @@ pub(crate) struct Test {
 pub(crate) struct Tree {
     pub(crate) nodes: Vec<Node>,
     sources: usize,
+    /// For each source, the node of each test.
     by_id: Vec<HashMap<String, NodeId>>,
 }
 
@@ -111,8 +116,9 @@ impl Tree {
         self.by_id[source].get(id).copied()
     }
 
+    /// Adds a test that the job with this number has listed.
     pub(crate) fn list(&mut self, source: usize, test: ListedTest, job: u64) {
-        let node = self.place(source, &test.suite, &test.name, &test.id);
+        let node = self.find_or_add_test(source, &test.suite, &test.name, &test.id);
         if let Some(known) = &mut self.nodes[node].test {
             if known.seen_in != job {
                 known.cases.clear();
@@ -125,10 +131,12 @@ impl Tree {
 
     /// The first result of a job replaces the old ones; if the job `is_for_row`, only that row's.
     pub(crate) fn record(&mut self, source: usize, result: TestResult, job: u64, is_for_row: bool) {
-        let node = self.place(source, &result.suite, &result.name, &result.id);
+        let node = self.find_or_add_test(source, &result.suite, &result.name, &result.id);
         let Some(test) = &mut self.nodes[node].test else { return };
         let mut state = State::from(result.outcome);
-        if std::mem::replace(&mut test.run_in, job) == job {
+        let is_further_row = test.run_in == job;
+        test.run_in = job;
+        if is_further_row {
             state = state.max(test.state);
         } else if is_for_row {
             test.results.retain(|old| old.case != result.case);
@@ -138,6 +146,7 @@ impl Tree {
             test.cases.clear();
         }
         test.cases.extend(case_of(&result));
+        // A result's own place may be where it failed, so that is the last resort.
         test.location =
             result.declared_at.clone().or(test.location.take()).or(result.location.clone());
         test.seen_in = job;
@@ -145,6 +154,7 @@ impl Tree {
         self.set_state(node, state);
     }
 
+    /// Marks a test as running, unless one of its rows has already ended in this job.
     pub(crate) fn start(&mut self, node: NodeId, job: u64) {
         if self.nodes[node].test.as_ref().is_some_and(|test| test.run_in != job) {
             self.set_state(node, State::Running);
@@ -154,18 +164,21 @@ impl Tree {
     pub(crate) fn set_state(&mut self, node: NodeId, state: State) {
         let Some(test) = &mut self.nodes[node].test else { return };
         let old = std::mem::replace(&mut test.state, state);
-        self.upwards(node, |counts| {
+        self.update_counts(node, |counts| {
             counts[old as usize] -= 1;
             counts[state as usize] += 1;
         });
     }
 
-    /// Tests that a job was to run and did not lose their old results, which may no longer hold.
+    /// Resets the tests that a job was to run and never finished. Their old results may no longer
+    /// hold.
     pub(crate) fn end_waiting(&mut self, source: usize) {
         for node in
             self.tests_under(source, |test| matches!(test.state, State::Queued | State::Running))
         {
-            self.nodes[node].test.iter_mut().for_each(|test| test.results.clear());
+            if let Some(test) = &mut self.nodes[node].test {
+                test.results.clear();
+            }
             self.set_state(node, State::NotRun);
         }
     }
@@ -175,7 +188,8 @@ impl Tree {
         for mut node in self.tests_under(source, |test| test.seen_in != job) {
             let Some(test) = self.nodes[node].test.take() else { continue };
             self.by_id[source].remove(&test.id);
-            self.upwards(node, |counts| counts[test.state as usize] -= 1);
+            self.update_counts(node, |counts| counts[test.state as usize] -= 1);
+            // Detach it, and each group that it leaves empty. A group's key has an empty id.
             let mut id = test.id;
             while let Some(parent) =
                 self.nodes[node].parent.filter(|_| self.nodes[node].total() == 0)
@@ -187,7 +201,8 @@ impl Tree {
         }
     }
 
-    fn upwards(&mut self, node: NodeId, change: impl Fn(&mut [usize])) {
+    /// Changes the counts of a node and of every group above it.
+    fn update_counts(&mut self, node: NodeId, change: impl Fn(&mut [usize])) {
         let mut next = Some(node);
         while let Some(node) = next {
             change(&mut self.nodes[node].counts);
@@ -195,17 +210,24 @@ impl Tree {
         }
     }
 
-    fn place(&mut self, source: usize, suite: &[String], name: &str, id: &str) -> NodeId {
+    fn find_or_add_test(
+        &mut self,
+        source: usize,
+        suite: &[String],
+        name: &str,
+        id: &str,
+    ) -> NodeId {
         if let Some(known) = self.find(source, id) {
             return known;
         }
-        let group = suite.iter().fold(source, |parent, part| self.child(parent, part, ""));
-        let node = self.child(group, name, id);
-        let folded = id.to_lowercase() + "\n" + &name.to_lowercase();
+        let group =
+            suite.iter().fold(source, |parent, part| self.find_or_add_child(parent, part, ""));
+        let node = self.find_or_add_child(group, name, id);
+        let search_text = id.to_lowercase() + "\n" + &name.to_lowercase();
         let state = State::NotRun;
         self.nodes[node].test = Some(Test {
             id: id.into(),
-            folded,
+            search_text,
             location: None,
             results: Vec::new(),
             cases: BTreeSet::new(),
@@ -213,16 +235,17 @@ impl Tree {
             seen_in: 0,
             run_in: 0,
         });
-        self.upwards(node, |counts| counts[state as usize] += 1);
+        self.update_counts(node, |counts| counts[state as usize] += 1);
         self.by_id[source].insert(id.into(), node);
         node
     }
 
-    fn child(&mut self, parent: NodeId, name: &str, id: &str) -> NodeId {
-        let (next, Node { depth, source, .. }) = (self.nodes.len(), &self.nodes[parent]);
-        let node = Node::new(name, Some(parent), depth + 1, *source);
-        let child = *self.nodes[parent].children.entry((name.into(), id.into())).or_insert(next);
-        if child == next {
+    fn find_or_add_child(&mut self, parent: NodeId, name: &str, id: &str) -> NodeId {
+        let new_id = self.nodes.len();
+        let group = &mut self.nodes[parent];
+        let child = *group.children.entry((name.into(), id.into())).or_insert(new_id);
+        if child == new_id {
+            let node = Node::new(name, Some(parent), group.depth + 1, group.source);
             self.nodes.push(node);
         }
         child
@@ -264,7 +287,9 @@ impl Tree {
         let mut is_shown = vec![false; self.nodes.len()];
         for (index, node) in self.nodes.iter().enumerate().rev() {
             is_shown[index] |= node.test.as_ref().is_some_and(|test| filter.keeps(test));
-            node.parent.into_iter().for_each(|parent| is_shown[parent] |= is_shown[index]);
+            if let Some(parent) = node.parent {
+                is_shown[parent] |= is_shown[index];
+            }
         }
         let mut rows = self.walk(self.roots(), |_| true);
         rows.retain(|&node| is_shown[node]);
@@ -286,8 +311,8 @@ impl Filter {
     }
 
     pub(crate) fn keeps(&self, test: &Test) -> bool {
-        let has_failed = || test.results.iter().any(|it| it.outcome == Outcome::Failed);
+        let has_failed = || test.results.iter().any(|row| row.outcome == Outcome::Failed);
         (!self.only_failed || has_failed())
-            && self.text.split(' ').all(|word| test.folded.contains(word))
+            && self.text.split(' ').all(|word| test.search_text.contains(word))
     }
 }

@@ -1,4 +1,6 @@
-//! Draws the screen. Only the rows that fit are looked at, so a large tree costs no more.
+//! Draws the app: a line of totals, the tree, the details pane and a status line.
+//!
+//! Only the rows that fit are looked at, so a large tree costs no more than a small one.
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -6,7 +8,7 @@ use ratatui::layout::{Layout, Rect};
 use ratatui::style::Stylize;
 use ratatui::text::Line;
 use ratatui::widgets::{Block, Borders, Padding, Paragraph, Wrap};
-use testrig_model::text::one_line;
+use testrig_model::text::{counted, one_line};
 
 use crate::app::App;
 use crate::details::{self, mark};
@@ -20,7 +22,9 @@ const KEYS: &str =
 /// What lasts from one frame to the next.
 #[derive(Default)]
 pub(crate) struct View {
+    /// The first row of the tree that is in view.
     top: usize,
+    /// How many rows of the tree fit.
     pub(crate) height: usize,
 }
 
@@ -28,9 +32,10 @@ impl View {
     pub(crate) fn draw(&mut self, app: &mut App<'_>, frame: &mut Frame<'_>) {
         let [head, body, foot] =
             Layout::vertical([Length(1), Fill(1), Length(1)]).areas(frame.area());
-        let ([tree, pane], edge) = match body.width >= SIDE_BY_SIDE {
-            true => (Layout::horizontal([Fill(4), Fill(5)]).areas(body), Borders::LEFT),
-            false => (Layout::vertical([Fill(1), Fill(1)]).areas(body), Borders::TOP),
+        let ([tree, pane], edge) = if body.width >= SIDE_BY_SIDE {
+            (Layout::horizontal([Fill(4), Fill(5)]).areas(body), Borders::LEFT)
+        } else {
+            (Layout::vertical([Fill(1), Fill(1)]).areas(body), Borders::TOP)
         };
         self.draw_tree(app, frame, tree);
         let block = Block::new()
@@ -43,19 +48,19 @@ impl View {
             Paragraph::new(lines).wrap(Wrap { trim: false }).scroll((app.scroll, 0)).block(block),
             pane,
         );
-        frame.render_widget(headline(app), head);
-        frame.render_widget(footline(app), foot);
+        frame.render_widget(totals_line(app), head);
+        frame.render_widget(status_line(app), foot);
     }
 
     fn draw_tree(&mut self, app: &mut App<'_>, frame: &mut Frame<'_>, area: Rect) {
         self.height = usize::from(area.height).max(1);
         let (rows, place) = app.rows();
-        self.top = self
-            .top
-            .min(rows.len().saturating_sub(self.height))
-            .clamp((place + 1).saturating_sub(self.height), place);
+        // Leave no space below the last row, and scroll no more than keeps the cursor in view.
+        self.top = self.top.min(rows.len().saturating_sub(self.height));
+        self.top = self.top.clamp((place + 1).saturating_sub(self.height), place);
         let shown: Vec<usize> = rows.iter().skip(self.top).take(self.height).copied().collect();
         for (&node, area) in shown.iter().zip(area.rows()) {
+            // The first nodes are the sources' roots.
             let has_problem = node < app.reports.len() && !app.reports[node].problems.is_empty();
             let line = row(&app.tree.nodes[node], has_problem, !app.filter.is_off());
             frame.render_widget(if node == app.cursor { line.reversed() } else { line }, area);
@@ -85,7 +90,7 @@ fn row(node: &Node, has_problem: bool, is_forced_open: bool) -> Line<'static> {
     ])
 }
 
-fn headline(app: &App<'_>) -> Line<'static> {
+fn totals_line(app: &App<'_>) -> Line<'static> {
     let mut spans = vec!["testrig  ".bold()];
     for (state, word) in [
         (State::Failed, "failed"),
@@ -96,28 +101,28 @@ fn headline(app: &App<'_>) -> Line<'static> {
         (State::NotRun, "not run"),
     ] {
         let count: usize = app.tree.roots().map(|root| app.tree.nodes[root].count(state)).sum();
-        spans.extend(
-            [mark(state), format!("{count} {word}  ").into()].into_iter().filter(|_| count > 0),
-        );
+        if count > 0 {
+            spans.push(mark(state));
+            spans.push(format!("{count} {word}  ").into());
+        }
     }
-    let problems: usize = app.reports.iter().map(|it| it.problems.len()).sum();
-    spans.extend(
-        (problems > 0)
-            .then(|| format!("! {}  ", testrig_model::text::counted(problems, "problem")).red()),
-    );
+    let problems: usize = app.reports.iter().map(|report| report.problems.len()).sum();
+    if problems > 0 {
+        spans.push(format!("! {}  ", counted(problems, "problem")).red());
+    }
     if app.is_watching {
         spans.push("watching  ".cyan());
     }
     if app.filter.only_failed {
         spans.push("failures only  ".cyan());
     }
-    spans.extend(
-        (!app.filter.text.is_empty()).then(|| format!("/{}", one_line(&app.filter.text)).cyan()),
-    );
+    if !app.filter.text.is_empty() {
+        spans.push(format!("/{}", one_line(&app.filter.text)).cyan());
+    }
     Line::from(spans)
 }
 
-fn footline(app: &App<'_>) -> Line<'static> {
+fn status_line(app: &App<'_>) -> Line<'static> {
     match (app.is_typing, app.status.lines().next()) {
         (true, _) => Line::raw(format!("Search: {}▏", one_line(&app.filter.text))),
         (_, Some(status)) if app.job.is_some() => {

@@ -1,4 +1,7 @@
 //! Runs jobs and watches files on other threads, so that keys are never kept waiting.
+//!
+//! The threads send [`Message`]s to the main loop. Sending fails only when the explorer is closing,
+//! and then nobody needs the message.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -20,13 +23,17 @@ pub(crate) struct Job {
     pub(crate) row_of: Option<String>,
     pub(crate) pattern: Option<String>,
     pub(crate) coverage: bool,
+    /// If set, only the tests that these files can affect are run.
     pub(crate) changed: Option<Vec<PathBuf>>,
+    /// The ids of the tests to run before the others.
     pub(crate) first: BTreeSet<String>,
 }
 
-pub(crate) enum News {
+pub(crate) enum Message {
     Event(Event),
+    /// The running job has ended.
     Ended,
+    /// These files of this source were saved.
     Saved(usize, Vec<PathBuf>),
     CannotWatch(String),
 }
@@ -36,12 +43,20 @@ impl Job {
         self.ids.is_empty() && self.pattern.is_none() && self.changed.is_none()
     }
 
+    /// Whether the test with this id is known to be among those that it runs.
+    pub(crate) fn asks_for(&self, id: &str) -> bool {
+        self.is_for_everything()
+            || self.ids.contains(id)
+            || self.pattern.as_deref() == Some(id)
+            || self.row_of.as_deref() == Some(id)
+    }
+
     pub(crate) fn start<'s>(
         &self,
         scope: &'s Scope<'s, '_>,
         source: &'s Source,
         cancel: &Cancel,
-        news: &Sender<News>,
+        sender: &Sender<Message>,
     ) {
         let mut request = RunRequest::default();
         request.selection.ids.clone_from(&self.ids);
@@ -52,24 +67,23 @@ impl Job {
         request.keep_output = true;
         request.cancel = cancel.clone();
         let only_lists = self.only_lists;
-        let news = news.clone();
+        let sender = sender.clone();
         scope.spawn(move || {
-            // Without a receiver the explorer is closing.
-            let mut emit = |event| drop(news.send(News::Event(event)));
+            let mut emit = |event| drop(sender.send(Message::Event(event)));
             match (&source.runner, &source.saved) {
                 (Some(runner), _) if only_lists => runner.list(&request, &mut emit),
                 (Some(runner), _) => runner.run(&request, &mut emit),
-                (None, saved) => {
-                    for run in saved.iter() {
-                        run.tests
-                            .iter()
-                            .cloned()
-                            .for_each(|test| emit(under_its_project(test).into()));
-                        run.problems.iter().cloned().for_each(|it| emit(it.into()));
+                (None, Some(run)) => {
+                    for test in &run.tests {
+                        emit(under_its_project(test.clone()).into());
+                    }
+                    for problem in &run.problems {
+                        emit(problem.clone().into());
                     }
                 }
+                (None, None) => {}
             }
-            drop(news.send(News::Ended));
+            drop(sender.send(Message::Ended));
         });
     }
 }
@@ -87,22 +101,22 @@ pub(crate) fn watch<'s>(
     scope: &'s Scope<'s, '_>,
     sources: &'s [Source],
     cancel: &Cancel,
-    news: &Sender<News>,
+    sender: &Sender<Message>,
 ) {
     for (index, source) in sources.iter().enumerate() {
-        let (Some(runner), cancel, news) = (&source.runner, cancel.clone(), news.clone()) else {
-            continue;
-        };
+        let Some(runner) = &source.runner else { continue };
+        let cancel = cancel.clone();
+        let sender = sender.clone();
         scope.spawn(move || {
             let roots = || [vec![source.root.clone()], runner.inputs()].concat();
             let tell = |_: &Cancel, changed: &[PathBuf]| {
                 // Any other file may be the tests' own output, which would start runs for ever.
-                if changed.iter().any(|it| testrig_workflow::is_source(it)) {
-                    drop(news.send(News::Saved(index, changed.to_vec())));
+                if changed.iter().any(|file| testrig_workflow::is_source(file)) {
+                    drop(sender.send(Message::Saved(index, changed.to_vec())));
                 }
             };
             if let Err(error) = testrig_workflow::watch(&roots, &cancel, tell) {
-                drop(news.send(News::CannotWatch(error.to_string())));
+                drop(sender.send(Message::CannotWatch(error.to_string())));
             }
         });
     }

@@ -1,4 +1,7 @@
-//! Finds the two sides of a failed comparison in an assertion library's message.
+//! Finds the expected and the actual value in an assertion library's message.
+//!
+//! Labelled lines, such as `Expected: 5`, are tried first, and then sentences, such as `expected 5,
+//! got 4`. Where a message could be split in two ways, nothing is found.
 
 /// Labels that start a line, as (expected, actual). Of `left` and `right`, the right is by
 /// convention the one expected.
@@ -11,6 +14,7 @@ const LABELS: &[(&str, &str)] = &[
     ("right:", "left:"),
 ];
 
+/// Which value a sentence gives first.
 #[derive(Clone, Copy)]
 enum First {
     Expected,
@@ -36,16 +40,20 @@ const SENTENCES: &[(&str, &str, &str, First)] = &[
     ("AssertionError: ", " != ", "", First::Actual),
 ];
 
+/// Further down, such words are more likely to be quoted output than the assertion.
+const MAX_SENTENCE_LINES: usize = 20;
+
 /// The expected and the actual value, if `message` shows them in a known form.
 pub(crate) fn find(message: &str) -> Option<(&str, &str)> {
     let labelled = |label: &str| {
         message.lines().find_map(|line| line.trim_start().strip_prefix(label)).map(str::trim)
     };
-    LABELS
-        .iter()
-        .find_map(|(expected, actual)| labelled(expected).zip(labelled(actual)))
-        .filter(|(expected, actual)| !expected.is_empty() && !actual.is_empty())
-        .or_else(|| message.lines().take(20).find_map(in_sentence))
+    let pair =
+        LABELS.iter().find_map(|(expected, actual)| labelled(expected).zip(labelled(actual)));
+    match pair {
+        Some((expected, actual)) if !expected.is_empty() && !actual.is_empty() => pair,
+        _ => message.lines().take(MAX_SENTENCE_LINES).find_map(in_sentence),
+    }
 }
 
 /// Whether a message loses its meaning if the compared values are moved out of it: it has a marker
@@ -76,6 +84,7 @@ fn in_sentence(line: &str) -> Option<(&str, &str)> {
     })
 }
 
+/// In `assert not a == b` and `assert (a == b or c)`, the `==` is not what was asserted.
 fn is_one_operand(text: &str) -> bool {
     !text.starts_with("not ") && text.matches('(').count() == text.matches(')').count()
 }

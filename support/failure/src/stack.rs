@@ -1,4 +1,7 @@
-//! Reads places out of stack traces: .NET, Java, JavaScript, Python, Go and Rust.
+//! Reads files and lines out of stack traces: .NET, Java, JavaScript, Python, Go and Rust.
+//!
+//! A frame is one line of a trace. Library frames are known by their paths and namespaces, so that
+//! a failure is placed in the user's own code.
 
 use testrig_model::Location;
 
@@ -78,7 +81,8 @@ pub fn failure_location(trace: &str) -> Option<Location> {
 pub fn split(text: &str) -> (&str, &str) {
     let is_frame =
         |line: &&str| line.starts_with([' ', '\t']) && line.trim_start().starts_with("at ");
-    text.split_at(text.split_inclusive('\n').take_while(|line| !is_frame(line)).map(str::len).sum())
+    let message_lines = text.split_inclusive('\n').take_while(|line| !is_frame(line));
+    text.split_at(message_lines.map(str::len).sum())
 }
 
 /// The file and line that one line of a stack trace names.
@@ -102,8 +106,10 @@ fn dotnet_frame(line: &str) -> Option<Location> {
         head.match_indices(") ").filter_map(|(at, _)| Some(head[at + 2..].split_once(' ')?.1));
     let is_rooted = |file: &&str| file.starts_with(['/', '\\']) || file.get(1..3) == Some(":\\");
     let file = files.clone().find(is_rooted).or(files.next())?;
-    let number = number.parse::<u32>().ok().filter(|_| word.chars().all(char::is_alphabetic))?;
-    Some(Location::new(file, number))
+    if !word.chars().all(char::is_alphabetic) {
+        return None;
+    }
+    Some(Location::new(file, number.parse::<u32>().ok()?))
 }
 
 /// `calc.go:3: …`, `at add (/src/calc.js:3:9)`, `at Calc.add(Calc.java:3)` and the like.
@@ -120,6 +126,7 @@ fn colon_frame(line: &str) -> Option<Location> {
     let (colon, number) =
         text.match_indices(':').find_map(|(at, _)| Some((at, leading_number(&text[at + 1..])?)))?;
     let file = &text[..colon];
+    // Times, addresses and prose also have a colon before a number.
     let (_, extension) = file.rsplit_once('.')?;
     let has_extension = extension.starts_with(|c: char| c.is_ascii_alphabetic())
         && extension.len() <= 6
