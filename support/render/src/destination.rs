@@ -1,4 +1,7 @@
-//! Where a report goes: a file that is replaced, or a stream that is added to.
+//! Puts a report where the user asked for it.
+//!
+//! A file is replaced atomically. A stream, and GitHub's job summary, may already hold others'
+//! text, so they are added to.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -106,6 +109,7 @@ impl Destination {
             Some(name) if STANDARD_OUTPUT.contains(&name) => return write(&mut io::stdout()),
             _ => {}
         }
+        // A pipe or a device cannot be replaced by renaming.
         if descriptor.is_some() || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
             return write(&mut File::options().append(true).open(path)?);
         }
@@ -121,7 +125,9 @@ impl Destination {
             }
             return write_after(used as usize, &mut file);
         }
-        let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+        // A link stays, and the file behind it is replaced. A new file has no canonical path yet.
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let mut file = AtomicWriteFile::open(target)?;
         write(&mut file)?;
         file.commit()
     }

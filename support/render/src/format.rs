@@ -1,4 +1,6 @@
-//! The formats that reports are written in.
+//! The formats that reports are written in: their names, what each needs, and its writer.
+//!
+//! Every writer's output passes through [`Inert`], in the syntax of its format.
 
 use std::io::{self, Write};
 

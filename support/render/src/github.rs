@@ -1,4 +1,7 @@
-//! GitHub's workflow commands, which put a message beside a line of a pull request.
+//! Writes a report as GitHub's workflow commands, which put a message beside a line of a pull
+//! request.
+//!
+//! Each is one line, `::LEVEL file=…,line=…,title=…::MESSAGE`. The last gives the summary.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -87,13 +90,13 @@ impl<'a> Annotations<'a> {
     ) -> io::Result<()> {
         write!(self.out, "::{level} ")?;
         if let Some(place) = place {
-            write!(self.out, "file={},", property(&self.path_from_top(&place.file)))?;
+            write!(self.out, "file={},", escape_property(&self.path_from_top(&place.file)))?;
             if let Some(line) = place.line {
                 write!(self.out, "line={line},")?;
             }
         }
-        let title = property(&clip(title, MAX_TITLE_BYTES));
-        writeln!(self.out, "title={title}::{}", data(&clip(message, MAX_MESSAGE_BYTES)))
+        let title = escape_property(&clip(title, MAX_TITLE_BYTES));
+        writeln!(self.out, "title={title}::{}", escape_message(&clip(message, MAX_MESSAGE_BYTES)))
     }
 
     /// A file that is not here stays as its report has it.
@@ -107,10 +110,12 @@ impl<'a> Annotations<'a> {
     }
 }
 
-fn data(text: &str) -> String {
+/// A line end would end the command.
+fn escape_message(text: &str) -> String {
     plain(text).replace('%', "%25").replace('\n', "%0A")
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+/// A comma would end the value, and colons the list of values.
+fn escape_property(text: &str) -> String {
+    escape_message(text).replace(':', "%3A").replace(',', "%2C")
 }

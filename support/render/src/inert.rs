@@ -26,8 +26,8 @@ pub struct Inert<W> {
     out: W,
     syntax: Syntax,
     line: Line,
-    /// How much of `##vso` has just been written.
-    hashes: usize,
+    /// How many bytes of `##vso` have just been written: 2 after `##`, and 5 after all of it.
+    matched: usize,
     /// A style is being written. It may be dropped later, so it separates nothing.
     in_style: bool,
     /// The start of a character that may be white space.
@@ -50,7 +50,7 @@ impl<W: Write> Inert<W> {
     }
 
     pub(crate) fn new(out: W, syntax: Syntax) -> Self {
-        Self { out, syntax, line: Line::Blank, hashes: 0, in_style: false, partial: Vec::new() }
+        Self { out, syntax, line: Line::Blank, matched: 0, in_style: false, partial: Vec::new() }
     }
 
     /// Takes note of a byte, and returns what to write in its place if it would complete a command.
@@ -59,11 +59,11 @@ impl<W: Write> Inert<W> {
             self.in_style = !byte.is_ascii_alphabetic();
             return None;
         }
-        let opens_command = byte == b'[' && matches!(self.hashes, 2 | 5);
-        self.hashes = match (self.hashes, byte.to_ascii_lowercase()) {
+        let opens_command = byte == b'[' && matches!(self.matched, 2 | 5);
+        self.matched = match (self.matched, byte.to_ascii_lowercase()) {
             (1 | 2, b'#') => 2,
             (_, b'#') => 1,
-            (2, b'v') | (3, b's') | (4, b'o') => self.hashes + 1,
+            (2, b'v') | (3, b's') | (4, b'o') => self.matched + 1,
             _ => 0,
         };
         let starts_command = byte == b':' && self.line == Line::Colon;
@@ -104,7 +104,7 @@ impl<W: Write> Write for Inert<W> {
         let mut index = 0;
         while index < bytes.len() {
             // In the middle of a line, only these can start something.
-            if self.line == Line::Other && self.hashes == 0 && !self.in_style {
+            if self.line == Line::Other && self.matched == 0 && !self.in_style {
                 let Some(offset) = memchr::memchr3(b'#', b'\n', b'\r', &bytes[index..]) else {
                     break;
                 };

@@ -1,4 +1,7 @@
-//! The JSON document of a report, and the NDJSON events of a run.
+//! Writes a report as testrig's JSON document.
+//!
+//! The types here borrow from the [`Report`], and are the contract that the JSON Schemas are
+//! derived from. [`StreamedDocument`] writes the same fields without holding the tests.
 
 use std::io::{self, Write};
 
@@ -102,14 +105,16 @@ impl<'a> Document<'a> {
     /// The document for `report`.
     pub fn of(report: &Report<'a>) -> Self {
         let run = report.run;
+        let entries = if report.is_listing {
+            Entries::Listed(&run.listed)
+        } else {
+            Entries::Results(&run.tests)
+        };
         Self {
             merged_from: report.merged_from,
             problems: Some(&run.problems),
             warnings: Some(&run.warnings),
-            tests: report.has_tests.then_some(match report.is_listing {
-                true => Entries::Listed(&run.listed),
-                false => Entries::Results(&run.tests),
-            }),
+            tests: report.has_tests.then_some(entries),
             ..Self::without_events(report)
         }
     }
@@ -122,21 +127,7 @@ impl<'a> Document<'a> {
                 baseline: report.coverage_changes,
                 ..Covered::of(coverage)
             }),
-            None => Figures::Tests(Tests {
-                summary: {
-                    let mut summary = report.run.summary();
-                    summary.total += report.run.listed.len();
-                    summary
-                },
-                runner: report.run.runner.as_ref(),
-                projects: &report.run.projects,
-                process: report.run.process.as_ref(),
-                baseline: report.changes,
-                slowest: report.run.slowest(report.slowest),
-                coverage: report.coverage.map(|_| {
-                    Box::new(Self::of(&Report { has_tests: false, merged_from: None, ..*report }))
-                }),
-            }),
+            None => Figures::Tests(Tests::of(report)),
         };
         let status = report.status();
         Self {
@@ -150,6 +141,25 @@ impl<'a> Document<'a> {
             warnings: None,
             tests: None,
             merged_from: None,
+        }
+    }
+}
+
+impl<'a> Tests<'a> {
+    fn of(report: &Report<'a>) -> Self {
+        let run = report.run;
+        let mut summary = run.summary();
+        summary.total += run.listed.len();
+        // Coverage beside results is a whole document of its own.
+        let coverage_alone = Report { has_tests: false, merged_from: None, ..*report };
+        Self {
+            summary,
+            runner: run.runner.as_ref(),
+            projects: &run.projects,
+            process: run.process.as_ref(),
+            baseline: report.changes,
+            slowest: run.slowest(report.slowest),
+            coverage: report.coverage.map(|_| Box::new(Document::of(&coverage_alone))),
         }
     }
 }
@@ -198,11 +208,9 @@ impl StreamedDocument {
     ///
     /// If `out` fails.
     pub fn write_test(&mut self, test: &TestResult, out: &mut impl Write) -> io::Result<()> {
-        out.write_all(if std::mem::replace(&mut self.has_begun, true) {
-            b","
-        } else {
-            b"{\"tests\":["
-        })?;
+        let before = if self.has_begun { "," } else { r#"{"tests":["# };
+        self.has_begun = true;
+        out.write_all(before.as_bytes())?;
         self.buffer.clear();
         serde_json::to_writer(&mut self.buffer, test)?;
         Inert::new(out, Syntax::Json).write_all(&self.buffer)
@@ -219,7 +227,10 @@ impl StreamedDocument {
         }
         let rest = serde_json::to_vec(&Document { tests: None, ..Document::of(report) })?;
         let mut out = Inert::new(out, Syntax::Json);
-        [b"],", &rest[1..], b"\n"].iter().try_for_each(|part| out.write_all(part))
+        // The object is open already, so the rest goes without its opening brace.
+        out.write_all(b"],")?;
+        out.write_all(&rest[1..])?;
+        out.write_all(b"\n")
     }
 }
 

@@ -1,4 +1,4 @@
-//! LCOV's tracefile.
+//! Writes coverage as an LCOV tracefile, with one record for each source file.
 
 use std::io::{self, Write};
 

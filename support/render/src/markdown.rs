@@ -1,4 +1,7 @@
-//! Markdown for a GitHub job summary, which holds 1 MiB. The limits here keep it under that.
+//! Writes a report as Markdown for a GitHub job summary.
+//!
+//! A summary holds 1 MiB, so each section has a limit, and [`Page`] stops when the room is used up.
+//! Text from tests appears only as escaped inline code or in a fence.
 
 use std::io::{self, Write};
 
@@ -39,7 +42,12 @@ impl Page {
         mut entries: impl Iterator<Item = String>,
     ) {
         for (index, entry) in entries.by_ref().take(limit).enumerate() {
-            self.add(&if index == 0 { format!("\n### {title}\n\n{head}{entry}") } else { entry });
+            if index == 0 {
+                // As one piece, the heading cannot be left without an entry.
+                self.add(&format!("\n### {title}\n\n{head}{entry}"));
+            } else {
+                self.add(&entry);
+            }
         }
         self.add_rest(entries.count());
     }
@@ -176,9 +184,11 @@ fn code(name: &str) -> String {
     let mut previous = ' ';
     for c in clip(&name, MAX_NAME_BYTES).chars() {
         // Within a word an underscore starts no emphasis.
-        match "&<>\"`*[]\\|~$@!".contains(c) || (c == '_' && !previous.is_alphanumeric()) {
-            true => code.push_str(&format!("&#{};", u32::from(c))),
-            false => code.push(c),
+        let may_be_emphasis = c == '_' && !previous.is_alphanumeric();
+        if may_be_emphasis || "&<>\"`*[]\\|~$@!".contains(c) {
+            code.push_str(&format!("&#{};", u32::from(c)));
+        } else {
+            code.push(c);
         }
         previous = c;
     }
@@ -193,6 +203,7 @@ fn block(texts: &[Option<&String>]) -> String {
         .map(|text| clip(&plain(text), MAX_TEXT_BYTES).into_owned())
         .collect();
     let text = texts.join("\n\n");
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}text\n{text}\n{fence}\n")
 }

@@ -45,12 +45,10 @@ impl std::fmt::Display for Notes<'_> {
             let level = if note.is_error { "STOP  " } else { "REVIEW" };
             writeln!(out, "{level} {}\n       {}", one_line(note.subject), one_line(note.message))?;
         }
-        writeln!(
-            out,
-            "{}{}",
-            if self.notes.is_empty() { "" } else { "\n" },
-            one_line(&self.headline)
-        )
+        if !self.notes.is_empty() {
+            writeln!(out)?;
+        }
+        writeln!(out, "{}", one_line(&self.headline))
     }
 }
 

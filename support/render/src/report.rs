@@ -1,4 +1,7 @@
-//! What is to be shown.
+//! [`Report`], which every writer takes, and the wording that the writers share.
+//!
+//! A report only borrows a run and its coverage. Its status comes from the run's account, so no two
+//! formats can disagree on it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -149,18 +152,21 @@ impl<'a> Report<'a> {
 
 /// The first `limit` stretches of lines that never ran, as in `3-5, 9, …`.
 pub(crate) fn uncovered_ranges(file: &FileCoverage, limit: usize) -> String {
-    let ranges = file.uncovered().take(limit.saturating_add(1)).enumerate().map(
-        |(index, range)| match range.into_inner() {
-            _ if index == limit => "…".to_owned(),
-            (first, last) if first == last => first.to_string(),
-            (first, last) => format!("{first}-{last}"),
-        },
-    );
-    ranges.collect::<Vec<_>>().join(", ")
+    let mut ranges = Vec::new();
+    for range in file.uncovered() {
+        if ranges.len() == limit {
+            ranges.push("…".to_owned());
+            break;
+        }
+        let (first, last) = range.into_inner();
+        ranges.push(if first == last { first.to_string() } else { format!("{first}-{last}") });
+    }
+    ranges.join(", ")
 }
 
 /// The folder that all the files are in, with its final slash, if their paths are absolute.
 pub(crate) fn common_folder(coverage: &Coverage) -> &str {
+    // Files are sorted by path, so what the first and the last share, all share.
     let (Some(first), Some(last)) = (coverage.files().next(), coverage.files().last()) else {
         return "";
     };

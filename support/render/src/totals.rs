@@ -51,12 +51,14 @@ pub(crate) fn by_folder(coverage: &Coverage) -> Vec<FolderTotal<'_>> {
         let own = testrig_files::folder(&file.path[start..]);
         for folder in testrig_files::ancestors(own).filter(|folder| !folder.is_empty()) {
             let entry = folders.entry(folder.split('/').collect());
-            entry.or_insert((folder, CoverageSummary::default())).1.add(&summary);
+            let (_, total) = entry.or_insert((folder, CoverageSummary::default()));
+            total.add(&summary);
         }
     }
 
     let file_count = coverage.files().count() as u64;
     let mut rows: Vec<FolderTotal<'_>> = Vec::new();
+    // The listed folders that hold the current one, outermost first.
     let mut open: Vec<&str> = Vec::new();
     let mut folders = folders.into_values().peekable();
     while let Some((path, summary)) = folders.next() {
@@ -67,7 +69,7 @@ pub(crate) fn by_folder(coverage: &Coverage) -> Vec<FolderTotal<'_>> {
         if summary.files == file_count || only_holds_next {
             continue;
         }
-        while open.pop_if(|outer| testrig_files::within(outer, path).is_none()).is_some() {}
+        open.retain(|outer| testrig_files::within(outer, path).is_some());
         rows.push(FolderTotal { path, level: open.len(), summary });
         open.push(path);
     }

@@ -1,6 +1,7 @@
-//! One page with its styles, script and data inside.
+//! Writes a report as one page, with its styles, script and data inside.
 //!
-//! All that comes from tests is JSON, which the script puts on the page as text.
+//! The report becomes [`Data`], which is embedded as JSON; `parts.js` declares the same types. The
+//! script builds the page from it, and makes only text nodes of what tests wrote.
 
 mod sources;
 
@@ -8,7 +9,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use testrig_model::text::{clip, plain};
-use testrig_model::{Coverage, FileCoverage, Outcome, Problem, Status, TestResult};
+use testrig_model::{Coverage, FileCoverage, Outcome, Problem, Reason, Status, TestResult};
 
 use crate::{Report, totals};
 
@@ -44,7 +45,8 @@ struct Data<'a> {
     coverage_changes: Vec<(&'a str, String)>,
 }
 
-/// Suite, name, case, outcome, seconds, and labelled texts.
+/// Suite, name, case, outcome, seconds, and labelled texts. As an array it needs no keys, which
+/// would be repeated for every test.
 type Test<'a> = (usize, &'a str, &'a str, Outcome, Option<f64>, Vec<(&'static str, String)>);
 
 #[derive(Serialize)]
@@ -63,6 +65,7 @@ struct File<'a> {
 
 pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let json = serde_json::to_string(&data(report))?;
+    // With every `<` escaped, no text in the data can close its script element.
     let parts = [
         ("/*STYLE*/", include_str!("page.css")),
         ("/*DATA*/", &json.replace('<', "\\u003c")),
@@ -70,9 +73,9 @@ pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> 
     ];
     let mut rest = PAGE;
     for (mark, part) in parts {
-        let before;
-        (before, rest) = rest.split_once(mark).unwrap_or((rest, ""));
+        let (before, after) = rest.split_once(mark).unwrap_or((rest, ""));
         write!(out, "{before}{part}")?;
+        rest = after;
     }
     out.write_all(rest.as_bytes())
 }
@@ -127,19 +130,19 @@ fn files<'a>(report: &Report<'a>) -> Vec<File<'a>> {
     let mut files = Vec::new();
     for file in all {
         let summary = file.summary();
-        let lines = file.lines.iter();
-        let changed_part = changed.and_then(|changed| changed.file(&file.path));
+        let mut lines = Vec::with_capacity(file.lines.len());
+        for line in &file.lines {
+            lines.push((line.number, line.hits, line.branches_covered, line.branches_valid));
+        }
+        let changed_lines = match changed.and_then(|changed| changed.file(&file.path)) {
+            Some(part) => part.lines.iter().map(|line| line.number).collect(),
+            None => Vec::new(),
+        };
         files.push(File {
             path: &file.path,
-            lines: lines
-                .map(|line| (line.number, line.hits, line.branches_covered, line.branches_valid))
-                .collect(),
+            lines,
             methods: (summary.methods_covered, summary.methods_valid),
-            changed: changed_part
-                .iter()
-                .flat_map(|part| &part.lines)
-                .map(|line| line.number)
-                .collect(),
+            changed: changed_lines,
             is_unmeasured: !coverage.mentions(&file.path),
             source: sources.read(&file.path),
         });
@@ -158,6 +161,7 @@ fn coverage_changes<'a>(report: &Report<'a>) -> Vec<(&'a str, String)> {
     rows
 }
 
+/// A test's labelled texts. `spent` counts the bytes of all tests' texts so far.
 fn texts(test: &TestResult, spent: &mut usize) -> Vec<(&'static str, String)> {
     let joined = |items: &[String]| Some(items.join("\n")).filter(|text| !text.is_empty());
     let attempts: Vec<String> = test
@@ -165,9 +169,7 @@ fn texts(test: &TestResult, spent: &mut usize) -> Vec<(&'static str, String)> {
         .iter()
         .map(|attempt| attempt.message.clone().unwrap_or_else(|| "failed".into()))
         .collect();
-    let reason = test
-        .reason
-        .and_then(|reason| Some(serde_json::to_value(reason).ok()?.as_str()?.replace('_', " ")));
+    let reason = test.reason.and_then(in_words);
     let texts = [
         ("Framework", test.framework.clone()),
         ("Reason", reason),
@@ -181,13 +183,21 @@ fn texts(test: &TestResult, spent: &mut usize) -> Vec<(&'static str, String)> {
         ("Categories", joined(&test.categories)),
         ("Attachments", joined(&test.attachments)),
     ];
-    let kept = texts.into_iter().filter_map(|(label, text)| {
-        let is_affordable =
-            *spent < BUDGET_BYTES || (test.outcome == Outcome::Failed && *spent < 2 * BUDGET_BYTES);
-        let text = plain(&clip(&text?, if is_affordable { TEXT_BYTES } else { SHORT_TEXT_BYTES }))
-            .into_owned();
+    // Failures are what the page is opened for, so they have room when the others have used theirs.
+    let budget = if test.outcome == Outcome::Failed { 2 * BUDGET_BYTES } else { BUDGET_BYTES };
+    let mut kept = Vec::new();
+    for (label, text) in texts {
+        let Some(text) = text else { continue };
+        let limit = if *spent < budget { TEXT_BYTES } else { SHORT_TEXT_BYTES };
+        let text = plain(&clip(&text, limit)).into_owned();
         *spent += text.len();
-        Some((label, text))
-    });
-    kept.collect()
+        kept.push((label, text));
+    }
+    kept
+}
+
+/// Its name in JSON, with spaces: `timed out`.
+fn in_words(reason: Reason) -> Option<String> {
+    let name = serde_json::to_value(reason).ok()?;
+    Some(name.as_str()?.replace('_', " "))
 }

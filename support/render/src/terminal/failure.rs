@@ -1,4 +1,7 @@
-//! One failed test, or one problem.
+//! Writes one failed test, or one problem, for a terminal.
+//!
+//! A failure is its title, message, compared values, place, stack trace and output, in that order.
+//! Long texts lose their middle, and library frames are folded.
 
 use std::io::{self, Write};
 
@@ -12,6 +15,8 @@ use super::style::{ACTUAL, BAD, DIM, EXPECTED, NOTE, PLACE, PLAIN, STRONG};
 
 const MAX_LINES: usize = 40;
 const MAX_LINE_BYTES: usize = 500;
+/// How many unchanged lines a diff shows around each change.
+const CONTEXT_LINES: usize = 3;
 const VALUE_LABELS: &[&str] = &["left:", "right:", "expected:", "actual:", "received:", "but was:"];
 
 pub(super) fn write_title(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
@@ -31,7 +36,10 @@ pub(super) fn write_title(test: &TestResult, out: &mut dyn Write) -> io::Result<
 pub(super) fn write_output(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
     let Some(output) = &test.output else { return Ok(()) };
     writeln!(out, "{DIM}OUTPUT{DIM:#} {}", clip(&one_line(&test.label()), MAX_LINE_BYTES))?;
-    plain(output).lines().try_for_each(|line| writeln!(out, "  {line}"))
+    for line in plain(output).lines() {
+        writeln!(out, "  {line}")?;
+    }
+    Ok(())
 }
 
 pub(super) fn write_test(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
@@ -106,11 +114,8 @@ fn write_values(expected: &str, actual: &str, out: &mut dyn Write) -> io::Result
     }
     writeln!(out, "  {EXPECTED}- expected{EXPECTED:#}, {ACTUAL}+ actual{ACTUAL:#}")?;
     let diff = TextDiff::from_lines(expected, actual);
-    let changes = diff
-        .grouped_ops(3)
-        .into_iter()
-        .flatten()
-        .flat_map(|op| diff.iter_changes(&op).collect::<Vec<_>>());
+    let edits = diff.grouped_ops(CONTEXT_LINES).concat();
+    let changes = edits.iter().flat_map(|edit| diff.iter_changes(edit));
     for change in changes.take(MAX_LINES) {
         let style = match change.tag() {
             ChangeTag::Delete => EXPECTED,
@@ -133,29 +138,38 @@ fn folded(trace: &str) -> String {
     let is_frame =
         |line: &&str| stack::frame(line).is_some() || line.trim_start().starts_with("at ");
     // NUnit repeats the trace for each failed assertion, with its number.
-    let trace = trace
-        .split_once("\n1) ")
-        .filter(|(_, rest)| !rest.contains("\n2) "))
-        .map_or(trace, |(first, _)| first);
+    let trace = match trace.split_once("\n1) ") {
+        Some((first, rest)) if !rest.contains("\n2) ") => first,
+        _ => trace,
+    };
     let frames: Vec<&str> =
         trace.lines().filter(|line| is_frame(line) || stack::is_divider(line)).collect();
-    let has_dividers = frames.iter().any(|line| stack::is_divider(line));
-    let mut own =
-        frames.iter().filter(|line| !stack::is_library_frame(line)).map(|line| stack::frame(line));
-    if !has_dividers
-        && own.next().is_none_or(|first| {
-            first.is_some() && own.all(|other| other.is_none() || other == first)
-        })
-    {
+    if !adds_to_the_place(&frames) {
         return String::new();
     }
-    let stretches =
-        frames.chunk_by(|one, next| stack::is_library_frame(one) && stack::is_library_frame(next));
-    let lines = stretches.map(|stretch| match stack::is_library_frame(stretch[0]) {
-        true => format!("  … {}\n", counted(stretch.len(), "library frame")),
-        false => format!("  {}\n", stretch[0].trim()),
-    });
-    lines.collect()
+    let mut text = String::new();
+    let are_library =
+        |one: &&str, next: &&str| stack::is_library_frame(one) && stack::is_library_frame(next);
+    for stretch in frames.chunk_by(are_library) {
+        if stack::is_library_frame(stretch[0]) {
+            text.push_str(&format!("  … {}\n", counted(stretch.len(), "library frame")));
+        } else {
+            text.push_str(&format!("  {}\n", stretch[0].trim()));
+        }
+    }
+    text
+}
+
+/// Whether the frames say more than the failure's place, which is shown anyway.
+fn adds_to_the_place(frames: &[&str]) -> bool {
+    if frames.iter().any(|line| stack::is_divider(line)) {
+        return true;
+    }
+    let mut own_frames = frames.iter().filter(|line| !stack::is_library_frame(line));
+    let Some(first) = own_frames.next() else { return false };
+    // A frame without a file still names a method.
+    let Some(place) = stack::frame(first) else { return true };
+    own_frames.filter_map(|line| stack::frame(line)).any(|other| other != place)
 }
 
 /// Writes both ends of a text, indented.

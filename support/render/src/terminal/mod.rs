@@ -40,15 +40,18 @@ pub fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let mut failures: Vec<_> = run.failures().collect();
     failures.sort_by_key(|test| (&test.project, &test.suite));
     for (index, test) in failures.iter().enumerate().take(MAX_NAMED) {
-        match index < MAX_DETAILED {
-            true => failure::write_test(test, out)?,
-            false => failure::write_title(test, out)?,
+        if index < MAX_DETAILED {
+            failure::write_test(test, out)?;
+        } else {
+            failure::write_title(test, out)?;
         }
     }
     write_rest(run.summary().failed, MAX_NAMED, out)?;
     coverage::write(report, out)?;
     totals::write(report, out)?;
-    run.problems.iter().try_for_each(|problem| failure::write_problem(problem, out))?;
+    for problem in &run.problems {
+        failure::write_problem(problem, out)?;
+    }
     for test in run.tests.iter().filter(|test| test.reason == Some(Reason::Flaky)).take(MAX_NAMED) {
         writeln!(out, "{NOTE}FLAKY{NOTE:#} {}", one_line(&test.label()))?;
     }
@@ -74,21 +77,25 @@ pub fn write_failure(test: &TestResult, out: &mut dyn Write) -> io::Result<()> {
 /// If `out` fails.
 pub fn write_problems(run: &Run, out: &mut dyn Write) -> io::Result<()> {
     let out = &mut Inert::text(out);
-    run.problems.iter().try_for_each(|problem| failure::write_problem(problem, out))?;
+    for problem in &run.problems {
+        failure::write_problem(problem, out)?;
+    }
     write_warnings(run, out)
 }
 
 fn write_warnings(run: &Run, out: &mut dyn Write) -> io::Result<()> {
-    run.warnings.iter().try_for_each(|it| writeln!(out, "{NOTE}warning:{NOTE:#} {}", one_line(it)))
+    for warning in &run.warnings {
+        writeln!(out, "{NOTE}warning:{NOTE:#} {}", one_line(warning))?;
+    }
+    Ok(())
 }
 
 fn write_lists(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     for (title, labels) in report.changes.iter().flat_map(|changes| changes.sections()) {
         writeln!(out, "{STRONG}{title}: {}{STRONG:#}", labels.len())?;
-        labels
-            .iter()
-            .take(MAX_DETAILED)
-            .try_for_each(|label| writeln!(out, "  {}", one_line(label)))?;
+        for label in labels.iter().take(MAX_DETAILED) {
+            writeln!(out, "  {}", one_line(label))?;
+        }
         write_rest(labels.len(), MAX_DETAILED, out)?;
     }
     let slowest = report.run.slowest(report.slowest);
@@ -96,12 +103,8 @@ fn write_lists(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{STRONG}Slowest:{STRONG:#}")?;
     }
     for test in slowest {
-        writeln!(
-            out,
-            "{:>9.3} s  {}",
-            test.duration.unwrap_or_default().as_secs_f64(),
-            one_line(&test.label())
-        )?;
+        let seconds = test.duration.unwrap_or_default().as_secs_f64();
+        writeln!(out, "{seconds:>9.3} s  {}", one_line(&test.label()))?;
     }
     Ok(())
 }

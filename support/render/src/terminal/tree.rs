@@ -26,30 +26,40 @@ fn write_tests(tests: &[&ListedTest], indent: usize, out: &mut dyn Write) -> io:
     let mut above: &[String] = &[];
     for rows in tests.chunk_by(|one, next| one.id == next.id) {
         let test = rows[0];
+        // The groups that it shares with the test above have been written.
         let shared = above.iter().zip(&test.suite).take_while(|(one, other)| one == other).count();
         for (depth, name) in test.suite.iter().enumerate().skip(shared) {
-            writeln!(out, "{:1$}{STRONG}{2}{STRONG:#}", "", indent + 2 * depth, one_line(name))?;
+            let margin = " ".repeat(indent + 2 * depth);
+            writeln!(out, "{margin}{STRONG}{}{STRONG:#}", one_line(name))?;
         }
         above = &test.suite;
-        let own = rows.iter().filter(|row| row.framework == test.framework).count();
-        let mut frameworks: Vec<&str> =
-            rows.iter().filter_map(|row| row.framework.as_deref()).collect();
-        frameworks.sort_unstable();
-        frameworks.dedup();
-        let notes = [
-            (own > 1).then(|| counted(own, "row")),
-            (frameworks.len() > 1).then(|| frameworks.join(" ")),
-            (!test.categories.is_empty()).then(|| format!("[{}]", test.categories.join(", "))),
-            test.location.as_ref().map(ToString::to_string),
-        ];
-        let notes = one_line(&notes.into_iter().flatten().collect::<Vec<_>>().join("  "));
-        writeln!(
-            out,
-            "{:1$}{2}  {DIM}{notes}{DIM:#}",
-            "",
-            indent + 2 * above.len(),
-            one_line(&test.name)
-        )?;
+        let margin = " ".repeat(indent + 2 * above.len());
+        let notes = one_line(&notes_on(rows));
+        writeln!(out, "{margin}{}  {DIM}{notes}{DIM:#}", one_line(&test.name))?;
     }
     Ok(())
+}
+
+/// What follows a test's name. `rows` has an entry for each data row in each target framework.
+fn notes_on(rows: &[&ListedTest]) -> String {
+    let test = rows[0];
+    let mut notes = Vec::new();
+    let row_count = rows.iter().filter(|row| row.framework == test.framework).count();
+    if row_count > 1 {
+        notes.push(counted(row_count, "row"));
+    }
+    let mut frameworks: Vec<&str> =
+        rows.iter().filter_map(|row| row.framework.as_deref()).collect();
+    frameworks.sort_unstable();
+    frameworks.dedup();
+    if frameworks.len() > 1 {
+        notes.push(frameworks.join(" "));
+    }
+    if !test.categories.is_empty() {
+        notes.push(format!("[{}]", test.categories.join(", ")));
+    }
+    if let Some(place) = &test.location {
+        notes.push(place.to_string());
+    }
+    notes.join("  ")
 }

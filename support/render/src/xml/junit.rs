@@ -1,4 +1,7 @@
-//! JUnit XML: one flat suite per class, which is what every consumer reads.
+//! Writes results as JUnit XML: one flat suite per class, which is what every consumer reads.
+//!
+//! What JUnit has no place for goes into a property, as [`Extras`]. Problems get a suite of their
+//! own.
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -108,36 +111,14 @@ fn write_case(xml: &mut Xml<'_>, class: &str, test: &TestResult) -> io::Result<(
     let title = test.title();
     let time = test.duration.map(seconds).unwrap_or_default();
     let file = test.location.as_ref().map_or("", |place| &place.file);
-    let line = test
-        .location
-        .as_ref()
-        .and_then(|place| place.line)
-        .map(|line| line.to_string())
-        .unwrap_or_default();
+    let line = match test.location.as_ref().and_then(|place| place.line) {
+        Some(line) => line.to_string(),
+        None => String::new(),
+    };
     let attributes =
         [("name", &*title), ("classname", class), ("time", &time), ("file", file), ("line", &line)];
-
-    let is_plain = |c: char| c.is_alphanumeric() || " _.-".contains(c);
-    let needs_name = test.case.is_some()
-        || test.named_by != NamedBy::Source
-        || !title.chars().all(is_plain)
-        || title.contains(" with data")
-        || title.trim().is_empty();
-    let extras = Extras {
-        reason: test.reason.filter(|_| !is_error(test)),
-        categories: &test.categories,
-        ..Extras::default()
-    };
-    let extras = if needs_name { extras.with_name_of(test) } else { extras };
-    let attachments = test.attachments.iter().map(|path| format!("[[ATTACHMENT|{path}]]"));
-    let attachments =
-        attachments.filter(|line| test.output.as_ref().is_none_or(|output| !output.contains(line)));
-    let output = test
-        .output
-        .iter()
-        .cloned()
-        .chain(attachments)
-        .reduce(|text, line| format!("{text}\n{line}"));
+    let extras = extras_of(test, &title);
+    let output = output_of(test);
     if test.outcome == Outcome::Passed
         && extras == Extras::default()
         && output.is_none()
@@ -153,11 +134,8 @@ fn write_case(xml: &mut Xml<'_>, class: &str, test: &TestResult) -> io::Result<(
             Outcome::Skipped => xml.empty("skipped", &[("message", message)])?,
             Outcome::Failed => {
                 let element = if is_error(test) { "error" } else { "failure" };
-                xml.text(
-                    element,
-                    &[("message", message)],
-                    &failure_text(message, test.stack_trace.as_deref()),
-                )?;
+                let text = failure_text(message, test.stack_trace.as_deref());
+                xml.text(element, &[("message", message)], &text)?;
             }
         }
         let rerun = if test.outcome == Outcome::Failed { "rerunFailure" } else { "flakyFailure" };
@@ -171,32 +149,53 @@ fn write_case(xml: &mut Xml<'_>, class: &str, test: &TestResult) -> io::Result<(
     })
 }
 
+fn extras_of<'a>(test: &'a TestResult, title: &str) -> Extras<'a> {
+    let extras = Extras {
+        reason: test.reason.filter(|_| !is_error(test)),
+        categories: &test.categories,
+        ..Extras::default()
+    };
+    // A reader splits a title into name and case. Where it could go wrong, both are spelled out.
+    let is_plain = |c: char| c.is_alphanumeric() || " _.-".contains(c);
+    let needs_name = test.case.is_some()
+        || test.named_by != NamedBy::Source
+        || !title.chars().all(is_plain)
+        || title.contains(" with data")
+        || title.trim().is_empty();
+    if needs_name { extras.with_name_of(test) } else { extras }
+}
+
+/// What the test printed, and a line for each attachment, as Jenkins and GitLab look for it.
+fn output_of(test: &TestResult) -> Option<String> {
+    let mut parts = Vec::from_iter(test.output.clone());
+    for path in &test.attachments {
+        let line = format!("[[ATTACHMENT|{path}]]");
+        if test.output.as_ref().is_none_or(|output| !output.contains(&line)) {
+            parts.push(line);
+        }
+    }
+    if parts.is_empty() { None } else { Some(parts.join("\n")) }
+}
+
 /// Most consumers look only at test cases, so each problem poses as one that had an error.
 fn write_problems(xml: &mut Xml<'_>, problems: &[Problem], time: &str) -> io::Result<()> {
     if problems.is_empty() {
         return Ok(());
     }
-    Head { name: "testrig", tests: &[], problems: problems.len(), time }.write(
-        xml,
-        "testsuite",
-        |xml| {
-            problems.iter().zip(1..).try_for_each(|(problem, number)| {
-                xml.element(
-                    "testcase",
-                    &[("name", &format!("problem {number}")), ("classname", "testrig")],
-                    |xml| {
-                        write_extras(
-                            xml,
-                            &Extras { problem: Some(problem.kind), ..Extras::default() },
-                        )?;
-                        xml.text(
-                            "error",
-                            &[("message", &problem.message)],
-                            &failure_text(&problem.message, problem.detail.as_deref()),
-                        )
-                    },
-                )
-            })
-        },
-    )
+    let head = Head { name: "testrig", tests: &[], problems: problems.len(), time };
+    head.write(xml, "testsuite", |xml| {
+        for (problem, number) in problems.iter().zip(1..) {
+            write_problem(xml, problem, number)?;
+        }
+        Ok(())
+    })
+}
+
+fn write_problem(xml: &mut Xml<'_>, problem: &Problem, number: usize) -> io::Result<()> {
+    let name = format!("problem {number}");
+    xml.element("testcase", &[("name", &name), ("classname", "testrig")], |xml| {
+        write_extras(xml, &Extras { problem: Some(problem.kind), ..Extras::default() })?;
+        let text = failure_text(&problem.message, problem.detail.as_deref());
+        xml.text("error", &[("message", &problem.message)], &text)
+    })
 }

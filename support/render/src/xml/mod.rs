@@ -1,4 +1,6 @@
-//! The XML formats, and what keeps their text well-formed.
+//! What the XML formats share: a writer that keeps any text well-formed, and [`Extras`].
+//!
+//! An element's children are written by a closure, so every tag that is opened is closed.
 
 pub(crate) mod cobertura;
 pub(crate) mod junit;
@@ -59,18 +61,32 @@ impl<'a> Xml<'a> {
         })
     }
 
+    /// An element without attributes, whose children `write` makes from `items`.
+    fn list<T>(
+        &mut self,
+        name: &str,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.element(name, &[], |xml| items.into_iter().try_for_each(|item| write(xml, item)))
+    }
+
     /// Writes nothing for `None`.
     fn optional(&mut self, name: &str, text: Option<&str>) -> io::Result<()> {
-        text.map_or(Ok(()), |text| self.text(name, &[], text))
+        match text {
+            Some(text) => self.text(name, &[], text),
+            None => Ok(()),
+        }
     }
 }
 
 /// An attribute with an empty value is left out, unless the formats require it.
 fn tag<'a>(name: &'a str, attributes: Attributes<'_>) -> BytesStart<'a> {
     let mut tag = BytesStart::new(name);
-    for (key, value) in attributes.iter().filter(|(key, value)| {
-        !value.is_empty() || matches!(*key, "name" | "classname" | "signature")
-    }) {
+    for (key, value) in attributes {
+        if value.is_empty() && !matches!(*key, "name" | "classname" | "signature") {
+            continue;
+        }
         // A reader turns a bare line end in an attribute into a space.
         let escaped =
             quick_xml::escape::escape(legal(value)).replace('\n', "&#10;").replace('\t', "&#9;");

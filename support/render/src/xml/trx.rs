@@ -1,4 +1,7 @@
-//! TRX, as `dotnet test` writes it.
+//! Writes results as TRX, in the shape that `dotnet test` gives it.
+//!
+//! Each test appears three times, joined by ids: as a result, a definition and an entry of a list.
+//! What TRX has no place for goes into a property of the definition, as [`Extras`].
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
@@ -13,7 +16,22 @@ const NAMESPACE: &str = "http://microsoft.com/schemas/VisualStudio/TeamTest/2010
 /// The ids that every TRX file has for a unit test and for the default list.
 const UNIT_TEST: &str = "13cdc9d9-ddb5-4fa4-a97d-d965ccfc6d4b";
 const LIST: &str = "8c84fa94-04c1-424b-9868-57a2d4851a1d";
+/// The counters that the schema has, for outcomes that are never written.
+const UNUSED_COUNTERS: &[&str] = &[
+    "error",
+    "timeout",
+    "aborted",
+    "inconclusive",
+    "passedButRunAborted",
+    "notRunnable",
+    "disconnected",
+    "warning",
+    "completed",
+    "inProgress",
+    "pending",
+];
 
+/// A test with its ids.
 struct Entry<'a> {
     test: &'a TestResult,
     test_id: String,
@@ -22,54 +40,39 @@ struct Entry<'a> {
 
 pub(crate) fn write(report: &Report<'_>, out: &mut dyn Write) -> io::Result<()> {
     let run = report.run;
-    let entries = run.tests.iter().enumerate().map(|(index, test)| {
+    let mut entries = Vec::new();
+    for (index, test) in run.tests.iter().enumerate() {
         let key = (index, test.label());
-        Entry { test, test_id: guid((&key, "test")), execution_id: guid((&key, "execution")) }
-    });
-    let entries: Vec<Entry<'_>> = entries.collect();
+        let test_id = guid((&key, "test"));
+        let execution_id = guid((&key, "execution"));
+        entries.push(Entry { test, test_id, execution_id });
+    }
     // The model has no clock times, and consumers require some.
     let now = &jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S.0000000+00:00").to_string();
+    let run_id = guid((now, entries.first().map(|entry| &entry.test_id)));
+    let header = [("id", &*run_id), ("name", "testrig"), ("xmlns", NAMESPACE)];
+    let times = ["creation", "queuing", "start", "finish"].map(|name| (name, now.as_str()));
     Xml::document(out, &mark::of_tests(report)?, |xml| {
-        xml.element(
-            "TestRun",
-            &[
-                ("id", &guid((now, entries.first().map(|entry| &entry.test_id)))),
-                ("name", "testrig"),
-                ("xmlns", NAMESPACE),
-            ],
-            |xml| {
-                xml.empty(
-                    "Times",
-                    &[("creation", now), ("queuing", now), ("start", now), ("finish", now)],
-                )?;
-                xml.element("Results", &[], |xml| {
-                    entries.iter().try_for_each(|entry| entry.write_result(xml, now))
-                })?;
-                xml.element("TestDefinitions", &[], |xml| {
-                    entries.iter().try_for_each(|entry| entry.write_definition(xml))
-                })?;
-                xml.element("TestEntries", &[], |xml| {
-                    entries.iter().try_for_each(|entry| {
-                        xml.empty(
-                            "TestEntry",
-                            &[
-                                ("testId", &entry.test_id),
-                                ("executionId", &entry.execution_id),
-                                ("testListId", LIST),
-                            ],
-                        )
-                    })
-                })?;
-                xml.element("TestLists", &[], |xml| {
-                    xml.empty("TestList", &[("name", "Results Not in a List"), ("id", LIST)])
-                })?;
-                write_summary(xml, run, now)
-            },
-        )
+        xml.element("TestRun", &header, |xml| {
+            xml.empty("Times", &times)?;
+            xml.list("Results", &entries, |xml, entry| entry.write_result(xml, now))?;
+            xml.list("TestDefinitions", &entries, |xml, entry| entry.write_definition(xml))?;
+            xml.list("TestEntries", &entries, |xml, entry| entry.write_list_entry(xml))?;
+            xml.element("TestLists", &[], |xml| {
+                xml.empty("TestList", &[("name", "Results Not in a List"), ("id", LIST)])
+            })?;
+            write_summary(xml, run, now)
+        })
     })
 }
 
 impl Entry<'_> {
+    fn write_list_entry(&self, xml: &mut Xml<'_>) -> io::Result<()> {
+        let attributes =
+            [("testId", &*self.test_id), ("executionId", &self.execution_id), ("testListId", LIST)];
+        xml.empty("TestEntry", &attributes)
+    }
+
     fn write_result(&self, xml: &mut Xml<'_>, now: &str) -> io::Result<()> {
         let test = self.test;
         // Consumers know these three words, and some take any other for a pass.
@@ -105,7 +108,12 @@ impl Entry<'_> {
                     xml.optional("StackTrace", test.stack_trace.as_deref())
                 })
             })?;
-            list(xml, ["ResultFiles", "ResultFile", "path"], &test.attachments)
+            if !test.attachments.is_empty() {
+                xml.list("ResultFiles", &test.attachments, |xml, path| {
+                    xml.empty("ResultFile", &[("path", path)])
+                })?;
+            }
+            Ok(())
         })
     }
 
@@ -117,10 +125,10 @@ impl Entry<'_> {
             [] => ("tests", "Tests".to_owned()),
             suite => ("tests", suite.join(".")),
         };
-        let file = format!(
-            "{}{assembly}.dll",
-            test.framework.as_ref().map(|framework| format!("{framework}/")).unwrap_or_default()
-        );
+        let file = match &test.framework {
+            Some(framework) => format!("{framework}/{assembly}.dll"),
+            None => format!("{assembly}.dll"),
+        };
         let reason = test
             .reason
             .filter(|reason| *reason != Reason::Error || test.outcome == Outcome::Failed);
@@ -131,65 +139,46 @@ impl Entry<'_> {
             ..Extras::place_of(test)
         }
         .with_name_of(test);
-        xml.element(
-            "UnitTest",
-            &[("name", &test.title()), ("storage", &file), ("id", &self.test_id)],
-            |xml| {
-                list(xml, ["TestCategory", "TestCategoryItem", "TestCategory"], &test.categories)?;
-                xml.empty("Execution", &[("id", &self.execution_id)])?;
-                xml.element("Properties", &[], |xml| {
-                    xml.element("Property", &[], |xml| {
-                        xml.text("Key", &[], PROPERTY)?;
-                        xml.text("Value", &[], &extras.json()?)
-                    })
+        let attributes = [("name", &*test.title()), ("storage", &file), ("id", &self.test_id)];
+        let method = [
+            ("codeBase", &*file),
+            ("adapterTypeName", "executor://testrig"),
+            ("className", &class),
+            ("name", &test.name),
+        ];
+        xml.element("UnitTest", &attributes, |xml| {
+            if !test.categories.is_empty() {
+                xml.list("TestCategory", &test.categories, |xml, category| {
+                    xml.empty("TestCategoryItem", &[("TestCategory", category)])
                 })?;
-                let adapter = ("adapterTypeName", "executor://testrig");
-                xml.empty(
-                    "TestMethod",
-                    &[("codeBase", &file), adapter, ("className", &class), ("name", &test.name)],
-                )
-            },
-        )
+            }
+            xml.empty("Execution", &[("id", &self.execution_id)])?;
+            write_extras(xml, &extras)?;
+            xml.empty("TestMethod", &method)
+        })
     }
 }
 
-fn list(
-    xml: &mut Xml<'_>,
-    [list, item, attribute]: [&str; 3],
-    values: &[String],
-) -> io::Result<()> {
-    if values.is_empty() {
-        return Ok(());
-    }
-    xml.element(list, &[], |xml| {
-        values.iter().try_for_each(|value| xml.empty(item, &[(attribute, value)]))
+fn write_extras(xml: &mut Xml<'_>, extras: &Extras<'_>) -> io::Result<()> {
+    xml.element("Properties", &[], |xml| {
+        xml.element("Property", &[], |xml| {
+            xml.text("Key", &[], PROPERTY)?;
+            xml.text("Value", &[], &extras.json()?)
+        })
     })
 }
 
 fn write_summary(xml: &mut Xml<'_>, run: &Run, now: &str) -> io::Result<()> {
     let tests = run.summary();
-    let counts =
-        [tests.total, tests.total - tests.skipped, tests.passed, tests.failed, tests.skipped]
-            .map(|count| count.to_string());
-    let names = ["total", "executed", "passed", "failed", "notExecuted"];
-    let zeros = [
-        "error",
-        "timeout",
-        "aborted",
-        "inconclusive",
-        "passedButRunAborted",
-        "notRunnable",
-        "disconnected",
-        "warning",
-        "completed",
-        "inProgress",
-        "pending",
+    let counts = [
+        ("total", &*tests.total.to_string()),
+        ("executed", &(tests.total - tests.skipped).to_string()),
+        ("passed", &tests.passed.to_string()),
+        ("failed", &tests.failed.to_string()),
+        ("notExecuted", &tests.skipped.to_string()),
     ];
-    let counters: Vec<(&str, &str)> = names
-        .into_iter()
-        .zip(counts.iter().map(String::as_str))
-        .chain(zeros.map(|name| (name, "0")))
-        .collect();
+    let mut counters = counts.to_vec();
+    counters.extend(UNUSED_COUNTERS.iter().map(|name| (*name, "0")));
     let outcome = if run.status() >= Status::Failed { "Failed" } else { "Completed" };
     xml.element("ResultSummary", &[("outcome", outcome)], |xml| {
         xml.empty("Counters", &counters)?;
@@ -197,20 +186,19 @@ fn write_summary(xml: &mut Xml<'_>, run: &Run, now: &str) -> io::Result<()> {
             return Ok(());
         }
         let info = [("computerName", "testrig"), ("outcome", "Error"), ("timestamp", now)];
-        xml.element("RunInfos", &[], |xml| {
-            run.problems.iter().try_for_each(|problem| {
-                xml.element("RunInfo", &info, |xml| xml.text("Text", &[], &problem.message))
-            })
+        xml.list("RunInfos", &run.problems, |xml, problem| {
+            xml.element("RunInfo", &info, |xml| xml.text("Text", &[], &problem.message))
         })
     })
 }
 
+/// .NET's `[days.]hh:mm:ss.fffffff`.
 fn time_span(duration: Duration) -> String {
     let seconds = duration.as_secs();
-    let days = Some(seconds / 86_400)
-        .filter(|&days| days > 0)
-        .map(|days| format!("{days}."))
-        .unwrap_or_default();
+    let days = match seconds / 86_400 {
+        0 => String::new(),
+        days => format!("{days}."),
+    };
     format!(
         "{days}{:02}:{:02}:{:02}.{:07}",
         seconds / 3600 % 24,
