@@ -1,4 +1,4 @@
-//! Prints the failures and totals of TRX and JUnit reports, and exits as `testrig report` does.
+//! Prints the failures and totals of test reports, and exits as `testrig report` does.
 //!
 //! `cargo run -p trx-reader --example summarise -- results.trx junit.xml`
 #![allow(clippy::print_stdout)]

@@ -1,4 +1,7 @@
-//! Tells a report's format from its first bytes.
+//! Tells a report's format from its first bytes, whatever its file is called.
+//!
+//! XML goes by its root and first child, JSON by its first keys, and text by its first line. Where
+//! the bytes end too soon to tell, more are read and it starts again.
 
 use std::io::{BufRead, Cursor, Read};
 
@@ -41,15 +44,16 @@ pub fn detect(mut source: impl BufRead) -> Result<(Format, impl BufRead), Error>
 /// Reads as much of `source` into `head` as it takes to tell what it is.
 pub(crate) fn look(source: &mut impl BufRead, head: &mut Vec<u8>) -> Result<Start, Error> {
     loop {
+        // Each look is four times as long as the last, so starting again costs little in all.
         let wanted = FIRST_LOOK.max(3 * head.len() as u64);
         let length = source.by_ref().take(wanted).read_to_end(head)?;
         let is_all = (length as u64) < wanted;
-        match start_of(head, is_all) {
-            Err(error)
-                if matches!(error.kind(), ErrorKind::Empty | ErrorKind::Truncated)
-                    && !is_all
-                    && head.len() < LAST_LOOK => {}
-            start => return start,
+        let start = start_of(head, is_all);
+        let ends_too_soon = start
+            .as_ref()
+            .is_err_and(|error| matches!(error.kind(), ErrorKind::Empty | ErrorKind::Truncated));
+        if !ends_too_soon || is_all || head.len() >= LAST_LOOK {
+            return start;
         }
     }
 }

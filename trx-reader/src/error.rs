@@ -7,6 +7,8 @@ use testrig_model::{Location, Problem, ProblemKind};
 
 use crate::limits::{MAX_DEPTH, MAX_TAG_BYTES};
 
+pub(crate) const OTHER_KIND_HINT: &str = "`read_tests` reads results, and `read_coverage` coverage";
+
 /// A report that could not be read: the file, the line and the cause.
 #[derive(Debug, thiserror::Error)]
 pub struct Error {
@@ -96,16 +98,14 @@ impl Error {
         self.line
     }
 
-    /// The way out.
+    /// What to do about it.
     pub fn hint(&self) -> &'static str {
         match self.kind {
             ErrorKind::Io(_) => "check the path and its permissions",
             ErrorKind::Empty | ErrorKind::Truncated => {
                 "its writer probably crashed or is still running; run the tests again"
             }
-            ErrorKind::OtherKind { .. } => {
-                "`testrig report` reads results, and `testrig coverage` coverage"
-            }
+            ErrorKind::OtherKind { .. } => OTHER_KIND_HINT,
             ErrorKind::TooNew(_) => "upgrade testrig",
             ErrorKind::WrongFormat { .. } => {
                 "name only reports, or have the tool write this format"

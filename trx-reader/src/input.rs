@@ -25,6 +25,7 @@ pub(crate) struct Input<R> {
     buffer: Vec<u8>,
     position: usize,
     end: usize,
+    /// The line ends in what has left the buffer.
     lines_before: usize,
     /// How much more the current tag may take.
     allowance: usize,
@@ -111,6 +112,8 @@ impl<R: BufRead> Input<R> {
         is_tag
     }
 
+    /// quick-xml holds a whole tag in memory, so it may read only so much before this is called
+    /// again.
     pub(crate) fn start_tag(&mut self) {
         self.allowance = MAX_TAG_BYTES;
     }

@@ -46,6 +46,7 @@ impl<R: BufRead> Reader<R> {
         let mut functions = Functions::default();
         loop {
             let line = self.input.next_line()?.ok_or(ErrorKind::Truncated)?;
+            // The most common keys come first. `None` is a malformed line.
             let understood = if let Some(fields) = line.strip_prefix(b"DA:") {
                 line_of(fields).map(|line| record.lines.push(line))
             } else if let Some(fields) = line.strip_prefix(b"BRDA:") {
@@ -62,6 +63,7 @@ impl<R: BufRead> Reader<R> {
             };
             if understood.is_none() {
                 let cause = bad_line(line);
+                // A bad line with nothing after it is where the writer stopped.
                 let is_last = self.input.peek(1)?.is_empty();
                 return Err(if is_last { ErrorKind::Truncated } else { cause });
             }
@@ -147,6 +149,7 @@ fn branch_of(fields: &[u8]) -> Option<Branch> {
     Some(Branch { line, order: (order_of(block), order_of(&rest[..comma])), is_taken })
 }
 
+/// A number to sort a block or a branch by. Newer tools name branches in words, which are hashed.
 fn order_of(name: &[u8]) -> u64 {
     let name = name.trim_ascii();
     numbers::digits(name).unwrap_or_else(|| {

@@ -36,10 +36,9 @@
 //! ```
 //!
 //! Every reader takes any [`BufRead`](std::io::BufRead) in UTF-8, in UTF-16 with a byte-order mark,
-//! or in the encoding that its XML declares.
-//! Figures come from a report's body, never its header. A DOCTYPE is skipped, so nothing
-//! is fetched or expanded. A report that is empty, cut off or of another format is an [`Error`],
-//! never an empty success. The [`limits`] are far above real use.
+//! or in the encoding that its XML declares. Figures come from a report's body, never its header.
+//! A DOCTYPE is skipped, so nothing is fetched or expanded. A report that is empty, cut off or of
+//! another format is an [`Error`], never an empty success. The [`limits`] are far above real use.
 
 // Some of what a report says matters only to the merge of many.
 #![cfg_attr(not(feature = "files"), allow(dead_code))]

@@ -1,4 +1,7 @@
 //! What one coverage report says, before its paths are tied to files.
+//!
+//! Every coverage format is read into a [`Listing`]. Unlike a [`Coverage`], it can hold
+//! *namesakes*: different files that the report lists under one path.
 
 use std::collections::HashMap;
 
@@ -59,7 +62,8 @@ impl Listing {
         let mut coverage = Coverage::default();
         for Listed { coverage: mut file, namesake } in self.files {
             file.path = Self::written_path(&self.roots, &file.path);
-            if *first_with_path.entry(file.path.clone()).or_insert(namesake.clone()) != namesake {
+            let first = first_with_path.entry(file.path.clone()).or_insert(namesake.clone());
+            if *first != namesake {
                 file.path = match namesake {
                     Namesake::Number(index) => format!("[{}]/{}", index + 1, file.path),
                     Namesake::Module(name) => format!("[{name}]/{}", file.path),

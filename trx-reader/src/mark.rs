@@ -1,5 +1,8 @@
-//! What testrig says of a report that it wrote: in its JSON's fields, or in comments at the start
-//! of its XML and LCOV.
+//! A report's *mark*: what testrig records about a report that it wrote, such as its shard and what
+//! it was merged from.
+//!
+//! In JSON these are fields. In XML and LCOV they are comments at the start, which other readers
+//! pass over.
 
 use serde::Deserialize;
 use testrig_model::{MergedFrom, Problem, Shard};
@@ -25,7 +28,7 @@ impl Mark {
         let Some(text) = comment.trim().strip_prefix("testrig ") else { return Ok(()) };
         let damaged =
             |error| ErrorKind::Malformed(format!("testrig's comment is damaged: {error}"));
-        if let Some(json) = text.strip_prefix("shard {").map(|_| &text["shard ".len()..]) {
+        if let Some(json) = text.strip_prefix("shard ").filter(|json| json.starts_with('{')) {
             self.set_shard(serde_json::from_str(json).map_err(damaged)?)?;
         } else if text.starts_with('{') {
             let more: Self = serde_json::from_str(text).map_err(damaged)?;

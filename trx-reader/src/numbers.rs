@@ -8,13 +8,15 @@ use std::time::Duration;
 /// is far more often a second and a quarter than a test of twenty minutes.
 pub(crate) fn seconds(text: &str) -> Option<Duration> {
     let text = text.trim().trim_end_matches('s');
-    let number = text.parse().ok().or_else(|| {
-        let (whole, fraction) = text.rsplit_once([',', '.'])?;
-        format!("{}.{fraction}", whole.replace([',', '.', ' ', '\u{a0}', '\u{202f}'], ""))
-            .parse()
-            .ok()
-    });
-    Duration::try_from_secs_f64(number?).ok()
+    let number = match text.parse() {
+        Ok(number) => number,
+        Err(_) => {
+            let (whole, fraction) = text.rsplit_once([',', '.'])?;
+            let whole = whole.replace([',', '.', ' ', '\u{a0}', '\u{202f}'], "");
+            format!("{whole}.{fraction}").parse().ok()?
+        }
+    };
+    Duration::try_from_secs_f64(number).ok()
 }
 
 /// .NET's `[days.]hours:minutes:seconds[.fraction]`.
@@ -35,10 +37,8 @@ pub(crate) fn time_span(text: &str) -> Option<Duration> {
     let whole =
         ((number(days)? * 24 + number(hours)?) * 60 + number(minutes)?) * 60 + number(whole)?;
     let fraction = fraction.get(..9).unwrap_or(fraction);
-    Some(Duration::new(
-        whole,
-        fraction.parse::<u32>().ok()? * 10_u32.pow(9 - fraction.len() as u32),
-    ))
+    let nanoseconds = fraction.parse::<u32>().ok()? * 10_u32.pow(9 - fraction.len() as u32);
+    Some(Duration::new(whole, nanoseconds))
 }
 
 /// A count such as `3`, `3.0` or `1e+20`. One that overflowed into the negative was still hit.
@@ -57,6 +57,7 @@ fn unusual_count(text: &[u8]) -> Option<u64> {
     if number.is_nan() {
         None
     } else if number < 0.0 {
+        // -1 is taken for "no count", and not for an overflow.
         Some(u64::from(number < -1.0))
     } else {
         Some(number.ceil() as u64)

@@ -1,7 +1,8 @@
 //! OpenCover XML, as OpenCover, coverlet and AltCover write it.
 //!
-//! A sequence point covers every line that it spans. What the tool skipped is left out, and so is
-//! a point in no known file. Branches keep their identities, so those of two reports merge exactly.
+//! A sequence point, which is about one statement, covers every line that it spans. What the tool
+//! skipped is left out, and so is a point in no known file. Branches keep their identities, so
+//! those of two reports merge exactly.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::BufRead;

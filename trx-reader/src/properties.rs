@@ -25,6 +25,7 @@ pub(crate) struct Extras {
 }
 
 impl Extras {
+    /// `None` for a value that is not testrig's. No outcome is kept here, so that loses only names.
     pub(crate) fn parse(json: &str) -> Option<Self> {
         serde_json::from_str(json).ok()
     }

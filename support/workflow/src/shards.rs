@@ -16,7 +16,7 @@ pub fn balance(shard: Shard, reports: &[PathBuf]) -> Result<Shard, Problem> {
         return Ok(shard);
     }
     let mut earlier = Run::default();
-    Reports::find(reports).read_tests(&mut earlier);
+    Reports::find(reports).with_hints(crate::command_hints()).read_tests(&mut earlier);
     match earlier.problems.into_iter().find(|problem| problem.kind.status() == Status::Broken) {
         Some(unreadable) => Err(unreadable),
         None => Ok(shard.balanced_by(&earlier.tests)),

@@ -1,4 +1,4 @@
-//! One `class` element.
+//! Reads one `class` element: its lines, their branches, and its methods.
 
 use std::io::BufRead;
 
@@ -80,7 +80,10 @@ fn read_lines(xml: &mut Xml<impl BufRead>, lines: &mut Vec<LineCoverage>) -> xml
         let line =
             LineCoverage::new(xml::line_number("number", number)?, xml::count("hits", hits)?);
         let (covered, valid) = match branches.and_then(|text| numbers::out_of(text.raw())) {
-            Some(counts) => xml.skip().map(|()| counts)?,
+            Some(counts) => {
+                xml.skip()?;
+                counts
+            }
             None => read_conditions(xml)?,
         };
         lines.push(line.with_branches(covered, valid));

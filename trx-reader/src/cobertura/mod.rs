@@ -32,6 +32,7 @@ pub(crate) fn listing(source: impl BufRead) -> Result<Listing, Error> {
     let mut roots: Vec<String> = Vec::new();
     // By file and namesake, then by class. A class that is listed twice is the same code.
     let mut files: BTreeMap<(String, usize), Coverage> = BTreeMap::new();
+    // By package, file and class.
     let mut times_listed: HashMap<(usize, String, String), usize> = HashMap::new();
     while let Some(item) = reader.next() {
         match item? {

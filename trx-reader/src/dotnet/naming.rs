@@ -1,4 +1,8 @@
-//! Finds assembly, namespace, class, method and row among the names that adapters write.
+//! Finds assembly, namespace, class, method and data row among the names that .NET's test adapters
+//! write.
+//!
+//! Each adapter puts different parts into the class, the method and the display name. Arguments may
+//! hold dots and commas, so names are split only outside brackets and strings.
 
 /// A test's place in the tree. Parts that are not known are empty.
 #[derive(Debug, PartialEq)]
@@ -17,6 +21,7 @@ pub struct Names<'a> {
 impl<'a> Names<'a> {
     /// `class` may be empty, and then `method` may be the whole qualified name.
     pub fn of(class: &'a str, method: &'a str, display: &str) -> Self {
+        // The assembly may follow the class, after a comma.
         let class = &class[..outside_brackets(class, b',').next().unwrap_or(class.len())];
         let (class, method) = match class {
             "" if !before_arguments(method).contains(' ') => split_last(method),
@@ -48,6 +53,7 @@ pub(crate) fn is_cut_short(class: &str) -> bool {
     class.contains('(') && class.matches('(').count() > class.matches(')').count()
 }
 
+/// What follows `prefix` and a dot, unless either side is empty.
 fn after_dot<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     text.strip_prefix(prefix)?
         .strip_prefix('.')
@@ -61,11 +67,13 @@ fn before_arguments(name: &str) -> &str {
     start.filter(|_| name.ends_with(')')).map_or(name, |at| &name[..at])
 }
 
+/// The parts before and after the last dot.
 fn split_last(name: &str) -> (&str, &str) {
     let dot = outside_brackets(name, b'.').last().filter(|at| at + 1 < name.len());
     dot.map_or(("", name), |at| (&name[..at], &name[at + 1..]))
 }
 
+/// The positions of `wanted` that are in no bracket and no string.
 fn outside_brackets(text: &str, wanted: u8) -> impl Iterator<Item = usize> {
     let mut depth = 0_usize;
     let mut in_string = false;
@@ -92,10 +100,10 @@ pub(super) fn assembly_name(path: &str) -> &str {
 
 /// The last target framework in a path, as in `bin/net8.0/A.dll` or `A_net8.0_x64.trx`.
 pub(crate) fn framework_in(path: &str) -> Option<&str> {
-    let parts = path
+    let mut parts = path
         .rsplit(['/', '\\', '_'])
         .map(|part| part.trim_end_matches(".trx").trim_end_matches(".xml"));
-    parts.into_iter().find(|part| {
+    parts.find(|part| {
         let version =
             ["netcoreapp", "netstandard", "net"].iter().find_map(|name| part.strip_prefix(name));
         let version = version.and_then(|version| version.split('-').next()).unwrap_or_default();

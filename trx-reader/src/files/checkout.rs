@@ -1,6 +1,11 @@
 //! The source files on this machine, which show what a path in a report stands for.
 //!
-//! Paths here are absolute and slashed, unless they are said to be from the root.
+//! The *root* is the folder that the output's paths start at, and the *top* is that of the
+//! repository around it. An *end* of a path is its last parts: `src/a.js` and `a.js` are ends of
+//! `/ci/src/a.js`. A path from another machine is found by an end.
+//!
+//! Paths here are absolute and have `/` between their parts, unless they are said to be from the
+//! root.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
@@ -59,7 +64,7 @@ struct Index {
 
 /// The files whose paths have one end, sorted.
 #[derive(Clone, Copy)]
-pub(super) struct Holders<'a> {
+pub(super) struct Matches<'a> {
     files: &'a [String],
     ends: &'a [(u64, usize)],
 }
@@ -138,14 +143,16 @@ impl Checkout {
         folders
     }
 
-    /// The one file that a test's location stands for, from the root.
+    /// The one file that a test's location stands for, from the root. Only if `may_search` is the
+    /// whole checkout looked through, and not just the folders near the report.
     pub(super) fn find(&self, written: &str, report: &Report, may_search: bool) -> Option<String> {
         let path = paths::normalise(written);
         if let Some(mapped) = self.mapped(&path) {
             return Some(self.shown(&mapped));
         }
         if is_absolute(&path) && is_file(&path) {
-            return self.file(&path).filter(|file| self.holds(file)).map(|file| self.shown(&file));
+            let file = self.file(&path)?;
+            return self.holds(&file).then(|| self.shown(&file));
         }
         // A path from another machine is tried without more and more of its start.
         let ends: Vec<&str> =
@@ -160,27 +167,28 @@ impl Checkout {
             return None;
         }
         // A bare name from another machine is too little to go by.
-        let telling = ends.iter().filter(|end| end.contains('/') || **end == path);
-        let holders = telling.map(|end| self.holders(end)).find(|holders| holders.len() > 0)?;
-        let mut nearest = folders.iter().map(|folder| holders.under(folder));
-        let file = nearest.find(|holders| holders.len() > 0)?.only_or_named(&report.name())?;
+        let distinctive = ends.iter().filter(|end| end.contains('/') || **end == path);
+        let matches =
+            distinctive.map(|end| self.ending_with(end)).find(|matches| !matches.is_empty())?;
+        let mut nearest = folders.iter().map(|folder| matches.under(folder));
+        let file = nearest.find(|matches| !matches.is_empty())?.only_or_named(&report.name())?;
         Some(self.shown(file))
     }
 
     /// The files of the checkout whose paths end with `end`.
-    pub(super) fn holders(&self, end: &str) -> Holders<'_> {
+    pub(super) fn ending_with(&self, end: &str) -> Matches<'_> {
         let index = self.index.get_or_init(|| Index::of(&self.top));
         let hash = index.hasher.hash_one(end);
         let start = index.ends.partition_point(|(other, _)| *other < hash);
         let length = index.ends[start..].partition_point(|(other, _)| *other == hash);
-        Holders { files: &index.files, ends: &index.ends[start..start + length] }
+        Matches { files: &index.files, ends: &index.ends[start..start + length] }
     }
 
     /// The folders of the checkout's Go modules, by the modules' names.
     pub(super) fn go_modules(&self) -> &HashMap<String, Vec<String>> {
         self.go_modules.get_or_init(|| {
             let mut modules: HashMap<String, Vec<String>> = HashMap::new();
-            for folder in self.holders("go.mod").iter().map(testrig_files::folder) {
+            for folder in self.ending_with("go.mod").iter().map(testrig_files::folder) {
                 if let Some(name) = go_module_in(folder) {
                     modules.entry(name).or_default().push(folder.to_owned());
                 }
@@ -208,7 +216,11 @@ impl Index {
     }
 }
 
-impl<'a> Holders<'a> {
+impl<'a> Matches<'a> {
+    pub(super) fn is_empty(self) -> bool {
+        self.ends.is_empty()
+    }
+
     pub(super) fn len(self) -> usize {
         self.ends.len()
     }
@@ -217,18 +229,21 @@ impl<'a> Holders<'a> {
         self.ends.iter().map(move |(_, position)| self.files[*position].as_str())
     }
 
+    /// Those in `folder`, at any depth. Being sorted, they lie together.
     pub(super) fn under(self, folder: &str) -> Self {
         let prefix = format!("{folder}/");
         let path = |(_, position): &(u64, usize)| self.files[*position].as_str();
-        let rest = &self.ends[self.ends.partition_point(|end| path(end) < prefix.as_str())..];
-        Self { ends: &rest[..rest.partition_point(|end| path(end).starts_with(&prefix))], ..self }
+        let start = self.ends.partition_point(|end| path(end) < prefix.as_str());
+        let rest = &self.ends[start..];
+        let length = rest.partition_point(|end| path(end).starts_with(&prefix));
+        Self { ends: &rest[..length], ..self }
     }
 
     /// The only file, or else the only one in a folder that `text` names and the others are not in.
     pub(super) fn only_or_named(self, text: &str) -> Option<&'a str> {
         match self.len() {
             1 => self.iter().next(),
-            0..=MAX_RIVALS => singled_out(self.iter().collect(), text),
+            0..=MAX_CANDIDATES => singled_out(self.iter().collect(), text),
             _ => None,
         }
     }
@@ -236,7 +251,7 @@ impl<'a> Holders<'a> {
 
 /// With more candidates than this, a path is ambiguous without a closer look. That keeps the work
 /// for a file from growing with the number of its namesakes.
-pub(super) const MAX_RIVALS: usize = 256;
+pub(super) const MAX_CANDIDATES: usize = 256;
 
 /// The one path with a part that no other has and that `text` names, as `coverage-web/lcov.info`
 /// names `packages/web` beside `packages/admin`.
@@ -248,7 +263,9 @@ pub(super) fn singled_out<'a>(paths: Vec<&'a str>, text: &str) -> Option<&'a str
     let mut named: Vec<(&str, &str)> = Vec::new();
     for path in paths {
         let own = path.split('/').filter(|part| with_part[part] == 1 && has_word(text, part));
-        named.extend(own.max_by_key(|part| part.len()).map(|part| (part, path)));
+        if let Some(part) = own.max_by_key(|part| part.len()) {
+            named.push((part, path));
+        }
     }
     // Where `web-admin` is named, `web` only seems to be.
     let &(longest, path) = named.iter().max_by_key(|(part, _)| part.len())?;
@@ -271,12 +288,12 @@ pub(super) fn ends_of(path: &str) -> impl Iterator<Item = &str> {
 
 pub(super) fn is_file(path: &str) -> bool {
     // Looking for a path such as `//host/share` would reach out to that host on Windows.
-    let path = Some(path).filter(|path| !path.starts_with("//")).map(Path::new);
-    path.is_some_and(|path| path.is_absolute() && path.is_file())
+    !path.starts_with("//") && Path::new(path).is_absolute() && Path::new(path).is_file()
 }
 
 /// The name of the Go module whose `go.mod` is in `folder`.
 pub(super) fn go_module_in(folder: &str) -> Option<String> {
+    // Most folders have none. Without a module, its files are placed like any others.
     let text = testrig_files::read_text(&Path::new(folder).join("go.mod")).ok()?;
     let line = text.lines().find_map(|line| line.trim().strip_prefix("module"))?;
     Some(line.split_whitespace().next()?.trim_matches('"').to_owned())

@@ -1,4 +1,7 @@
-//! Leaves out reports that would count a run twice: copies, and merges of reports that are there.
+//! Finds reports that would count a run twice: copies, and merges of reports that are present.
+//!
+//! A copy has the same bytes as another report. A merge is a report that testrig wrote from others,
+//! and it records their digests and paths.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
@@ -34,7 +37,10 @@ pub(super) fn without_copies<'a>(
         // Without timings, the reports of two target frameworks, or two packages, can be equal.
         let framework = framework_in(&report.name()).map(str::to_owned);
         match originals.entry((digest, framework, package_of(report))) {
-            Entry::Vacant(place) => kept.push(*place.insert(report)),
+            Entry::Vacant(place) => {
+                place.insert(report);
+                kept.push(report);
+            }
             // VSTest always keeps a copy under `In/`, so that one is no news.
             Entry::Occupied(_) if report.path.iter().any(|part| part == "In") => {}
             Entry::Occupied(original) => warnings.push(format!(
@@ -48,15 +54,16 @@ pub(super) fn without_copies<'a>(
     kept
 }
 
-/// Tells whether what a merged report was made from is among the reports at hand.
-pub(super) struct AtHand<'a> {
+/// Tells whether what a merged report was made from is among the reports that were found.
+pub(super) struct PresentReports<'a> {
     reports: Vec<&'a Report>,
     /// Of the reports that are no merges, so that two merges cannot stand in for each other.
     paths: HashSet<&'a Path>,
+    /// Computed when first needed, since it reads every report.
     digests: Option<HashSet<&'a str>>,
 }
 
-impl<'a> AtHand<'a> {
+impl<'a> PresentReports<'a> {
     pub(super) fn new(mut reports: Vec<&'a Report>) -> Self {
         reports.retain(|report| !matches!(report.content, Content::Other { .. }));
         let raw = reports.iter().filter(|report| !is_merge(report));
@@ -74,7 +81,7 @@ impl<'a> AtHand<'a> {
         source.digest.as_deref().is_some_and(|digest| digests.contains(digest))
     }
 
-    /// How much of what `report` merges is at hand.
+    /// How much of what `report` merges is present.
     pub(super) fn overlap(&mut self, report: &Report, kind: Kind) -> Overlap {
         let sources = sources_of(report, kind);
         match sources.iter().filter(|source| self.has(source, report)).count() {
@@ -106,6 +113,7 @@ pub(super) fn sources_of(report: &Report, kind: Kind) -> &[MergedReport] {
     }
 }
 
+/// Where a merge says that one of its sources lay.
 pub(super) fn path_of(source: &MergedReport, merge: &Report) -> Option<PathBuf> {
     Some(testrig_files::tidy(&merge.real_path.parent()?.join(source.path.as_ref()?)))
 }

@@ -1,4 +1,7 @@
 //! Reads the coverage reports of a set, places their files in the checkout, and merges them.
+//!
+//! Workers read and place one report each. The calling thread adds their files up in the order of
+//! the reports, so the result does not depend on timing.
 
 use std::path::Path;
 
@@ -7,8 +10,9 @@ use testrig_model::{Coverage, CoverageSummary, EventSink, FileCoverage, Location
 
 use super::checkout::{Checkout, PathMap};
 use super::merger::{Merger, Source};
-use super::placing::{self, Sighting};
-use super::selection::Selection;
+use super::placing::{self, PlacedEntry};
+use super::plan::{Planned, ReadPlan};
+use super::survey::Report;
 use super::{Kind, Reports, parallel};
 use crate::{Error, read};
 
@@ -34,7 +38,7 @@ impl From<Coverage> for MergedCoverage {
 }
 
 impl MergedCoverage {
-    /// The totals if each doubt were settled the other way.
+    /// The totals if each group in `doubts` were one file, and the `unlisted` lines counted.
     pub fn other_summary(&self) -> CoverageSummary {
         let in_doubt: std::collections::HashSet<&String> = self.doubts.iter().flatten().collect();
         let certain = self.coverage.files().filter(|file| !in_doubt.contains(&file.path));
@@ -52,9 +56,9 @@ impl MergedCoverage {
     }
 }
 
-/// What a worker made of one report, beside its files.
+/// What a report holds beside its files.
 #[derive(Default)]
-struct Remarks {
+struct Findings {
     problems: Vec<Problem>,
     unlisted: Ratio,
 }
@@ -69,60 +73,67 @@ impl Reports {
         events: &mut dyn EventSink,
     ) -> MergedCoverage {
         let checkout = Checkout::new(root, maps);
-        let mut selection = Selection::of(self, Kind::Coverage, root);
-        let reports = std::mem::take(&mut selection.reports);
-        let read = |index: &usize, send: &mut dyn FnMut((usize, Vec<Sighting>))| {
-            let (report, format, _) = &reports[*index];
+        let mut plan = ReadPlan::of(self, Kind::Coverage, root);
+        let reports = std::mem::take(&mut plan.reports);
+        let read = |index: &usize, send: &mut dyn FnMut((usize, Vec<PlacedEntry>))| {
+            let Planned { report, format, .. } = &reports[*index];
             let mut listing = read::listing(*format, report.open()?)?;
             let mut problems = std::mem::take(&mut listing.problems);
-            problems.extend(report.outline().into_iter().flat_map(|own| own.mark.problems.clone()));
-            let remarks = Remarks { problems, unlisted: listing.unlisted };
+            if let Some(outline) = report.outline() {
+                problems.extend_from_slice(&outline.mark.problems);
+            }
+            let findings = Findings { problems, unlisted: listing.unlisted };
             send((*index, placing::place(listing, report, *format, &checkout, reports.len() > 1)));
-            Ok::<_, Error>(remarks)
+            Ok::<_, Error>(findings)
         };
         let mut merger = Merger::default();
         let positions: Vec<usize> = (0..reports.len()).collect();
-        let endings = parallel::in_order(&positions, read, |(index, sightings)| {
-            let (report, format, project) = &reports[index];
-            merger.add(sightings, &Source { name: &report.name(), project, format: *format });
+        let endings = parallel::in_order(&positions, read, |(index, entries)| {
+            let Planned { report, format, project } = &reports[index];
+            merger.add(entries, &Source { name: &report.name(), project, format: *format });
         });
 
         let mut unlisted = Ratio::default();
-        for ((report, ..), ending) in reports.iter().zip(endings) {
-            let remarks = match ending {
-                Ok(remarks) => remarks,
+        for (Planned { report, .. }, ending) in reports.iter().zip(endings) {
+            let findings = match ending {
+                Ok(findings) => findings,
                 Err(error) => {
-                    selection.tick(report, Err(error));
+                    plan.tick(report, Err(error));
                     continue;
                 }
             };
-            selection.tick(report, Ok(()));
+            plan.tick(report, Ok(()));
+            // What went wrong in an earlier run must not fail this one.
             if self.is_baseline {
                 continue;
             }
-            for mut problem in remarks.problems {
+            for mut problem in findings.problems {
                 if report.size.is_some() {
                     problem.location.get_or_insert_with(|| Location::new(report.name(), None));
                 }
                 events.emit(problem.into());
             }
-            if remarks.unlisted.valid > 0 {
-                unlisted.valid += remarks.unlisted.valid;
-                unlisted.covered += remarks.unlisted.covered;
-                selection.warnings.push(format!(
-                    "{} counts {} that it does not list: coverage.py took files of the same name \
-                     under its source roots for one",
-                    report.name(),
-                    counted(remarks.unlisted.valid as usize, "line")
-                ));
+            if findings.unlisted.valid > 0 {
+                unlisted.valid += findings.unlisted.valid;
+                unlisted.covered += findings.unlisted.covered;
+                plan.warnings.push(unlisted_warning(report, findings.unlisted));
             }
         }
         let merged = merger.finish(&checkout);
         if !self.is_baseline {
-            selection.warnings.extend(merged.warnings);
+            plan.warnings.extend(merged.warnings);
         }
-        selection.close(events);
+        plan.close(events);
         let reports = reports.len();
         MergedCoverage { coverage: merged.coverage, reports, doubts: merged.doubts, unlisted }
     }
+}
+
+fn unlisted_warning(report: &Report, unlisted: Ratio) -> String {
+    format!(
+        "{} counts {} that it does not list: coverage.py took files of the same name \
+         under its source roots for one",
+        report.name(),
+        counted(unlisted.valid as usize, "line")
+    )
 }

@@ -1,4 +1,7 @@
-//! Turns a path or a glob into files. Links are followed, and what cannot be reached is an error.
+//! Turns a path or a glob into the files that may be reports.
+//!
+//! Links are followed, and a folder or link that cannot be reached is given back as an error. The
+//! walk pays no heed to `.gitignore`, since reports are mostly written to ignored folders.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf, is_separator};
@@ -93,6 +96,7 @@ pub fn matching(base: &Path, glob: &str) -> Result<Vec<PathBuf>, GlobError> {
     Ok(paths)
 }
 
+/// Walks from the last folder before the first wildcard.
 fn expand_glob(base: &Path, glob: &str) -> Result<Expansion, GlobError> {
     let text = glob.trim_end_matches(is_separator);
     let fixed = &text[..text.find(WILDCARDS).unwrap_or(text.len())];
@@ -152,23 +156,26 @@ impl<'a> Walk<'a> {
         };
         while let Some((within, pattern)) = walk.pending.pop() {
             let folder = Path::new(".").join(start).join(&within);
-            match walk.list(&folder, &within, pattern) {
-                Ok(()) => {}
-                // A glob that starts nowhere just matches nothing.
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                Err(error) => walk.expansion.unreachable.push((start.join(within), error)),
+            if let Err(error) = walk.list(&folder, &within, pattern) {
+                walk.expansion.unreachable.push((start.join(within), error));
             }
         }
         walk.expansion
     }
 
+    /// Adds the files of one folder, and queues its folders. `within` is its path from the start.
     fn list(
         &mut self,
         folder: &Path,
         within: &Path,
         pattern: Option<&'a Pattern>,
     ) -> io::Result<()> {
-        let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
+        let entries = match fs::read_dir(folder) {
+            // A glob that starts nowhere just matches nothing.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            entries => entries?,
+        };
+        let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
         entries.sort_by_cached_key(fs::DirEntry::file_name);
         for entry in entries {
             let name = entry.file_name();
@@ -191,6 +198,7 @@ impl<'a> Walk<'a> {
                 }
             }
             if kind.is_dir() && !path.join("pyvenv.cfg").exists() {
+                // A folder that matches is taken whole.
                 self.pending.push((within, pattern.filter(|_| !is_match)));
             } else if kind.is_file() && is_match {
                 self.add_file(path, pattern);

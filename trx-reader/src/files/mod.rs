@@ -16,27 +16,36 @@
 //! or is part of an earlier merge that lies beside it. Nothing else is collapsed: a test that is in
 //! two different reports ran twice. Two paths in coverage are one file only where that is shown.
 
+// The steps, in order:
+//
+// 1. `find` turns the inputs into files, and `survey` looks at the start of each.
+// 2. `plan` chooses those to read, less `copies`, and notes every one that must be accounted for.
+//    `projects` says which project each is from, and `shards` that none is missing.
+// 3. For results, `results` reads them, after `twins` and `namesakes` have compared them.
+// 4. For coverage, `coverage` reads them, `placing` finds their source files in the `checkout`, and
+//    `merger` adds them up.
 mod checkout;
 mod copies;
 mod coverage;
 mod filter;
 mod find;
+mod hints;
 mod merger;
 mod namesakes;
 mod outputs;
 mod parallel;
 mod placing;
+mod plan;
 mod projects;
 mod results;
-mod selection;
 mod shards;
 mod survey;
 mod twins;
 mod unread;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fmt;
 use std::path::{Path, PathBuf};
+use std::{fmt, io};
 
 use testrig_model::{Coverage, EventSink, Problem, Summary};
 
@@ -45,6 +54,7 @@ pub use self::coverage::MergedCoverage;
 pub use self::filter::PathFilter;
 use self::find::Origin;
 pub use self::find::{GlobError, matching};
+pub use self::hints::Hints;
 pub use self::results::{MergedTests, TestOptions};
 use self::survey::Report;
 
@@ -56,6 +66,7 @@ pub struct Reports {
     is_baseline: bool,
     /// Results are expected, and coverage is welcome beside them.
     has_both_kinds: bool,
+    hints: Hints,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,6 +87,15 @@ struct Input {
     problems: Vec<Problem>,
 }
 
+/// A file that one or more inputs gave.
+struct Found {
+    /// The most direct way in which it was named, and its path as named that way.
+    origin: Origin,
+    path: PathBuf,
+    /// The positions of those inputs.
+    inputs: Vec<usize>,
+}
+
 impl Reports {
     /// Each input is a file, a folder, a glob, or `-` for standard input.
     ///
@@ -93,12 +113,13 @@ impl Reports {
         Self { has_both_kinds: true, ..Self::of(tests.chain(coverage).collect()) }
     }
 
+    /// Each input comes with whether it was named for its coverage alone.
     fn of(mut named: Vec<(PathBuf, bool)>) -> Self {
         named.sort();
         named.dedup();
         let mut inputs = Vec::new();
-        // By real path: how it was named most directly, and the inputs that gave it.
-        let mut found: BTreeMap<PathBuf, ((Origin, PathBuf), Vec<usize>)> = BTreeMap::new();
+        // By real path, so that a file counts once under any name.
+        let mut found: BTreeMap<PathBuf, Found> = BTreeMap::new();
         for (index, (text, is_for_coverage)) in named.into_iter().enumerate() {
             let mut problems = Vec::new();
             let expansion = find::expand(&text).unwrap_or_else(|error| {
@@ -110,28 +131,37 @@ impl Reports {
                 problems.push(find::unreachable_problem(&path, error));
             }
             for (path, origin) in expansion.files {
-                let entry = found.entry(real_path(&path));
-                let naming = (origin, path);
-                let (best, givers) = entry.or_insert_with(|| (naming.clone(), Vec::new()));
-                if naming < *best {
-                    *best = naming;
+                let file = found.entry(real_path(&path)).or_insert_with(|| Found {
+                    origin,
+                    path: path.clone(),
+                    inputs: Vec::new(),
+                });
+                if (origin, &path) < (file.origin, &file.path) {
+                    file.origin = origin;
+                    file.path = path;
                 }
-                givers.push(index);
+                file.inputs.push(index);
             }
             let folder = expansion.folder;
             inputs.push(Input { text, folder, is_search, is_for_coverage, problems });
         }
 
         let mut reports = Vec::new();
-        for (real_path, ((origin, path), givers)) in found {
-            let mut report = Report::survey(path, real_path, origin);
-            report.inputs = givers;
+        for (real_path, file) in found {
+            let mut report = Report::survey(file.path, real_path, file.origin);
+            report.inputs = file.inputs;
             if !is_standard_output(&report) {
                 reports.push(report);
             }
         }
         reports.sort_by(|one, other| one.path.cmp(&other.path));
-        Self { inputs, reports, is_baseline: false, has_both_kinds: false }
+        Self { inputs, reports, is_baseline: false, has_both_kinds: false, hints: Hints::default() }
+    }
+
+    /// Words some of the problems' hints in another way.
+    #[must_use]
+    pub fn with_hints(self, hints: Hints) -> Self {
+        Self { hints, ..self }
     }
 
     /// Takes these for the reports of an earlier run. An input that is not there is then a warning,
@@ -139,9 +169,8 @@ impl Reports {
     #[must_use]
     pub fn as_baseline(mut self) -> Self {
         self.is_baseline = true;
-        self.reports.retain(|report| {
-            report.path.symlink_metadata().is_ok() || report.path == Path::new(find::STDIN)
-        });
+        self.reports
+            .retain(|report| report.path == Path::new(find::STDIN) || !is_missing(&report.path));
         self
     }
 
@@ -160,22 +189,23 @@ impl Reports {
     /// more closely: by name, or by a folder further down.
     #[must_use]
     pub fn without_those_of(self, other: &Self) -> Self {
-        let depth = |reports: &Self, report: &Report| {
-            let folders =
-                report.inputs.iter().map(|&input| real_path(&reports.inputs[input].folder));
-            let depth = folders.map(|folder| folder.components().count()).max();
-            (report.origin == Origin::Named, depth)
-        };
         let theirs: HashMap<&Path, &Report> =
             other.reports.iter().map(|report| (report.real_path.as_path(), report)).collect();
         let mut unwanted = Vec::new();
         for report in &self.reports {
-            let twin = theirs.get(report.real_path.as_path());
-            if twin.is_some_and(|twin| depth(other, twin) > depth(&self, report)) {
+            let Some(same) = theirs.get(report.real_path.as_path()) else { continue };
+            if other.closeness(same) > self.closeness(report) {
                 unwanted.push(report.real_path.clone());
             }
         }
         self.without(unwanted)
+    }
+
+    /// How closely the inputs name a report, to compare: by its name, and then by how deep a folder.
+    fn closeness(&self, report: &Report) -> (bool, Option<usize>) {
+        let folders = report.inputs.iter().map(|&input| real_path(&self.inputs[input].folder));
+        let depth = folders.map(|folder| folder.components().count()).max();
+        (report.origin == Origin::Named, depth)
     }
 
     /// Whether any of the reports holds coverage.
@@ -226,6 +256,14 @@ fn real_path(path: &Path) -> PathBuf {
         (Some(folder), Some(name)) => real_path(folder).join(name),
         _ => path,
     }
+}
+
+/// Whether nothing is there. A path that cannot be reached, as in a folder that may not be entered,
+/// is not missing: taken for a first run, it would let a gate on the baseline pass.
+fn is_missing(path: &Path) -> bool {
+    path.symlink_metadata().is_err_and(|error| {
+        matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
+    })
 }
 
 /// For `> results/all.json`, the shell makes an empty file before anything is read.

@@ -1,10 +1,13 @@
 //! Keeps the reports that are about to be written apart from those that are read.
+//!
+//! An output may lie in a folder that is an input. It must not replace a report there, and on the
+//! next run it must not be counted beside the reports that it was made from.
 
 use std::path::{Component, Path, PathBuf};
 
 use testrig_model::{MergedFrom, MergedReport, Problem, ProblemKind};
 
-use super::copies::{self, AtHand, Overlap};
+use super::copies::{self, Overlap, PresentReports};
 use super::find::Origin;
 use super::survey::{Content, Report};
 use super::{Kind, Reports, real_path};
@@ -39,13 +42,14 @@ impl Reports {
             .with_hint("write to another path, or delete the file if it is an old output"))
     }
 
+    /// Whether nothing is lost with this file: it is no report, or a merge of what is read anyway.
     fn is_replaceable(&self, report: &Report) -> bool {
         match &report.content {
             Content::Other { .. } => true,
             Content::Unread(_) | Content::Broken(_) => false,
             Content::Readable(_) if !copies::is_merge(report) => false,
             Content::Readable(_) => {
-                let mut at_hand = AtHand::new(self.reports.iter().collect());
+                let mut present = PresentReports::new(self.reports.iter().collect());
                 let kinds = [Kind::Tests, Kind::Coverage].into_iter();
                 let mut sources = kinds
                     .filter(|kind| report.holds(*kind))
@@ -53,7 +57,7 @@ impl Reports {
                 // A source that has left the folder is one of an earlier run.
                 sources.all(|source| {
                     copies::path_of(source, report).is_some_and(|path| !path.exists())
-                        || at_hand.has(source, report)
+                        || present.has(source, report)
                 })
             }
         }
@@ -62,34 +66,35 @@ impl Reports {
     /// What a merge of these reports should record of them, when written to `output` or to a stream.
     pub fn merged_from(&self, output: Option<&Path>) -> MergedFrom {
         let output = output.map(real_path);
-        let searched = self.inputs.iter().filter(|input| input.is_search);
-        let is_summary = output.as_ref().is_some_and(|output| {
-            searched.map(|input| real_path(&input.folder)).any(|folder| output.starts_with(folder))
-        });
-        let sources = |kind| {
-            let mut at_hand = AtHand::new(self.reports.iter().collect());
-            let mut sources = Vec::new();
-            for report in self.reports.iter().filter(|report| self.is_for(report, kind)) {
-                let is_broken = matches!(report.content, Content::Broken(_));
-                if !(report.holds(kind) || is_broken)
-                    || at_hand.overlap(report, kind) == Overlap::All
-                {
-                    continue;
-                }
-                let mut source = MergedReport::default();
-                source.digest = report.digest().map(str::to_owned);
-                if is_summary && report.size.is_some() {
-                    let folder = output.as_deref().and_then(Path::parent);
-                    source.path = folder.and_then(|folder| relative(&report.real_path, folder));
-                }
-                sources.push(source);
-            }
-            sources
-        };
+        // Paths matter only to an output that the next search will find among its own sources.
+        let mut searched = self.inputs.iter().filter(|input| input.is_search);
+        let folder = output
+            .as_deref()
+            .filter(|output| searched.any(|input| output.starts_with(real_path(&input.folder))))
+            .and_then(Path::parent);
         let mut merged_from = MergedFrom::default();
-        merged_from.tests = sources(Kind::Tests);
-        merged_from.coverage = sources(Kind::Coverage);
+        merged_from.tests = self.sources(Kind::Tests, folder);
+        merged_from.coverage = self.sources(Kind::Coverage, folder);
         merged_from
+    }
+
+    /// The digest of each report of this kind, and its path from `folder` if there is one.
+    fn sources(&self, kind: Kind, folder: Option<&Path>) -> Vec<MergedReport> {
+        let mut present = PresentReports::new(self.reports.iter().collect());
+        let mut sources = Vec::new();
+        for report in self.reports.iter().filter(|report| self.is_for(report, kind)) {
+            let may_hold_kind = report.holds(kind) || matches!(report.content, Content::Broken(_));
+            if !may_hold_kind || present.overlap(report, kind) == Overlap::All {
+                continue;
+            }
+            let mut source = MergedReport::default();
+            source.digest = report.digest().map(str::to_owned);
+            if report.size.is_some() {
+                source.path = folder.and_then(|folder| relative(&report.real_path, folder));
+            }
+            sources.push(source);
+        }
+        sources
     }
 }
 

@@ -1,4 +1,7 @@
-//! Works on several inputs at once, and hands on what comes of them in order.
+//! Works on several inputs at once, and hands on what comes of them in the inputs' order.
+//!
+//! Each input has a bounded channel of its own. The calling thread drains those one after another,
+//! while later workers fill theirs and then wait.
 
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Mutex, PoisonError};
@@ -24,6 +27,7 @@ struct Queue<'a, I, T, R> {
 impl<'a, I, T, R> Queue<'a, I, T, R> {
     fn take(&mut self) -> Option<(&'a I, SyncSender<Message<T, R>>)> {
         let Some(input) = self.inputs.next() else {
+            // Closing this channel ends the caller's loop.
             self.announce = None;
             return None;
         };
@@ -33,7 +37,13 @@ impl<'a, I, T, R> Queue<'a, I, T, R> {
     }
 }
 
+/// What `work` returns for each input.
+pub(super) fn map<I: Sync, R: Send>(inputs: &[I], work: impl Fn(&I) -> R + Sync) -> Vec<R> {
+    in_order(inputs, |input, _| work(input), |()| {})
+}
+
 /// Calls `work` for each input on other threads, and `take` here for each item that it sends.
+/// Returns what each call of `work` returned.
 pub(super) fn in_order<I: Sync, T: Send, R: Send>(
     inputs: &[I],
     work: impl Fn(&I, &mut dyn FnMut(T)) -> R + Sync,
@@ -64,12 +74,17 @@ pub(super) fn in_order<I: Sync, T: Send, R: Send>(
             scope.spawn(worker);
         }
         let mut results = Vec::new();
-        for message in announced.into_iter().flatten() {
-            match message {
-                Message::Items(items) => items.into_iter().for_each(&mut take),
-                Message::End(items, result) => {
-                    items.into_iter().for_each(&mut take);
-                    results.push(result);
+        for channel in announced {
+            for message in channel {
+                let items = match message {
+                    Message::Items(items) => items,
+                    Message::End(items, result) => {
+                        results.push(result);
+                        items
+                    }
+                };
+                for item in items {
+                    take(item);
                 }
             }
         }

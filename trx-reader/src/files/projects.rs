@@ -60,14 +60,16 @@ impl Projects {
         }
         let path = absolute(&report.path);
         let within = path.parent().and_then(|folder| folder.strip_prefix(&self.common).ok());
-        let folders = within.filter(|_| report.size.is_some()).into_iter().flatten();
-        let mut names: Vec<String> = folders.map(|name| name.to_string_lossy().into()).collect();
+        let Some(within) = within.filter(|_| report.size.is_some()) else { return String::new() };
+        let mut names: Vec<String> =
+            within.iter().map(|name| name.to_string_lossy().into()).collect();
         // VSTest keeps attachments in `_HOST_TIME/In/HOST`.
         if let Some(index) = names.iter().position(|name| name == "In") {
             names.truncate(index.saturating_sub(1));
         }
-        let telling: Vec<String> = names.iter().filter_map(|name| telling_part(name)).collect();
-        telling.join("/")
+        let meaningful: Vec<String> =
+            names.iter().filter_map(|name| meaningful_part(name)).collect();
+        meaningful.join("/")
     }
 
     /// The folder with a manifest that holds the report and not all of the inputs.
@@ -94,8 +96,8 @@ pub(super) fn absolute(path: &Path) -> PathBuf {
 
 fn has_manifest(folder: &Path) -> bool {
     // A folder that cannot be listed has been reported by the search.
-    let mut entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.any(|entry| {
+    let Ok(entries) = folder.read_dir() else { return false };
+    entries.flatten().any(|entry| {
         let name = entry.file_name();
         MANIFESTS.iter().any(|manifest| name == *manifest)
             || find::has_extension(Path::new(&name), MANIFEST_EXTENSIONS)
@@ -103,7 +105,7 @@ fn has_manifest(folder: &Path) -> bool {
 }
 
 /// What is left of a folder's name without its neutral words, if anything.
-pub(super) fn telling_part(name: &str) -> Option<String> {
+pub(super) fn meaningful_part(name: &str) -> Option<String> {
     if framework_in(name) == Some(name) || is_serial(name) {
         return None;
     }
@@ -113,9 +115,9 @@ pub(super) fn telling_part(name: &str) -> Option<String> {
     if !words.iter().any(is_noise) {
         return Some(name.to_owned());
     }
-    let telling: Vec<&str> =
+    let meaningful: Vec<&str> =
         words.into_iter().filter(|word| !is_neutral(word) && !is_serial(word)).collect();
-    (!telling.is_empty()).then(|| telling.join("-"))
+    (!meaningful.is_empty()).then(|| meaningful.join("-"))
 }
 
 fn is_neutral(word: &str) -> bool {
@@ -137,7 +139,7 @@ fn is_serial(text: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::telling_part;
+    use super::meaningful_part;
 
     #[test]
     fn shards_runs_and_kinds_of_output_name_no_project() {
@@ -145,10 +147,10 @@ mod tests {
         for name in
             [guid, "3", "shard-2-of-4", "TestResults", "net8.0", "2026-01-05T10:00", "part3"]
         {
-            assert_eq!(telling_part(name), None, "{name}");
+            assert_eq!(meaningful_part(name), None, "{name}");
         }
         for (name, project) in [("web", "web"), ("test-results-web-2", "web"), ("api-2", "api-2")] {
-            assert_eq!(telling_part(name).as_deref(), Some(project));
+            assert_eq!(meaningful_part(name).as_deref(), Some(project));
         }
     }
 }

@@ -1,4 +1,7 @@
-//! Reads the test reports of a set, and gives each result its project and its file.
+//! Reads the test reports of a set, and gives each result its project and its source file.
+//!
+//! Workers read one report each, and their events reach the caller in the order of the reports.
+//! Results that are not wanted in full are only counted.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -6,7 +9,7 @@ use std::path::{Path, PathBuf};
 use testrig_model::{Event, EventSink, Location, Outcome, Reason, Summary, TestResult};
 
 use super::checkout::{Checkout, PathMap};
-use super::selection::Selection;
+use super::plan::{Planned, ReadPlan};
 use super::survey::Report;
 use super::{Kind, Reports, namesakes, parallel, twins};
 use crate::entry::{Entry, Wanted};
@@ -54,29 +57,30 @@ struct Reading<'a> {
 impl Reports {
     /// Whether the test reports are from more than one project, going by where they lie.
     pub fn spans_projects(&self) -> bool {
-        spans_projects(&Selection::of(self, Kind::Tests, Path::new(".")))
+        spans_projects(&ReadPlan::of(self, Kind::Tests, Path::new(".")))
     }
 
     /// Gives the events of every test report. Whatever could not be read ends them as a problem.
     pub fn merge_tests(&self, options: &TestOptions, events: &mut dyn EventSink) -> MergedTests {
         let root = options.root.as_deref();
         let checkout = root.map(|root| Checkout::new(root, &options.maps));
-        let mut selection = Selection::of(self, Kind::Tests, root.unwrap_or(Path::new(".")));
-        leave_out_twins(&mut selection);
-        namesakes::tell_apart(&mut selection.reports);
-        let names_projects = options.always_name_projects || spans_projects(&selection);
+        let mut plan = ReadPlan::of(self, Kind::Tests, root.unwrap_or(Path::new(".")));
+        leave_out_twins(&mut plan);
+        namesakes::tell_apart(&mut plan.reports);
+        let names_projects = options.always_name_projects || spans_projects(&plan);
 
         let mut readings = Vec::new();
-        for (report, format, project) in std::mem::take(&mut selection.reports) {
+        for Planned { report, format, project } in std::mem::take(&mut plan.reports) {
             let recorded_root = report.outline().and_then(|outline| outline.mark.root.as_deref());
+            let recorded_root = match (&checkout, recorded_root) {
+                (Some(checkout), Some(recorded_root)) => checkout.folder_from_root(recorded_root),
+                _ => None,
+            };
             readings.push(Reading {
                 report,
                 format,
                 project: Some(project).filter(|project| names_projects && !project.is_empty()),
-                recorded_root: checkout
-                    .as_ref()
-                    .zip(recorded_root)
-                    .and_then(|(checkout, recorded_root)| checkout.folder_from_root(recorded_root)),
+                recorded_root,
                 checkout: checkout.as_ref(),
                 wanted: if options.only_failures { Wanted::Failures } else { Wanted::All },
                 is_baseline: self.is_baseline,
@@ -91,44 +95,45 @@ impl Reports {
         let endings = parallel::in_order(&readings, read, |event| events.emit(event));
         let mut merged = MergedTests { reports: readings.len(), ..MergedTests::default() };
         for (reading, (counts, ending)) in readings.iter().zip(endings) {
-            selection.tick(reading.report, ending);
+            plan.tick(reading.report, ending);
             merged.unlisted.add(counts.unlisted);
             for (project, summary) in counts.projects {
                 merged.projects.entry(project).or_default().add(summary);
             }
         }
-        selection.close(events);
+        plan.close(events);
         merged
     }
 }
 
-fn leave_out_twins(selection: &mut Selection<'_>) {
-    let originals = twins::find(&selection.reports);
-    let all = std::mem::take(&mut selection.reports);
+fn leave_out_twins(plan: &mut ReadPlan<'_>) {
+    let originals = twins::find(&plan.reports);
+    let all = std::mem::take(&mut plan.reports);
     let mut repeats: BTreeMap<usize, Vec<String>> = BTreeMap::new();
-    for (index, entry @ (report, ..)) in all.iter().enumerate() {
+    for (index, planned) in all.iter().enumerate() {
         match originals.get(&index) {
             Some(&original) => {
-                repeats.entry(original).or_default().push(report.name());
-                selection.tick(report, Ok(()));
+                repeats.entry(original).or_default().push(planned.report.name());
+                plan.tick(planned.report, Ok(()));
             }
-            None => selection.reports.push(entry.clone()),
+            None => plan.reports.push(planned.clone()),
         }
     }
     for (original, names) in repeats {
-        let original = all[original].0.name();
+        let original = all[original].report.name();
         let names = names.join(", ");
-        selection
-            .warnings
-            .push(format!("the run in {original} counts once; it is also in {names}"));
+        plan.warnings.push(format!("the run in {original} counts once; it is also in {names}"));
     }
 }
 
-fn spans_projects(selection: &Selection<'_>) -> bool {
+fn spans_projects(plan: &ReadPlan<'_>) -> bool {
     let projects: HashSet<&str> =
-        selection.reports.iter().map(|(_, _, project)| project.as_str()).collect();
+        plan.reports.iter().map(|planned| planned.project.as_str()).collect();
     projects.len() > 1
 }
+
+/// Where each path in a report was found, by that path and whether a search was allowed.
+type KnownFiles = HashMap<(String, bool), String>;
 
 impl Reading<'_> {
     fn read(&self, counts: &mut MergedTests, send: &mut dyn FnMut(Event)) -> Result<(), Error> {
@@ -139,13 +144,14 @@ impl Reading<'_> {
         let wanted = if has_projects { Wanted::All } else { self.wanted };
         // Counts have no order. Sent on, they would make this file wait for those before it.
         let mut counted = Summary::default();
-        let mut files = HashMap::new();
+        let mut files = KnownFiles::new();
         let mut entries = read::test_entries(self.format, self.report.open()?, wanted);
         let ending = entries.try_for_each(|entry| {
             match entry? {
                 Entry::Counted(outcome) => counted.count(outcome),
                 Entry::Event(Event::TestFinished(mut test)) => {
                     test.project = self.project_of(&test);
+                    // `entry` would copy the project's name for every result.
                     match counts.projects.get_mut(&test.project) {
                         Some(summary) => summary.count(test.outcome),
                         None => {
@@ -163,6 +169,7 @@ impl Reading<'_> {
                     self.find_files(&mut test, &mut files);
                     send(Event::TestFinished(test));
                 }
+                // What went wrong in an earlier run must not fail this one.
                 Entry::Event(_) if self.is_baseline => {}
                 Entry::Event(Event::Problem(problem))
                     if problem.location.is_none() && self.report.size.is_some() =>
@@ -189,7 +196,7 @@ impl Reading<'_> {
     }
 
     /// Gives the result's files from the root, where they are found.
-    fn find_files(&self, test: &mut TestResult, known: &mut HashMap<(String, bool), String>) {
+    fn find_files(&self, test: &mut TestResult, known: &mut KnownFiles) {
         let Some(checkout) = self.checkout else { return };
         // Searching the whole checkout is worth it only for what is shown.
         let may_search = is_shown(test);
@@ -203,6 +210,7 @@ impl Reading<'_> {
     }
 }
 
+/// Whether a summary shows the result, and does not just count it.
 fn is_shown(test: &TestResult) -> bool {
     test.outcome == Outcome::Failed || test.reason == Some(Reason::Flaky)
 }

@@ -1,9 +1,13 @@
-//! Whether the reports of a sharded run are all there, each once.
+//! Checks that the reports of a sharded run are all there, each once.
+//!
+//! testrig marks each report that a shard writes with its index and the count. Without this check,
+//! a shard that crashed before it wrote a report would leave a passing merge.
 
 use std::collections::BTreeMap;
 
 use testrig_model::{Problem, ProblemKind, Shard};
 
+use super::Hints;
 use super::survey::Report;
 use crate::Format;
 
@@ -16,7 +20,7 @@ struct Part<'a> {
     name: String,
 }
 
-pub(super) fn check(reports: &[&Report]) -> Vec<Problem> {
+pub(super) fn check(reports: &[&Report], hints: &Hints) -> Vec<Problem> {
     // Runs that started in different folders of a repository are sharded on their own.
     let mut by_root: BTreeMap<&str, Vec<Part<'_>>> = BTreeMap::new();
     for report in reports {
@@ -28,12 +32,12 @@ pub(super) fn check(reports: &[&Report]) -> Vec<Problem> {
     }
     // Only JSON records its root, so other formats leave it open which run they are from.
     if by_root.values().flatten().any(|part| part.format != Format::Json) {
-        return check_run(&by_root.into_values().flatten().collect::<Vec<_>>());
+        return check_run(&by_root.into_values().flatten().collect::<Vec<_>>(), hints);
     }
-    by_root.values().flat_map(|parts| check_run(parts)).collect()
+    by_root.values().flat_map(|parts| check_run(parts, hints)).collect()
 }
 
-fn check_run(parts: &[Part<'_>]) -> Vec<Problem> {
+fn check_run(parts: &[Part<'_>], hints: &Hints) -> Vec<Problem> {
     let Some(first) = parts.first() else { return Vec::new() };
     let count = first.shard.count();
     if let Some(other) = parts.iter().find(|part| !part.shard.fits(first.shard)) {
@@ -41,7 +45,7 @@ fn check_run(parts: &[Part<'_>]) -> Vec<Problem> {
             "shard {} in {} and shard {} in {} divide the suite differently",
             other.shard, other.name, first.shard, first.name
         );
-        return vec![problem(message, "give every shard the same count and the same --balance-by")];
+        return vec![problem(message, hints.mismatched_shards)];
     }
 
     // A shard may have been written in several formats, but only once in each.

@@ -1,4 +1,7 @@
-//! Looks at each file that was found, to tell what it holds before any is read.
+//! Looks at the start of each file that was found, to tell what it holds before any is read.
+//!
+//! The result is a [`Report`]: readable, in a format that no reader knows, broken, or no report at
+//! all. A file that was named must be a report. One that lay in a folder may be something else.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
@@ -46,6 +49,7 @@ pub(super) enum Content {
     Broken(Box<Problem>),
 }
 
+/// What is known of a readable report before it is read.
 pub(super) struct Outline {
     pub(super) format: Format,
     pub(super) has_tests: bool,
@@ -64,7 +68,8 @@ enum Bytes {
 
 impl Report {
     pub(super) fn survey(path: PathBuf, real_path: PathBuf, origin: Origin) -> Self {
-        let metadata = path.metadata().ok().filter(|_| path != Path::new(find::STDIN));
+        // If there is no metadata, opening the file fails too, and that is reported.
+        let metadata = if path == Path::new(find::STDIN) { None } else { path.metadata().ok() };
         let mut report = Self {
             size: metadata.filter(|metadata| metadata.is_file()).map(|metadata| metadata.len()),
             path,
@@ -101,6 +106,7 @@ impl Report {
             }
             other => return Err(other.into_error()),
         };
+        // A stream cannot be opened again, so what has been read of it is kept.
         if self.size.is_none() && format == Format::Json {
             source.read_to_end(&mut head)?;
             self.bytes = Bytes::Kept(head.as_slice().into());
@@ -123,6 +129,7 @@ impl Report {
             let own::Outline { has_tests, has_coverage, mark } = own::outline(self.open()?)?;
             return Ok(Outline { format, has_tests, has_coverage, mark });
         }
+        // Other programs' JSON has `results` too, which reading the first test shows.
         if format == Format::Ctrf && self.size.is_some() {
             ctrf::Reader::new(self.open()?).next().transpose()?;
         }

@@ -1,8 +1,8 @@
-//! Finds test reports that are one run written in several formats.
+//! Finds *twins*: test reports that are one run, written in several formats.
 //!
 //! Formats spell a test's name differently, but all end it with the same words. Two reports of one
-//! project are twins if the same tests ran in both, by those words, with the same outcomes. So leaving
-//! one out can never hide a failure. Skipped tests do not decide: xUnit's JUnit omits some.
+//! project are twins if the same tests ran in both, by those words, with the same outcomes. So
+//! leaving one out can never hide a failure. Skipped tests do not decide: xUnit's JUnit omits some.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -12,6 +12,7 @@ use testrig_files::Language;
 use testrig_model::{Event, Outcome, TestResult};
 
 use super::parallel;
+use super::plan::Planned;
 use super::survey::Report;
 use crate::dotnet::framework_in;
 use crate::entry::{Entry, Wanted};
@@ -30,54 +31,73 @@ struct Fingerprint {
     has_problem: bool,
 }
 
-/// For each report that repeats another, its position and the other's.
-pub(super) fn find(reports: &[(&Report, Format, String)]) -> BTreeMap<usize, usize> {
-    let mut formats: HashMap<&str, HashSet<Format>> = HashMap::new();
-    for (_, format, project) in reports {
-        formats.entry(project).or_default().insert(*format);
-    }
-    // These are read twice, which a stream cannot be.
-    let suspects: Vec<usize> = (0..reports.len())
-        .filter(|&index| formats[reports[index].2.as_str()].len() > 1)
-        .filter(|&index| reports[index].0.size.is_some())
-        .collect();
-    let work = |&index: &usize, _: &mut dyn FnMut(())| {
-        let (report, format, _) = &reports[index];
-        fingerprint(report, *format)
-    };
-    let fingerprints = parallel::in_order(&suspects, work, |()| {});
+/// A report that may have a twin.
+struct Candidate {
+    position: usize,
+    format: Format,
+    fingerprint: Fingerprint,
+}
 
-    let mut alike: HashMap<_, Vec<(usize, Fingerprint)>> = HashMap::new();
-    for (index, fingerprint) in suspects.into_iter().zip(fingerprints) {
+/// For each report that repeats another, its position and the other's.
+pub(super) fn find(reports: &[Planned<'_>]) -> BTreeMap<usize, usize> {
+    let mut formats: HashMap<&str, HashSet<Format>> = HashMap::new();
+    for planned in reports {
+        formats.entry(&planned.project).or_default().insert(planned.format);
+    }
+    let mut positions = Vec::new();
+    for (position, planned) in reports.iter().enumerate() {
+        // These are read twice, which a stream cannot be.
+        if formats[planned.project.as_str()].len() > 1 && planned.report.size.is_some() {
+            positions.push(position);
+        }
+    }
+    let fingerprints = parallel::map(&positions, |&position| {
+        fingerprint(reports[position].report, reports[position].format)
+    });
+
+    let mut alike: HashMap<_, Vec<Candidate>> = HashMap::new();
+    for (position, fingerprint) in positions.into_iter().zip(fingerprints) {
         if let Some(fingerprint) = fingerprint.filter(|fingerprint| fingerprint.ran > 0) {
-            let key = (&reports[index].2, fingerprint.ran, fingerprint.tests);
-            alike.entry(key).or_default().push((index, fingerprint));
+            let Planned { project, format, .. } = &reports[position];
+            let key = (project, fingerprint.ran, fingerprint.tests);
+            alike.entry(key).or_default().push(Candidate {
+                position,
+                format: *format,
+                fingerprint,
+            });
         }
     }
     let mut twins = BTreeMap::new();
-    for mut group in alike.into_values() {
-        // The one that stays is the one that says most.
-        group.sort_by_key(|(index, fingerprint)| {
-            (!fingerprint.has_problem, Reverse(fingerprint.skipped), reports[*index].1.rank())
-        });
-        // For each format, the reports that stay and have no twin in that format yet.
-        let mut unmatched: BTreeMap<Format, Vec<&(usize, Fingerprint)>> =
-            group.iter().map(|(index, _)| (reports[*index].1, Vec::new())).collect();
-        for member in &group {
-            let (index, fingerprint) = member;
-            let own_format = reports[*index].1;
-            let originals = unmatched.entry(own_format).or_default();
-            if let Some(found) = originals.iter().position(|(_, other)| other.fits(fingerprint)) {
-                twins.insert(*index, originals.swap_remove(found).0);
-                continue;
-            }
-            for (_, originals) in unmatched.iter_mut().filter(|(format, _)| **format != own_format)
-            {
-                originals.push(member);
+    for group in alike.into_values() {
+        pair_up(group, &mut twins);
+    }
+    twins
+}
+
+/// Pairs reports that have the same tests and outcomes. A report has at most one twin in each other
+/// format: two in one format are two runs.
+fn pair_up(mut group: Vec<Candidate>, twins: &mut BTreeMap<usize, usize>) {
+    // The one that stays is the one that says most.
+    group.sort_by_key(|Candidate { format, fingerprint, .. }| {
+        (!fingerprint.has_problem, Reverse(fingerprint.skipped), format.rank())
+    });
+    // For each format, the reports that stay and have no twin in that format yet.
+    let mut unmatched: BTreeMap<Format, Vec<&Candidate>> =
+        group.iter().map(|candidate| (candidate.format, Vec::new())).collect();
+    for candidate in &group {
+        let originals = unmatched.entry(candidate.format).or_default();
+        let found =
+            originals.iter().position(|other| other.fingerprint.fits(&candidate.fingerprint));
+        if let Some(found) = found {
+            twins.insert(candidate.position, originals.swap_remove(found).position);
+            continue;
+        }
+        for (format, originals) in &mut unmatched {
+            if *format != candidate.format {
+                originals.push(candidate);
             }
         }
     }
-    twins
 }
 
 /// `None` if the report is damaged, which reading it will report.
@@ -118,6 +138,7 @@ impl Fingerprint {
         }
     }
 
+    /// Whether the classes and the frameworks agree, as far as both reports give them.
     fn fits(&self, other: &Self) -> bool {
         fn agree<T: PartialEq>(one: &Option<T>, other: &Option<T>) -> bool {
             one.is_none() || other.is_none() || one == other

@@ -1,4 +1,6 @@
-//! Recognises reports in formats that no reader knows, so that a folder does not pass without them.
+//! Recognises reports in formats that no reader knows, by an XML root, JSON keys or an extension.
+//!
+//! Such a report may hold the failures, so a folder that has one must not pass without it.
 
 use std::path::Path;
 

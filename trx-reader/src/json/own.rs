@@ -1,5 +1,9 @@
-//! testrig's own JSON documents, read one test or file at a time, with their keys in any order.
+//! Reads testrig's own JSON documents, one test or file at a time, with their keys in any order.
+//!
+//! A document may hold results, coverage or both. One walk serves three uses: its outline, its
+//! results and its coverage. Each reads the list that it needs, and skips the other.
 
+use std::collections::VecDeque;
 use std::io::BufRead;
 
 use serde_json::Value;
@@ -31,7 +35,7 @@ enum List {
 
 /// An object or an array that the cursor is in.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Container {
     /// The whole, or the `run` of a loop's document.
     Document,
     /// The `coverage` of a document with results.
@@ -49,7 +53,7 @@ struct Walker<R> {
     json: Json<R>,
     wanted: List,
     has_begun: bool,
-    places: Vec<Place>,
+    containers: Vec<Container>,
     /// It has a schema, or a test as only testrig writes one.
     is_ours: bool,
     has_schema: bool,
@@ -70,25 +74,36 @@ pub(crate) fn outline(source: impl BufRead) -> std::result::Result<Outline, Erro
 pub(crate) fn test_events(
     source: impl BufRead,
 ) -> impl Iterator<Item = std::result::Result<Event, Error>> {
-    let mut walker = Some(Walker::new(source, List::Tests));
-    let mut last = Vec::new().into_iter();
-    std::iter::from_fn(move || {
-        let Some(reading) = &mut walker else { return last.next().map(Ok) };
-        let ending = match reading.next_item() {
-            Ok(Some(Item::Test(test))) => return Some(Ok(Event::TestFinished(test))),
-            ending => ending,
-        };
-        let ended = walker.take()?;
-        if let Err(error) = ending {
-            return Some(Err(error));
-        } else if !ended.outline.has_tests {
-            return Some(Err(other_kind("a test report", Format::Json)));
+    TestEvents { walker: Some(Walker::new(source, List::Tests)), last: VecDeque::new() }
+}
+
+struct TestEvents<R> {
+    /// `None` once the document has ended.
+    walker: Option<Walker<R>>,
+    /// The problems and warnings, which are known only then.
+    last: VecDeque<Event>,
+}
+
+impl<R: BufRead> Iterator for TestEvents<R> {
+    type Item = std::result::Result<Event, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        if let Some(walker) = &mut self.walker {
+            let item = walker.next_item();
+            if let Ok(Some(Item::Test(test))) = item {
+                return Some(Ok(Event::TestFinished(test)));
+            }
+            let ended = self.walker.take()?;
+            if let Err(error) = item {
+                return Some(Err(error));
+            } else if !ended.outline.has_tests {
+                return Some(Err(other_kind("a test report", Format::Json)));
+            }
+            self.last.extend(ended.outline.mark.problems.into_iter().map(Event::from));
+            self.last.extend(ended.warnings.into_iter().map(Event::warning));
         }
-        let problems = ended.outline.mark.problems.into_iter().map(Event::from);
-        let warnings = ended.warnings.into_iter().map(Event::warning);
-        last = problems.chain(warnings).collect::<Vec<_>>().into_iter();
-        last.next().map(Ok)
-    })
+        self.last.pop_front().map(Ok)
+    }
 }
 
 pub(crate) fn listing(source: impl BufRead) -> std::result::Result<Listing, Error> {
@@ -117,7 +132,7 @@ impl<R: BufRead> Walker<R> {
             json: Json::new(source),
             wanted,
             has_begun: false,
-            places: Vec::new(),
+            containers: Vec::new(),
             is_ours: false,
             has_schema: false,
             outline: Outline::default(),
@@ -138,58 +153,58 @@ impl<R: BufRead> Walker<R> {
     fn advance(&mut self) -> Result<Option<Item>> {
         if !self.has_begun {
             self.has_begun = true;
-            if !self.enter(b'{', Place::Document)? {
+            if !self.enter(b'{', Container::Document)? {
                 return Err(foreign());
             }
         }
-        while let Some(&place) = self.places.last() {
-            match place {
-                Place::Document | Place::Coverage => match self.json.next_key()? {
-                    Some(key) => self.read_member(&key, place)?,
-                    None => drop(self.places.pop()),
+        while let Some(&container) = self.containers.last() {
+            match container {
+                Container::Document | Container::Coverage => match self.json.next_key()? {
+                    Some(key) => self.read_member(&key, container)?,
+                    None => self.leave(),
                 },
-                _ if !self.json.has_item()? => drop(self.places.pop()),
-                Place::Tests if self.wanted == List::Tests => {
+                _ if !self.json.has_item()? => self.leave(),
+                Container::Tests if self.wanted == List::Tests => {
                     let test = self.json.value()?;
                     self.is_ours = true;
                     return Ok(Some(Item::Test(test)));
                 }
-                Place::Files if self.wanted == List::Files => {
+                Container::Files if self.wanted == List::Files => {
                     return Ok(Some(Item::File(self.json.value()?)));
                 }
                 // Tests may come before the schema, so the first shows whose document this is.
-                Place::Tests if !self.is_ours => {
+                Container::Tests if !self.is_ours => {
                     let test: Value = self.json.value()?;
                     self.is_ours =
                         ["id", "suite", "outcome"].iter().all(|key| !test[key].is_null());
                 }
-                Place::Tests | Place::Files => self.json.skip()?,
+                Container::Tests | Container::Files => self.json.skip()?,
             }
         }
         self.json.finish()?;
         if self.has_schema { Ok(None) } else { Err(foreign()) }
     }
 
-    fn read_member(&mut self, key: &str, place: Place) -> Result<()> {
+    fn read_member(&mut self, key: &str, container: Container) -> Result<()> {
         let mark = &mut self.outline.mark;
-        match (key, place) {
+        match (key, container) {
             ("schema", _) => self.read_schema()?,
             ("files_without_lines", _) => self.without_lines = self.json.value()?,
-            ("root", Place::Document) => mark.root = self.json.value()?,
-            ("merged_from", Place::Document) => mark.merged_from = self.json.value()?,
-            ("problems", Place::Document) => mark.problems = self.json.value()?,
-            ("warnings", Place::Document) => self.warnings = self.json.value()?,
-            ("shard", Place::Document) => {
+            ("root", Container::Document) => mark.root = self.json.value()?,
+            ("merged_from", Container::Document) => mark.merged_from = self.json.value()?,
+            ("problems", Container::Document) => mark.problems = self.json.value()?,
+            ("warnings", Container::Document) => self.warnings = self.json.value()?,
+            ("shard", Container::Document) => {
                 if let Some(shard) = self.json.value()? {
                     mark.set_shard(shard)?;
                 }
             }
             _ => {
-                let is_entered = match (key, place) {
-                    ("files", _) => self.enter(b'[', Place::Files)?,
-                    ("tests", Place::Document) => self.enter(b'[', Place::Tests)?,
-                    ("run", Place::Document) => self.enter(b'{', Place::Document)?,
-                    ("coverage", Place::Document) => self.enter(b'{', Place::Coverage)?,
+                let is_entered = match (key, container) {
+                    ("files", _) => self.enter(b'[', Container::Files)?,
+                    ("tests", Container::Document) => self.enter(b'[', Container::Tests)?,
+                    ("run", Container::Document) => self.enter(b'{', Container::Document)?,
+                    ("coverage", Container::Document) => self.enter(b'{', Container::Coverage)?,
                     _ => false,
                 };
                 if !is_entered {
@@ -210,12 +225,16 @@ impl<R: BufRead> Walker<R> {
         Ok(())
     }
 
-    fn enter(&mut self, bracket: u8, place: Place) -> Result<bool> {
+    fn leave(&mut self) {
+        self.containers.pop();
+    }
+
+    fn enter(&mut self, bracket: u8, container: Container) -> Result<bool> {
         let is_entered = self.json.enter(bracket)?;
         if is_entered {
-            self.places.push(place);
-            self.outline.has_tests |= place == Place::Tests;
-            self.outline.has_coverage |= place == Place::Files;
+            self.containers.push(container);
+            self.outline.has_tests |= container == Container::Tests;
+            self.outline.has_coverage |= container == Container::Files;
         }
         Ok(is_entered)
     }

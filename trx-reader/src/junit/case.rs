@@ -1,4 +1,7 @@
-//! One `testcase` element.
+//! Turns one `testcase` element into a result.
+//!
+//! It is read in two steps, `start` and `finish`, since a start tag borrows the cursor that must go
+//! on to read its children.
 
 use std::io::BufRead;
 
@@ -24,6 +27,7 @@ impl Case {
 
         let mut path: Vec<String> = suites.iter().filter_map(|suite| suite.name.clone()).collect();
         let class = class.as_ref().map(Value::text).unwrap_or_default();
+        // The class is a level of the tree, unless it only repeats the case's name or the suite's.
         let repeats = |other: &str| other == class;
         if !class.is_empty()
             && !repeats(&full_name)
@@ -97,15 +101,16 @@ impl Case {
         test.attachments = attached.map(str::to_owned).collect();
         match test.outcome {
             Outcome::Failed => {
-                [&mut test.message, &mut test.stack_trace, &mut test.output]
-                    .into_iter()
-                    .flatten()
-                    .for_each(drop_colours);
+                let texts = [&mut test.message, &mut test.stack_trace, &mut test.output];
+                for text in texts.into_iter().flatten() {
+                    drop_colours(text);
+                }
                 testrig_failure::infer_details(&mut test);
                 test.location = test.location.or_else(|| panic_site(test.message.as_deref()?));
             }
             Outcome::Skipped => test.message = skip_message,
-            Outcome::Passed => test.reason = test.attempts.first().map(|_| Reason::Flaky),
+            Outcome::Passed if !test.attempts.is_empty() => test.reason = Some(Reason::Flaky),
+            Outcome::Passed => {}
         }
         Ok((test, extras))
     }
@@ -132,14 +137,16 @@ fn panic_site(message: &str) -> Option<Location> {
     stack::frame(message.split_once(" panicked at ")?.1.lines().next()?)
 }
 
-/// The outcome of a case that has a name and no children, and so nothing else to tell.
+/// The outcome of a case that has a name and no children and did not fail, and so has nothing else
+/// to tell.
 pub(super) fn plain_outcome(tag: &Element<'_>) -> xml::Result<Option<Outcome>> {
     if !tag.is_plainly_empty() {
         return Ok(None);
     }
     let [name, status, result] = tag.attributes(["name", "status", "result"])?;
     let is_named = name.is_some_and(|name| !name.text().trim().is_empty());
-    Ok(is_named.then(|| outcome_of(status).max(outcome_of(result))))
+    let outcome = outcome_of(status).max(outcome_of(result));
+    Ok((is_named && outcome != Outcome::Failed).then_some(outcome))
 }
 
 /// Reads a `properties` element for the one that testrig writes.
@@ -159,12 +166,14 @@ pub(super) fn read_extras(xml: &mut Xml<impl BufRead>) -> xml::Result<Option<Ext
 fn outcome_of(status: Option<Value<'_>>) -> Outcome {
     if xml::is_any(&status, &["notrun", "disabled", "skipped", "suppressed"]) {
         Outcome::Skipped
+    } else if xml::is_any(&status, &["fail", "failed", "failure", "error", "errored"]) {
+        Outcome::Failed
     } else {
         Outcome::Passed
     }
 }
 
-/// A `failure` or one of its kin.
+/// A `failure`, an `error`, or either of a rerun.
 pub(super) struct Fault {
     pub(super) message: Option<String>,
     pub(super) trace: Option<String>,

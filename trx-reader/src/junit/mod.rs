@@ -1,9 +1,12 @@
 //! JUnit XML, in the dialects of Surefire, Gradle, pytest, jest, nextest, GoogleTest and others.
 //!
-//! Every `testcase` counts once, at any depth, whatever the headers count. A case
-//! with a `failure` or an `error` failed. Otherwise one with `skipped`, or with a `status` or
-//! `result` that says so, was skipped. A `failure` or `error` directly under a suite is a
-//! [`Problem`], and so are a suite's `errors` where nothing in it explains them. Reruns are a result's [`attempts`](crate::TestResult::attempts).
+//! Every `testcase` counts once, at any depth, whatever the headers count. A case failed if it has
+//! a `failure` or an `error`, or a `status` or `result` that says so. Otherwise it was skipped if
+//! it has `skipped`, or a `status` or `result` that says so. Reruns are a result's
+//! [`attempts`](crate::TestResult::attempts).
+//!
+//! A `failure` or `error` directly under a suite is a [`Problem`], and so are a suite's `errors`
+//! where nothing in it explains them.
 
 mod case;
 
@@ -45,6 +48,7 @@ pub struct Reader<R> {
 struct Suite {
     name: Option<String>,
     file: Option<String>,
+    /// What testrig recorded for all of its cases.
     extras: Option<Extras>,
     /// The errors that its header counts, and the faults that came before it.
     errors: u64,

@@ -1,4 +1,7 @@
-//! One entry of `TestDefinitions`.
+//! Reads one entry of `TestDefinitions`, which gives a test's assembly, class and method.
+//!
+//! A large report has hundreds of thousands, so ids are kept as numbers, and the definitions of one
+//! class share its name and its assembly's.
 
 use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -31,18 +34,19 @@ impl TestId {
         let guid = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')).unwrap_or(text);
         if let Ok(guid) = <&[u8; 36]>::try_from(guid.as_bytes()) {
             let mut halves = [0_u64; 2];
-            let mut flaws = 0;
+            let mut all_digits = 0;
             for (half, parts) in
                 halves.iter_mut().zip([[0..8, 9..13, 14..18], [19..23, 24..30, 30..36]])
             {
                 for part in parts {
                     for digit in guid[part].iter().map(|byte| HEX_DIGITS[usize::from(*byte)]) {
                         *half = *half << 4 | u64::from(digit);
-                        flaws |= digit;
+                        all_digits |= digit;
                     }
                 }
             }
-            if flaws < 16 && [8, 13, 18, 23].iter().all(|&at| guid[at] == b'-') {
+            // A byte that is no digit has left its 16 in `all_digits`.
+            if all_digits < 16 && [8, 13, 18, 23].iter().all(|&at| guid[at] == b'-') {
                 return Self(halves);
             }
         }
@@ -94,7 +98,7 @@ pub struct Definition {
 
 /// The last assembly and class, which the next definitions mostly repeat.
 #[derive(Default)]
-pub(super) struct Shared {
+pub(super) struct Recent {
     assembly: Arc<str>,
     class: Arc<str>,
     /// The fallbacks in the start tag of the definition being read.
@@ -102,6 +106,7 @@ pub(super) struct Shared {
     storage: String,
 }
 
+/// `text`, without a new allocation if it is the same as the last.
 fn shared(last: &mut Arc<str>, text: &str) -> Arc<str> {
     if **last != *text {
         *last = text.into();
@@ -114,22 +119,22 @@ fn text<'a>(value: &'a Option<Value<'_>>) -> Option<std::borrow::Cow<'a, str>> {
 }
 
 /// A definition whose start tag has been read.
-pub(super) struct Started(TestId);
+pub(super) struct StartedDefinition(TestId);
 
 impl Definition {
-    pub(super) fn start(tag: &Element<'_>, last: &mut Shared) -> xml::Result<Started> {
+    pub(super) fn start(tag: &Element<'_>, last: &mut Recent) -> xml::Result<StartedDefinition> {
         let [id, name, storage] = tag.attributes(["id", "name", "storage"])?;
         text(&name).as_deref().unwrap_or_default().clone_into(&mut last.name);
         text(&storage).as_deref().unwrap_or_default().clone_into(&mut last.storage);
-        Ok(Started(TestId::of(id.as_ref().map_or("", Value::raw))))
+        Ok(StartedDefinition(TestId::of(id.as_ref().map_or("", Value::raw))))
     }
 }
 
-impl Started {
+impl StartedDefinition {
     pub(super) fn finish(
         self,
         xml: &mut Xml<impl BufRead>,
-        last: &mut Shared,
+        last: &mut Recent,
     ) -> xml::Result<Definition> {
         let mut method = None;
         let mut categories = Vec::new();

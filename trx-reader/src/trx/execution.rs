@@ -1,4 +1,4 @@
-//! One result element.
+//! Reads one element under `Results`: a test's outcome, duration, messages and files.
 
 use std::io::BufRead;
 use std::time::Duration;

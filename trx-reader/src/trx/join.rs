@@ -12,8 +12,9 @@ use crate::Error;
 use crate::dotnet::{Assembly, Names, is_cut_short};
 use crate::entry::{Entry, Wanted};
 
+/// What is held until the end of the file.
 #[derive(Default)]
-struct Held {
+struct Join {
     executions: Vec<Execution>,
     definitions: HashMap<TestId, Definition>,
     /// The ids of the `executions`, where those are not all.
@@ -33,33 +34,33 @@ pub(super) fn joined(
     items: impl Iterator<Item = Result<Item, Error>>,
     wanted: Wanted,
 ) -> impl Iterator<Item = Result<Entry, Error>> {
-    let mut held = Held::default();
+    let mut join = Join::default();
     for item in items {
         match item {
-            Ok(Item::Result(execution)) => held.add_result(execution, wanted),
-            Ok(Item::Definition(definition)) => held.add_definition(definition, wanted),
-            Ok(Item::Problem(problem)) => held.last.push(Ok(problem.into())),
-            Err(error) => held.last.push(Err(error)),
+            Ok(Item::Result(execution)) => join.add_result(execution, wanted),
+            Ok(Item::Definition(definition)) => join.add_definition(definition, wanted),
+            Ok(Item::Problem(problem)) => join.last.push(Ok(problem.into())),
+            Err(error) => join.last.push(Err(error)),
         }
     }
-    if held.lacks_a_definition() && held.last.iter().all(Result::is_ok) {
+    if join.lacks_a_definition() && join.last.iter().all(Result::is_ok) {
         let warning =
             "some results in a TRX report have no definition, so their display names stand in";
-        held.last.push(Ok(Event::warning(warning).into()));
+        join.last.push(Ok(Event::warning(warning).into()));
     }
 
-    let passed = std::iter::repeat_n(Outcome::Passed, held.passed);
-    let skipped = std::iter::repeat_n(Outcome::Skipped, held.skipped);
+    let passed = std::iter::repeat_n(Outcome::Passed, join.passed);
+    let skipped = std::iter::repeat_n(Outcome::Skipped, join.skipped);
     let counted = passed.chain(skipped).map(|outcome| Ok(Entry::Counted(outcome)));
     let mut last_assembly = LastAssembly::default();
-    let results = held.executions.into_iter().zip(1..).map(move |(execution, number)| {
-        let definition = execution.test_id.and_then(|id| held.definitions.get(&id));
+    let results = join.executions.into_iter().zip(1..).map(move |(execution, number)| {
+        let definition = execution.test_id.and_then(|id| join.definitions.get(&id));
         Ok(result(execution, definition, &mut last_assembly, number).into())
     });
-    counted.chain(results).chain(held.last)
+    counted.chain(results).chain(join.last)
 }
 
-impl Held {
+impl Join {
     fn add_result(&mut self, execution: Execution, wanted: Wanted) {
         match execution.test_id {
             Some(id) => self.used_ids.push(id.shortened()),
@@ -92,6 +93,7 @@ impl Held {
     }
 
     fn lacks_a_definition(&mut self) -> bool {
+        // Sorted, the two lists are compared in one pass, without the memory of a set.
         self.used_ids.sort_unstable();
         self.defined_ids.sort_unstable();
         let mut defined = self.defined_ids.iter().peekable();
@@ -110,6 +112,8 @@ struct LastAssembly {
     assembly: Assembly,
 }
 
+/// One result with its definition. `number` is its position, which names a test that has no name or
+/// id.
 fn result(
     execution: Execution,
     definition: Option<&Definition>,

@@ -77,17 +77,18 @@ pub enum Item {
 /// Reads a report one item at a time, in constant memory. Nothing follows an error.
 pub struct Reader<R> {
     xml: Xml<R>,
-    place: Place,
+    state: State,
     has_namespace: bool,
     /// The results that the cursor is in, each with whether it has had an inner result.
     open: Vec<(Execution, bool)>,
     facts: RunFacts,
-    last: definition::Shared,
+    last: definition::Recent,
     problems: VecDeque<Problem>,
 }
 
+/// Where in the document the cursor is.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum State {
     Start,
     FirstSection,
     Sections,
@@ -101,23 +102,29 @@ impl<R: BufRead> Reader<R> {
     pub fn new(source: R) -> Self {
         Self {
             xml: Xml::new(source),
-            place: Place::Start,
+            state: State::Start,
             has_namespace: false,
             open: Vec::new(),
             facts: RunFacts::default(),
-            last: definition::Shared::default(),
+            last: definition::Recent::default(),
             problems: VecDeque::new(),
         }
     }
 
     fn advance(&mut self) -> xml::Result<Option<Item>> {
         loop {
-            let item = match self.place {
-                Place::Start => self.root().map(|()| None)?,
-                Place::FirstSection | Place::Sections => self.section().map(|()| None)?,
-                Place::Results => self.result()?.map(Item::Result),
-                Place::Definitions => self.definition()?.map(Item::Definition),
-                Place::End => return Ok(self.problems.pop_front().map(Item::Problem)),
+            let item = match self.state {
+                State::Start => {
+                    self.root()?;
+                    None
+                }
+                State::FirstSection | State::Sections => {
+                    self.section()?;
+                    None
+                }
+                State::Results => self.result()?.map(Item::Result),
+                State::Definitions => self.definition()?.map(Item::Definition),
+                State::End => return Ok(self.problems.pop_front().map(Item::Problem)),
             };
             if item.is_some() {
                 return Ok(item);
@@ -128,18 +135,19 @@ impl<R: BufRead> Reader<R> {
     fn root(&mut self) -> xml::Result<()> {
         let root = self.xml.root_named(&["TestRun"], FORMAT)?;
         self.has_namespace = has_namespace(&root)?;
-        self.place = Place::FirstSection;
+        self.state = State::FirstSection;
         Ok(())
     }
 
     fn section(&mut self) -> xml::Result<()> {
         let section = self.xml.child()?;
-        if std::mem::replace(&mut self.place, Place::Sections) == Place::FirstSection {
+        if self.state == State::FirstSection {
+            self.state = State::Sections;
             check_first_section(self.has_namespace, section.as_ref())?;
         }
         match section.as_ref().map(|tag| (tag, tag.name())) {
-            Some((_, "Results")) => self.place = Place::Results,
-            Some((_, "TestDefinitions")) => self.place = Place::Definitions,
+            Some((_, "Results")) => self.state = State::Results,
+            Some((_, "TestDefinitions")) => self.state = State::Definitions,
             Some((summary, "ResultSummary")) => {
                 self.facts.start_summary(summary)?;
                 self.facts.finish_summary(&mut self.xml)?;
@@ -148,7 +156,7 @@ impl<R: BufRead> Reader<R> {
             None => {
                 self.xml.finish()?;
                 self.problems = std::mem::take(&mut self.facts).problems().into();
-                self.place = Place::End;
+                self.state = State::End;
             }
         }
         Ok(())
@@ -164,7 +172,7 @@ impl<R: BufRead> Reader<R> {
                 self.open.push((Execution::start(&tag)?, false));
             }
             None if self.open.is_empty() => {
-                self.place = Place::Sections;
+                self.state = State::Sections;
                 return Ok(None);
             }
             // The inner results have ended, and their parent goes on.
@@ -185,7 +193,7 @@ impl<R: BufRead> Reader<R> {
 
     fn definition(&mut self) -> xml::Result<Option<Definition>> {
         let Some(tag) = self.xml.child()? else {
-            self.place = Place::Sections;
+            self.state = State::Sections;
             return Ok(None);
         };
         let definition =
@@ -199,7 +207,7 @@ impl<R: BufRead> Iterator for Reader<R> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let item = self.advance().map_err(|cause| {
-            self.place = Place::End;
+            self.state = State::End;
             self.xml.locate(cause)
         });
         item.transpose()

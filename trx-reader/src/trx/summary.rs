@@ -1,4 +1,8 @@
-//! Whether the run itself failed, which no single place in the file says.
+//! Decides whether the run itself failed, which no single place in a TRX file says.
+//!
+//! The evidence is the summary's outcome, the errors in its `RunInfos`, and results that failed
+//! while none of their rows did. Some of it only repeats that a test failed, and counts only if
+//! none did.
 
 use std::io::BufRead;
 
@@ -27,14 +31,12 @@ fn is_one_of(words: &[&str], word: &str) -> bool {
     words.iter().any(|known| known.eq_ignore_ascii_case(word.trim()))
 }
 
-/// The words around the exit code are in the user's language.
+/// Whether an error only repeats that a test failed: xUnit's `[FAIL]` line, or the testing
+/// platform's exit code 2. The words around that code are in the user's language.
 fn is_echo(text: &str) -> bool {
+    let numbers = text.split(|c: char| !c.is_ascii_digit()).filter(|number| !number.is_empty());
     text.trim_end().ends_with("[FAIL]")
-        || (text.contains("/testingplatform/exitcodes")
-            && text
-                .split(|c: char| !c.is_ascii_digit())
-                .filter(|number| !number.is_empty())
-                .eq(["2"]))
+        || (text.contains("/testingplatform/exitcodes") && numbers.eq(["2"]))
 }
 
 impl RunFacts {
@@ -60,10 +62,10 @@ impl RunFacts {
             while let Some(info) = xml.child()? {
                 let [outcome] = info.attributes(["outcome"])?;
                 let is_bad = outcome.is_none_or(|word| is_one_of(BAD, word.raw()));
-                let text = non_blank(&xml.text()?).map_or_else(
-                    || "the run reports an error".into(),
-                    |text| text.trim().to_owned(),
-                );
+                let text = match non_blank(&xml.text()?) {
+                    Some(text) => text.trim().to_owned(),
+                    None => "the run reports an error".to_owned(),
+                };
                 if is_bad && is_echo(&text) {
                     self.echo.get_or_insert(text);
                 } else if is_bad && self.errors.len() < MAX_MESSAGES {
@@ -80,12 +82,13 @@ impl RunFacts {
         if messages.is_empty() && is_one_of(UNFINISHED, word) {
             messages.push(format!("the run did not finish: its outcome is {word}"));
         } else if messages.is_empty() && !self.has_failed_leaf {
-            let of_summary = is_one_of(BAD, word)
-                .then(|| format!("the run's outcome is {word}, though no test failed"));
-            let of_parent = self
-                .failed_parent
-                .map(|name| format!("{name} failed, though none of its rows did"));
-            messages.extend(self.echo.or(of_summary).or(of_parent));
+            if let Some(echo) = self.echo {
+                messages.push(echo);
+            } else if is_one_of(BAD, word) {
+                messages.push(format!("the run's outcome is {word}, though no test failed"));
+            } else if let Some(name) = self.failed_parent {
+                messages.push(format!("{name} failed, though none of its rows did"));
+            }
         }
         messages.into_iter().map(|message| Problem::new(ProblemKind::RunFailed, message)).collect()
     }

@@ -13,6 +13,7 @@ pub(super) fn split<'a>(text: &'a str, mut visit: impl FnMut(&[u8], &'a str)) ->
         if at == bytes.len() {
             return Some(());
         }
+        // A name ends at `=`. White space and quotes, which sort below `(`, end it too.
         let equals = find(bytes, at, |word| below(word, b'(') | equal(word, b'='))?;
         let name = &bytes[at..equals];
         let open = match bytes[equals..] {

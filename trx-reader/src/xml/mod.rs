@@ -26,6 +26,7 @@ pub(crate) type Result<T> = std::result::Result<T, ErrorKind>;
 /// [`skip`](Self::skip), [`text`](Self::text), or calling `child` until that gives `None`.
 pub(crate) struct Xml<R> {
     reader: quick_xml::Reader<Input<R>>,
+    /// The buffer for the current tag or text.
     markup: Vec<u8>,
     depth: usize,
     /// The cursor is inside an element written as `<a/>`.
@@ -161,6 +162,8 @@ impl<R: BufRead> Xml<R> {
         is_empty
     }
 
+    /// Moves to the next start or end tag. The text on the way is added to `text`, if that is
+    /// given.
     #[inline]
     fn next(&mut self, text: Option<&mut Text>) -> Result<Markup<'_>> {
         if text.is_some() || !self.reader.get_mut().pass_to_near_tag() {
@@ -230,7 +233,9 @@ impl<R: BufRead> Xml<R> {
                 _ => memchr::memmem::find(ahead, end),
             };
             let is_last = found.is_some() || ahead.len() < end.len();
-            let length = found.unwrap_or(ahead.len() - if is_last { 0 } else { end.len() - 1 });
+            // `end` may start in this buffer and finish in the next, so its possible start waits.
+            let held_back = if is_last { 0 } else { end.len() - 1 };
+            let length = found.unwrap_or(ahead.len() - held_back);
             if room > 0 {
                 self.markup.extend_from_slice(&ahead[..length.min(room - self.markup.len())]);
             }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tempfile::TempDir;
-use trx_reader::files::{PathFilter, Reports};
+use trx_reader::files::{Hints, PathFilter, Reports};
 use trx_reader::{Coverage, Run};
 
 fn folder(texts: &[String]) -> (TempDir, Vec<PathBuf>) {
@@ -72,6 +72,44 @@ fn globs_match_at_any_depth_and_take_whole_folders() {
     let paths = ["/ci/src/a/A.cs", "src/A.g.cs", "src/obj/A.cs", "mysrc/A.cs"];
     assert_eq!(paths.map(|path| filter.keeps(path)), [true, false, false, false]);
     assert!(PathFilter::new(&["["], &[]).unwrap_err().to_string().contains("`[`"));
+}
+
+#[test]
+fn a_case_that_failed_by_its_status_alone_is_among_the_failures() {
+    let text = "<testsuite><testcase name='a'/><testcase name='b' status='failed'/></testsuite>";
+    let (_folder, paths) = folder(&[text.into()]);
+    let mut run = Run::default();
+    let unlisted = Reports::find(paths).read_failures(&mut run);
+    assert_eq!((unlisted.total, run.failures().count()), (1, 1));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_baseline_that_cannot_be_reached_is_not_a_first_run() {
+    let root = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink("loop", root.path().join("loop")).unwrap();
+    let read = |baseline: &str| {
+        let mut run = Run::default();
+        let reports = Reports::find([root.path().join(baseline)]).as_baseline();
+        reports.read_coverage(root.path(), &mut run);
+        (run.problems.len(), run.warnings.len())
+    };
+    assert_eq!(read("missing/last.json"), (0, 1));
+    assert_eq!(read("loop/last.json"), (1, 0));
+}
+
+#[test]
+fn hints_speak_of_the_api_unless_the_caller_words_them() {
+    let (_folder, paths) = folder(&[cobertura(&[("a.c", 1, 1)])]);
+    let hint = |hints| {
+        let mut run = Run::default();
+        Reports::find(&paths).with_hints(hints).read_tests(&mut run);
+        run.problems.remove(0).hint.unwrap()
+    };
+    let mut hints = Hints::default();
+    assert!(hint(hints).contains("`read_coverage`"));
+    hints.other_kind = "use the other command";
+    assert_eq!(hint(hints), "use the other command");
 }
 
 fn shuffled(texts: impl Strategy<Value = String>) -> impl Strategy<Value = [Vec<String>; 2]> {

@@ -23,6 +23,15 @@ fn ctest_says_much_by_status() {
 }
 
 #[test]
+fn a_status_that_says_failed_needs_no_failure_element() {
+    let run = read(
+        r#"<testsuite><testcase name="a" status="FAILED"/><testcase name="b" result="error"/>
+          <testcase name="c" status="fail"><system-out>no</system-out></testcase></testsuite>"#,
+    );
+    assert_eq!(counts(&run), [0, 3, 0]);
+}
+
+#[test]
 fn reruns_are_attempts_and_not_tests() {
     let run = read(
         r#"<testsuite name="s" tests="5">

@@ -70,6 +70,7 @@ pub(super) fn changed_since(
 }
 
 impl Repository<'_> {
+    /// Adds the changes since the commit or tree `base`.
     fn add_changes(
         &self,
         base: &str,
@@ -89,19 +90,12 @@ impl Repository<'_> {
                 changed.files.insert(path, ranges);
             }
         }
-        // The tags of files that git assumes unchanged are in lower case; `S` is for skipped ones.
-        let tagged = self.text(&["ls-files", "-v", "-z"])?;
-        let unwatched = tagged.split_terminator('\0').filter_map(|line| {
-            let (tag, path) = line.split_once(' ')?;
-            (tag == "S" || tag.starts_with(char::is_lowercase)).then_some(path)
+        let mut unwatched = self.unwatched_files()?;
+        unwatched.retain(|path| {
+            wanted(&files::join(&self.prefix, path)) && self.top.join(path).is_file()
         });
-        let unwatched: Vec<&str> = unwatched
-            .filter(|path| {
-                wanted(&files::join(&self.prefix, path)) && self.top.join(path).is_file()
-            })
-            .collect();
         let objects = if unwatched.is_empty() { HashMap::new() } else { self.objects_in(base)? };
-        for path in unwatched {
+        for path in &unwatched {
             let ranges = self.compare(objects.get(path).map(String::as_str), path)?;
             changed.files.insert(files::join(&self.prefix, path), ranges);
         }
@@ -113,6 +107,19 @@ impl Repository<'_> {
         }
         changed.files.retain(|_, ranges| !ranges.is_empty());
         Ok(())
+    }
+
+    /// The files that git was told not to look at, and so leaves out of a diff.
+    fn unwatched_files(&self) -> Result<Vec<String>, Problem> {
+        let mut paths = Vec::new();
+        for line in self.text(&["ls-files", "-v", "-z"])?.split_terminator('\0') {
+            let Some((tag, path)) = line.split_once(' ') else { continue };
+            // A tag in lower case is for `assume-unchanged`, and `S` for `skip-worktree`.
+            if tag == "S" || tag.starts_with(char::is_lowercase) {
+                paths.push(path.to_owned());
+            }
+        }
+        Ok(paths)
     }
 
     fn add_submodule(
@@ -201,7 +208,7 @@ impl Repository<'_> {
 struct Entry {
     path: String,
     is_submodule: bool,
-    /// What it was, if it was there and of the same kind.
+    /// Its object in the base, if it was there and of the same kind.
     earlier: Option<String>,
 }
 
@@ -212,7 +219,11 @@ fn parse_list(list: &str) -> Vec<Entry> {
     while let Some(details) = fields.next() {
         let details: Vec<&str> = details.trim_start_matches(':').split(' ').collect();
         let [_, mode, object, _, status] = details[..] else { continue };
-        let Some(path) = fields.nth(usize::from(status.starts_with(['R', 'C']))) else { break };
+        if status.starts_with(['R', 'C']) {
+            // Pass over the old path of a rename or a copy.
+            fields.next();
+        }
+        let Some(path) = fields.next() else { break };
         // Deleted files and links have no lines of their own.
         if mode.starts_with("100") || mode == SUBMODULE_MODE {
             entries.push(Entry {

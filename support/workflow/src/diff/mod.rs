@@ -1,8 +1,9 @@
-//! The coverage of the lines that differ from a git commit.
+//! Takes merged coverage and a git commit, and gives the coverage of the lines changed since.
 //!
-//! Every changed source file in a language that the reports measure is expected. A report that
-//! mentions it ticks it off. If none does, its executable lines count as uncovered. It is left over
-//! only if a report may mean it by another path, so that its figures are not known.
+//! Every changed source file in a language that the reports measure must be accounted for. If a
+//! report mentions it, its figures come from there. If none does, its executable lines count as
+//! uncovered. If a report may mean it by a path that could not be placed, its figures are not
+//! known, and that is a problem.
 
 mod git;
 
@@ -18,7 +19,7 @@ use testrig_model::{
 use self::git::{Changed, Ranges};
 
 /// What to do about a path that could be several files.
-pub(crate) const WAY_OUT: &str = "merge in the checkout, with each report in its project's folder, \
+pub(crate) const AMBIGUITY_HINT: &str = "merge in the checkout, with each report in its project's folder, \
     or map the reports' folders to those here (--map FROM=TO)";
 
 /// Programs that build or test a project, and that no coverage tool measures.
@@ -68,7 +69,7 @@ impl DiffCoverage {
                 }
             } else if !counts(&shown) {
                 continue;
-            } else if let Some(other) = places.stray_like(path) {
+            } else if let Some(other) = places.unplaced_like(path) {
                 account.expect_or(Expected::ChangedFile(shown.clone()), ambiguity(&shown, other));
             } else if real.starts_with(&root) && measured.should_have(&shown, &root) {
                 match uncovered(&shown, &real, ranges) {
@@ -97,6 +98,7 @@ impl DiffCoverage {
 
 /// What the reports mention.
 struct Measured<'a> {
+    /// Their paths, by file name.
     by_name: HashMap<&'a str, Vec<&'a str>>,
     languages: HashSet<Language>,
 }
@@ -107,9 +109,9 @@ struct Places<'a> {
     /// By their paths from the top of the repository.
     here: HashMap<String, Vec<&'a str>>,
     /// Those that are not in the repository, by the last two parts of their paths.
-    strays: HashMap<&'a str, &'a str>,
+    unplaced: HashMap<&'a str, &'a str>,
     /// The same by their names.
-    stray_names: HashMap<&'a str, &'a str>,
+    unplaced_names: HashMap<&'a str, &'a str>,
 }
 
 impl<'a> Measured<'a> {
@@ -123,6 +125,8 @@ impl<'a> Measured<'a> {
         measured
     }
 
+    /// Whether a changed file can matter to the coverage, so that its lines are worth asking git
+    /// for.
     fn may_have(&self, path: &str) -> bool {
         self.by_name.contains_key(files::file_name(path)) || self.has_language_of(path)
     }
@@ -142,9 +146,8 @@ impl<'a> Measured<'a> {
         // Istanbul's own pages come with scripts.
         let is_output = root.join(path).with_file_name("prettify.css").exists()
             || folders.any(|folder| files::is_generated(&root.join(folder)));
-        self.has_language_of(path)
-            && !(is_test_code(path) || TOOL_FILES.contains(&name) || is_script_of_tool)
-            && !(is_sample || is_output)
+        let is_tool = TOOL_FILES.contains(&name) || is_script_of_tool;
+        self.has_language_of(path) && !(is_test_code(path) || is_tool || is_sample || is_output)
     }
 
     fn places(&self, changed: &Changed, root: &Path) -> Places<'a> {
@@ -159,8 +162,8 @@ impl<'a> Measured<'a> {
                     // A merge puts the report's name in brackets before what it could not place.
                     let written = path.strip_prefix('[').and_then(|rest| rest.split_once("]/"));
                     let written = written.map_or(path, |(_, written)| written);
-                    places.strays.insert(last_parts(written, 2), path);
-                    places.stray_names.insert(files::file_name(path), path);
+                    places.unplaced.insert(last_parts(written, 2), path);
+                    places.unplaced_names.insert(files::file_name(path), path);
                 }
             }
         }
@@ -170,11 +173,11 @@ impl<'a> Measured<'a> {
 
 impl<'a> Places<'a> {
     /// A path in the reports that is no file here, and may stand for this one.
-    fn stray_like(&self, path: &str) -> Option<&'a str> {
+    fn unplaced_like(&self, path: &str) -> Option<&'a str> {
         let ends = [last_parts(path, 2), last_parts(path, 1)];
-        let by_end = ends.iter().find_map(|end| self.strays.get(end));
+        let by_end = ends.iter().find_map(|end| self.unplaced.get(end));
         // A file at the top has no folder of its own to be told by.
-        by_end.or_else(|| self.stray_names.get(path)).copied()
+        by_end.or_else(|| self.unplaced_names.get(path)).copied()
     }
 }
 
@@ -183,10 +186,11 @@ fn last_parts(path: &str, count: usize) -> &str {
     &path[start..]
 }
 
-fn ambiguity(changed: &str, stray: &str) -> Problem {
-    let message =
-        format!("the coverage of {changed} is not known: {stray} in the reports may be that file");
-    Problem::new(ProblemKind::GateMissed, message).with_hint(WAY_OUT)
+fn ambiguity(changed: &str, unplaced: &str) -> Problem {
+    let message = format!(
+        "the coverage of {changed} is not known: {unplaced} in the reports may be that file"
+    );
+    Problem::new(ProblemKind::GateMissed, message).with_hint(AMBIGUITY_HINT)
 }
 
 /// The changed, executable lines of a file that no report mentions.

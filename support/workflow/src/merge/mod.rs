@@ -3,17 +3,17 @@
 //! [`Merge::find`] looks for the reports, [`Merge::make_way_for`] checks each file that will be
 //! written, and [`Merge::read`] does the rest.
 
-mod kept;
+mod collector;
 mod rules;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use testrig_model::{Changes, Event, EventSink, MergedFrom, Run, Summary};
-use trx_reader::files::{PathMap, Reports, TestOptions};
+use trx_reader::files::{Hints, PathMap, Reports, TestOptions};
 
-pub use self::kept::Keep;
-use self::kept::Kept;
+use self::collector::Collector;
+pub use self::collector::Keep;
 pub use self::rules::{CoverageRules, JudgedCoverage};
 
 /// What to merge. Each path is a file, a folder, a glob, or `-` for standard input.
@@ -40,6 +40,7 @@ pub struct Merge {
     request: MergeRequest,
     reports: Reports,
     baseline: Option<Reports>,
+    /// A problem for each output that would have replaced an input.
     refusals: Vec<Event>,
 }
 
@@ -57,6 +58,14 @@ pub struct Merged {
     pub coverage: Option<JudgedCoverage>,
 }
 
+/// The hints of `trx-reader` for users of the `testrig` command, with its commands and flags.
+pub fn command_hints() -> Hints {
+    let mut hints = Hints::default();
+    hints.other_kind = "`testrig report` reads results, and `testrig coverage` coverage";
+    hints.mismatched_shards = "give every shard the same count and the same --balance-by";
+    hints
+}
+
 impl Merge {
     /// Finds the reports. Paths in the result will be from the current folder.
     pub fn find(request: MergeRequest) -> Self {
@@ -65,13 +74,15 @@ impl Merge {
         } else {
             Reports::find_both(&request.tests, &request.coverage)
         };
-        let baseline =
-            (!request.baseline.is_empty()).then(|| Reports::find(&request.baseline).as_baseline());
-        // A baseline may be kept among the results.
-        let reports = match &baseline {
-            Some(baseline) => reports.without_those_of(baseline),
-            None => reports,
-        };
+        let mut reports = reports.with_hints(command_hints());
+        let mut baseline = None;
+        if !request.baseline.is_empty() {
+            let earlier = Reports::find(&request.baseline).with_hints(command_hints());
+            let earlier = earlier.as_baseline();
+            // A baseline may be kept among the results.
+            reports = reports.without_those_of(&earlier);
+            baseline = Some(earlier);
+        }
         Self { request, reports, baseline, refusals: Vec::new() }
     }
 
@@ -104,8 +115,9 @@ impl Merge {
 
     /// Reads the reports. `watch` is shown each event as it comes.
     pub fn read(mut self, watch: &mut dyn FnMut(&Event)) -> Merged {
+        // A comparison needs every result.
         let keep = if self.baseline.is_some() { Keep::All } else { self.request.keep };
-        let mut kept = Kept::new(keep, watch);
+        let mut collector = Collector::new(keep, watch);
         let mut merged = Merged::default();
         let mut earlier = None;
         if !self.request.tests.is_empty() {
@@ -118,22 +130,23 @@ impl Merge {
                 .baseline
                 .as_ref()
                 .is_some_and(|baseline| baseline.spans_projects() || self.reports.spans_projects());
-            let tests = self.reports.merge_tests(&options, &mut kept);
-            kept.count(tests.unlisted);
+            let tests = self.reports.merge_tests(&options, &mut collector);
+            collector.count(tests.unlisted);
             merged.projects = tests.projects;
-            earlier = self.earlier_run(&options, &mut kept);
+            earlier = self.earlier_run(&options, &mut collector);
         }
         if self.has_coverage() {
-            merged.coverage = Some(self.read_coverage(&mut kept));
+            merged.coverage = Some(self.read_coverage(&mut collector));
         }
         for refusal in self.refusals.drain(..) {
-            kept.emit(refusal);
+            collector.emit(refusal);
         }
-        merged.run = kept.into_run();
+        merged.run = collector.into_run();
         merged.changes = earlier.map(|earlier| Changes::between(&earlier, &merged.run));
         merged
     }
 
+    /// The baseline's results. `None` if it has no report yet.
     fn earlier_run(&self, options: &TestOptions, events: &mut dyn EventSink) -> Option<Run> {
         let mut options = options.clone();
         options.only_failures = false;

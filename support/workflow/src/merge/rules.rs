@@ -1,4 +1,7 @@
 //! Filters coverage, takes its changed lines, compares it with a baseline, and gates it.
+//!
+//! Where the merge could not tell whether some paths are one file, the gates are checked both ways.
+//! If the answers differ, that is a problem: a gate never passes on a guess.
 
 use std::path::Path;
 
@@ -8,7 +11,7 @@ use testrig_model::{
 };
 use trx_reader::files::{MergedCoverage, PathFilter};
 
-use crate::diff::{DiffCoverage, WAY_OUT};
+use crate::diff::{AMBIGUITY_HINT, DiffCoverage};
 
 const MAX_NAMED: usize = 10;
 
@@ -43,7 +46,7 @@ impl CoverageRules {
     }
 
     /// Applies the rules to a [`Coverage`] or a [`MergedCoverage`] whose paths are from `root`.
-    /// Each gate that is missed, or that depends on a doubt, is a problem in `events`.
+    /// Each gate that is missed, or that depends on an ambiguous path, is a problem in `events`.
     pub fn judge(
         &self,
         measured: impl Into<MergedCoverage>,
@@ -72,7 +75,7 @@ impl CoverageRules {
             let mut problems = check(measured.coverage.summary());
             let other_summary = measured.other_summary();
             if check(other_summary).len() != problems.len() {
-                problems.push(doubt(&measured, &other_summary));
+                problems.push(undecided_gate(&measured, &other_summary));
             }
             for problem in problems {
                 events.emit(problem.into());
@@ -81,6 +84,8 @@ impl CoverageRules {
         JudgedCoverage { coverage: measured.coverage, changed, changes }
     }
 
+    /// The coverage of the changed lines. `None` if they were not asked for, or git cannot tell
+    /// them.
     fn changed_lines(
         &self,
         coverage: &Coverage,
@@ -89,7 +94,13 @@ impl CoverageRules {
     ) -> Option<Coverage> {
         let reference = self.diff.as_deref()?;
         let diff = DiffCoverage::since(reference, root, coverage, &|path| self.filter.keeps(path));
-        let diff = diff.map_err(|problem| events.emit(problem.into())).ok()?;
+        let diff = match diff {
+            Ok(diff) => diff,
+            Err(problem) => {
+                events.emit(problem.into());
+                return None;
+            }
+        };
         let gates_changes = self.gates.lines.is_some() || self.gates.branches.is_some();
         for problem in diff.unknown {
             let event =
@@ -97,24 +108,28 @@ impl CoverageRules {
             events.emit(event);
         }
         if !diff.unmeasured.is_empty() {
-            let named = diff.unmeasured[..diff.unmeasured.len().min(MAX_NAMED)].join(", ");
-            let more = if diff.unmeasured.len() > MAX_NAMED { ", …" } else { "" };
-            let files = counted(diff.unmeasured.len(), "changed file");
-            let message =
-                format!("no report mentions {files}, counted as uncovered: {named}{more}");
-            // Their branches are not known, so a gate on those alone would pass without them.
-            if self.gates.lines.is_none() && self.gates.branches.is_some_and(|least| least > 0.0) {
-                let problem = Problem::new(ProblemKind::GateMissed, message);
-                events.emit(problem.with_hint("measure them, or exclude them").into());
-            } else {
-                events.emit(Event::warning(message));
-            }
+            events.emit(self.unmeasured_event(&diff.unmeasured));
         }
         Some(diff.coverage)
     }
+
+    /// What to say of changed files that no report mentions.
+    fn unmeasured_event(&self, paths: &[String]) -> Event {
+        let named = paths[..paths.len().min(MAX_NAMED)].join(", ");
+        let more = if paths.len() > MAX_NAMED { ", …" } else { "" };
+        let files = counted(paths.len(), "changed file");
+        let message = format!("no report mentions {files}, counted as uncovered: {named}{more}");
+        // Their branches are not known, so a gate on those alone would pass without them.
+        if self.gates.lines.is_none() && self.gates.branches.is_some_and(|least| least > 0.0) {
+            let problem = Problem::new(ProblemKind::GateMissed, message);
+            problem.with_hint("measure them, or exclude them").into()
+        } else {
+            Event::warning(message)
+        }
+    }
 }
 
-fn doubt(measured: &MergedCoverage, other_summary: &CoverageSummary) -> Problem {
+fn undecided_gate(measured: &MergedCoverage, other_summary: &CoverageSummary) -> Problem {
     let figure = other_summary.lines();
     let (message, hint) = match measured.doubts.first().map(Vec::as_slice) {
         Some([one, other, ..]) => (
@@ -122,7 +137,7 @@ fn doubt(measured: &MergedCoverage, other_summary: &CoverageSummary) -> Problem 
                 "a gate depends on whether files such as {one} and {other} are one, \
                  which would make it {figure} of lines"
             ),
-            WAY_OUT,
+            AMBIGUITY_HINT,
         ),
         _ => (
             format!(

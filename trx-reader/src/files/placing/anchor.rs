@@ -1,13 +1,14 @@
-//! Finds the folder here that a report's paths start at, by trying a sample of them.
+//! Finds a report's *anchor*: the folder here that its paths start at.
 //!
-//! One file in common, such as `src/index.js`, shows little. So the whole report votes: its anchor
-//! is the folder under which the most of its files are found.
+//! One file in common, such as `src/index.js`, shows little. So a sample of the report's files
+//! votes, and the anchor is the folder under which the most of them are found. The folders near the
+//! report are tried first, since trying the others means listing the whole checkout.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::files::checkout::{Checkout, MAX_RIVALS, ends_of, is_file, singled_out};
+use crate::files::checkout::{Checkout, MAX_CANDIDATES, ends_of, is_file, singled_out};
 use crate::paths::{is_absolute, join, within};
 
 /// How many of a report's files vote, and how many of those propose anchors near the report.
@@ -22,6 +23,7 @@ pub(super) struct Anchor {
     pub(super) folder: String,
 }
 
+/// How the vote came out.
 pub(super) enum Vote {
     /// The report lies in the project that its files are found in.
     Own(Anchor),
@@ -32,17 +34,21 @@ pub(super) enum Vote {
     None,
 }
 
-/// What a vote needs to know of the report.
-pub(super) struct Ballot<'a> {
+/// What the search needs to know of the report.
+pub(super) struct AnchorSearch<'a> {
     pub(super) checkout: &'a Checkout,
     pub(super) near_folders: &'a [String],
     pub(super) report_name: &'a str,
     /// Other reports are merged with it, and could be taken for reports of the same files.
-    pub(super) has_company: bool,
+    pub(super) is_one_of_many: bool,
 }
 
 /// Better anchors are greater: more files found, and then less of their paths ignored.
-type Score = (usize, Reverse<usize>);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Score {
+    found: usize,
+    prefix_length: Reverse<usize>,
+}
 
 impl Anchor {
     pub(super) fn apply(&self, path: &str) -> Option<String> {
@@ -56,47 +62,51 @@ impl Anchor {
     }
 }
 
-impl Ballot<'_> {
+impl AnchorSearch<'_> {
     /// Each file comes as the paths that it may have. They are all relative, or all absolute.
     pub(super) fn vote(&self, files: &[&[String]]) -> Vote {
         let voters: Vec<&[String]> =
             files.iter().copied().step_by(files.len().div_ceil(VOTERS).max(1)).collect();
         let near = self.best_near(&voters);
-        if let Some((anchor, (found, _))) = &near {
+        if let Some((anchor, Score { found, .. })) = &near {
             let is_in_project =
                 anchor.folder != self.checkout.root && anchor.folder != self.checkout.top;
             if is_in_project && 2 * found > voters.len() {
                 return Vote::Own(anchor.clone());
-            } else if *found == voters.len() && !self.has_company {
+            } else if *found == voters.len() && !self.is_one_of_many {
                 return Vote::Elsewhere(anchor.clone());
             }
         }
 
-        let mut scored: Vec<(Anchor, Score)> = near.clone().into_iter().collect();
+        let mut scored = Vec::from_iter(near.clone());
         for anchor in self.proposed_by_index(&voters) {
-            let score = score_of(&anchor, &voters).filter(|(found, _)| 2 * found > voters.len());
-            if let Some(score) = score.filter(|_| near.as_ref().is_none_or(|near| near.0 != anchor))
+            let is_scored = near.as_ref().is_some_and(|(nearest, _)| *nearest == anchor);
+            if !is_scored
+                && let Some(score) = score_of(&anchor, &voters)
+                && 2 * score.found > voters.len()
             {
                 scored.push((anchor, score));
             }
         }
-        let best = scored.iter().map(|(_, score)| *score).max();
-        let mut tied: Vec<Anchor> = scored
-            .into_iter()
-            .filter(|(_, score)| Some(*score) == best)
-            .map(|(anchor, _)| anchor)
-            .collect();
-        let folders = tied.iter().map(|anchor| anchor.folder.as_str()).collect();
-        let named = singled_out(folders, self.report_name).map(str::to_owned);
-        if let Some(folder) = named {
-            tied.retain(|anchor| anchor.folder == folder);
-        }
+        let mut tied = self.best_of(scored);
         match (near, tied.len()) {
             (Some((anchor, _)), _) if tied.contains(&anchor) => Vote::Elsewhere(anchor),
             (_, 0) => Vote::None,
             (_, 1) => Vote::Elsewhere(tied.remove(0)),
             _ => Vote::Tied(tied),
         }
+    }
+
+    /// The anchors with the best score, or the one of them whose folder the report's path names.
+    fn best_of(&self, mut scored: Vec<(Anchor, Score)>) -> Vec<Anchor> {
+        let best = scored.iter().map(|(_, score)| *score).max();
+        scored.retain(|(_, score)| Some(*score) == best);
+        let mut tied: Vec<Anchor> = scored.into_iter().map(|(anchor, _)| anchor).collect();
+        let folders = tied.iter().map(|anchor| anchor.folder.as_str()).collect();
+        if let Some(folder) = singled_out(folders, self.report_name).map(str::to_owned) {
+            tied.retain(|anchor| anchor.folder == folder);
+        }
+        tied
     }
 
     /// Of equally good anchors near the report, the nearest.
@@ -107,22 +117,24 @@ impl Ballot<'_> {
         for folder in self.near_folders {
             let mut prefixes = BTreeSet::new();
             for path in &paths {
-                let mut splits = splits_of(path);
-                prefixes.extend(
-                    splits.find(|(_, end)| is_file(&join(folder, end))).map(|split| split.0),
-                );
+                let longest = splits_of(path).find(|(_, end)| is_file(&join(folder, end)));
+                if let Some((prefix, _)) = longest {
+                    prefixes.insert(prefix);
+                }
             }
             let mut scored = Vec::new();
             for prefix in prefixes {
                 let anchor = Anchor { prefix: prefix.to_owned(), folder: folder.clone() };
-                scored.extend(score_of(&anchor, voters).map(|score| (anchor, score)));
+                if let Some(score) = score_of(&anchor, voters) {
+                    scored.push((anchor, score));
+                }
             }
             let Some((anchor, score)) = scored.iter().max_by_key(|(_, score)| *score) else {
                 continue;
             };
             // If `/ci/web/` and `/ci/admin/` fit equally well, neither is shown to be this folder.
-            let has_rival = scored.iter().any(|(other, (found, _))| {
-                *found == score.0 && !other.prefix.starts_with(&anchor.prefix)
+            let has_rival = scored.iter().any(|(other, other_score)| {
+                other_score.found == score.found && !other.prefix.starts_with(&anchor.prefix)
             });
             if has_rival {
                 return None;
@@ -140,15 +152,15 @@ impl Ballot<'_> {
             // One file from another machine that shares only its name may be any project's.
             let mut splits = splits_of(path)
                 .filter(|(prefix, end)| prefix.is_empty() || end.contains('/') || voters.len() > 1)
-                .map(|(prefix, end)| (prefix, end, self.checkout.holders(end)));
-            matches.extend(splits.find(|(_, _, holders)| holders.len() > 0));
+                .map(|(prefix, end)| (prefix, end, self.checkout.ending_with(end)));
+            matches.extend(splits.find(|(_, _, matching)| !matching.is_empty()));
         }
-        matches.sort_by_key(|(_, _, holders)| holders.len());
+        matches.sort_by_key(|(_, _, matching)| matching.len());
         let mut anchors = BTreeSet::new();
-        for (prefix, end, holders) in matches.into_iter().take(PROPOSERS) {
+        for (prefix, end, matching) in matches.into_iter().take(PROPOSERS) {
             // A few of very many are enough to show a tie.
-            let limit = if holders.len() > MAX_RIVALS { 2 } else { MAX_RIVALS };
-            for file in holders.iter().take(limit) {
+            let limit = if matching.len() > MAX_CANDIDATES { 2 } else { MAX_CANDIDATES };
+            for file in matching.iter().take(limit) {
                 let folder = file.strip_suffix(end).unwrap_or(file).trim_end_matches('/');
                 anchors.insert(Anchor { prefix: prefix.to_owned(), folder: folder.to_owned() });
             }
@@ -172,7 +184,7 @@ fn score_of(anchor: &Anchor, voters: &[&[String]]) -> Option<Score> {
     // Paths from another machine may also be those of its libraries, under other prefixes.
     let under_prefix = count(&|path| within(path, &anchor.prefix).is_some());
     let is_believed = if anchor.prefix.is_empty() { found > 0 } else { 2 * found > under_prefix };
-    is_believed.then_some((found, Reverse(anchor.prefix.len())))
+    is_believed.then_some(Score { found, prefix_length: Reverse(anchor.prefix.len()) })
 }
 
 /// A file that cannot be read is not shown to be the same as another.

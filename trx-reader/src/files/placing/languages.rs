@@ -2,7 +2,7 @@
 
 use super::{Place, Placing};
 use crate::Format;
-use crate::files::checkout::{MAX_RIVALS, go_module_in, is_file};
+use crate::files::checkout::{MAX_CANDIDATES, go_module_in, is_file};
 use crate::listing::{Listed, Namesake};
 use crate::paths::{is_absolute, join, within};
 
@@ -13,6 +13,7 @@ impl Placing<'_> {
         if !self.files.iter().any(is_go) {
             return;
         }
+        // The modules near the report, each with its folder. They spare a search of the checkout.
         let near: Vec<(String, &String)> = self
             .near_folders
             .iter()
@@ -36,9 +37,11 @@ impl Placing<'_> {
             };
             let mut files: Vec<String> = folders
                 .iter()
-                .take(MAX_RIVALS)
+                .take(MAX_CANDIDATES)
                 .filter_map(|folder| in_module(module, folder))
                 .collect();
+            // A profile's path is always an import path, so one module settles it even if the file
+            // is gone.
             if files.len() > 1 || format != Format::Go {
                 files.retain(|path| is_file(path));
             }
@@ -49,32 +52,37 @@ impl Placing<'_> {
     /// JaCoCo's paths lack the source folder, and one module may have several of those.
     pub(super) fn by_packages(&mut self) {
         let open = self.open(false);
-        let holders_of = |index: usize| self.checkout.holders(&self.files[index].coverage.path);
+        let matches_of = |index: usize| self.checkout.ending_with(&self.files[index].coverage.path);
         let known: Vec<usize> =
-            open.iter().copied().filter(|&index| holders_of(index).len() > 0).collect();
+            open.iter().copied().filter(|&index| !matches_of(index).is_empty()).collect();
         let holds_most = |folder: &&String| {
-            let held = known.iter().filter(|&&index| holders_of(index).under(folder).len() > 0);
+            let held = known.iter().filter(|&&index| !matches_of(index).under(folder).is_empty());
             2 * held.count() > known.len() || known.is_empty()
         };
+        // The report's module is the nearest folder that has most of its files.
         let module =
             self.near_folders.iter().find(holds_most).unwrap_or(&self.checkout.top).clone();
         let is_own_module = module != self.checkout.top;
         for index in open {
             let Listed { coverage, namesake } = &self.files[index];
-            let mut holders = self.checkout.holders(&coverage.path).under(&module);
+            let mut matches = self.checkout.ending_with(&coverage.path).under(&module);
             // Kotlin's folders need not follow its packages.
-            if holders.len() == 0 && coverage.path.ends_with(".kt") && is_own_module {
-                holders =
-                    self.checkout.holders(testrig_files::file_name(&coverage.path)).under(&module);
+            if matches.is_empty() && coverage.path.ends_with(".kt") && is_own_module {
+                matches = self
+                    .checkout
+                    .ending_with(testrig_files::file_name(&coverage.path))
+                    .under(&module);
             }
             let name = match namesake {
                 Namesake::Module(name) => name,
                 Namesake::Number(_) => &self.report_name,
             };
-            let measured = holders
+            // A class of the tests may have the same package and name, and JaCoCo does not measure
+            // it.
+            let measured = matches
                 .iter()
-                .take(MAX_RIVALS)
-                .filter(|file| holders.len() == 1 || !file[module.len()..].contains("/src/test/"));
+                .take(MAX_CANDIDATES)
+                .filter(|file| matches.len() == 1 || !file[module.len()..].contains("/src/test/"));
             self.places[index] = self.one_of(measured, name);
         }
     }

@@ -1,7 +1,9 @@
-//! Ties each file in one coverage report to a file of the checkout, or says that it cannot.
+//! *Places* each file in one coverage report: ties it to a file of the checkout, or says that it
+//! cannot.
 //!
-//! In this order: the user's maps, Go's module names, absolute paths that exist here, the
-//! [`anchor`] of the whole report, and last a search for the file by its path's end.
+//! Each step places what it can, and leaves the rest *open* for the next. In this order: the user's
+//! maps, Go's module names, absolute paths that exist here, the [`anchor`] of the whole report, and
+//! last a search for the file by its path's end.
 
 mod anchor;
 mod languages;
@@ -11,12 +13,15 @@ use std::collections::HashMap;
 
 use testrig_model::FileCoverage;
 
-use self::anchor::{Anchor, Ballot, Vote};
+use self::anchor::{Anchor, AnchorSearch, Vote};
 use super::checkout::{Checkout, is_file, singled_out};
 use super::survey::Report;
 use crate::Format;
 use crate::listing::{Listed, Listing, Namesake};
 use crate::paths::{self, is_absolute, join};
+
+/// How many of a report's files are looked for in the folders above it.
+const SAMPLE_SIZE: usize = 8;
 
 /// What a path in a report stands for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -30,7 +35,7 @@ pub(super) enum Place {
 }
 
 /// One file of one report. Its path is still as the report has it.
-pub(super) struct Sighting {
+pub(super) struct PlacedEntry {
     pub(super) coverage: FileCoverage,
     pub(super) namesake: Namesake,
     pub(super) place: Place,
@@ -38,6 +43,7 @@ pub(super) struct Sighting {
     pub(super) is_qualified: bool,
 }
 
+/// The work on one report. `files`, `candidates` and `places` share their positions.
 struct Placing<'a> {
     checkout: &'a Checkout,
     report_name: String,
@@ -50,13 +56,14 @@ struct Placing<'a> {
     entries: HashMap<&'a str, usize>,
 }
 
+/// `is_one_of_many` says that other reports are merged with this one, which calls for more evidence.
 pub(super) fn place(
     mut listing: Listing,
     report: &Report,
     format: Format,
     checkout: &Checkout,
-    has_company: bool,
-) -> Vec<Sighting> {
+    is_one_of_many: bool,
+) -> Vec<PlacedEntry> {
     let recorded_root = report.outline().and_then(|outline| outline.mark.root.as_deref());
     let recorded_root = recorded_root.map(paths::normalise);
     let mut placing = Placing::new(&listing, recorded_root.as_deref(), report, checkout);
@@ -66,15 +73,15 @@ pub(super) fn place(
         placing.by_packages();
     } else {
         placing.start_at_own_folder(&checkout.folder_of(report));
-        placing.by_absolute_paths(has_company);
-        placing.by_relative_paths(has_company);
+        placing.by_absolute_paths(is_one_of_many);
+        placing.by_relative_paths(is_one_of_many);
     }
 
     let places = placing.places;
     // An absolute root says nothing more once the files are not found, and differs between shards.
     let shown_root = recorded_root.as_deref().filter(|root| !is_absolute(root));
-    let files = std::mem::take(&mut listing.files).into_iter().zip(places);
-    let sighting = |(listed, place): (Listed, Option<Place>)| {
+    let mut entries = Vec::with_capacity(places.len());
+    for (listed, place) in std::mem::take(&mut listing.files).into_iter().zip(places) {
         let Listed { mut coverage, namesake } = listed;
         coverage.path = match shown_root {
             Some(root) => join(root, &coverage.path),
@@ -82,9 +89,10 @@ pub(super) fn place(
         };
         let is_qualified =
             is_absolute(&coverage.path) || format == Format::Go || shown_root.is_some();
-        Sighting { coverage, namesake, place: place.unwrap_or(Place::Unknown), is_qualified }
-    };
-    files.map(sighting).collect()
+        let place = place.unwrap_or(Place::Unknown);
+        entries.push(PlacedEntry { coverage, namesake, place, is_qualified });
+    }
+    entries
 }
 
 impl<'a> Placing<'a> {
@@ -130,13 +138,14 @@ impl<'a> Placing<'a> {
         for (index, candidates) in self.candidates.iter_mut().enumerate() {
             let of_written = || self.checkout.mapped(&self.files[index].coverage.path);
             if let [only] = &candidates[..] {
-                self.places[index] = self
-                    .checkout
-                    .mapped(only)
-                    .or_else(of_written)
-                    .map(|path| Place::Found(self.checkout.file(&path).unwrap_or(path)));
+                // The user has said where it is, so that holds even if no file is there.
+                if let Some(path) = self.checkout.mapped(only).or_else(of_written) {
+                    let file = self.checkout.file(&path).unwrap_or(path);
+                    self.places[index] = Some(Place::Found(file));
+                }
                 continue;
             }
+            // With several source roots, a later step chooses among the mapped paths.
             for candidate in candidates {
                 if let Some(mapped) = self.checkout.mapped(candidate) {
                     *candidate = mapped;
@@ -151,7 +160,8 @@ impl<'a> Placing<'a> {
         if self.checkout.holds(own_folder) || open.is_empty() {
             return;
         }
-        let sample: Vec<usize> = open.iter().copied().step_by(open.len().div_ceil(8)).collect();
+        let sample: Vec<usize> =
+            open.iter().copied().step_by(open.len().div_ceil(SAMPLE_SIZE)).collect();
         let holds_most = |folder: &&str| {
             let held = sample.iter().filter(|&&index| {
                 self.candidates[index].iter().any(|path| is_file(&join(folder, path)))
@@ -166,7 +176,7 @@ impl<'a> Placing<'a> {
         }
     }
 
-    fn by_absolute_paths(&mut self, has_company: bool) {
+    fn by_absolute_paths(&mut self, is_one_of_many: bool) {
         let mut is_from_here = false;
         for index in self.open(true) {
             let files = self.candidates[index].iter().filter_map(|path| self.checkout.file(path));
@@ -176,7 +186,7 @@ impl<'a> Placing<'a> {
         }
         // In a report from this checkout, what is missing was deleted or belongs to a library.
         let open = self.open(true);
-        let vote = if is_from_here { Vote::None } else { self.vote(&open, has_company) };
+        let vote = if is_from_here { Vote::None } else { self.vote(&open, is_one_of_many) };
         for index in open {
             let candidates = &self.candidates[index];
             let place = match &vote {
@@ -186,6 +196,7 @@ impl<'a> Placing<'a> {
                 Vote::Tied(anchors) => self.under_tied(anchors, index),
                 Vote::None => None,
             };
+            // Else it stays at its own path, if a file is there or the path is in the checkout.
             self.places[index] = place.or_else(|| {
                 let files = candidates.iter().filter(|path| {
                     is_file(path) || (candidates.len() == 1 && self.checkout.holds(path))
@@ -195,12 +206,12 @@ impl<'a> Placing<'a> {
         }
     }
 
-    fn by_relative_paths(&mut self, has_company: bool) {
+    fn by_relative_paths(&mut self, is_one_of_many: bool) {
         let open = self.open(false);
-        let mut vote = self.vote(&open, has_company);
+        let mut vote = self.vote(&open, is_one_of_many);
         // A relative source root may be wrong where the file's own path is right.
         if matches!(vote, Vote::None) && self.try_written_paths(&open) {
-            vote = self.vote(&open, has_company);
+            vote = self.vote(&open, is_one_of_many);
         }
         for index in open {
             self.places[index] = match &vote {
@@ -238,19 +249,20 @@ impl<'a> Placing<'a> {
         has_changed
     }
 
-    fn vote(&self, open: &[usize], has_company: bool) -> Vote {
+    fn vote(&self, open: &[usize], is_one_of_many: bool) -> Vote {
         // Files without lines, such as `__init__.py`, are alike everywhere.
-        let telling = open.iter().filter(|&&index| !self.files[index].coverage.lines.is_empty());
-        let files: Vec<&[String]> = telling.map(|&index| &self.candidates[index][..]).collect();
-        let ballot = Ballot {
+        let with_lines = open.iter().filter(|&&index| !self.files[index].coverage.lines.is_empty());
+        let files: Vec<&[String]> = with_lines.map(|&index| &self.candidates[index][..]).collect();
+        let search = AnchorSearch {
             checkout: self.checkout,
             near_folders: &self.near_folders,
             report_name: &self.report_name,
-            has_company,
+            is_one_of_many,
         };
-        if files.is_empty() { Vote::None } else { ballot.vote(&files) }
+        if files.is_empty() { Vote::None } else { search.vote(&files) }
     }
 
+    /// The place of a file that is found under the anchor.
     fn under(&self, anchor: &Anchor, index: usize) -> Option<Place> {
         let found = self.candidates[index].iter().filter(|path| anchor.finds(path));
         let files = found.filter_map(|path| self.checkout.file(&anchor.apply(path)?));
@@ -265,6 +277,7 @@ impl<'a> Placing<'a> {
         }
     }
 
+    /// Ambiguous, unless only one of the anchors has the file.
     fn under_tied(&self, anchors: &[Anchor], index: usize) -> Option<Place> {
         let files = anchors.iter().filter_map(|anchor| {
             anchor.apply(self.candidates[index].iter().find(|path| anchor.finds(path))?)
@@ -273,12 +286,14 @@ impl<'a> Placing<'a> {
         self.one_of(files.iter().map(String::as_str), "")
     }
 
+    /// Searches the whole checkout. Two matches are enough to show that it is ambiguous.
     fn by_end(&self, index: usize) -> Option<Place> {
-        let holders = self.candidates[index].iter().map(|path| self.checkout.holders(path));
-        let files = holders.flat_map(|holders| holders.iter().take(2));
+        let matches = self.candidates[index].iter().map(|path| self.checkout.ending_with(path));
+        let files = matches.flat_map(|matches| matches.iter().take(2));
         self.one_of(files, "")
     }
 
+    /// Ambiguous, if the report lists the path more than once and several files here end with it.
     fn repeated(&self, index: usize) -> Option<Place> {
         let is_repeated = self.entries[self.files[index].coverage.path.as_str()] > 1
             && self.candidates[index].len() == 1;

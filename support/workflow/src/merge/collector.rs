@@ -1,4 +1,6 @@
 //! Collects a merge's events into a run that holds no more results than will be shown.
+//!
+//! The others are only counted, so a summary of millions of tests takes little memory.
 
 use std::collections::HashSet;
 
@@ -23,22 +25,23 @@ pub enum Keep {
     Failures,
 }
 
-pub(super) struct Kept<'a> {
+pub(super) struct Collector<'a> {
     keep: Keep,
     watch: &'a mut dyn FnMut(&Event),
     run: Run,
+    /// How many failed and how many flaky results have been kept to be shown.
     failed: usize,
     flaky: usize,
     /// Candidates for the slowest.
     slow: Vec<TestResult>,
     /// The problems and warnings so far. Reading a file for both kinds may give one twice.
-    remarks: HashSet<String>,
+    seen: HashSet<String>,
 }
 
-impl<'a> Kept<'a> {
+impl<'a> Collector<'a> {
     pub(super) fn new(keep: Keep, watch: &'a mut dyn FnMut(&Event)) -> Self {
         let run = Run::default();
-        Self { keep, watch, run, failed: 0, flaky: 0, slow: Vec::new(), remarks: HashSet::new() }
+        Self { keep, watch, run, failed: 0, flaky: 0, slow: Vec::new(), seen: HashSet::new() }
     }
 
     pub(super) fn count(&mut self, unlisted: Summary) {
@@ -60,7 +63,8 @@ impl<'a> Kept<'a> {
         };
         if let Some(count) = shown.filter(|count| **count < MAX_SHOWN) {
             *count += 1;
-            return self.run.tests.push(test);
+            self.run.tests.push(test);
+            return;
         }
         match self.keep {
             Keep::All => self.run.tests.push(test),
@@ -81,14 +85,15 @@ impl<'a> Kept<'a> {
     }
 }
 
-impl EventSink for Kept<'_> {
+impl EventSink for Collector<'_> {
     fn emit(&mut self, event: Event) {
-        let remark = match &event {
+        let text = match &event {
             Event::Problem(problem) => Some(format!("{problem:?}")),
             Event::Warning { message } => Some(message.clone()),
             _ => None,
         };
-        if remark.is_some_and(|remark| !self.remarks.insert(remark)) {
+        let is_repeat = text.is_some_and(|text| !self.seen.insert(text));
+        if is_repeat {
             return;
         }
         (self.watch)(&event);

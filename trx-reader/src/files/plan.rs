@@ -1,4 +1,8 @@
-//! Chooses the reports of one kind that are to be read, and keeps the account of them.
+//! Chooses which reports of one kind are read, and makes sure that none goes missing.
+//!
+//! Every input and every report is entered in an [`Account`]. A report is ticked off when it has
+//! been read to its end, or when it is shown to repeat another. Whatever is left when the plan is
+//! closed becomes a problem.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -6,7 +10,7 @@ use std::path::Path;
 use testrig_model::text::counted;
 use testrig_model::{Account, Event, EventSink, Expected, Problem, ProblemKind};
 
-use super::copies::{self, AtHand, Overlap};
+use super::copies::{self, Overlap, PresentReports};
 use super::find::Origin;
 use super::projects::Projects;
 use super::survey::{Content, Report};
@@ -15,18 +19,27 @@ use super::{Kind, Reports, shards};
 use crate::error::other_kind;
 use crate::{Error, Format};
 
-pub(super) struct Selection<'a> {
-    /// Each with its format and its project, in the order of their paths.
-    pub(super) reports: Vec<(&'a Report, Format, String)>,
+/// A report that is to be read.
+#[derive(Clone)]
+pub(super) struct Planned<'a> {
+    pub(super) report: &'a Report,
+    pub(super) format: Format,
+    /// Empty if it belongs to no project in particular.
+    pub(super) project: String,
+}
+
+pub(super) struct ReadPlan<'a> {
+    /// In the order of their paths.
+    pub(super) reports: Vec<Planned<'a>>,
     pub(super) warnings: Vec<String>,
     account: Account,
     /// Problems of no single report.
     problems: Vec<Problem>,
 }
 
-impl<'a> Selection<'a> {
+impl<'a> ReadPlan<'a> {
     pub(super) fn of(all: &'a Reports, kind: Kind, root: &Path) -> Self {
-        let mut selection = Self {
+        let mut plan = Self {
             reports: Vec::new(),
             warnings: Vec::new(),
             account: Account::default(),
@@ -34,31 +47,10 @@ impl<'a> Selection<'a> {
         };
         let candidates: Vec<&Report> =
             all.reports.iter().filter(|report| all.is_for(report, kind)).collect();
-        selection.expect_inputs(all, &candidates, kind);
-        selection.expect_unreadable(all, &candidates, kind);
+        plan.expect_inputs(all, &candidates, kind);
+        plan.expect_unreadable(all, &candidates, kind);
+        let readable = plan.without_merges_of_others(candidates, kind);
 
-        let mut at_hand = AtHand::new(candidates.clone());
-        let mut readable = Vec::new();
-        for report in candidates.into_iter().filter(|report| report.holds(kind)) {
-            let name = report.name();
-            match at_hand.overlap(report, kind) {
-                Overlap::None => readable.push(report),
-                Overlap::All => {
-                    let warning =
-                        format!("{name} is left out: the reports that it merges are here");
-                    selection.warnings.push(warning);
-                }
-                // Read, it would count some runs twice. Left out, it might hide the others.
-                Overlap::Part => {
-                    let message = format!(
-                        "{name} merges some of these reports with others that are not here"
-                    );
-                    let problem = Problem::new(ProblemKind::Unreadable, message)
-                        .with_hint("delete it if it is old, or name it without what it merges");
-                    selection.account.expect_or(Expected::Report(name), problem);
-                }
-            }
-        }
         let inputs =
             all.inputs.iter().filter(|input| kind == Kind::Coverage || !input.is_for_coverage);
         let mut projects = Projects::new(inputs.map(|input| input.folder.as_path()), root);
@@ -69,33 +61,68 @@ impl<'a> Selection<'a> {
                 // Equal coverage of one file does no harm, and that of two files must not be lost.
                 Kind::Coverage => Some(projects.of(report)),
             },
-            &mut selection.warnings,
+            &mut plan.warnings,
         );
-        selection.problems.extend(shards::check(&distinct));
+        plan.problems.extend(shards::check(&distinct, &all.hints));
         for report in distinct {
             let Some(outline) = report.outline() else { continue };
-            selection.account.expect(Expected::Report(report.name()));
-            selection.reports.push((report, outline.format, projects.of(report)));
+            plan.account.expect(Expected::Report(report.name()));
+            let project = projects.of(report);
+            plan.reports.push(Planned { report, format: outline.format, project });
         }
-        selection
+        plan
+    }
+
+    /// The reports of this kind, less testrig's own merges of reports that are here too.
+    fn without_merges_of_others(
+        &mut self,
+        candidates: Vec<&'a Report>,
+        kind: Kind,
+    ) -> Vec<&'a Report> {
+        let mut present = PresentReports::new(candidates.clone());
+        let mut kept = Vec::new();
+        for report in candidates.into_iter().filter(|report| report.holds(kind)) {
+            let name = report.name();
+            match present.overlap(report, kind) {
+                Overlap::None => kept.push(report),
+                Overlap::All => {
+                    let warning =
+                        format!("{name} is left out: the reports that it merges are here");
+                    self.warnings.push(warning);
+                }
+                // Read, it would count some runs twice. Left out, it might hide the others.
+                Overlap::Part => {
+                    let message = format!(
+                        "{name} merges some of these reports with others that are not here"
+                    );
+                    let problem = Problem::new(ProblemKind::Unreadable, message)
+                        .with_hint("delete it if it is old, or name it without what it merges");
+                    self.account.expect_or(Expected::Report(name), problem);
+                }
+            }
+        }
+        kept
     }
 
     /// Each input must give a report.
     fn expect_inputs(&mut self, all: &Reports, candidates: &[&Report], kind: Kind) {
         let has_kind = candidates.iter().any(|report| report.holds(kind));
-        let mut is_answered = vec![false; all.inputs.len()];
-        let mut other_format = vec![None; all.inputs.len()];
+        // For each input, whether it gave a report of this kind. One that cannot be read will do,
+        // since that has a problem of its own.
+        let mut has_report = vec![false; all.inputs.len()];
+        // For each input that is one readable file, that file and its format.
+        let mut named_file = vec![None; all.inputs.len()];
         for report in candidates {
-            let is_answer = match &report.content {
+            let counts = match &report.content {
                 Content::Readable(_) => report.holds(kind),
                 Content::Unread(unread) => unread.kind == kind,
                 Content::Other { .. } => false,
                 Content::Broken(_) => true,
             };
             for &input in &report.inputs {
-                is_answered[input] |= is_answer;
+                has_report[input] |= counts;
                 if report.origin == Origin::Named && !all.inputs[input].is_search {
-                    other_format[input] = report.outline().map(|outline| (*report, outline.format));
+                    named_file[input] = report.outline().map(|outline| (*report, outline.format));
                 }
             }
         }
@@ -105,11 +132,11 @@ impl<'a> Selection<'a> {
                 Kind::Coverage => input.is_for_coverage || !all.has_both_kinds,
             };
             // A file of coverage may be named among the results.
-            let is_welcome = all.has_both_kinds
+            let is_extra_coverage = all.has_both_kinds
                 && kind == Kind::Tests
                 && has_kind
-                && other_format[index].is_some();
-            if !is_asked || is_answered[index] || is_welcome || !input.problems.is_empty() {
+                && named_file[index].is_some();
+            if !is_asked || has_report[index] || is_extra_coverage || !input.problems.is_empty() {
                 continue;
             }
             let name = input.text.display().to_string();
@@ -118,8 +145,11 @@ impl<'a> Selection<'a> {
                 self.warnings.push(warning);
                 continue;
             }
-            let problem = match other_format[index] {
-                Some((report, format)) => report.problem(other_kind(kind.with_article(), format)),
+            let problem = match named_file[index] {
+                Some((report, format)) => {
+                    let error = other_kind(kind.with_article(), format);
+                    report.problem(error).with_hint(all.hints.other_kind)
+                }
                 None => {
                     let message = format!("{name}: no {} report is there", kind.noun());
                     Problem::new(ProblemKind::Unreadable, message)
