@@ -19,6 +19,14 @@ fn says_before_it_ends(project: &Project, lines: &[&str]) {
 }
 
 #[test]
+fn cargo_names_a_failure_before_its_binary_ends() {
+    let tests = "#[test] fn fails() { panic!(\"no\") }\n#[test] fn waits() {\n\
+        while !std::path::Path::new(\"go\").exists() { std::thread::sleep(std::time::Duration::from_millis(50)) }\n}";
+    let project = Project::new(&[CARGO_TOML, ("src/lib.rs", tests)]);
+    says_before_it_ends(&project, &["failed: src/lib.rs::fails"]);
+}
+
+#[test]
 #[ignore = "needs pytest"]
 fn pytest_names_a_failure_and_a_slow_test_at_once() {
     let tests = "import os, time\ndef test_fails(): assert 1 == 2\n\

@@ -128,6 +128,7 @@ impl Makefile {
         }
     }
 
+    /// Takes an `include`, an assignment or the head of a rule. The first `=` or `:` tells which.
     fn read_statement(&mut self, line: &str) {
         if let Some(("include" | "-include" | "sinclude", names)) = line.trim().split_once(' ') {
             return self.include(names.split('#').next().unwrap_or_default());
@@ -174,6 +175,7 @@ impl Makefile {
             {
                 continue;
             }
+            // An included file may be optional, or be one that make has yet to generate.
             if let Ok(text) = files::read_text(&file) {
                 self.included.push(file);
                 self.read_text(&text);
@@ -253,11 +255,11 @@ impl Makefile {
 fn matching_files(path: &Path) -> Vec<PathBuf> {
     let path = files::tidy(path);
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let (true, Ok(glob), Some(folder)) =
-        (name.contains('*'), globset::Glob::new(&name), path.parent())
-    else {
+    if !name.contains('*') {
         return vec![path];
-    };
+    }
+    let Ok(glob) = globset::Glob::new(&name) else { return vec![path] };
+    let Some(folder) = path.parent() else { return vec![path] };
     let matcher = glob.compile_matcher();
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let matching = entries.filter(|entry| matcher.is_match(entry.file_name()));

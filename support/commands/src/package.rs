@@ -66,7 +66,8 @@ impl Package {
     }
 }
 
-/// The folders of the members of the npm, yarn, bun, pnpm or lerna workspace in `folder`.
+/// The folders of the members of the npm, yarn, bun, pnpm or lerna workspace in `folder`. A file
+/// that cannot be parsed names none: its package manager says best what is wrong with it.
 pub fn members(folder: &Path) -> Vec<PathBuf> {
     let mut globs: Vec<String> = Vec::new();
     let mut take = |list: &Value| {

@@ -1,6 +1,7 @@
 //! Follows a command line into the Makefiles, package scripts and shell scripts that it calls.
 //!
-//! It gives the commands at the end of that way, and the files that it went through.
+//! A [`Survey`] has the commands that really run in the end, and the files that lead to them. For
+//! `make test`, whose recipe is `npm test`, whose script is `jest`, its one step is `jest`.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -103,8 +104,8 @@ impl Survey {
         let depth = depth + 1;
         if let Some(call) = WorkspaceCall::of(&command) {
             let source = if call.is_exact { source } else { Source::Conditional };
-            for (folder, name, line) in call.scripts {
-                self.package_script(&folder, name, &line, source, depth);
+            for script in call.scripts {
+                self.package_script(&script.folder, script.name, &script.line, source, depth);
             }
             self.workspace_runners.push(call.program);
         } else if let Some(call) = ScriptCall::of(&command) {
@@ -176,9 +177,10 @@ impl Survey {
 fn shell_script(command: &Simple) -> Option<(PathBuf, String)> {
     let words = command.values();
     let by_shell = matches!(command.program(), "sh" | "bash" | "dash" | "zsh");
-    let name = match by_shell {
-        true => words[1..].iter().find(|word| !word.starts_with('-'))?,
-        false => words.first().filter(|word| word.contains('/') && !word.starts_with('/'))?,
+    let name = if by_shell {
+        words[1..].iter().find(|word| !word.starts_with('-'))?
+    } else {
+        words.first().filter(|word| word.contains('/') && !word.starts_with('/'))?
     };
     // Build tools' own start scripts are those tools, not the project's.
     if matches!(files::file_name(name), "gradlew" | "mvnw") || name.contains("bin/") {

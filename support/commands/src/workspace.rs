@@ -25,14 +25,26 @@ const VERBS: &[&str] =
 /// A call that runs a script in each of several packages.
 #[derive(Debug)]
 pub struct WorkspaceCall {
-    /// The folder, the script's name and its line, for each package that has the script.
-    pub scripts: Vec<(PathBuf, String, String)>,
+    /// The script of each package that has it.
+    pub scripts: Vec<MemberScript>,
     /// Whether all of them are sure to be chosen. Otherwise only some may be.
     pub is_exact: bool,
     /// The program that runs them.
     pub program: String,
 }
 
+/// A script of one package of a workspace.
+#[derive(Debug)]
+pub struct MemberScript {
+    /// The package's folder.
+    pub folder: PathBuf,
+    /// The script's name.
+    pub name: String,
+    /// Its command line.
+    pub line: String,
+}
+
+/// What a call's arguments say, whichever program's words they are in.
 #[derive(Default)]
 struct Arguments<'a> {
     script: Option<&'a str>,
@@ -59,9 +71,10 @@ impl WorkspaceCall {
         let mut is_exact = !arguments.is_opaque;
         let mut packages = if arguments.is_for_all || !arguments.filters.is_empty() {
             package::members(&folder)
-        } else {
-            arguments.folder?;
+        } else if arguments.folder.is_some() {
             vec![folder.clone()]
+        } else {
+            return None;
         };
         // These choose by dependencies or by git's history.
         let is_plain = |filter: &&str| !filter.contains("...") && !filter.contains(['[', '!', '{']);
@@ -77,7 +90,11 @@ impl WorkspaceCall {
         let mut scripts = Vec::new();
         for member in packages {
             if let Some(line) = Package::read(&member).as_ref().and_then(|own| own.script(script)) {
-                scripts.push((member.clone(), script.to_owned(), line.to_owned()));
+                scripts.push(MemberScript {
+                    folder: member.clone(),
+                    name: script.to_owned(),
+                    line: line.to_owned(),
+                });
             }
         }
         (!scripts.is_empty()).then(|| Self { scripts, is_exact, program: program.to_owned() })
@@ -168,7 +185,7 @@ mod tests {
         ] {
             let call = WorkspaceCall::of(&shell::parse(line, root.path())[0]);
             let found: String =
-                call.iter().flat_map(|call| &call.scripts).map(|script| &*script.2).collect();
+                call.iter().flat_map(|call| &call.scripts).map(|script| &*script.line).collect();
             assert_eq!(
                 (&*found, call.is_some_and(|call| call.is_exact)),
                 (lines, is_exact),

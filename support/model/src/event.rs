@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::result::{in_project, label_of};
 use crate::{
     DebugTarget, FileCoverage, ListedTest, Problem, ProjectResult, Shard, Status, TestResult,
     seconds,
@@ -58,6 +59,18 @@ pub enum Event {
         /// Whole lines of plain text, each with its line end.
         text: String,
     },
+    /// A test has failed, and its runner does not say why until later. Only its `test_finished` counts.
+    #[non_exhaustive]
+    TestFailing {
+        /// The test's id.
+        id: String,
+        /// The project's folder from the root; none for the root itself.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        project: Option<String>,
+        /// What tells its data row from the others.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        case: Option<String>,
+    },
     /// A test is still under way after the time that makes it slow.
     TestSlow {
         /// The test's id.
@@ -108,6 +121,27 @@ impl Event {
     /// An [`Event::TestStarted`] in the root's project.
     pub fn started(id: impl Into<String>, case: Option<String>, framework: Option<String>) -> Self {
         Self::TestStarted { id: id.into(), project: None, case, framework }
+    }
+
+    /// An [`Event::TestFailing`] in the root's project.
+    pub fn failing(id: impl Into<String>, case: Option<String>) -> Self {
+        Self::TestFailing { id: id.into(), project: None, case }
+    }
+
+    /// The [label](TestResult::label) of the test or data row that it is about, if it names one.
+    pub fn label(&self) -> Option<String> {
+        match self {
+            Self::TestListed(test) => Some(test.label()),
+            Self::TestFinished(test) => Some(test.label()),
+            Self::TestStarted { id, project, case, framework } => {
+                let id = in_project(project.as_deref(), id);
+                Some(label_of(&id, case.as_deref(), framework.as_deref()))
+            }
+            Self::TestFailing { id, project, case } => {
+                Some(label_of(&in_project(project.as_deref(), id), case.as_deref(), None))
+            }
+            _ => None,
+        }
     }
 
     /// An [`Event::Warning`].

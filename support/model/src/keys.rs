@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use crate::Event;
-use crate::result::{in_project, label_of};
 
 /// Gives each test or data row of one run or listing a key that no other has.
 ///
@@ -26,20 +25,13 @@ pub struct Keys {
 }
 
 impl Keys {
-    /// The key of the test that an event lists, starts or ends. Call it once for each event.
+    /// The key of the test that an event is about. Call it once for each event.
     pub fn of(&mut self, event: &Event) -> Option<String> {
-        let label = match event {
-            Event::TestListed(test) => test.label(),
-            Event::TestFinished(test) => test.label(),
-            Event::TestStarted { id, project, case, framework } => {
-                label_of(&in_project(project.as_deref(), id), case.as_deref(), framework.as_deref())
-            }
-            _ => return None,
-        };
+        let label = event.label()?;
         let count = self.counts.entry(label.clone()).or_default();
         let number = *count + 1;
         // A test that is tried again starts several times for its one result.
-        if !matches!(event, Event::TestStarted { .. }) {
+        if matches!(event, Event::TestListed(_) | Event::TestFinished(_)) {
             *count = number;
         }
         Some(if number == 1 { label } else { format!("{label} #{number}") })

@@ -112,6 +112,7 @@ impl Run {
             | Event::Progress { .. }
             | Event::Output { .. }
             | Event::TestStarted { .. }
+            | Event::TestFailing { .. }
             | Event::TestSlow { .. }
             | Event::WaitingForDebugger(_) => {}
         }

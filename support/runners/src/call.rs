@@ -1,4 +1,7 @@
 //! One call of a test runner within a command line, and our changes to its arguments.
+//!
+//! An adapter adds and removes arguments, and the changes come out as [`Splice`]s of the line's
+//! text. The line is never put together anew, so the user's quoting and variables stay as typed.
 
 use std::ops::Range;
 use std::path::Path;
@@ -15,7 +18,9 @@ pub(crate) struct Call<'a> {
     name: &'a [Word],
     /// What takes the place of the last few of them.
     renamed: Option<Splice>,
+    /// The spans of the line to cut out.
     removed: Vec<Range<usize>>,
+    /// The arguments to add before the user's own, after them, and after a `--`.
     front: Vec<String>,
     back: Vec<String>,
     after_separator: Vec<String>,
@@ -41,6 +46,7 @@ impl Splice {
     pub(crate) fn apply(line: &str, mut splices: Vec<Self>) -> String {
         splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
         let mut line = line.to_owned();
+        // From the end, so that each range still means what it did.
         for splice in splices.iter().rev() {
             line.replace_range(splice.range.clone(), &splice.text);
         }
@@ -77,13 +83,15 @@ impl<'a> Call<'a> {
 
     /// The value of the last of `flags` that is given.
     pub(crate) fn value(&self, flags: &[&str]) -> Option<&'a str> {
-        let values =
-            self.arguments().enumerate().filter_map(|(at, word)| match word.split_once('=') {
-                Some((flag, value)) if flags.contains(&flag) => Some(value),
-                _ if flags.contains(&word) => self.arguments().nth(at + 1),
-                _ => None,
-            });
-        values.last()
+        let mut last = None;
+        for (at, word) in self.arguments().enumerate() {
+            match word.split_once('=') {
+                Some((flag, value)) if flags.contains(&flag) => last = Some(value),
+                _ if flags.contains(&word) => last = self.arguments().nth(at + 1).or(last),
+                _ => {}
+            }
+        }
+        last
     }
 
     /// The words that name the runner, such as `cargo +nightly test`.
@@ -171,8 +179,13 @@ impl<'a> Call<'a> {
         self.arguments().position(|word| word == "--")
     }
 
+    /// What to add at the end of a call that has no `--` of its own.
     fn ending(&self) -> Vec<String> {
-        let separator = self.after_separator.first().map(|_| "--".to_owned());
-        self.back.iter().cloned().chain(separator).chain(self.after_separator.clone()).collect()
+        let mut words = self.back.clone();
+        if !self.after_separator.is_empty() {
+            words.push("--".to_owned());
+            words.extend_from_slice(&self.after_separator);
+        }
+        words
     }
 }

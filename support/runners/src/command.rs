@@ -6,23 +6,24 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use testrig_commands::survey::{Source, Step, Survey};
+use testrig_commands::survey::{Step, Survey};
 use testrig_files as files;
 use testrig_model::text::counted;
 use testrig_model::{
     Event, EventSink, ListedTest, Problem, ProcessExit, RunInfo, RunRequest, Runner,
 };
 
+use crate::OptionNames;
 use crate::call::Call;
-use crate::plan::{Plan, PlanError};
-use crate::reports::Watched;
+use crate::context::LaunchContext;
+use crate::plan::{self, Plan, PlanError};
+use crate::reports::ReportGlob;
+use crate::requested::RequestedIds;
 use crate::results::Results;
 use crate::session::Session;
 use crate::setup;
 use crate::task::{Scope, Task};
 use crate::tools::{self, Abilities, Tool};
-use crate::wanted::Wanted;
-use crate::workspace::Workspace;
 
 /// A bash command line that runs a project's tests.
 #[derive(Clone, Debug)]
@@ -30,10 +31,11 @@ pub struct TestCommand {
     project: PathBuf,
     info: RunInfo,
     results: Vec<String>,
+    names: OptionNames,
 }
 
 /// One request, on its way through one or more launches.
-struct Errand<'a> {
+struct Invocation<'a> {
     command: &'a TestCommand,
     survey: Survey,
     request: &'a RunRequest,
@@ -42,7 +44,7 @@ struct Errand<'a> {
 impl TestCommand {
     /// Runs `info.command` in `project`, which is a real, absolute path.
     pub fn new(project: impl Into<PathBuf>, info: RunInfo) -> Self {
-        Self { project: project.into(), info, results: Vec::new() }
+        Self { project: project.into(), info, results: Vec::new(), names: OptionNames::default() }
     }
 
     /// Takes the results from the reports that the command writes to these globs, which are
@@ -52,18 +54,24 @@ impl TestCommand {
         Self { results: globs.into_iter().map(Into::into).collect(), ..self }
     }
 
+    /// Sets what its hints call the caller's options.
+    #[must_use]
+    pub fn option_names(self, names: OptionNames) -> Self {
+        Self { names, ..self }
+    }
+
     fn survey(&self) -> Survey {
         Survey::of_line(&self.info.command, &self.project)
     }
 
-    /// Whether every runner in the command has an ability, and is within our reach.
+    /// Whether every tool in the command has an ability, and can be told to use it: through the
+    /// environment, or through its arguments if it is the only tool and its call can be edited.
     fn can(&self, has_ability: impl Fn(Abilities) -> bool) -> bool {
         let survey = self.survey();
         let calls = calls_in(&survey);
-        let is_able = |(step, tool, _): &(&Step, &dyn Tool, usize)| {
-            let abilities = tool.abilities();
-            let is_in_line =
-                step.source <= Source::PackageScript && survey.workspace_runners.is_empty();
+        let is_able = |call: &ToolCall<'_>| {
+            let abilities = call.tool.abilities();
+            let is_in_line = plan::is_editable(call.step, &survey);
             has_ability(abilities)
                 && (abilities.through_environment || (is_in_line && calls.len() == 1))
         };
@@ -71,34 +79,38 @@ impl TestCommand {
         self.results.is_empty() && !calls.is_empty() && calls.iter().all(is_able)
     }
 
+    /// Emits the start of a run or a listing, does the `work`, and emits its error as a problem.
     fn carry_out(
         &self,
         request: &RunRequest,
         events: &mut dyn EventSink,
-        work: impl FnOnce(&Errand<'_>, &mut dyn EventSink) -> Result<(), Problem>,
+        work: impl FnOnce(&Invocation<'_>, &mut dyn EventSink) -> Result<(), PlanError>,
     ) {
-        let errand = Errand { command: self, survey: self.survey(), request };
+        let invocation = Invocation { command: self, survey: self.survey(), request };
         let mut info = self.info.clone();
-        if let Some((_, tool, _)) = calls_in(&errand.survey).first() {
-            tool.name().clone_into(&mut info.name);
+        if let Some(call) = calls_in(&invocation.survey).first() {
+            call.tool.name().clone_into(&mut info.name);
         }
         events.emit(Event::RunStarted(info));
-        if let Some(problem) =
-            setup::placeholder(&errand.survey).or_else(|| work(&errand, events).err())
-        {
-            events.emit(problem.into());
+        if let Some(problem) = setup::placeholder(&invocation.survey) {
+            let hint =
+                format!("make it run a test runner, or name one with {}", self.names.command);
+            events.emit(problem.with_hint(hint).into());
+        } else if let Err(error) = work(&invocation, events) {
+            events.emit(error.into_problem(self.names).into());
         }
     }
 }
 
 impl Runner for TestCommand {
     fn run(&self, request: &RunRequest, events: &mut dyn EventSink) {
-        self.carry_out(request, events, |errand, events| errand.run(events));
+        self.carry_out(request, events, |invocation, events| invocation.run(events));
     }
 
     fn list(&self, request: &RunRequest, events: &mut dyn EventSink) {
-        self.carry_out(request, events, |errand, events| {
-            let (tests, picks) = errand.list_and_pick(errand.scope_of_changes(events), events)?;
+        self.carry_out(request, events, |invocation, events| {
+            let (tests, picks) =
+                invocation.list_and_pick(invocation.scope_of_changes(events), events)?;
             for (test, _) in tests.into_iter().zip(picks).filter(|(_, is_picked)| *is_picked) {
                 events.emit(Event::TestListed(Box::new(test)));
             }
@@ -111,7 +123,7 @@ impl Runner for TestCommand {
     }
 
     fn can_list(&self) -> bool {
-        self.can(|abilities| abilities.is_complete)
+        self.can(|abilities| abilities.can_list_and_cover)
     }
 
     fn can_cover(&self) -> bool {
@@ -123,19 +135,26 @@ impl Runner for TestCommand {
     }
 }
 
-/// Each call of a known runner, with the index of the word at which its arguments start.
-fn calls_in(survey: &Survey) -> Vec<(&Step, &'static dyn Tool, usize)> {
+/// A step of the command that calls a known tool.
+struct ToolCall<'a> {
+    step: &'a Step,
+    tool: &'static dyn Tool,
+    /// The index of the word at which the tool's arguments start.
+    first_argument: usize,
+}
+
+fn calls_in(survey: &Survey) -> Vec<ToolCall<'_>> {
     let mut calls = Vec::new();
     for step in &survey.steps {
-        if let Some((tool, first)) = tools::called_by(&step.command) {
-            calls.push((step, tool, first));
+        if let Some((tool, first_argument)) = tools::called_by(&step.command) {
+            calls.push(ToolCall { step, tool, first_argument });
         }
     }
     calls
 }
 
-impl Errand<'_> {
-    fn run(&self, events: &mut dyn EventSink) -> Result<(), Problem> {
+impl Invocation<'_> {
+    fn run(&self, events: &mut dyn EventSink) -> Result<(), PlanError> {
         let request = self.request;
         let selection = &request.selection;
         let mut task = Task {
@@ -144,9 +163,11 @@ impl Errand<'_> {
             keep_output: request.keep_output,
             ..Task::default()
         };
+        // The changes reach no package. With no result, the run is one without tests.
         if task.scope.packages.as_ref().is_some_and(Vec::is_empty) {
             return Ok(());
         }
+        // Ids go to the tool as they are, and so does a pattern alone. The rest needs a listing.
         let is_by_id = selection.is_by_id_alone() && selection.places.is_empty();
         if is_by_id && task.scope == Scope::default() {
             task.ids = Some(selection.ids.clone()).filter(|ids| !ids.is_empty());
@@ -165,32 +186,17 @@ impl Errand<'_> {
         self.launch_all(&task, events)
     }
 
-
     /// The one call of a runner, if the command has no other.
     fn only_call(&self) -> Option<(&'static dyn Tool, Call<'_>)> {
-        match calls_in(&self.survey)[..] {
-            [(step, tool, first)] => Some((tool, Call::new(&step.command, first))),
+        match &calls_in(&self.survey)[..] {
+            [only] => Some((only.tool, Call::new(&only.step.command, only.first_argument))),
             _ => None,
         }
     }
 
     /// What the request's changes can reach. When unsure, that is everything.
     fn scope_of_changes(&self, events: &mut dyn EventSink) -> Scope {
-        let project = &self.command.project;
-        let scope = self
-            .request
-            .changed
-            .as_ref()
-            .filter(|_| self.command.can_follow_changes())
-            .and_then(|changed| {
-                let (tool, call) = self.only_call()?;
-                // A test that has not passed since it failed runs again, as if its file had changed.
-                let of_failures = self.request.first.iter().map(|id| tool.file_of(id, project));
-                let all =
-                    changed.iter().map(|file| files::relative(project, file)).chain(of_failures);
-                let all: BTreeSet<String> = all.collect::<Option<_>>()?;
-                tool.affected(&Vec::from_iter(all), project, &call, &self.request.cancel)
-            });
+        let scope = self.reach_of_changes();
         tracing::debug!(?scope, "what the changes reach; everything if none");
         let scope = scope.unwrap_or_default();
         if scope.packages_left_out > 0 {
@@ -202,16 +208,34 @@ impl Errand<'_> {
         scope
     }
 
+    fn reach_of_changes(&self) -> Option<Scope> {
+        let changed = self.request.changed.as_ref()?;
+        if !self.command.can_follow_changes() {
+            return None;
+        }
+        let project = &self.command.project;
+        let (tool, call) = self.only_call()?;
+        let mut paths = BTreeSet::new();
+        for file in changed {
+            paths.insert(files::relative(project, file)?);
+        }
+        // A test that has not passed since it failed runs again, as if its file had changed.
+        for id in &self.request.first {
+            paths.insert(tool.file_of(id, project)?);
+        }
+        tool.affected(&Vec::from_iter(paths), project, &call, &self.request.cancel)
+    }
+
     /// Lists the tests, and says of each whether the request selects it.
     fn list_and_pick(
         &self,
         mut scope: Scope,
         events: &mut dyn EventSink,
-    ) -> Result<(Vec<ListedTest>, Vec<bool>), Problem> {
+    ) -> Result<(Vec<ListedTest>, Vec<bool>), PlanError> {
         let project = &self.command.project;
         let selection = files::places::whole_selection(self.request, project);
         if !self.command.can_list() {
-            return Err(PlanError::OnlyById(self.command.info.command.clone()).into());
+            return Err(PlanError::OnlyById(self.command.info.command.clone()));
         }
         if selection.ids.is_empty() && !selection.places.is_empty() {
             scope.files = selection
@@ -241,28 +265,30 @@ impl Errand<'_> {
     }
 
     /// Launches the command for a task, or for each part of it, and ends with one exit.
-    fn launch_all(&self, task: &Task, events: &mut dyn EventSink) -> Result<(), Problem> {
+    fn launch_all(&self, task: &Task, events: &mut dyn EventSink) -> Result<(), PlanError> {
         let project = &self.command.project;
-        let tasks = match self.only_call().filter(|_| task.is_special()) {
+        let tasks = match self.only_call().filter(|_| !task.is_plain_run()) {
             Some((tool, call)) => tool.launches(task, &call, &self.request.cancel),
             None => vec![task.clone()],
         };
-        let mut wanted = task.ids.clone().map(Wanted::new);
+        let mut requested = task.ids.clone().map(RequestedIds::new);
         let mut exits: Vec<ProcessExit> = Vec::new();
-        let mut is_sound = true;
+        let mut has_no_problem = true;
         for task in tasks {
-            let mut results = Results::new(project, &task, wanted.as_mut(), events);
+            let mut results =
+                Results::new(project, &task, requested.as_mut(), self.command.names, events);
             exits.push(self.launch(task.clone(), &mut results)?);
-            is_sound &= results.problems.is_empty();
+            has_no_problem &= results.problems.is_empty();
             if results.was_stopped {
                 break;
             }
         }
-        if let Some(wanted) = wanted.filter(|_| is_sound)
-            && let Some(problem) = wanted.unknown()
+        // After a problem, an id may be missing only because its test was never reached.
+        if let Some(requested) = requested.filter(|_| has_no_problem)
+            && let Some(problem) = requested.unknown()
         {
             // With no test at all, the run is one without tests.
-            events.emit(if wanted.has_seen_any() {
+            events.emit(if requested.has_seen_any() {
                 problem.into()
             } else {
                 Event::warning(problem.message)
@@ -276,28 +302,27 @@ impl Errand<'_> {
         Ok(())
     }
 
-    fn launch(&self, task: Task, results: &mut Results<'_>) -> Result<ProcessExit, Problem> {
-        let TestCommand { project, info, results: globs } = self.command;
+    fn launch(&self, task: Task, results: &mut Results<'_>) -> Result<ProcessExit, PlanError> {
+        let TestCommand { project, info, results: globs, .. } = self.command;
         // A listing or a list of ids has taken the pattern into account already.
         let pattern = self.request.selection.pattern().filter(|_| !task.list && task.ids.is_none());
-        let mut workspace =
-            Workspace::new(project, task, &self.request.cancel).map_err(PlanError::from)?;
-        let plan = Plan::new(&info.command, &self.survey, pattern, &mut workspace)?;
+        let mut context = LaunchContext::new(project, task, &self.request.cancel)?;
+        let plan = Plan::new(&info.command, &self.survey, pattern, &mut context)?;
         let named_reports = watch_all(project, globs)?;
-        results.hide_unselected(workspace.task.ids.as_ref());
-        Session {
+        results.hide_unselected(context.task.ids.as_ref());
+        let session = Session {
             command: &info.command,
             plan: &plan,
             request: self.request,
-            workspace: &workspace,
+            context: &context,
             named_reports,
-        }
-        .run(results)
+        };
+        Ok(session.run(results)?)
     }
 }
 
-fn watch_all(project: &Path, globs: &[String]) -> Result<Vec<Watched>, Problem> {
-    globs.iter().map(|glob| Ok(Watched::new(project, glob)?)).collect()
+fn watch_all(project: &Path, globs: &[String]) -> Result<Vec<ReportGlob>, Problem> {
+    globs.iter().map(|glob| Ok(ReportGlob::new(project, glob)?)).collect()
 }
 
 /// A test is named by its id if all of its rows are picked, and otherwise row by row.

@@ -1,4 +1,7 @@
 //! Picks compilers' errors out of a command's output: rustc, go, gcc, clang, javac, kotlinc, tsc.
+//!
+//! It is fed every line, and gives each error as a problem of the kind `Build`. They are used only if
+//! the command fails.
 
 use testrig_failure::stack;
 use testrig_model::{Location, Problem, ProblemKind};
@@ -41,6 +44,7 @@ impl Compilers {
             && let Some(error) =
                 self.errors.last_mut().filter(|error| error.message.ends_with("symbol"))
         {
+            // javac names what "cannot find symbol" is about on a later line.
             error.message = format!("{}: {}", error.message, symbol.trim());
         } else {
             self.under_go_package &= line.starts_with('\t');
@@ -64,7 +68,9 @@ impl Compilers {
 
     fn close(&mut self) {
         // Without a place it is one of cargo's own remarks, such as `could not compile`.
-        if let Some((problem, detail)) = self.open.take_if(|(it, _)| it.location.is_some()) {
+        if let Some((problem, detail)) =
+            self.open.take_if(|(problem, _)| problem.location.is_some())
+        {
             self.errors.push(problem.with_detail(&detail.to_string()));
         }
         self.open = None;

@@ -1,4 +1,4 @@
-//! What a `--pattern` means: a file or folder, a test's id, or part of a name.
+//! What a pattern means: a file or folder, a test's id, or part of a name.
 
 use std::path::Path;
 
@@ -44,6 +44,7 @@ fn source_file(text: &str, folder: &Path) -> Option<String> {
         return None;
     }
     let mut found = files::list(folder).into_iter().filter(|path| files::ends_in(path, text));
+    // An end that several files have names none of them.
     found.next().filter(|_| found.next().is_none())
 }
 
@@ -56,7 +57,9 @@ pub(crate) fn as_argument(path: &str) -> String {
 pub(crate) fn literal_regex(text: &str) -> String {
     let mut regex = String::new();
     for c in text.chars() {
-        regex.extend(r"\^$.|?*+()[]{}".contains(c).then_some('\\'));
+        if r"\^$.|?*+()[]{}".contains(c) {
+            regex.push('\\');
+        }
         regex.push(c);
     }
     regex

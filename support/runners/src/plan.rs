@@ -10,18 +10,20 @@ use std::path::Path;
 use testrig_commands::makefile::MakeCall;
 use testrig_commands::package::ScriptCall;
 use testrig_commands::shell::{self, Simple};
-use testrig_commands::survey::{Source, Survey};
+use testrig_commands::survey::{Source, Step, Survey};
 use testrig_files::slashed;
 use testrig_model::{Problem, ProblemKind};
 
+use super::OptionNames;
 use super::call::{Call, Splice};
+use super::context::LaunchContext;
 use super::pattern::Pattern;
 use super::setup;
 use super::tools::{self, Tool};
-use super::workspace::Workspace;
 
 const MAX_SCRIPT_DEPTH: usize = 6;
 
+/// The edited line, and what is known beforehand of how it will behave.
 pub(crate) struct Plan {
     pub(crate) line: String,
     /// The runners that the command was seen to call.
@@ -34,6 +36,7 @@ pub(crate) struct Plan {
     pub(crate) tested_commands: Vec<String>,
 }
 
+/// Why a launch could not be made.
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum PlanError {
     #[error("make cannot pass a pattern on: it would take `{0}` for another target")]
@@ -54,19 +57,26 @@ impl From<Problem> for PlanError {
     }
 }
 
-impl From<PlanError> for Problem {
-    fn from(error: PlanError) -> Self {
-        let hint = match error {
-            PlanError::PatternForMake(_) => {
-                "name the runner itself with --test-cmd, or drop --pattern"
+impl PlanError {
+    pub(crate) fn into_problem(self, names: OptionNames) -> Problem {
+        let OptionNames { command, pattern, ids, .. } = names;
+        let hint = match self {
+            Self::PatternForMake(_) => {
+                format!("name the runner itself with {command}, or drop {pattern}")
             }
-            PlanError::OnlyById(_) => "name the tests with --id or --pattern",
-            PlanError::OutOfReach(_) => "name the runner itself with --test-cmd",
-            PlanError::Refused(problem) => return *problem,
-            PlanError::Scratch(_) => "make room there, or point TMPDIR elsewhere",
+            Self::OnlyById(_) => format!("name the tests with {ids} or {pattern}"),
+            Self::OutOfReach(_) => format!("name the runner itself with {command}"),
+            Self::Refused(problem) => return *problem,
+            Self::Scratch(_) => "make room there, or point TMPDIR elsewhere".to_owned(),
         };
-        Self::new(ProblemKind::Setup, error.to_string()).with_hint(hint)
+        Problem::new(ProblemKind::Setup, self.to_string()).with_hint(hint)
     }
+}
+
+/// Whether we can change a step's arguments: it is in the line itself, or in a package script that
+/// no task runner such as turbo starts.
+pub(crate) fn is_editable(step: &Step, survey: &Survey) -> bool {
+    step.source <= Source::PackageScript && survey.workspace_runners.is_empty()
 }
 
 impl Plan {
@@ -74,7 +84,7 @@ impl Plan {
         line: &str,
         survey: &Survey,
         pattern: Option<&str>,
-        workspace: &mut Workspace,
+        context: &mut LaunchContext,
     ) -> Result<Self, PlanError> {
         let mut used: Vec<&dyn Tool> = Vec::new();
         let mut expected = None;
@@ -88,34 +98,35 @@ impl Plan {
             if used.iter().all(|known| known.name() != tool.name()) {
                 used.push(tool);
             }
-            let is_in_line =
-                step.source <= Source::PackageScript && survey.workspace_runners.is_empty();
-            chained_runs += usize::from(is_in_line && tool.abilities().through_environment);
-            workspace.call_folders.push(step.command.folder.clone());
-            workspace
+            if is_editable(step, survey) && tool.abilities().through_environment {
+                chained_runs += 1;
+            }
+            context.call_folders.push(step.command.folder.clone());
+            context
                 .call_arguments
                 .extend(step.command.words[first..].iter().map(|word| word.value.clone()));
         }
         if used.is_empty() {
-            for tool in tools::ALL.iter().filter(|tool| tool.is_safe_to_ask_blindly()) {
-                tool.ask_through_environment(workspace)?;
+            // The command may still start a tool in a way that we cannot see.
+            for tool in tools::ALL.iter().filter(|tool| tool.is_safe_for_unknown_commands()) {
+                tool.configure_environment(context)?;
             }
         }
         // These would replay an earlier run's output, and keep our variables from the tests.
         if survey.workspace_runners.iter().any(|name| matches!(&**name, "turbo" | "nx" | "lerna")) {
-            workspace.set("TURBO_FORCE", "true");
-            workspace.set("TURBO_ENV_MODE", "loose");
-            workspace.set("NX_SKIP_NX_CACHE", "true");
+            context.set("TURBO_FORCE", "true");
+            context.set("TURBO_ENV_MODE", "loose");
+            context.set("NX_SKIP_NX_CACHE", "true");
         }
-        let project = workspace.project.clone();
-        let mut planner = Planner { pattern, workspace, has_selected: false };
+        let project = context.project.clone();
+        let mut planner = Planner { pattern, context, has_selected: false };
         let mut splices = planner.edit(line, &project, 0)?.splices;
         if let Some(pattern) = pattern.filter(|_| !planner.has_selected) {
             splices.extend(as_last_argument(line, &project, pattern)?);
         }
         let tested_commands =
             if used.is_empty() { setup::tested_commands(survey) } else { Vec::new() };
-        workspace.write_task()?;
+        context.write_task()?;
         Ok(Self {
             line: Splice::apply(line, splices),
             tools: used,
@@ -126,6 +137,7 @@ impl Plan {
     }
 }
 
+/// Gives the pattern to a command in which no tool took it.
 fn as_last_argument(line: &str, folder: &Path, pattern: &str) -> Result<Option<Splice>, PlanError> {
     let mut commands = shell::parse(line, folder);
     // In `run-tests | tee log` the argument is for the head of the pipeline.
@@ -136,14 +148,19 @@ fn as_last_argument(line: &str, folder: &Path, pattern: &str) -> Result<Option<S
     if MakeCall::of(last).is_some() {
         return Err(PlanError::PatternForMake(pattern.to_owned()));
     }
-    let separator = (last.program() == "npm" && !last.values().contains(&"--")).then_some("--");
-    let words: Vec<String> = separator.into_iter().chain([pattern]).map(str::to_owned).collect();
+    let mut words = Vec::new();
+    if last.program() == "npm" && !last.values().contains(&"--") {
+        words.push("--".to_owned());
+    }
+    words.push(pattern.to_owned());
     Ok(Some(Splice::insert(last.end(), &words)))
 }
 
+/// Walks a line and the package scripts that it calls, and collects the edits.
 struct Planner<'a> {
     pattern: Option<&'a str>,
-    workspace: &'a mut Workspace,
+    context: &'a mut LaunchContext,
+    /// A tool has taken the pattern.
     has_selected: bool,
 }
 
@@ -171,13 +188,13 @@ impl Planner<'_> {
             return self.edit_script_call(command, &script, depth);
         }
         let Some((tool, first)) = tools::called_by(command) else {
-            self.ask_hidden_tools(command)?;
+            self.configure_hidden_tools(command)?;
             return Ok(Edits::default());
         };
         let mut call = Call::new(command, first);
-        tool.ask_through_arguments(&mut call, self.workspace)?;
+        tool.configure_call(&mut call, self.context)?;
         if let Some(pattern) = self.pattern {
-            tool.select(&Pattern::of(pattern, &command.folder), &mut call, self.workspace)?;
+            tool.select(&Pattern::of(pattern, &command.folder), &mut call, self.context)?;
             self.has_selected = true;
         }
         let kept = if tool.abilities().through_environment {
@@ -196,12 +213,14 @@ impl Planner<'_> {
         depth: usize,
     ) -> Result<Edits, PlanError> {
         let inner = self.edit(&script.line, &script.folder, depth + 1)?;
-        if let Some(words) = inner.suffix {
+        // The package manager passes words at the end of its call on to the script.
+        if let Some(mut words) = inner.suffix {
             if words.is_empty() {
                 return Ok(Edits { splices: Vec::new(), suffix: Some(words) });
             }
-            let separator = script.needs_separator.then(|| "--".to_owned());
-            let words: Vec<String> = separator.into_iter().chain(words).collect();
+            if script.needs_separator {
+                words.insert(0, "--".to_owned());
+            }
             let splices = vec![Splice::insert(command.end(), &words)];
             return Ok(Edits { splices, suffix: Some(words) });
         }
@@ -213,8 +232,8 @@ impl Planner<'_> {
         let overrides_us = ["NODE_OPTIONS", "--test-reporter", "--watch"]
             .iter()
             .any(|text| script.line.contains(text));
-        if self.pattern.is_none() && !self.workspace.task.is_special() && !overrides_us {
-            self.ask_hidden_tools(command)?;
+        if self.pattern.is_none() && self.context.task.is_plain_run() && !overrides_us {
+            self.configure_hidden_tools(command)?;
             return Ok(Edits::default());
         }
         let start = command.words.first().map_or(0, |word| word.span.start);
@@ -222,18 +241,19 @@ impl Planner<'_> {
         Ok(Edits { splices: vec![Splice { range: start..command.end(), text }], suffix: None })
     }
 
-    fn ask_hidden_tools(&mut self, command: &Simple) -> Result<(), PlanError> {
+    /// Sets up the tools behind a command that we cannot edit, such as `make test`. If one of them
+    /// would ignore the task, running it would quietly run other tests than were asked for.
+    fn configure_hidden_tools(&mut self, command: &Simple) -> Result<(), PlanError> {
         for step in Survey::of_command(command).steps {
             let Some((tool, first)) = tools::called_by(&step.command) else { continue };
             let sets_our_variable = !self.keep_our_variables(&step.command).is_empty();
-            let is_heeded =
-                tool.heeds_environment(&Call::new(&step.command, first), self.workspace);
+            let is_heeded = tool.heeds_environment(&Call::new(&step.command, first), self.context);
             if is_heeded {
-                tool.ask_through_environment(self.workspace)?;
+                tool.configure_environment(self.context)?;
             }
             let is_in_reach =
                 is_heeded && tool.abilities().through_environment && !sets_our_variable;
-            if self.workspace.task.is_special() && !is_in_reach {
+            if !self.context.task.is_plain_run() && !is_in_reach {
                 return Err(PlanError::OutOfReach(tool.name()));
             }
         }
@@ -245,9 +265,9 @@ impl Planner<'_> {
         let mut splices = Vec::new();
         for word in command.assignments.iter().chain(&command.words) {
             let ours = match word.value.split_once('=') {
-                Some(("PYTHONPATH", _)) => tools::python::addition_to_path(self.workspace),
+                Some(("PYTHONPATH", _)) => tools::python::addition_to_path(self.context),
                 Some(("NODE_OPTIONS", own)) if !own.contains("$NODE_OPTIONS") => {
-                    tools::javascript::addition_to_options(self.workspace)
+                    tools::javascript::addition_to_options(self.context)
                 }
                 _ => continue,
             };

@@ -14,7 +14,7 @@ const MAX_BYTES: usize = 256 << 20;
 ///
 /// # Errors
 ///
-/// The same, or else the cause, if it does not start or does not exit with 0.
+/// What it printed, if it does not exit with 0; or why it could not start.
 pub(crate) fn output(
     words: &[&str],
     folder: &Path,

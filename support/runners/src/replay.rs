@@ -5,10 +5,11 @@ use std::fs;
 use testrig_model::{Cancel, Run};
 use testrig_process::Scratch;
 
+use crate::OptionNames;
+use crate::context::LaunchContext;
 use crate::results::Results;
 use crate::task::Task;
 use crate::tools::Tool;
-use crate::workspace::Workspace;
 
 /// Where a runner left its results.
 #[derive(Clone, Copy)]
@@ -26,10 +27,10 @@ const RECORDS: Channel = Channel::Scratch("records.ndjson");
 fn replay(tool: &dyn Tool, channel: Channel, text: &str) -> std::io::Result<Run> {
     let project = Scratch::new()?;
     let task = Task::default();
-    let workspace = Workspace::new(project.path(), task.clone(), &Cancel::default())?;
-    let mut readers = tool.readers(&workspace);
+    let context = LaunchContext::new(project.path(), task.clone(), &Cancel::default())?;
+    let mut readers = tool.readers(&context);
     let mut run = Run::default();
-    let mut results = Results::new(project.path(), &task, None, &mut run);
+    let mut results = Results::new(project.path(), &task, None, OptionNames::default(), &mut run);
     match channel {
         Channel::Output => {
             for line in text.lines() {
@@ -38,7 +39,7 @@ fn replay(tool: &dyn Tool, channel: Channel, text: &str) -> std::io::Result<Run>
                 }
             }
         }
-        Channel::Scratch(name) => fs::write(workspace.path(name), text)?,
+        Channel::Scratch(name) => fs::write(context.path(name), text)?,
         #[cfg(test)]
         Channel::Project(name) => fs::write(project.path().join(name), text)?,
     }
@@ -71,7 +72,7 @@ pub fn fuzz(text: &str) {
 
 #[cfg(test)]
 mod tests {
-    use testrig_model::{Outcome, ProblemKind, Status};
+    use testrig_model::{Event, Outcome, ProblemKind, Status};
 
     use super::*;
 
@@ -185,6 +186,33 @@ mod tests {
                 assert_ne!(run.status(), Status::Passed, "{name} after {count} lines");
             }
         }
+    }
+
+    #[test]
+    fn cargo_names_a_failure_at_its_line_and_gives_its_one_result_with_the_message() {
+        let project = Scratch::new().unwrap();
+        let task = Task::default();
+        let context = LaunchContext::new(project.path(), task.clone(), &Cancel::default()).unwrap();
+        let cargo = crate::tools::ALL.iter().find(|tool| tool.name() == "cargo test").unwrap();
+        let mut reader = cargo.readers(&context).remove(0);
+
+        let mut run = Run::default();
+        let mut notices = Vec::new();
+        for line in include_str!("recorded/cargo.txt").lines() {
+            let mut sink = |event: Event| {
+                if matches!(event, Event::TestFailing { .. }) {
+                    notices.push((line, event.label().unwrap()));
+                }
+                run.record(event);
+            };
+            let names = OptionNames::default();
+            reader.line(line, &mut Results::new(project.path(), &task, None, names, &mut sink));
+        }
+        assert_eq!(notices, [("test adds ... FAILED", "src/lib.rs::adds".to_owned())]);
+        assert_eq!(run.summary().to_string(), "1 passed, 1 failed, 1 skipped");
+        let failed = run.failures().next().unwrap();
+        assert_eq!(failed.label(), notices[0].1);
+        assert!(failed.message.as_ref().unwrap().starts_with("assertion `left == right` failed"));
     }
 
     #[test]

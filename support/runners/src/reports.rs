@@ -1,4 +1,7 @@
 //! Report files, of which only those written during this run count.
+//!
+//! A [`ReportGlob`] tells them from stale ones in the project by each file's stamp from before the
+//! run. A [`ReportSlot`] is a path in the scratch folder, where none can be stale.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -10,13 +13,13 @@ use testrig_model::{Event, Problem, ProblemKind};
 use trx_reader::files::{GlobError, matching};
 
 /// The reports of one glob, which lie where old ones may lie too.
-pub(crate) struct Watched {
+pub(crate) struct ReportGlob {
     project: PathBuf,
     pub(crate) glob: String,
     before: BTreeMap<PathBuf, Stamp>,
 }
 
-impl Watched {
+impl ReportGlob {
     /// Notes the files that `glob` matches before the run. A folder stands for the reports in it.
     pub(crate) fn new(project: &Path, glob: &str) -> Result<Self, GlobError> {
         Ok(Self {
@@ -53,12 +56,12 @@ fn stamps(project: &Path, glob: &str) -> Result<BTreeMap<PathBuf, Stamp>, GlobEr
 }
 
 /// One path in the scratch folder that a command may write several reports to, one after another.
-pub(crate) struct Slot {
+pub(crate) struct ReportSlot {
     path: PathBuf,
     kept: Vec<PathBuf>,
 }
 
-impl Slot {
+impl ReportSlot {
     pub(crate) fn new(path: impl Into<PathBuf>) -> Self {
         Self { path: path.into(), kept: Vec::new() }
     }
@@ -66,14 +69,19 @@ impl Slot {
     /// Moves a finished JUnit report out of the way of the next.
     pub(crate) fn poll(&mut self) {
         let aside = self.path.with_extension(self.kept.len().to_string());
+        // A report that is not there yet, or cannot be moved, is tried again at the next poll.
         if self.is_complete().unwrap_or(false) && fs::rename(&self.path, &aside).is_ok() {
             self.kept.push(aside);
         }
     }
 
+    /// Every report that was written, a last one that was cut off too.
     pub(crate) fn reports(&mut self) -> Vec<PathBuf> {
-        let last = self.path.exists().then(|| self.path.clone());
-        self.kept.drain(..).chain(last).collect()
+        let mut reports = std::mem::take(&mut self.kept);
+        if self.path.exists() {
+            reports.push(self.path.clone());
+        }
+        reports
     }
 
     fn is_complete(&self) -> std::io::Result<bool> {

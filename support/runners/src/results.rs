@@ -13,8 +13,9 @@ use testrig_model::{
     ProblemKind, Summary, TestResult, text,
 };
 
+use crate::OptionNames;
+use crate::requested::RequestedIds;
 use crate::task::Task;
-use crate::wanted::Wanted;
 
 /// What is kept of each text of a result, and of all texts together before that drops to a line.
 const TEXT_BYTES: usize = 32 * 1024;
@@ -24,18 +25,22 @@ const MAX_PROBLEMS: usize = 500;
 /// A count in a summary line is believed up to here.
 const MAX_UNNAMED: usize = 1_000_000;
 
+/// What one launch has shown so far. Readers add to it, and the session judges the end by it.
 pub(crate) struct Results<'a> {
     events: &'a mut dyn EventSink,
     pub(crate) project: &'a Path,
     pub(crate) is_listing: bool,
     pub(crate) keeps_output: bool,
-    pub(crate) wanted: Option<&'a mut Wanted>,
+    pub(crate) names: OptionNames,
+    /// The ids that the request names, which its launches share. Each must turn out to be a test's.
+    pub(crate) requested: Option<&'a mut RequestedIds>,
     /// The ids that a pattern stands for. No test need have them.
-    of_pattern: Option<Wanted>,
+    of_pattern: Option<RequestedIds>,
     account: Account,
+    /// The kind of each problem that was emitted.
     pub(crate) problems: Vec<ProblemKind>,
-    /// A runner gave an account of its tests, even if there were none.
-    pub(crate) heard_runner: bool,
+    /// A runner said which tests it ran, even if there were none.
+    pub(crate) has_runner_report: bool,
     /// How many runs of a runner our own scripts have seen begin.
     pub(crate) runs_begun: usize,
     /// The tests that had started and not ended when the command did.
@@ -46,8 +51,11 @@ pub(crate) struct Results<'a> {
     pub(crate) was_cut_short: bool,
     /// The end of the command's output, once it has ended. It explains a crash that says no more.
     pub(crate) evidence: Option<String>,
+    /// The bytes of text that were emitted, against [`BUDGET_BYTES`].
     spent: usize,
+    /// The project's files, listed only if a path needs them.
     listing: OnceCell<Vec<String>>,
+    /// What [`Self::find_file`] has answered.
     resolved: HashMap<String, Option<String>>,
 }
 
@@ -55,19 +63,21 @@ impl<'a> Results<'a> {
     pub(crate) fn new(
         project: &'a Path,
         task: &Task,
-        wanted: Option<&'a mut Wanted>,
+        requested: Option<&'a mut RequestedIds>,
+        names: OptionNames,
         events: &'a mut dyn EventSink,
     ) -> Self {
         Self {
+            names,
             events,
             project,
             is_listing: task.list,
             keeps_output: task.keep_output,
-            wanted,
+            requested,
             of_pattern: None,
             account: Account::default(),
             problems: Vec::new(),
-            heard_runner: false,
+            has_runner_report: false,
             runs_begun: 0,
             under_way: Vec::new(),
             was_stopped: false,
@@ -81,7 +91,7 @@ impl<'a> Results<'a> {
 
     /// Takes the ids that the plan has settled on, which a pattern may have given.
     pub(crate) fn hide_unselected(&mut self, ids: Option<&BTreeSet<String>>) {
-        self.of_pattern = ids.filter(|_| self.wanted.is_none()).cloned().map(Wanted::new);
+        self.of_pattern = ids.filter(|_| self.requested.is_none()).cloned().map(RequestedIds::new);
     }
 
     pub(crate) fn summary(&self) -> Summary {
@@ -114,21 +124,23 @@ impl<'a> Results<'a> {
     }
 
     pub(crate) fn listed(&mut self, mut test: ListedTest) {
-        self.heard_runner = true;
+        self.has_runner_report = true;
         self.resolve(&mut test.location);
         self.events.emit(Event::TestListed(Box::new(test)));
     }
 
+    /// Whether a test was asked for. If so, its id is noted as known.
     pub(crate) fn is_wanted(&mut self, id: &str, label: &str) -> bool {
-        let wanted = self.wanted.as_deref_mut().or(self.of_pattern.as_mut());
-        wanted.is_none_or(|wanted| wanted.take(id, label))
+        let requested = self.requested.as_deref_mut().or(self.of_pattern.as_mut());
+        requested.is_none_or(|requested| requested.take(id, label))
     }
 
+    /// Emits a result, and ticks its test off.
     pub(crate) fn test(&mut self, mut test: TestResult) {
-        self.heard_runner = true;
+        self.has_runner_report = true;
         // Runners call the tests that they leave out skipped, and some run more than they are asked
         // to. A failure is never dropped.
-        let is_selecting = self.wanted.is_some() || self.of_pattern.is_some();
+        let is_selecting = self.requested.is_some() || self.of_pattern.is_some();
         if is_selecting
             && test.named_by == NamedBy::Source
             && !self.is_wanted(&test.id, &test.label())
@@ -161,7 +173,7 @@ impl<'a> Results<'a> {
 
     /// Results that a runner counted without naming them.
     pub(crate) fn unnamed(&mut self, suite: &[String], outcome: Outcome, count: usize) {
-        self.heard_runner = true;
+        self.has_runner_report = true;
         if count > 0 {
             self.warn("the runner counted some tests without naming them, so positions stand in");
         }
@@ -176,12 +188,8 @@ impl<'a> Results<'a> {
     /// Makes a problem of the tests that were to run and have no result.
     pub(crate) fn close(&mut self) {
         // A time-out, a cancellation or a failed build says by itself that the rest did not run.
-        if self.was_stopped
-            || self
-                .problems
-                .iter()
-                .any(|kind| matches!(kind, ProblemKind::Build | ProblemKind::Setup))
-        {
+        let has = |kind| self.problems.contains(&kind);
+        if self.was_stopped || has(ProblemKind::Build) || has(ProblemKind::Setup) {
             return;
         }
         let mut lost = self.account.close();
@@ -208,6 +216,7 @@ impl<'a> Results<'a> {
         if problem.kind == ProblemKind::Build || is_before_any_test {
             crate::setup::blame_download(&mut problem);
         }
+        // The first of each kind always passes, since the kinds decide the status.
         if self.problems.len() >= MAX_PROBLEMS && self.problems.contains(&problem.kind) {
             return;
         }
@@ -267,6 +276,7 @@ impl<'a> Results<'a> {
         }
     }
 
+    /// Strips escapes from a text and bounds it. A blank one becomes none.
     fn tidy(&mut self, slot: &mut Option<String>) {
         let limit = if self.spent < BUDGET_BYTES { TEXT_BYTES } else { SHORT_TEXT_BYTES };
         *slot = slot.take().and_then(|own| text::non_blank(&text::clip(&text::plain(&own), limit)));

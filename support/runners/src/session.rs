@@ -1,4 +1,8 @@
-//! One run of a planned command: feeds its output to the readers, and accounts for how it ended.
+//! One launch of a planned command, from its start to its exit.
+//!
+//! Each line of output goes to the tools' readers, which give results as the tests end. Afterwards
+//! the reports are read, and the way the command ended is checked against those results: a
+//! time-out, a crash or a failed exit that no test accounts for becomes a problem.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -12,13 +16,13 @@ use testrig_model::{
 use testrig_process::{Capture, Ending, Finished, Job, Lines, Log, signal_name};
 
 use super::compilers::Compilers;
+use super::context::LaunchContext;
 use super::plan::{Plan, PlanError};
-use super::reports::{self, Watched};
+use super::reports::{self, ReportGlob};
 use super::results::Results;
 use super::tallies::Tallies;
 use super::tools::{self, Reader};
-use super::workspace::Workspace;
-use super::{coverage, launch, setup};
+use super::{coverage, setup, shell};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 /// How much of the output explains a failure that no test accounts for.
@@ -32,11 +36,12 @@ pub(crate) struct Session<'a> {
     pub(crate) command: &'a str,
     pub(crate) plan: &'a Plan,
     pub(crate) request: &'a RunRequest,
-    pub(crate) workspace: &'a Workspace,
-    /// The reports named by `--results`, which take the place of what the runners say.
-    pub(crate) named_reports: Vec<Watched>,
+    pub(crate) context: &'a LaunchContext,
+    /// The reports that the caller named, which take the place of what the runners say.
+    pub(crate) named_reports: Vec<ReportGlob>,
 }
 
+/// All that reads or keeps the command's output.
 struct Listener {
     readers: Vec<Box<dyn Reader>>,
     compilers: Compilers,
@@ -62,9 +67,11 @@ impl Session<'_> {
             reader.finish(results);
         }
         self.read_named_reports(&finished, results)?;
+        // Output that looks like a compiler's error is believed only if the command failed.
         if finished.code != 0 && !results.was_stopped {
             add_build_errors(listener.compilers, results);
         }
+        // In `pytest && jest`, a failure of the first keeps the second from starting.
         results.was_cut_short |=
             finished.code != 0 && (1..self.plan.chained_runs).contains(&results.runs_begun);
         results.close();
@@ -80,51 +87,52 @@ impl Session<'_> {
     }
 
     fn listener(&self) -> Result<Listener, Problem> {
-        let log = self.request.log.as_deref().map(|path| {
-            Log::create(path).map_err(|error| {
-                Problem::new(
-                    ProblemKind::Setup,
-                    format!("cannot write the log {}: {error}", path.display()),
-                )
-                .with_hint("make that folder writable")
-            })
-        });
+        let log = self.request.log.as_deref().map(create_log).transpose()?;
+        Ok(Listener {
+            logs_lines: self.plan.tools.iter().any(|tool| tool.prints_for_machines()),
+            readers: self.readers(),
+            compilers: Compilers::default(),
+            tallies: Tallies::default(),
+            output: Capture::default(),
+            log,
+            unsent: self.request.stream_output.then(String::new),
+        })
+    }
+
+    fn readers(&self) -> Vec<Box<dyn Reader>> {
+        let mut readers: Vec<Box<dyn Reader>> = Vec::new();
+        if !self.named_reports.is_empty() {
+            return readers;
+        }
         let mut tools = self.plan.tools.clone();
         if tools.is_empty() {
-            tools.extend(tools::ALL.iter().filter(|tool| tool.is_safe_to_ask_blindly()));
+            tools.extend(tools::ALL.iter().filter(|tool| tool.is_safe_for_unknown_commands()));
         }
-        let mut readers: Vec<Box<dyn Reader>> = Vec::new();
-        let tools = tools.iter().filter(|_| self.named_reports.is_empty());
-        for reader in tools.flat_map(|tool| tool.readers(self.workspace)) {
+        for reader in tools.iter().flat_map(|tool| tool.readers(self.context)) {
             // Tools that share a format share a reader, which must not count twice.
             if readers.iter().all(|known| known.kind() != reader.kind()) {
                 readers.push(reader);
             }
         }
-        Ok(Listener {
-            logs_lines: self.plan.tools.iter().any(|tool| tool.prints_for_machines()),
-            readers,
-            compilers: Compilers::default(),
-            tallies: Tallies::default(),
-            output: Capture::default(),
-            log: log.transpose()?,
-            unsent: self.request.stream_output.then(String::new),
-        })
+        readers
     }
 
+    /// Runs the command to its end, and gives the listener its output as it comes.
     fn supervise(
         &self,
         listener: &mut Listener,
         results: &mut Results<'_>,
     ) -> Result<Finished, Problem> {
-        tracing::debug!(line = self.plan.line, environment = ?self.workspace.environment, "the command as it runs");
+        tracing::debug!(line = self.plan.line, environment = ?self.context.environment, "the command as it runs");
         let mut line = self.plan.line.clone();
         if line.len() > MAX_LINE_BYTES {
-            let script = self.workspace.provide("line.sh", &line).map_err(PlanError::from)?;
+            let script = self.context.provide("line.sh", &line);
+            let script =
+                script.map_err(|error| PlanError::from(error).into_problem(results.names))?;
             line = format!(". {}", shell_words::quote(&script));
         }
-        let mut command = launch::shell_command(&line, &self.workspace.project);
-        command.envs(&self.workspace.environment);
+        let mut command = shell::shell_command(&line, &self.context.project);
+        command.envs(&self.context.environment);
         let mut job = Job::new(command).timeout(self.request.timeout).cancel(&self.request.cancel);
         if self.plan.tools.iter().any(|tool| tool.reports_on_interrupt()) {
             job = job.stop_by_interrupt();
@@ -139,8 +147,11 @@ impl Session<'_> {
             lines.push(bytes, |line| listener.line(line, results));
             listener.send_output(results);
             has_news |= !bytes.is_empty();
+            // A call without bytes is the job's regular tick.
             if bytes.is_empty() {
-                listener.readers.iter_mut().for_each(|reader| reader.poll(results));
+                for reader in &mut listener.readers {
+                    reader.poll(results);
+                }
             }
             if has_news && shown_at.elapsed() >= PROGRESS_EVERY {
                 shown_at = Instant::now();
@@ -173,8 +184,10 @@ impl Session<'_> {
             for report in watched.fresh()? {
                 let is_read = holds_results.entry(report).or_insert_with_key(|report| {
                     let Some(events) = reports::named_events(report) else { return false };
-                    results.heard_runner = true;
-                    events.into_iter().for_each(|event| results.event(event));
+                    results.has_runner_report = true;
+                    for event in events {
+                        results.event(event);
+                    }
                     true
                 });
                 if *is_read {
@@ -184,18 +197,20 @@ impl Session<'_> {
         }
         // A command that failed or was stopped may not have come as far as its reports.
         if finished.code == 0 && !results.was_stopped {
-            account.close().into_iter().for_each(|problem| results.problem(problem));
+            for problem in account.close() {
+                results.problem(problem);
+            }
         }
         Ok(())
     }
 
     fn read_coverage(&self, output: &Capture, results: &mut Results<'_>) {
-        let Some(folder) = self.workspace.task.coverage.as_ref().filter(|_| !results.was_stopped)
+        let Some(folder) = self.context.task.coverage.as_ref().filter(|_| !results.was_stopped)
         else {
             return;
         };
         for tool in &self.plan.tools {
-            if let Err(problem) = tool.finish_coverage(self.workspace) {
+            if let Err(problem) = tool.finish_coverage(self.context) {
                 return results.problem(problem);
             }
         }
@@ -227,10 +242,10 @@ impl Session<'_> {
     ) {
         let evidence = output.last_lines(EVIDENCE_LINES);
         let output = output.to_string();
-        if let Some(problem) = self.stop_problem(finished, &results.under_way) {
+        if let Some(problem) = self.stop_problem(finished, results) {
             return results.problem(problem.with_detail(&evidence));
         }
-        if !results.heard_runner && !results.is_listing && self.named_reports.is_empty() {
+        if !results.has_runner_report && !results.is_listing && self.named_reports.is_empty() {
             for &(outcome, count) in tallies.counts() {
                 results.unnamed(&[], outcome, count);
             }
@@ -238,50 +253,68 @@ impl Session<'_> {
         if results.summary().failed > 0 || !results.problems.is_empty() {
             return;
         }
-        let tools = &self.plan.tools;
-        let ran_nothing = results.summary().passed == 0;
-        if ran_nothing && setup::found_no_tests(&output, tools) {
+        if results.summary().passed == 0 && setup::found_no_tests(&output, &self.plan.tools) {
             return;
         }
         if finished.code != 0 {
-            let cause = setup::diagnose(finished.code, &output, tools)
-                .filter(|_| ran_nothing && !setup::misses_any(&output, &self.plan.tested_commands));
-            match cause {
-                Some(problem) => results.problem(problem.with_detail(&evidence)),
-                None if !results.heard_runner && tools.is_empty() => {
-                    self.whole_command(finished, &evidence, results)
-                }
-                None => {
-                    let message =
-                        format!("the test command {}, and no test failed", ending(finished));
-                    results.problem(
-                        Problem::new(ProblemKind::RunFailed, message).with_detail(&evidence),
-                    );
-                }
-            }
+            self.explain_failed_exit(finished, &output, &evidence, results);
         } else if let Some(line) = setup::idle_make(&output) {
             results.warn(format!("{line} Mark the target .PHONY and give it a recipe."));
-        } else if !results.heard_runner {
-            match self.plan.expected {
-                Some(tool) if tool.writes_reports() => {
-                    let message = format!("{} exited with code 0 but wrote no report", tool.name());
-                    let hint =
-                        "look for code that ends the process early, or a flag that runs no tests";
-                    results.problem(
-                        Problem::new(ProblemKind::Crash, message)
-                            .with_detail(&evidence)
-                            .with_hint(hint),
-                    );
-                }
-                Some(_) => {}
-                None if setup::admits_no_tests(&output) => {}
-                None => self.whole_command(finished, &evidence, results),
-            }
+        } else if !results.has_runner_report {
+            self.explain_silent_exit(finished, &output, &evidence, results);
         }
     }
 
-    fn stop_problem(&self, finished: &Finished, under_way: &[String]) -> Option<Problem> {
-        let during = match under_way {
+    /// The command exited with an error, and neither a test nor a problem says why.
+    fn explain_failed_exit(
+        &self,
+        finished: &Finished,
+        output: &str,
+        evidence: &str,
+        results: &mut Results<'_>,
+    ) {
+        let tools = &self.plan.tools;
+        // A missing command that the tests are about is a red test, and no fault of the set-up.
+        let may_be_setup =
+            results.summary().passed == 0 && !setup::misses_any(output, &self.plan.tested_commands);
+        if may_be_setup
+            && let Some(problem) = setup::diagnose(finished.code, output, tools, results.names)
+        {
+            results.problem(problem.with_detail(evidence));
+        } else if !results.has_runner_report && tools.is_empty() {
+            self.whole_command(finished, evidence, results);
+        } else {
+            let message = format!("the test command {}, and no test failed", ending(finished));
+            results.problem(Problem::new(ProblemKind::RunFailed, message).with_detail(evidence));
+        }
+    }
+
+    /// The command exited with 0, and no runner reported anything. Where this adds nothing, the run
+    /// has no result, and so is one without tests.
+    fn explain_silent_exit(
+        &self,
+        finished: &Finished,
+        output: &str,
+        evidence: &str,
+        results: &mut Results<'_>,
+    ) {
+        match self.plan.expected {
+            Some(tool) if tool.writes_reports() => {
+                let message = format!("{} exited with code 0 but wrote no report", tool.name());
+                let hint =
+                    "look for code that ends the process early, or a flag that runs no tests";
+                let problem = Problem::new(ProblemKind::Crash, message);
+                results.problem(problem.with_detail(evidence).with_hint(hint));
+            }
+            Some(_) => {}
+            None if setup::admits_no_tests(output) => {}
+            None => self.whole_command(finished, evidence, results),
+        }
+    }
+
+    /// The problem of a command that did not exit by itself.
+    fn stop_problem(&self, finished: &Finished, results: &Results<'_>) -> Option<Problem> {
+        let during = match &results.under_way[..] {
             [] => String::new(),
             names => format!(" during {}", names[..names.len().min(10)].join(", ")),
         };
@@ -297,7 +330,10 @@ impl Session<'_> {
                     ProblemKind::TimedOut,
                     format!("the tests timed out after {limit} s{during}"),
                 )
-                .with_hint("look for an endless loop or wait, or raise --timeout")
+                .with_hint(format!(
+                    "look for an endless loop or wait, or raise {}",
+                    results.names.timeout
+                ))
             }
             _ => Problem::new(ProblemKind::Cancelled, format!("the run was cancelled{during}")),
         })
@@ -312,10 +348,18 @@ impl Session<'_> {
         test.message = (finished.code != 0).then(|| format!("the command {}", ending(finished)));
         test.output = Some(evidence.to_owned());
         results.test(test);
-        results.warn(
-            "no known test runner was seen, so the exit code alone decides; --results can name reports",
-        );
+        results.warn(format!(
+            "no known test runner was seen, so the exit code alone decides; {} can name reports",
+            results.names.results
+        ));
     }
+}
+
+fn create_log(path: &Path) -> Result<Log, Problem> {
+    Log::create(path).map_err(|error| {
+        let message = format!("cannot write the log {}: {error}", path.display());
+        Problem::new(ProblemKind::Setup, message).with_hint("make that folder writable")
+    })
 }
 
 fn add_build_errors(compilers: Compilers, results: &mut Results<'_>) {
@@ -345,7 +389,11 @@ impl Listener {
             readable = reader.line(line, results).or(readable);
         }
         match &readable {
-            Some(text) => text::plain(text).lines().for_each(|line| self.keep(line)),
+            Some(text) => {
+                for line in text::plain(text).lines() {
+                    self.keep(line);
+                }
+            }
             None => self.keep(line),
         }
     }

@@ -1,39 +1,69 @@
-//! Tells a command that cannot work from tests that are red.
+//! Tells a command that cannot work from tests that fail.
+//!
+//! It looks through the output of a command that gave no results for what shells, build tools and
+//! package managers say when they cannot start. That is a problem of the kind `Setup`, which no
+//! change to the code would mend, and so a test-fix loop stops at it.
 
 use testrig_commands::survey::{Source, Survey};
 use testrig_model::{Problem, ProblemKind};
 
+use self::Remedy::{Correct, Install, InstallPytest, Other};
+use super::OptionNames;
 use super::tools::Tool;
 
-const INSTALL: &str = "install it or put it on PATH, or name another command with --test-cmd";
-const CORRECT: &str = "correct the test command, or name another with --test-cmd";
+/// What to do about a command that could not start.
+#[derive(Clone, Copy)]
+enum Remedy {
+    Install,
+    InstallPytest,
+    Correct,
+    Other(&'static str),
+}
+
+impl Remedy {
+    fn hint(self, names: OptionNames) -> String {
+        let option = names.command;
+        match self {
+            Install => {
+                format!("install it or put it on PATH, or name another command with {option}")
+            }
+            InstallPytest => {
+                format!("install pytest in that Python, or name another with {option}")
+            }
+            Correct => format!("correct the test command, or name another with {option}"),
+            Other(hint) => hint.to_owned(),
+        }
+    }
+}
 
 /// Lines with which an interpreter or a build tool says that it has nothing to start.
-const CANNOT_START: &[(&str, &str)] = &[
-    ("No module named pytest", "install pytest in that Python, or name another with --test-cmd"),
-    (": can't open file '", CORRECT),
-    ("sh: 0: cannot open ", CORRECT),
-    ("sh: 0: Can't open ", CORRECT),
-    ("sh: -c: line ", CORRECT),
+const CANNOT_START: &[(&str, Remedy)] = &[
+    ("No module named pytest", InstallPytest),
+    (": can't open file '", Correct),
+    ("sh: 0: cannot open ", Correct),
+    ("sh: 0: Can't open ", Correct),
+    ("sh: -c: line ", Correct),
     (
         "Error importing plugin \"testrig_pytest\"",
-        "selecting, listing and covering need pytest 7 or later, started with our PYTHONPATH",
+        Other(
+            "selecting, listing and covering need pytest 7 or later, started with our PYTHONPATH",
+        ),
     ),
-    ("error: no such command: ", INSTALL),
-    ("error: could not find `Cargo.toml`", CORRECT),
-    ("error: Failed to spawn: ", INSTALL),
-    ("Command not found: ", INSTALL),
-    ("Missing script: ", CORRECT),
-    ("error Command \"", CORRECT),
-    ("error: Script not found ", CORRECT),
-    ("npm error code EJSONPARSE", "correct package.json"),
-    ("npm error code ENOENT", CORRECT),
-    ("npm error code ENOTCACHED", INSTALL),
-    ("npx canceled due to missing packages", INSTALL),
-    ("*** No targets specified and no makefile found", CORRECT),
-    ("*** missing separator", "correct the Makefile: a recipe line starts with a tab"),
-    ("make: unrecognized option", CORRECT),
-    ("make: invalid option", CORRECT),
+    ("error: no such command: ", Install),
+    ("error: could not find `Cargo.toml`", Correct),
+    ("error: Failed to spawn: ", Install),
+    ("Command not found: ", Install),
+    ("Missing script: ", Correct),
+    ("error Command \"", Correct),
+    ("error: Script not found ", Correct),
+    ("npm error code EJSONPARSE", Other("correct package.json")),
+    ("npm error code ENOENT", Correct),
+    ("npm error code ENOTCACHED", Install),
+    ("npx canceled due to missing packages", Install),
+    ("*** No targets specified and no makefile found", Correct),
+    ("*** missing separator", Other("correct the Makefile: a recipe line starts with a tab")),
+    ("make: unrecognized option", Correct),
+    ("make: invalid option", Correct),
 ];
 
 /// How package managers say that they could not get a dependency.
@@ -80,26 +110,26 @@ pub(crate) fn blame_download(problem: &mut Problem) {
         Some("check the network and the package's name, and fetch the dependencies".into());
 }
 
-/// A package script or recipe that stands where tests should be.
+/// The problem of a package script or recipe that only stands where tests should be, as npm's
+/// `echo "Error: no test specified"` does.
 pub(crate) fn placeholder(survey: &Survey) -> Option<Problem> {
     let does_nothing =
         |program| matches!(program, "echo" | "printf" | "true" | "false" | ":" | "exit");
     let steps = &survey.steps;
     let words = steps.iter().flat_map(|step| step.command.values());
-    let said = words.collect::<Vec<_>>().join(" ");
+    let script = words.collect::<Vec<_>>().join(" ");
     let admits_it = ["no test", "todo", "not implemented"]
         .iter()
-        .any(|sign| said.to_lowercase().contains(sign));
+        .any(|sign| script.to_lowercase().contains(sign));
     let is_placeholder = !steps.is_empty()
-        && !said.contains(['$', '`'])
+        && !script.contains(['$', '`'])
         && steps.iter().all(|step| {
             does_nothing(step.command.program())
                 && (step.source == Source::PackageScript
                     || (step.source == Source::Recipe && admits_it))
         });
     is_placeholder.then(|| {
-        Problem::new(ProblemKind::Setup, format!("the test script is a placeholder: {said}"))
-            .with_hint("make it run a test runner, or name one with --test-cmd")
+        Problem::new(ProblemKind::Setup, format!("the test script is a placeholder: {script}"))
     })
 }
 
@@ -128,45 +158,51 @@ pub(crate) fn misses_any(output: &str, commands: &[String]) -> bool {
 }
 
 /// Why a command that failed without any result or build error never reached its tests.
-pub(crate) fn diagnose(code: i32, output: &str, tools: &[&dyn Tool]) -> Option<Problem> {
+pub(crate) fn diagnose(
+    code: i32,
+    output: &str,
+    tools: &[&dyn Tool],
+    names: OptionNames,
+) -> Option<Problem> {
     let find = |text: &str| output.lines().find(|line| line.contains(text)).map(str::trim);
-    let problem = |message: String, hint| {
+    let problem = |message: String, hint: String| {
         Problem::new(ProblemKind::Setup, message).with_detail(output).with_hint(hint)
     };
-    // make turns the code into 2, and says the real one.
+    // A shell exits with 127 for a command that it cannot find, and with 126 for one that it cannot
+    // execute. make turns those into 2, and prints the real one.
     let ended_with = |wanted: i32| code == wanted || find(&format!("] Error {wanted}")).is_some();
-    let cannot_start = |line: Option<&str>, hint| {
+    let cannot_start = |line: Option<&str>, remedy: Remedy| {
         let cause = line.map_or_else(|| format!("exit code {code}"), str::to_owned);
-        problem(format!("the test command could not start: {cause}"), hint)
+        problem(format!("the test command could not start: {cause}"), remedy.hint(names))
     };
     if let Some(problem) = tools.iter().find_map(|tool| tool.missing_collector(output)) {
         return Some(problem);
     } else if ended_with(127) {
-        return Some(cannot_start(find("not found").or_else(|| find("No such file")), INSTALL));
+        return Some(cannot_start(find("not found").or_else(|| find("No such file")), Install));
     } else if ended_with(126)
         || (code == 2 && find("make: ").is_some_and(|line| line.ends_with("denied")))
     {
         let line = find("Permission denied").or_else(|| output.lines().last());
         return Some(cannot_start(
             line,
-            "make it executable (chmod +x), or start it through its interpreter",
+            Other("make it executable (chmod +x), or start it through its interpreter"),
         ));
     }
     let no_such_target =
         find("*** No rule to make target").filter(|line| !line.contains("needed by"));
     // Node names what required a module; with nothing named, the script itself is missing.
     let no_such_script = find("requireStack: []").and(find("Cannot find module"));
-    let known = CANNOT_START.iter().find_map(|(text, hint)| Some((find(text)?, *hint)));
+    let known = CANNOT_START.iter().find_map(|(text, remedy)| Some((find(text)?, *remedy)));
     // A failed import quotes the module's name, and `python -m` does not.
     let no_such_module = find(": No module named ").filter(|line| !line.contains('\''));
     let missing = no_such_target.or(no_such_script).or(no_such_module);
-    if let Some((line, hint)) = known.or(missing.map(|line| (line, CORRECT))) {
-        return Some(cannot_start(Some(line), hint));
+    if let Some((line, remedy)) = known.or(missing.map(|line| (line, Correct))) {
+        return Some(cannot_start(Some(line), remedy));
     }
     tools.iter().find_map(|tool| {
         let line = tool.rejections().iter().find_map(|text| find(text))?;
         let message = format!("{} rejected its arguments or settings: {line}", tool.name());
-        Some(problem(message, "correct the test command or --pattern"))
+        Some(problem(message, format!("correct the test command or {}", names.pattern)))
     })
 }
 

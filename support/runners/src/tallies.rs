@@ -1,4 +1,7 @@
 //! The closing counts of runners that gave no report, for example from inside a container.
+//!
+//! Lines such as `1 failed, 2 passed in 0.05s` go in. If no reader got anything from the launch,
+//! their sums become results without names.
 
 use testrig_model::Outcome;
 
@@ -11,6 +14,7 @@ pub(crate) struct Tallies(Vec<(Outcome, usize)>);
 
 impl Tallies {
     pub(crate) fn line(&mut self, line: &str) {
+        // Parts of "passed", "failed" and "skipped", with or without a capital.
         let may_count = || ["ass", "ail", "kip", "pending"].iter().any(|part| line.contains(part));
         if !LINE_BYTES.contains(&line.len()) || !may_count() {
             return;

@@ -19,7 +19,7 @@ pub(crate) struct Task {
     pub(crate) coverage: Option<String>,
     pub(crate) keep_output: bool,
     #[serde(skip)]
-    pub(crate) part: Part,
+    pub(crate) targets: CargoTargets,
 }
 
 /// The files or packages that a launch keeps to. Each runner heeds the fields that it has set.
@@ -43,7 +43,7 @@ pub(crate) struct Scope {
 
 /// cargo cannot choose among doc tests and other tests in one launch.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Part {
+pub(crate) enum CargoTargets {
     #[default]
     All,
     Binaries,
@@ -51,9 +51,12 @@ pub(crate) enum Part {
 }
 
 impl Task {
-    /// Whether the runner must do something other than run all of its tests.
-    pub(crate) fn is_special(&self) -> bool {
-        self.list || self.ids.is_some() || self.coverage.is_some() || self.scope != Scope::default()
+    /// Whether it only asks for all tests to be run, which a tool does without being told.
+    pub(crate) fn is_plain_run(&self) -> bool {
+        !self.list
+            && self.ids.is_none()
+            && self.coverage.is_none()
+            && self.scope == Scope::default()
     }
 
     /// Its ids, if it has any.

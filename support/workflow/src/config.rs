@@ -1,4 +1,4 @@
-//! Reads `testrig.toml`.
+//! Reads `testrig.toml` into a [`Config`]. A mistake in it is an error with its line.
 
 use std::io;
 use std::num::NonZeroU32;

@@ -1,4 +1,7 @@
 //! The tests that have failed and not passed since, kept in the user's state folder.
+//!
+//! [`Outcomes`] notes the results of a run, and [`LastFailures::record`] updates the stored list from
+//! them. A run of only some tests must not make it forget the others.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Write};
@@ -91,6 +94,7 @@ impl LastFailures {
             && request.changed.is_none();
 
         let mut now = self.stored.clone();
+        // First the earlier failures that have passed or are gone go out, then the new ones come in.
         now.failed.retain(|id| {
             let Some(results) = outcomes.tests.get(id) else { return !ran_everything };
             let has_passed = |label: &String| results.contains(&(label.clone(), Outcome::Passed));
@@ -121,7 +125,9 @@ impl LastFailures {
 }
 
 fn save(path: &Path, stored: &Stored) -> io::Result<()> {
-    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder)?;
+    }
     let mut file = AtomicWriteFile::open(path)?;
     file.write_all(&serde_json::to_vec(stored)?)?;
     file.commit()
@@ -143,7 +149,9 @@ mod tests {
             outcomes.note(&test.into());
         }
         let mut request = RunRequest::default();
-        if !filter.is_empty() { request.selection.filters.push(filter.into()); }
+        if !filter.is_empty() {
+            request.selection.filters.push(filter.into());
+        }
         LastFailures::in_file(file.into()).record(&outcomes, &request, false, false).unwrap();
         Vec::from_iter(LastFailures::in_file(file.into()).stored.failed).join(" ")
     }

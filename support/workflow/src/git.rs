@@ -36,17 +36,15 @@ impl<'a> Branch<'a> {
         Ok(Self { reference, base: base.trim().into(), top: top.trim_end_matches('\n').into() })
     }
 
+    /// What `git diff` prints for the work tree against the base. `flags` are parted by spaces.
     pub(crate) fn diff(&self, flags: &str) -> Result<String, GitError> {
-        self.git(
-            &["diff"]
-                .into_iter()
-                .chain(flags.split(' '))
-                .chain([&*self.base, "--"])
-                .collect::<Vec<_>>(),
-        )
+        let mut arguments = vec!["diff"];
+        arguments.extend(flags.split(' '));
+        arguments.extend([&*self.base, "--"]);
+        self.git(&arguments)
     }
 
-    /// Their paths, each followed by a zero byte.
+    /// The paths of the untracked files, each followed by a zero byte.
     pub(crate) fn untracked(&self) -> Result<String, GitError> {
         self.git(&["ls-files", "--others", "--exclude-standard", "-z"])
     }
@@ -60,13 +58,12 @@ impl<'a> Branch<'a> {
             .stdin(Stdio::null());
         let output =
             git.output().map_err(|error| failed(format!("git could not start: {error}")))?;
-        let complaint = String::from_utf8_lossy(&output.stderr);
-        match output.status.success() {
-            true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-            false => {
-                Err(failed(complaint.lines().next().unwrap_or("no commit in common").to_owned()))
-            }
+        if output.status.success() {
+            return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
         }
+        // Only `merge-base` fails without a word.
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        Err(failed(complaint.lines().next().unwrap_or("no commit in common").to_owned()))
     }
 }
 
@@ -78,7 +75,8 @@ impl<'a> Branch<'a> {
 /// If git is missing, `path` is in no repository, or the two have no commit in common.
 pub(crate) fn changed_files(reference: &str, path: &Path) -> Result<Vec<PathBuf>, GitError> {
     let path = files::canonical(path).unwrap_or_else(|_| path.into());
-    let branch = Branch::from(reference, path.ancestors().find(|it| it.is_dir()).unwrap_or(&path))?;
+    let branch =
+        Branch::from(reference, path.ancestors().find(|above| above.is_dir()).unwrap_or(&path))?;
     // A submodule with any change in it comes as its folder, whatever git is set to show of it.
     let flags = "--name-only --no-renames --no-relative --ignore-submodules=none -z";
     let names = branch.diff(flags)? + &branch.untracked()?;

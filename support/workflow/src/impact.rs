@@ -72,6 +72,7 @@ impl<'a> Impact<'a> {
         changed.iter().filter(can_reach).cloned().collect()
     }
 
+    /// The folder of the innermost project that holds `path`.
     fn owner_of(&self, path: &str) -> &'a str {
         files::ancestors(path).find_map(|folder| self.folders.get(folder).copied()).unwrap_or(ROOT)
     }
@@ -91,6 +92,7 @@ impl<'a> Impact<'a> {
 
 /// What others may call a project: its folder, its package, and its Python modules.
 fn names_of(root: &Path, folder: &str, tree: &Tree) -> HashSet<String> {
+    // Most of these manifests are not there. One that is broken leaves the folder's name to go by.
     let read = |manifest: &str| read_text(&root.join(folder).join(manifest)).unwrap_or_default();
     let mut names = vec![files::file_name(folder).to_owned()];
 
@@ -117,6 +119,7 @@ fn names_of(root: &Path, folder: &str, tree: &Tree) -> HashSet<String> {
     names.iter().filter_map(|name| words(name).last()).collect()
 }
 
+/// The text of a file, unless naming a project there is no use of it.
 fn text_that_may_name(root: &Path, file: &str, owner: &str) -> Option<String> {
     let name = files::file_name(file);
     let is_prose = matches!(files::extension(file), "md" | "rst") || name.starts_with("LICEN");
@@ -129,7 +132,9 @@ fn text_that_may_name(root: &Path, file: &str, owner: &str) -> Option<String> {
         return None;
     }
     let path = root.join(file);
-    path.metadata().ok().filter(|metadata| metadata.len() <= MAX_FILE_BYTES)?;
+    if path.metadata().ok()?.len() > MAX_FILE_BYTES {
+        return None;
+    }
     read_text(&path).ok()
 }
 

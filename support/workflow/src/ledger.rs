@@ -27,14 +27,23 @@ pub(crate) struct Ledger<'a> {
     /// With several projects, the run has its own start and end, and each project has a line.
     pub(crate) has_several: bool,
     launches: HashMap<usize, Launch>,
-    /// The exit of each launch that has ended, with its status.
-    pub(crate) ended: Vec<(usize, Status, Option<ProcessExit>)>,
+    pub(crate) ended: Vec<Ended>,
 }
 
+/// How a launch ended.
+pub(crate) struct Ended {
+    /// The index of its suite.
+    pub(crate) index: usize,
+    pub(crate) status: Status,
+    pub(crate) exit: Option<ProcessExit>,
+}
+
+/// A launch that is under way.
 #[derive(Default)]
 struct Launch {
     info: Option<RunInfo>,
     exit: Option<ProcessExit>,
+    /// All of its events, whichever suite they belong to.
     whole: Account,
     /// The suites that its command runs or may run, by their folders.
     wrapped: HashMap<String, Vec<usize>>,
@@ -99,6 +108,7 @@ impl<'a> Ledger<'a> {
         self.events.emit(event);
     }
 
+    /// Opens the launch of the suite at `index`.
     pub(crate) fn begin(&mut self, index: usize) {
         let mut launch = Launch::default();
         for (other, suite) in
@@ -120,6 +130,7 @@ impl<'a> Ledger<'a> {
             if self.has_several {
                 event = Event::ProjectStarted { project: suite.project(), runner: info.clone() };
             } else if !self.ended.is_empty() {
+                // The run has had its start, from this suite's wrapper.
                 return;
             }
         }
@@ -127,11 +138,19 @@ impl<'a> Ledger<'a> {
         launch.whole.note(&event);
         let owner = launch.owner_of(self.root, self.suites, index, &event);
         match &mut event {
-            Event::ProcessExited(exit) => return launch.exit = Some(exit.clone()),
+            // The run has one exit, which the schedule makes from those of all launches.
+            Event::ProcessExited(exit) => {
+                launch.exit = Some(exit.clone());
+                return;
+            }
             // With one project, its wrapper's ids are the ones that its users know.
             _ if owner != index && !self.has_several => {}
             // The result will have its id from the project that owns it, which is not yet known.
-            Event::TestStarted { .. } if self.has_several && !launch.wrapped.is_empty() => return,
+            Event::TestStarted { .. } | Event::TestFailing { .. }
+                if self.has_several && !launch.wrapped.is_empty() =>
+            {
+                return;
+            }
             Event::TestFinished(test) if owner != index => {
                 test.project = self.suites[owner].project();
                 test.set_suite(moved_suite(&test.suite, suite, &self.suites[owner]));
@@ -145,16 +164,7 @@ impl<'a> Ledger<'a> {
                 if problem.kind == ProblemKind::Setup
                     && (self.has_several || !suite.folder.is_empty())
                 {
-                    let way_out = format!(
-                        "leave this project out with `{}` in testrig.toml",
-                        suite.exclusion()
-                    );
-                    problem.hint = Some(
-                        problem
-                            .hint
-                            .take()
-                            .map_or(way_out.clone(), |hint| format!("{hint}; or {way_out}")),
-                    );
+                    add_exclusion_hint(problem, suite);
                 }
             }
             _ => {}
@@ -185,13 +195,15 @@ impl<'a> Ledger<'a> {
                 launch.parts.entry(other).or_default();
             }
         }
+        // Each part gets a line in the result. The launch's own suite needs one if no other would
+        // show how it ended.
         if seen.is_empty() || (status != Status::Passed && launch.parts.is_empty()) {
             launch.parts.entry(index).or_default();
         }
         if self.has_several && self.goal == Goal::Results {
-            self.emit_lines(index, &launch, status);
+            self.emit_project_results(index, &launch, status);
         }
-        self.ended.push((index, status, launch.exit));
+        self.ended.push(Ended { index, status, exit: launch.exit });
         // One that is launched now answers for those that it wraps in turn.
         let all_unseen = unseen.clone();
         unseen.retain(|&other| {
@@ -212,16 +224,11 @@ impl<'a> Ledger<'a> {
         let suite = &self.suites[index];
         let launch = self.launches.get(&index)?;
         let request = self.routed.requests[index].as_ref()?;
-        let is_whole = request.selection.is_everything()
-            && request.changed.is_none();
+        let is_whole = request.selection.is_everything() && request.changed.is_none();
         let is_silent =
             launch.whole.results().total == 0 && Status::of(&launch.whole) == Status::NoTests;
-        if !(self.has_several
-            && self.goal == Goal::Results
-            && suite.has_test_files
-            && is_whole
-            && is_silent)
-        {
+        let expects_tests = self.goal == Goal::Results && suite.has_test_files && is_whole;
+        if !self.has_several || !expects_tests || !is_silent {
             return None;
         }
         let message = format!("it has files of tests, but `{}` ran none", suite.info.command);
@@ -232,24 +239,22 @@ impl<'a> Ledger<'a> {
         Some(Problem::new(ProblemKind::RunFailed, message).with_hint(hint))
     }
 
-    fn emit_lines(&mut self, index: usize, launch: &Launch, of_launch: Status) {
+    /// Emits a `ProjectFinished` for each suite that the launch ran.
+    fn emit_project_results(&mut self, index: usize, launch: &Launch, of_launch: Status) {
         for (&owner, part) in &launch.parts {
             let suite = &self.suites[owner];
-            let info = launch
-                .info
-                .clone()
-                .filter(|_| owner == index)
-                .unwrap_or_else(|| suite.info.clone());
+            let info = match &launch.info {
+                Some(info) if owner == index => info.clone(),
+                _ => suite.info.clone(),
+            };
             // Of a suite that names no tests, only its wrapper's end is known.
             let is_unknown = part.results().total == 0 && Status::of(part) == Status::NoTests;
             let status =
                 if is_unknown || launch.parts.len() == 1 { of_launch } else { Status::of(part) };
             let mut line = ProjectResult::new(suite.project(), info, status, part.results());
-            line.duration = launch
-                .exit
-                .as_ref()
-                .filter(|_| launch.parts.len() == 1)
-                .and_then(|exit| exit.duration);
+            if launch.parts.len() == 1 {
+                line.duration = launch.exit.as_ref().and_then(|exit| exit.duration);
+            }
             self.events.emit(Event::ProjectFinished(Box::new(line)));
         }
     }
@@ -264,7 +269,9 @@ impl<'a> Ledger<'a> {
             );
             return self.events.emit(Problem::new(ProblemKind::Cancelled, message).into());
         }
-        left_over.into_iter().for_each(|problem| self.events.emit(problem.into()));
+        for problem in left_over {
+            self.events.emit(problem.into());
+        }
     }
 }
 
@@ -315,6 +322,9 @@ impl Launch {
         owner.unwrap_or(index)
     }
 
+    /// Whether this launch ran the wrapped suite at `index`. A result of that suite shows it. Without
+    /// one, it is believed only if the command is sure to call the suite, and its results could not
+    /// have been told from the others.
     fn has_run(&self, suites: &[Suite], index: usize, status: Status) -> bool {
         let Some(run_by) = suites[index].run_by else { return false };
         let is_trusted = self.has_unplaced || (!run_by.is_visible && status == Status::Passed);
@@ -322,6 +332,14 @@ impl Launch {
             || suites[index].only_wraps
             || (run_by.is_certain && is_trusted)
     }
+}
+
+fn add_exclusion_hint(problem: &mut Problem, suite: &Suite) {
+    let way_out = format!("leave this project out with `{}` in testrig.toml", suite.exclusion());
+    problem.hint = Some(match problem.hint.take() {
+        Some(hint) => format!("{hint}; or {way_out}"),
+        None => way_out,
+    });
 }
 
 fn declared_file(test: &TestResult) -> Option<String> {

@@ -1,5 +1,4 @@
-//! The one orchestrator: finds the projects under a root, runs their tests, and accounts for all
-//! that it expected.
+//! Finds the projects under a folder, runs their tests, and gives the results as one run.
 //!
 //! ```no_run
 //! use testrig_model::{Run, RunRequest, Runner};
@@ -22,6 +21,21 @@
 //! - [`Parts`] are its suites one by one, and [`Declarations`] the tests in one file's syntax.
 //! - A [`Merge`] reads other programs' reports. [`CoverageRules`] gate its coverage, or a run's.
 //! - [`BranchChanges`] are what a branch has done to the tests.
+//!
+//! # How a run goes
+//!
+//! A *suite* is the tests that one runner runs in one folder. A *wrapper* is a suite whose command
+//! runs others, as `make test` may. The modules take a request in this order:
+//!
+//! 1. `projects` finds the suites, and gives each a runner: a `TestCommand` of `testrig-runners`,
+//!    or that of a [`ProjectKind`](testrig_model::ProjectKind).
+//! 2. `policy` wraps the rest in retries, or in a stop at the first failure.
+//! 3. `route` makes a request for each suite, and a problem of what no suite can do.
+//! 4. `schedule` launches the suites side by side.
+//! 5. `ledger` passes their events on, and makes a problem of each suite that did not run.
+//!
+//! The caller collects the events in a [`Run`](testrig_model::Run), whose
+//! [`status`](testrig_model::Run::status) says whether it passed.
 
 mod branch_changes;
 mod config;
@@ -52,7 +66,7 @@ pub use branch_changes::BranchChanges;
 pub use config::{Config, ConfigError};
 pub use declarations::Declarations;
 pub use git::GitError;
-pub use merge::{CoverageRules, JudgedCoverage, Keep, Merge, MergeRequest, Merged};
+pub use merge::{CoverageRules, JudgedCoverage, Keep, Merge, MergeRequest, Merged, command_hints};
 pub use orchestrator::Orchestrator;
 pub use parts::{Part, Parts};
 pub use policy::Policy;
@@ -61,5 +75,6 @@ pub use root::{find_root, pattern_from_root, project_folder, root_and_places};
 pub use saves::Saves;
 pub use series::Series;
 pub use shards::balance;
+pub use testrig_runners::OptionNames;
 #[cfg(feature = "watch")]
 pub use watch::{WatchError, is_source, watch};

@@ -1,4 +1,5 @@
-//! The way in: a root, or a runner that was given, as one runner with settings and a policy.
+//! The way in. An [`Orchestrator`] finds the suites anew for each call, and runs a [`Schedule`] of
+//! them under its [`Policy`].
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ use crate::projects::{Found, Projects, Search};
 use crate::root::project_folder;
 use crate::schedule::Schedule;
 use crate::suite::Suite;
-use crate::{Config, Parts, Policy};
+use crate::{Config, OptionNames, Parts, Policy};
 
 /// Runs the tests of every project under a root, as one run.
 ///
@@ -30,11 +31,13 @@ pub struct Orchestrator {
     results: Vec<String>,
     fallback: Option<Suite>,
     policy: Policy,
+    names: OptionNames,
     remembers_failures: bool,
     /// The runners of the last run, which know what it was built from.
     last_runners: Arc<Mutex<Vec<Arc<dyn Runner>>>>,
 }
 
+/// Where its suites come from.
 #[derive(Clone)]
 enum Source {
     Search,
@@ -65,6 +68,7 @@ impl Orchestrator {
             results: Vec::new(),
             fallback: None,
             policy: Policy::default(),
+            names: OptionNames::default(),
             remembers_failures: false,
             last_runners: Arc::default(),
         }
@@ -113,6 +117,12 @@ impl Orchestrator {
         Self { policy, ..self }
     }
 
+    /// Sets what its hints call the caller's options.
+    #[must_use]
+    pub fn option_names(self, names: OptionNames) -> Self {
+        Self { names, ..self }
+    }
+
     /// Keeps the ids of failed tests in the user's state folder until they have passed.
     #[must_use]
     pub fn remember_failures(self) -> Self {
@@ -135,7 +145,7 @@ impl Orchestrator {
     /// An orchestrator for each suite, with the suite's name. If there is only one, or none can be
     /// found, this one itself without a name: its runs then say what is wrong.
     pub fn split(&self) -> Vec<(Option<String>, Self)> {
-        let mut suites = self.find().map(|(_, found)| found.suites).unwrap_or_default();
+        let mut suites = self.suites();
         suites.retain(|suite| !suite.only_wraps);
         if suites.len() < 2 {
             return vec![(None, self.clone())];
@@ -164,7 +174,7 @@ impl Orchestrator {
 
     /// The manifests of its suites that are of a [`ProjectKind`].
     pub fn manifests(&self) -> Vec<PathBuf> {
-        let suites = self.find().map(|(_, found)| found.suites).unwrap_or_default();
+        let suites = self.suites();
         suites.into_iter().flat_map(|suite| suite.manifests).collect()
     }
 
@@ -174,7 +184,7 @@ impl Orchestrator {
     ///
     /// If the settings cannot be used, or they leave none.
     pub fn included_manifests(&self, kind: &str) -> Result<Option<Vec<PathBuf>>, Problem> {
-        let root = project_folder(&self.paths[0])?;
+        let root = project_folder(self.first_path())?;
         if Config::load(&root)?.exclude.is_empty() {
             return Ok(None);
         }
@@ -184,6 +194,7 @@ impl Orchestrator {
             command: None,
             results: &[],
             heeds_commands: false,
+            names: self.names,
         }
         .find()?;
         let of_kind = found.suites.into_iter().filter(|suite| suite.kind == kind);
@@ -204,8 +215,18 @@ impl Orchestrator {
         self.policy.fail_fast
     }
 
+    fn first_path(&self) -> &Path {
+        self.paths.first().map_or(Path::new("."), PathBuf::as_path)
+    }
+
+    /// None if the search fails. A run searches again, and reports why.
+    fn suites(&self) -> Vec<Suite> {
+        self.find().map(|(_, found)| found.suites).unwrap_or_default()
+    }
+
+    /// The real path of the root, and what lies under it.
     fn find(&self) -> Result<(PathBuf, Found), Problem> {
-        let first = self.paths.first().map_or(Path::new("."), PathBuf::as_path);
+        let first = self.first_path();
         let only = |suite: Suite| Found { suites: vec![suite], ..Found::default() };
         match &self.source {
             Source::Given { suite, .. } => {
@@ -224,6 +245,7 @@ impl Orchestrator {
                     command: self.command.as_deref(),
                     results: &self.results,
                     heeds_commands: true,
+                    names: self.names,
                 };
                 let mut found = search.find()?;
                 if found.suites.is_empty() {
@@ -249,27 +271,26 @@ impl Orchestrator {
             Ok(found) => found,
             Err(problem) => return events.emit(problem.into()),
         };
-        if !found.suites.is_empty() {
-            let runners = found.suites.iter().map(|suite| suite.runner.clone()).collect();
-            *self.last_runners.lock().unwrap_or_else(PoisonError::into_inner) = runners;
+        for problem in found.problems {
+            events.emit(problem.into());
         }
-        found.problems.into_iter().for_each(|problem| events.emit(problem.into()));
-        if !found.suites.is_empty() {
-            then(
-                &Schedule {
-                    root: &root,
-                    suites: &found.suites,
-                    others: &found.others,
-                    will_retry: self.policy.retries > 0,
-                },
-                events,
-            );
+        if found.suites.is_empty() {
+            return;
         }
+        let runners = found.suites.iter().map(|suite| suite.runner.clone()).collect();
+        *self.last_runners.lock().unwrap_or_else(PoisonError::into_inner) = runners;
+        let schedule = Schedule {
+            root: &root,
+            suites: &found.suites,
+            others: &found.others,
+            will_retry: self.policy.retries > 0,
+        };
+        then(&schedule, events);
     }
 
     /// Whether every suite has a capability.
     fn all_can(&self, can: impl Fn(&dyn Runner) -> bool) -> bool {
-        let suites = self.find().map(|(_, found)| found.suites).unwrap_or_default();
+        let suites = self.suites();
         !suites.is_empty() && suites.iter().all(|suite| suite.only_wraps || can(&*suite.runner))
     }
 }
@@ -338,5 +359,20 @@ impl Runner for Orchestrator {
     fn inputs(&self) -> Vec<PathBuf> {
         let runners = self.last_runners.lock().unwrap_or_else(PoisonError::into_inner);
         runners.iter().flat_map(|runner| runner.inputs()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hint_names_a_flag_only_for_a_caller_that_has_it() {
+        let empty = tempfile::tempdir().unwrap();
+        let hint_of =
+            |orchestrator: Orchestrator| orchestrator.projects().problems.remove(0).hint.unwrap();
+        let orchestrator = Orchestrator::new(empty.path());
+        assert!(hint_of(orchestrator.clone()).contains("`command()`"));
+        assert!(hint_of(orchestrator.option_names(OptionNames::FLAGS)).contains("--test-cmd"));
     }
 }

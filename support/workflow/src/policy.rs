@@ -1,4 +1,7 @@
 //! Retries, an early stop and warnings of slow tests, around any runner.
+//!
+//! Each stands between the runner and the caller's sink, and rewrites the events so that they still
+//! read as one run with one result for each test.
 
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
@@ -53,6 +56,7 @@ impl Policy {
         } else {
             runner.run(request, &mut emit);
         }
+        // The first try's code would fail a run whose tests all passed in the end.
         if let Some(mut exit) = first_exit {
             exit.code = Status::of(&account).exit_code().into();
             exit.duration = Some(stopwatch.elapsed());
@@ -61,6 +65,7 @@ impl Policy {
     }
 }
 
+/// Cancels the run at its first failed result. What that cancellation cuts short is no failure.
 fn until_failure(runner: &dyn Runner, request: &RunRequest, emit: &mut dyn FnMut(Event)) {
     let mut own = request.clone();
     own.cancel = request.cancel.child();
@@ -93,11 +98,11 @@ fn with_retries(
     emit: &mut dyn FnMut(Event),
 ) {
     let mut failed = Failed::new();
-    let mut lines: Vec<Box<ProjectResult>> = Vec::new();
-    let mut troubled = HashSet::new();
+    let mut project_results: Vec<Box<ProjectResult>> = Vec::new();
+    let mut projects_with_problems = HashSet::new();
     let mut emit_noting = |event: Event| {
         if let Event::Problem(problem) = &event {
-            troubled.insert(problem.project.clone());
+            projects_with_problems.insert(problem.project.clone());
         }
         emit(event);
     };
@@ -105,7 +110,9 @@ fn with_retries(
         Event::TestFinished(test) if test.outcome == Outcome::Failed => {
             failed.entry(test.label()).or_default().push(*test);
         }
-        Event::ProjectFinished(line) => lines.push(line),
+        // It may yet pass.
+        Event::TestFailing { .. } => {}
+        Event::ProjectFinished(finished) => project_results.push(finished),
         event => emit_noting(event),
     });
     let mut recovered: Vec<Option<String>> = Vec::new();
@@ -116,30 +123,37 @@ fn with_retries(
         for (label, result) in try_again(runner, request, &failed, &mut emit_noting) {
             let mut rows = failed.remove(&label).unwrap_or_default();
             for row in &mut rows {
-                *row = after(row, result.clone());
+                *row = with_attempt(row, result.clone());
             }
             if result.outcome == Outcome::Passed {
                 recovered.extend(rows.iter().map(|row| row.project.clone()));
-                rows.into_iter().for_each(|row| emit_noting(row.into()));
+                for row in rows {
+                    emit_noting(row.into());
+                }
             } else {
                 failed.insert(label, rows);
             }
         }
     }
-    failed.into_values().flatten().for_each(|test| emit(test.into()));
-    // A project's line was made from its first try.
+    for test in failed.into_values().flatten() {
+        emit(test.into());
+    }
+    // A project's result was made from its first try.
     for project in recovered {
-        if let Some(line) =
-            lines.iter_mut().find(|line| line.project == project && line.summary.failed > 0)
+        if let Some(finished) = project_results
+            .iter_mut()
+            .find(|finished| finished.project == project && finished.summary.failed > 0)
         {
-            line.summary.failed -= 1;
-            line.summary.passed += 1;
-            if line.summary.failed == 0 && !troubled.contains(&project) {
-                line.status = Status::Passed;
+            finished.summary.failed -= 1;
+            finished.summary.passed += 1;
+            if finished.summary.failed == 0 && !projects_with_problems.contains(&project) {
+                finished.status = Status::Passed;
             }
         }
     }
-    lines.into_iter().for_each(|line| emit(Event::ProjectFinished(line)));
+    for finished in project_results {
+        emit(Event::ProjectFinished(finished));
+    }
 }
 
 /// Runs the failed tests once more, and returns the worst new result of each label that ran.
@@ -174,6 +188,7 @@ fn try_again(
             )));
         }
         Event::TestFinished(_)
+        | Event::TestFailing { .. }
         | Event::RunStarted(_)
         | Event::ProjectStarted { .. }
         | Event::ProjectFinished(_) => {}
@@ -187,7 +202,7 @@ fn try_again(
 }
 
 /// `later`, with `earlier` among its attempts.
-fn after(earlier: &TestResult, mut later: TestResult) -> TestResult {
+fn with_attempt(earlier: &TestResult, mut later: TestResult) -> TestResult {
     let mut attempt = Attempt::default();
     attempt.message.clone_from(&earlier.message);
     attempt.stack_trace.clone_from(&earlier.stack_trace);

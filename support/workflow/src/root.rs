@@ -68,19 +68,22 @@ pub fn project_folder(path: &Path) -> Result<PathBuf, Problem> {
 /// Any other pattern stays as it is.
 pub fn pattern_from_root(pattern: &str, root: &Path) -> String {
     let path = Location::parse(pattern.split("::").next().unwrap_or_default()).file;
-    let from_root = || {
-        let root = files::canonical(root).ok()?;
-        let below = files::relative(&root, files::canonical(Path::new(".")).ok()?)?;
-        let is_path =
-            Path::new(&path).is_file() || (path.contains('/') && Path::new(&path).is_dir());
-        (is_path && !below.is_empty())
-            .then(|| files::relative(&root, Path::new(&below).join(&path)))?
-    };
-    match from_root() {
+    match path_from_root(&path, root) {
         Some(own) if Path::new(&path).is_dir() => format!("{own}/"),
         Some(own) => format!("{own}{}", &pattern[path.len()..]),
         None => pattern.to_owned(),
     }
+}
+
+/// `None` if `path` names nothing, or the current folder is not below `root`.
+fn path_from_root(path: &str, root: &Path) -> Option<String> {
+    let root = files::canonical(root).ok()?;
+    let current = files::relative(&root, files::canonical(Path::new(".")).ok()?)?;
+    let is_path = Path::new(path).is_file() || (path.contains('/') && Path::new(path).is_dir());
+    if !is_path || current.is_empty() {
+        return None;
+    }
+    files::relative(&root, Path::new(&current).join(path))
 }
 
 /// Tells the path that names a root from those that name tests, as `FILE` or `FILE:LINE` do.

@@ -4,7 +4,7 @@
 //! own terms. Each part of a request is then entered in an account, and a runner that cannot heed
 //! its part leaves a problem there.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
 use testrig_files::{self as files, Language};
@@ -35,6 +35,7 @@ impl Routed {
 struct Router<'a> {
     root: &'a Path,
     suites: &'a [Suite],
+    /// The suites that have tests of their own, by their folders.
     by_folder: HashMap<&'a str, Vec<usize>>,
 }
 
@@ -118,6 +119,7 @@ fn refusal(suite: &Suite, part: &str, suite_count: usize) -> Problem {
 }
 
 impl Router<'_> {
+    /// A request for each suite that has any of the tests, in that suite's own terms.
     fn divide(
         &self,
         request: &RunRequest,
@@ -131,8 +133,8 @@ impl Router<'_> {
         let first = std::mem::take(&mut blank.first);
         let mut requests = vec![blank; self.suites.len()];
 
-        let mut expect_taker = |what: String, takers: usize| {
-            if takers == 0 {
+        let mut expect_owner = |what: String, owners: usize| {
+            if owners == 0 {
                 let problem =
                     Problem::new(ProblemKind::RunFailed, format!("no project has {what}"));
                 account.expect_or(
@@ -142,46 +144,38 @@ impl Router<'_> {
             }
         };
         for id in &ids {
-            let takers = self.of_id(id);
-            expect_taker(format!("the test {id}"), takers.len());
-            for (index, own) in takers {
+            let owners = self.of_id(id);
+            expect_owner(format!("the test {id}"), owners.len());
+            for (index, own) in owners {
                 requests[index].selection.ids.insert(own.to_owned());
             }
         }
         for place in &places {
             let file = files::relative(self.root, &place.file).unwrap_or_default();
-            let takers = self.of_file(&file);
-            expect_taker(format!("tests in {}", place.file), takers.len());
-            for (index, own) in takers {
+            let owners = self.of_file(&file);
+            expect_owner(format!("tests in {}", place.file), owners.len());
+            for (index, own) in owners {
                 requests[index].selection.places.push(Location::new(own, place.line));
             }
         }
         for (index, own) in first.iter().flat_map(|id| self.of_id(id)) {
             requests[index].first.insert(own.to_owned());
         }
-        let mut is_chosen: Vec<bool> = requests
-            .iter()
-            .map(|own| {
-                (ids.is_empty() && places.is_empty())
-                    || !own.selection.ids.is_empty()
-                    || !own.selection.places.is_empty()
-            })
-            .collect();
-        if let Some(pattern) = pattern {
-            let takers = self.of_pattern(pattern);
-            let indexes: BTreeSet<usize> = takers.iter().map(|(index, _)| *index).collect();
-            for (index, is_chosen) in is_chosen.iter_mut().enumerate() {
-                *is_chosen &= indexes.contains(&index);
+        let names_tests = !ids.is_empty() || !places.is_empty();
+        let of_pattern: Option<HashMap<usize, String>> =
+            pattern.map(|pattern| self.of_pattern(pattern).into_iter().collect());
+        let mut divided = Vec::new();
+        for (index, mut own) in requests.into_iter().enumerate() {
+            let has_named_tests = !own.selection.ids.is_empty() || !own.selection.places.is_empty();
+            let mut is_chosen = !names_tests || has_named_tests;
+            if let Some(of_pattern) = &of_pattern {
+                let own_pattern = of_pattern.get(&index);
+                is_chosen &= own_pattern.is_some();
+                own.selection.pattern = own_pattern.filter(|pattern| !pattern.is_empty()).cloned();
             }
-            for (index, own) in takers {
-                requests[index].selection.pattern = Some(own.to_owned()).filter(|own| !own.is_empty());
-            }
+            divided.push(is_chosen.then_some(own));
         }
-        requests
-            .into_iter()
-            .zip(is_chosen)
-            .map(|(own, is_chosen)| is_chosen.then_some(own))
-            .collect()
+        divided
     }
 
     fn in_folder(&self, folder: &str) -> impl Iterator<Item = usize> + Clone {
@@ -198,13 +192,14 @@ impl Router<'_> {
     /// the root's, unless the root plainly has no such test.
     fn of_id<'t>(&self, text: &'t str) -> Vec<(usize, &'t str)> {
         let (folder, id) = self.split_project(text).unwrap_or(("", text));
-        let mut takers = self.that_may_have(id, self.in_folder(folder));
-        if takers.is_empty() && folder.is_empty() {
-            takers = self.that_may_have(id, self.by_folder.values().flatten().copied());
+        let mut owners = self.that_may_have(id, self.in_folder(folder));
+        if owners.is_empty() && folder.is_empty() {
+            owners = self.that_may_have(id, self.by_folder.values().flatten().copied());
         }
-        takers.into_iter().map(|index| (index, id)).collect()
+        owners.into_iter().map(|index| (index, id)).collect()
     }
 
+    /// Those of the suites that may have a test, going by the surest sign that any of them shows.
     fn that_may_have(&self, id: &str, indexes: impl Iterator<Item = usize> + Clone) -> Vec<usize> {
         let by_prefix: Vec<usize> =
             indexes.clone().filter(|&index| self.suites[index].has_prefix_of(id)).collect();
@@ -233,11 +228,11 @@ impl Router<'_> {
     /// The suites in the nearest folder above a file that has any for it, with its path from there.
     fn of_file<'t>(&self, path: &'t str) -> Vec<(usize, &'t str)> {
         for folder in files::ancestors(path) {
-            let takers = self.in_folder(folder).filter(|&index| self.suites[index].may_own(path));
+            let owners = self.in_folder(folder).filter(|&index| self.suites[index].may_own(path));
             let own = files::within(folder, path).unwrap_or(path);
-            let takers: Vec<_> = takers.map(|index| (index, own)).collect();
-            if !takers.is_empty() {
-                return takers;
+            let owners: Vec<_> = owners.map(|index| (index, own)).collect();
+            if !owners.is_empty() {
+                return owners;
             }
         }
         Vec::new()
@@ -257,26 +252,27 @@ impl Router<'_> {
         let path = files::relative(self.root, &place.file).unwrap_or_default();
         let is_folder = self.root.join(&path).is_dir()
             && (pattern.contains('/') || self.by_folder.contains_key(&*path) && !path.is_empty());
-        let mut takers = Vec::new();
+        let mut owners = Vec::new();
         if !path.is_empty() && (is_folder || self.root.join(&path).is_file()) {
             // With its final slash, a runner does not take a folder for part of a name.
             let end = if is_folder { "/" } else { rest };
             let around = self.of_file(&path).into_iter().filter(|(_, own)| !own.is_empty());
-            takers.extend(around.map(|(index, own)| (index, format!("{own}{end}"))));
+            owners.extend(around.map(|(index, own)| (index, format!("{own}{end}"))));
             let within =
                 self.by_folder.iter().filter(|(folder, _)| files::within(&path, folder).is_some());
-            takers.extend(
-                within.flat_map(|(_, indexes)| indexes).map(|&index| (index, String::new())),
-            );
+            // The suites inside the folder run whole.
+            for &index in within.flat_map(|(_, indexes)| indexes) {
+                owners.push((index, String::new()));
+            }
         } else if pattern.contains("::") {
-            takers
+            owners
                 .extend(self.of_id(pattern).into_iter().map(|(index, id)| (index, id.to_owned())));
         }
-        if takers.is_empty() {
-            takers.extend(
+        if owners.is_empty() {
+            owners.extend(
                 self.by_folder.values().flatten().map(|&index| (index, pattern.to_owned())),
             );
         }
-        takers
+        owners
     }
 }

@@ -51,9 +51,10 @@ impl Saves {
         // A test may name the file, its folder, or all files of its kind.
         let mut names = vec![files::file_name(prose).to_owned(), "doctest".to_owned()];
         names.extend(["*.", "\".", "'."].map(|start| format!("{start}{extension}")));
-        names.extend(
-            Some(files::file_name(files::folder(prose)).to_owned()).filter(|it| !it.is_empty()),
-        );
+        let folder = files::file_name(files::folder(prose));
+        if !folder.is_empty() {
+            names.push(folder.to_owned());
+        }
         let names_it = |text: &str| names.iter().any(|name| text.contains(name));
         let may_read_it = |path: &&String| {
             // A manifest names the README for its package's page.
@@ -80,10 +81,12 @@ fn is_prose(path: &str) -> bool {
         && !is_about_tests(path)
 }
 
+/// `None` for a file that is large or cannot be read, which then counts as changed.
 fn hash_of(path: &Path) -> Option<blake3::Hash> {
-    path.metadata()
-        .ok()
-        .filter(|metadata| metadata.is_file() && metadata.len() <= MAX_HASHED_BYTES)?;
+    let metadata = path.metadata().ok()?;
+    if !metadata.is_file() || metadata.len() > MAX_HASHED_BYTES {
+        return None;
+    }
     Some(blake3::hash(&fs::read(path).ok()?))
 }
 

@@ -1,4 +1,7 @@
 //! Launches a repository's suites, side by side within the limit of jobs, and gives one run.
+//!
+//! Each launch runs on a thread of its own and sends its events to the calling thread, where the
+//! [`Ledger`] takes them. The launches' exits and logs are joined into one of each at the end.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -17,7 +20,7 @@ use testrig_process::Scratch;
 
 use crate::Project;
 use crate::impact::Impact;
-use crate::ledger::Ledger;
+use crate::ledger::{Ended, Ledger};
 use crate::route::{Routed, route};
 use crate::suite::{Suite, shown_folder};
 
@@ -33,22 +36,28 @@ pub(crate) struct Schedule<'a> {
     pub(crate) will_retry: bool,
 }
 
-/// Tells the main thread of a launch's end, also if its runner panics.
-struct Reporter {
-    index: usize,
-    sender: SyncSender<(usize, Option<Event>)>,
+/// What the thread of a launch sends, with the index of its suite.
+enum Message {
+    Event(Event),
+    Ended,
 }
 
-impl EventSink for Reporter {
+/// Sends a launch's events to the main thread, and its end too, even if its runner panics.
+struct EventSender {
+    index: usize,
+    sender: SyncSender<(usize, Message)>,
+}
+
+impl EventSink for EventSender {
     fn emit(&mut self, event: Event) {
         // The receiver is gone only if the main thread has panicked.
-        let _ = self.sender.send((self.index, Some(event)));
+        let _ = self.sender.send((self.index, Message::Event(event)));
     }
 }
 
-impl Drop for Reporter {
+impl Drop for EventSender {
     fn drop(&mut self) {
-        let _ = self.sender.send((self.index, None));
+        let _ = self.sender.send((self.index, Message::Ended));
     }
 }
 
@@ -74,18 +83,10 @@ impl Schedule<'_> {
         if let Some(changed) = &request.changed {
             self.leave_out_unreached(changed, &mut routed, events);
         }
-        // A log is written by one process at a time, so each of several suites gets its own.
-        let logs =
-            match request.log.as_ref().filter(|_| self.suites.len() > 1).map(|_| Scratch::new()) {
-                Some(Err(error)) => return events.emit(cannot_log(&error).into()),
-                Some(Ok(scratch)) => Some(scratch),
-                None => None,
-            };
-        for (index, own) in routed.requests.iter_mut().enumerate() {
-            if let (Some(own), Some(logs)) = (own, &logs) {
-                own.log = Some(log_of(logs, index));
-            }
-        }
+        let logs = match self.divide_log(request, &mut routed) {
+            Ok(logs) => logs,
+            Err(error) => return events.emit(cannot_log(&error).into()),
+        };
 
         let mut ledger = Ledger::new(self.root, self.suites, &routed, goal, events);
         let first = ledger.first_launches();
@@ -100,21 +101,13 @@ impl Schedule<'_> {
 
         let mut ended = std::mem::take(&mut ledger.ended);
         // The end of a log is what gets shown, so the worst comes last.
-        ended.sort_by_key(|(index, status, _)| {
-            (*status != Status::Passed && *status != Status::NoTests, *index)
-        });
+        ended.sort_by_key(|launch| (launch.status >= Status::Failed, launch.index));
         if let (Some(path), Some(logs)) = (&request.log, &logs)
-            && let Err(error) = self.join_logs(path, logs, ended.iter().map(|(index, ..)| *index))
+            && let Err(error) = self.join_logs(path, logs, ended.iter().map(|launch| launch.index))
         {
             ledger.emit(cannot_log(&error).into());
         }
-        let has_results = ended.iter().any(|(_, status, _)| *status != Status::NoTests);
-        // A runner that found no test exits with an error, which is none if another found some.
-        let exits =
-            ended.iter().filter(|(_, status, _)| !has_results || *status != Status::NoTests);
-        let exits: Vec<&ProcessExit> = exits.filter_map(|(.., exit)| exit.as_ref()).collect();
-        if let Some(&worst) = exits.iter().rfind(|exit| exit.code != 0).or(exits.first()) {
-            let mut exit = worst.clone();
+        if let Some(mut exit) = worst_exit(&ended) {
             if ended.len() > 1 {
                 exit.duration = Some(stopwatch.elapsed());
             }
@@ -123,6 +116,21 @@ impl Schedule<'_> {
             }
             ledger.emit(Event::ProcessExited(exit));
         }
+    }
+
+    /// A log is written by one process at a time, so each of several suites gets its own, in the
+    /// folder that this returns.
+    fn divide_log(&self, request: &RunRequest, routed: &mut Routed) -> io::Result<Option<Scratch>> {
+        if request.log.is_none() || self.suites.len() < 2 {
+            return Ok(None);
+        }
+        let logs = Scratch::new()?;
+        for (index, own) in routed.requests.iter_mut().enumerate() {
+            if let Some(own) = own {
+                own.log = Some(log_of(&logs, index));
+            }
+        }
+        Ok(Some(logs))
     }
 
     /// Gives each suite only the changes that can reach it, and leaves out those with none.
@@ -156,6 +164,7 @@ impl Schedule<'_> {
         }
     }
 
+    /// Launches the suites in `queue`, and those that a wrapper then turns out not to have run.
     fn launch_all(
         &self,
         mut queue: VecDeque<usize>,
@@ -199,8 +208,8 @@ impl Schedule<'_> {
                         queue.extend(ledger.end(index));
                     } else {
                         running.push(index);
-                        let mut reporter = Reporter { index, sender: sender.clone() };
-                        scope.spawn(move || launch(index, &mut reporter));
+                        let mut events = EventSender { index, sender: sender.clone() };
+                        scope.spawn(move || launch(index, &mut events));
                     }
                     continue;
                 }
@@ -208,8 +217,8 @@ impl Schedule<'_> {
                     return;
                 }
                 match receiver.recv() {
-                    Ok((index, Some(event))) => ledger.take(index, event),
-                    Ok((index, None)) => {
+                    Ok((index, Message::Event(event))) => ledger.take(index, event),
+                    Ok((index, Message::Ended)) => {
                         running.retain(|&other| other != index);
                         queue.extend(ledger.end(index));
                     }
@@ -254,6 +263,15 @@ impl Schedule<'_> {
         }
         Ok(())
     }
+}
+
+/// The exit that stands for all launches: the last that failed, or else the first.
+fn worst_exit(ended: &[Ended]) -> Option<ProcessExit> {
+    let has_results = ended.iter().any(|launch| launch.status != Status::NoTests);
+    // A runner that found no test exits with an error, which is none if another found some.
+    let counted = ended.iter().filter(|launch| !has_results || launch.status != Status::NoTests);
+    let exits: Vec<&ProcessExit> = counted.filter_map(|launch| launch.exit.as_ref()).collect();
+    exits.iter().rfind(|exit| exit.code != 0).or(exits.first()).map(|&exit| exit.clone())
 }
 
 fn log_of(logs: &Scratch, index: usize) -> PathBuf {

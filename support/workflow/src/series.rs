@@ -1,4 +1,7 @@
 //! Runs one after the other, each of which knows what failed and what changed before it.
+//!
+//! A [`Series`] narrows each request to the failed or the affected tests. It keeps a change pending
+//! until a run has finished without a problem, so that a cancelled run loses none.
 
 use std::path::PathBuf;
 
@@ -100,7 +103,7 @@ impl<'a> Series<'a> {
         run.coverage = Some(judged.coverage);
     }
 
-    /// The error says why there is nothing to run.
+    /// Narrows the request to what must run now. The error is the event that says why nothing must.
     fn narrow(
         &mut self,
         request: &mut RunRequest,

@@ -19,7 +19,7 @@ pub(crate) struct Timed<'a> {
     pub(crate) limit: Duration,
 }
 
-struct Watch {
+struct SlowTests {
     limit: Duration,
     /// When each test under way began, by its id.
     under_way: HashMap<String, Duration>,
@@ -30,7 +30,7 @@ struct Watch {
 impl Runner for Timed<'_> {
     fn run(&self, request: &RunRequest, events: &mut dyn EventSink) {
         let clock = request.cancel.stopwatch();
-        let mut watch = Watch {
+        let mut slow = SlowTests {
             limit: self.limit,
             under_way: HashMap::new(),
             named_running: 0,
@@ -45,14 +45,14 @@ impl Runner for Timed<'_> {
             let receiver = receiver;
             loop {
                 match receiver.recv_timeout(TICK) {
-                    Ok(event) => watch.pass_on(event, clock.elapsed(), events),
+                    Ok(event) => slow.pass_on(event, clock.elapsed(), events),
                     Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => break,
                 }
                 let now = clock.elapsed();
                 if now >= last_look + TICK {
                     last_look = now;
-                    watch.name_those_still_running(now, events);
+                    slow.name_those_still_running(now, events);
                 }
             }
         });
@@ -63,7 +63,7 @@ impl Runner for Timed<'_> {
     }
 }
 
-impl Watch {
+impl SlowTests {
     fn pass_on(&mut self, event: Event, now: Duration, events: &mut dyn EventSink) {
         match &event {
             Event::TestStarted { id, .. } => {

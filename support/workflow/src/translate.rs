@@ -16,17 +16,23 @@ pub(crate) fn to_root(event: &mut Event, folder: &str) {
             test.project = project;
             move_place(&mut test.location, folder);
             move_place(&mut test.declared_at, folder);
-            test.attachments.iter_mut().for_each(|path| move_path(path, folder));
+            for path in &mut test.attachments {
+                move_path(path, folder);
+            }
         }
         Event::TestListed(test) => {
             test.project = project;
             move_place(&mut test.location, folder);
         }
-        Event::TestStarted { project: own, .. } => *own = project,
+        Event::TestStarted { project: own, .. } | Event::TestFailing { project: own, .. } => {
+            *own = project
+        }
         Event::Problem(problem) => {
             problem.project = project;
             move_place(&mut problem.location, folder);
-            problem.test_file.iter_mut().for_each(|path| move_path(path, folder));
+            if let Some(path) = &mut problem.test_file {
+                move_path(path, folder);
+            }
         }
         Event::FileCovered(file) => move_path(&mut file.path, folder),
         Event::RunStarted(info) => info.chosen_by = files::join(folder, &info.chosen_by),

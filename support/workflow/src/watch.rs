@@ -1,4 +1,7 @@
 //! Runs something again whenever a project's files change.
+//!
+//! The hard part is that tests write files too, and must not start themselves again without end.
+//! [`watch`] learns which files those are from what changes while a run is under way.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,7 +15,7 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use testrig_files::{self as files, Stamp, Tree};
 use testrig_model::{Cancel, CancelReason, Problem, ProblemKind};
 
-/// One save is a burst of events, which ends after this much quiet, or at the latest after `BURST`.
+/// One save is a burst of events, which ends after this much quiet, or after `BURST` events.
 const QUIET: Duration = Duration::from_millis(20);
 const BURST: u32 = 25;
 
@@ -34,8 +37,8 @@ impl From<WatchError> for Problem {
 /// Calls `run` now, and after every change with the files that changed, until `cancel` is raised.
 ///
 /// `roots` gives the files and folders to watch, and is asked again after each run.
-/// A file counts if git tracks it, or if it is not hidden, ignored or made by a build. Saving a source file raises the flag that the run
-/// under way was given, and another run follows.
+/// A file counts if git tracks it, or if it is not hidden, ignored or made by a build. Saving a
+/// source file raises the flag that the run under way was given, and another run follows.
 ///
 /// # Errors
 ///
@@ -45,7 +48,7 @@ pub fn watch(
     cancel: &Cancel,
     mut run: impl FnMut(&Cancel, &[PathBuf]),
 ) -> Result<(), WatchError> {
-    let mut project = Project::new(&roots())?;
+    let mut watched = WatchedFiles::new(&roots())?;
     // Tests write files too. What changes during the first run, or during a run that only such a
     // change started, is taken for their work until it is seen to be saved between runs.
     let mut written_by_tests = HashSet::new();
@@ -54,8 +57,8 @@ pub fn watch(
     let mut changed = Vec::new();
     while cancel.reason().is_none() {
         let (during, mut saved) =
-            project.observe(cancel, &written_by_tests, &mut |cancel| run(cancel, &changed))?;
-        saved.extend(project.add_roots(&roots())?);
+            watched.observe(cancel, &written_by_tests, &mut |cancel| run(cancel, &changed))?;
+        saved.extend(watched.add_roots(&roots())?);
         let has_source = during.iter().any(|path| is_source(path));
         let is_due = !during.is_empty() && (has_source || !is_learning);
         if is_learning {
@@ -66,7 +69,7 @@ pub fn watch(
         }
         during_last_run = during;
         while !is_due && saved.is_empty() && cancel.reason().is_none() {
-            saved = project.changes()?;
+            saved = watched.changes()?;
         }
         written_by_tests.retain(|path| !saved.contains(path));
         is_learning = saved.is_empty();
@@ -81,9 +84,11 @@ pub fn is_source(path: &Path) -> bool {
     files::is_written_by_hand(&files::slashed(path))
 }
 
+/// The files under the roots, as they were at the last look.
+///
 /// Events only say when to look: comparing listings is what tells a change, so that ignored files
 /// and an editor's temporary ones need no rules of their own.
-struct Project {
+struct WatchedFiles {
     roots: Vec<PathBuf>,
     watcher: RecommendedWatcher,
     events: Receiver<()>,
@@ -93,15 +98,15 @@ struct Project {
     tracked: Vec<PathBuf>,
 }
 
-impl Project {
+impl WatchedFiles {
     fn new(roots: &[PathBuf]) -> Result<Self, WatchError> {
         let failed = |root: &Path, cause: &dyn ToString| WatchError {
             folder: root.into(),
             cause: cause.to_string(),
         };
-        roots
-            .iter()
-            .try_for_each(|root| root.metadata().map(drop).map_err(|error| failed(root, &error)))?;
+        for root in roots {
+            root.metadata().map_err(|error| failed(root, &error))?;
+        }
         let (sender, events) = mpsc::sync_channel(1);
         let watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             if !event.is_ok_and(|event| event.kind.is_access()) {
@@ -110,7 +115,7 @@ impl Project {
             }
         });
         let watcher = watcher.map_err(|error| failed(".".as_ref(), &error))?;
-        let mut project = Self {
+        let mut watched = Self {
             roots: Vec::new(),
             watcher,
             events,
@@ -118,8 +123,8 @@ impl Project {
             files: HashMap::new(),
             tracked: Vec::new(),
         };
-        project.add_roots(roots)?;
-        Ok(project)
+        watched.add_roots(roots)?;
+        Ok(watched)
     }
 
     /// Returns the files under the earlier roots that have changed meanwhile.
@@ -187,10 +192,11 @@ impl Project {
 
     /// The files that have changed, after a short wait for any to.
     fn changes(&mut self) -> Result<Vec<PathBuf>, WatchError> {
-        match (0..BURST).take_while(|_| self.events.recv_timeout(QUIET).is_ok()).count() {
-            0 => Ok(Vec::new()),
-            _ => self.look(),
+        let mut events = 0;
+        while events < BURST && self.events.recv_timeout(QUIET).is_ok() {
+            events += 1;
         }
+        if events == 0 { Ok(Vec::new()) } else { self.look() }
     }
 
     /// Lists the roots anew, watches any new folders, and returns the files that differ.

@@ -1,4 +1,6 @@
 //! The simple commands of a shell line or script, with where each word stands.
+//!
+//! "Simple command" is the shell's term for one program with its arguments: `cd a && pytest` has two.
 
 mod syntax;
 
@@ -54,7 +56,7 @@ pub struct Word {
     pub span: Range<usize>,
 }
 
-/// A program and its arguments.
+/// A simple command: a program and its arguments.
 #[derive(Clone, Debug, Default)]
 pub struct Simple {
     /// The variables that are set before the program.
@@ -103,8 +105,10 @@ pub fn program_name(word: &str) -> &str {
     let name = word.rsplit(['/', '\\']).next().unwrap_or(word);
     let suffixes = [".exe", ".cmd", ".bat"];
     let name = suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
-    let scripts = [".js", ".mjs", ".cjs"].iter().filter(|_| word.contains("node_modules"));
-    let name = scripts.into_iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name);
+    let name = match name.rsplit_once('.') {
+        Some((stem, "js" | "mjs" | "cjs")) if word.contains("node_modules") => stem,
+        _ => name,
+    };
     match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         "python" | "pypy" | "py" => "python",
         _ => name,

@@ -1,4 +1,7 @@
 //! Takes the simple commands out of bash's syntax tree.
+//!
+//! The crate `rable` parses the text. A walk of the tree collects every command, whether its branch
+//! would be taken or not, and follows `cd` to know each one's folder.
 
 use std::path::{Path, PathBuf};
 
@@ -95,7 +98,9 @@ impl Walk {
             NodeKind::If { condition, then_body, else_body, redirects } => {
                 self.node(condition);
                 self.node(then_body);
-                else_body.iter().for_each(|body| self.node(body));
+                if let Some(body) = else_body {
+                    self.node(body);
+                }
                 redirections = redirects;
             }
             NodeKind::While { condition, body, redirects }
@@ -112,15 +117,17 @@ impl Walk {
                 redirections = redirects;
             }
             NodeKind::Case { patterns, redirects, .. } => {
-                patterns.iter().flat_map(|pattern| &pattern.body).for_each(|body| self.node(body));
+                for body in patterns.iter().flat_map(|pattern| &pattern.body) {
+                    self.node(body);
+                }
                 redirections = redirects;
             }
             NodeKind::Subshell { body, redirects } => {
-                self.apart(body);
+                self.subshell(body);
                 redirections = redirects;
             }
             NodeKind::Function { body, .. } | NodeKind::Coproc { command: body, .. } => {
-                self.apart(body);
+                self.subshell(body);
             }
             NodeKind::Negation { pipeline } | NodeKind::Time { pipeline, .. } => {
                 self.node(pipeline)
@@ -132,8 +139,8 @@ impl Walk {
         }
     }
 
-    /// A `cd` in there does not move the commands after it.
-    fn apart(&mut self, node: &Node) {
+    /// Walks a node in which a `cd` does not move the commands after it.
+    fn subshell(&mut self, node: &Node) {
         let folder = self.folder.clone();
         self.node(node);
         self.folder = folder;
@@ -143,7 +150,7 @@ impl Walk {
         let Some((last, before)) = parts.split_last() else { return };
         for part in before {
             let first = self.commands.len();
-            self.apart(part);
+            self.subshell(part);
             self.redirect(first);
             self.follow_with(first, "|");
         }
@@ -174,7 +181,9 @@ impl Walk {
 
     /// Notes that the output of the commands from `first` on does not reach us.
     fn redirect(&mut self, first: usize) {
-        self.commands[first..].iter_mut().for_each(|command| command.redirected = true);
+        for command in &mut self.commands[first..] {
+            command.redirected = true;
+        }
     }
 
     /// Gives an operator to the last of the commands from `first` on.

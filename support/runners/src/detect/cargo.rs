@@ -62,7 +62,9 @@ impl Ecosystem for Cargo {
                 && !members.contains(&member)
                 && let Some(own) = read_toml(&member.join(MANIFEST))
             {
-                pending.extend(path_dependencies(&own).map(|path| tidy(&member.join(path))));
+                for path in path_dependencies(&own) {
+                    pending.push(tidy(&member.join(path)));
+                }
                 members.insert(member);
             }
         }
@@ -116,17 +118,18 @@ fn may_hold_tests(source: &str) -> bool {
     })
 }
 
-fn path_dependencies(manifest: &Value) -> impl Iterator<Item = &str> {
-    let targets = manifest
-        .get("target")
-        .and_then(Value::as_table)
-        .into_iter()
-        .flat_map(|table| table.values());
-    let holders = targets.chain([manifest]).chain(manifest.get("workspace"));
-    let kinds = ["dependencies", "dev-dependencies", "build-dependencies"];
-    let tables = holders
-        .flat_map(move |holder| kinds.into_iter().filter_map(|kind| holder.get(kind)?.as_table()));
-    tables
-        .flat_map(|table| table.values())
-        .filter_map(|dependency| dependency.get("path")?.as_str())
+fn path_dependencies(manifest: &Value) -> Vec<&str> {
+    let mut sections = vec![manifest];
+    sections.extend(manifest.get("workspace"));
+    if let Some(platforms) = manifest.get("target").and_then(Value::as_table) {
+        sections.extend(platforms.values());
+    }
+    let mut paths = Vec::new();
+    for section in sections {
+        for kind in ["dependencies", "dev-dependencies", "build-dependencies"] {
+            let Some(table) = section.get(kind).and_then(Value::as_table) else { continue };
+            paths.extend(table.values().filter_map(|dependency| dependency.get("path")?.as_str()));
+        }
+    }
+    paths
 }

@@ -27,6 +27,7 @@ impl Ecosystem for Go {
         Some(Candidate::new(command, marker).outranking_make())
     }
 
+    /// The folders of `use ./a` and `use ( ./a ./b )` in `go.work`.
     fn members(&self, folder: &Path) -> Vec<PathBuf> {
         let text = read_text(&folder.join("go.work")).unwrap_or_default();
         let mut is_in_block = false;

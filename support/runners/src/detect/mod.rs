@@ -2,7 +2,7 @@
 //!
 //! Each [`Ecosystem`] knows its manifests, the command that runs its tests, the members of its
 //! workspaces, and what its test files look like. To add one, implement the trait and list it in
-//! [`ALL`].
+//! [`ALL`]. This only chooses a command: reading its results is for the adapters in `tools`.
 
 mod cargo;
 mod cmake;

@@ -1,4 +1,7 @@
 //! Which other projects' tests a command runs, as a Makefile's or a workspace's `test` does.
+//!
+//! A [`Reach`] follows the command to the runners and scripts that it calls. The orchestrator asks
+//! it which projects those are, so that it does not run them a second time.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -35,7 +38,9 @@ pub struct Reach {
 /// The projects of one ecosystem that a command runs.
 #[derive(Debug, Default)]
 pub struct Reached {
+    /// The folders of the projects that it is run in or pointed at.
     named: HashMap<PathBuf, Certainty>,
+    /// The folders below which a runner may find the tests of other projects.
     searched: HashSet<PathBuf>,
     is_all: bool,
 }
@@ -75,7 +80,9 @@ impl Reach {
         for (_, targets) in self.calls.iter().filter(|(name, _)| ecosystem.runners().contains(name))
         {
             for target in targets {
-                reached.named.extend(owner(target).map(|folder| (folder, Certainty::Certain)));
+                if let Some(folder) = owner(target) {
+                    reached.named.insert(folder, Certainty::Certain);
+                }
                 // pytest and jest search the folders below, unless their settings say otherwise.
                 if ecosystem.language_of_ids().is_some() {
                     reached.searched.insert(target.clone());

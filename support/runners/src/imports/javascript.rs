@@ -79,6 +79,7 @@ impl<'a> Project<'a> {
             package.iter().flat_map(|package| ["jest", "mocha"].map(|key| package.section(key))),
         );
         settings.extend(call.arguments().map(|word| format!(" {word}")));
+        // What the settings name, such as a set-up file, is loaded before every test.
         let is_loaded_first = |path: &&str| {
             let module = path.rsplit_once('.').map_or(*path, |(module, _)| module);
             let is_named = settings.match_indices(module).any(|(at, _)| {
@@ -117,13 +118,12 @@ impl<'a> Project<'a> {
                 is_for_tests(path) && STARTERS.iter().any(|word| text.contains(word));
             for specifier in specifiers(&text) {
                 match specifier {
-                    // A name that is worked out as the code runs.
-                    None => is_starter = true,
+                    Specifier::Computed => is_starter = true,
                     // What a build makes of the sources, or the package's `main`.
-                    Some(name) if name.starts_with('.') => {
+                    Specifier::Literal(name) if name.starts_with('.') => {
                         is_starter |= resolved(name, path, &all).is_empty()
                     }
-                    Some(name) => {
+                    Specifier::Literal(name) => {
                         let is_alias = name.starts_with(['#', '~', '$'])
                             || name.starts_with("@/")
                             || name.split('/').next().is_some_and(|top| top_names.contains(top));
@@ -144,22 +144,32 @@ impl<'a> Project<'a> {
     }
 }
 
-/// What each `import`, `export … from` and `require` names; `None` where that is no plain string.
-fn specifiers(text: &str) -> impl Iterator<Item = Option<&str>> {
-    let starts = ["require(", "import(", "from ", "import "]
-        .into_iter()
-        .flat_map(|start| text.match_indices(start));
-    starts.filter_map(|(at, start)| {
-        let rest = text[at + start.len()..].trim_start();
-        let literal = rest.strip_prefix(['"', '\'']).and_then(|rest| rest.split_once(['"', '\'']));
-        match literal {
-            Some((name, after)) => {
-                Some(Some(name).filter(|_| !after.trim_start().starts_with('+')))
+/// What an `import`, an `export … from` or a `require` names.
+enum Specifier<'a> {
+    Literal(&'a str),
+    /// A name that is worked out as the code runs.
+    Computed,
+}
+
+fn specifiers(text: &str) -> Vec<Specifier<'_>> {
+    let mut found = Vec::new();
+    for start in ["require(", "import(", "from ", "import "] {
+        for (at, _) in text.match_indices(start) {
+            let rest = text[at + start.len()..].trim_start();
+            let literal =
+                rest.strip_prefix(['"', '\'']).and_then(|rest| rest.split_once(['"', '\'']));
+            let is_call = start.ends_with('(') && !text[..at].ends_with(char::is_alphanumeric);
+            match literal {
+                Some((_, after)) if after.trim_start().starts_with('+') => {
+                    found.push(Specifier::Computed)
+                }
+                Some((name, _)) => found.push(Specifier::Literal(name)),
+                None if is_call => found.push(Specifier::Computed),
+                None => {}
             }
-            None => (start.ends_with('(') && !text[..at].ends_with(|c: char| c.is_alphanumeric()))
-                .then_some(None),
         }
-    })
+    }
+    found
 }
 
 /// The files that a relative specifier in `importer` may mean.

@@ -40,10 +40,10 @@ impl<'a> Graph<'a> {
     fn affected(&self, changed: &'a [String]) -> Option<BTreeSet<&'a str>> {
         let changed = changed.iter().map(String::as_str);
         let is_claimed = |file| self.reach([file]).iter().any(|reached| is_for_tests(reached));
-        changed
-            .clone()
-            .all(is_claimed)
-            .then(|| self.reach(changed.chain(self.opaque.iter().copied())))
+        if !changed.clone().all(is_claimed) {
+            return None;
+        }
+        Some(self.reach(changed.chain(self.opaque.iter().copied())))
     }
 }
 

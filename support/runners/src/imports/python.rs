@@ -105,14 +105,7 @@ fn imported_names(path: &str, text: &str) -> BTreeSet<String> {
         let before = text[..at].rsplit(['\n', ';']).next().unwrap_or_default();
         let rest = text[at + "import".len()..].trim_start_matches([' ', '\t']);
         let list = match rest.strip_prefix('(') {
-            // A comment within the brackets may hold a bracket too.
-            Some(inner) => {
-                let mut is_closed = false;
-                let code = inner.lines().map(|line| line.split('#').next().unwrap_or_default());
-                code.take_while(|line| !std::mem::replace(&mut is_closed, line.contains(')')))
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            }
+            Some(inner) => bracketed_list(inner),
             None => rest.split(['\n', ';', '#']).next().unwrap_or_default().to_owned(),
         };
         let package = match before.split_whitespace().rev().take(2).collect::<Vec<_>>()[..] {
@@ -127,6 +120,19 @@ fn imported_names(path: &str, text: &str) -> BTreeSet<String> {
         names.insert(package);
     }
     names
+}
+
+/// The lines up to the one that closes a bracket, as one. A comment may hold a bracket too.
+fn bracketed_list(text: &str) -> String {
+    let mut lines = Vec::new();
+    for line in text.lines() {
+        let code = line.split('#').next().unwrap_or_default();
+        lines.push(code);
+        if code.contains(')') {
+            break;
+        }
+    }
+    lines.join(" ")
 }
 
 /// A module's slashed name. A relative one starts at the folder of `path`.

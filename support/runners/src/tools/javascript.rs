@@ -6,7 +6,7 @@ use testrig_failure::stack;
 use testrig_files as files;
 use testrig_model::{Location, Problem, ProblemKind};
 
-use super::{Call, Pattern, Prepared, Workspace};
+use super::{Call, LaunchContext, Pattern, Prepared};
 use crate::pattern::literal_regex;
 
 const SCRIPTS: &[(&str, &str)] = &[
@@ -20,20 +20,20 @@ const SCRIPTS: &[(&str, &str)] = &[
 ];
 
 /// Has every Node process of the run load our script.
-pub(super) fn preload(workspace: &mut Workspace) -> Prepared {
-    if !Path::new(&workspace.path("preload.cjs")).exists() {
+pub(super) fn preload(context: &mut LaunchContext) -> Prepared {
+    if !Path::new(&context.path("preload.cjs")).exists() {
         for (name, text) in SCRIPTS {
-            workspace.provide(name, text)?;
+            context.provide(name, text)?;
         }
-        let option = addition_to_options(workspace);
-        workspace.extend("NODE_OPTIONS", " ", option.trim_start());
+        let option = addition_to_options(context);
+        context.extend("NODE_OPTIONS", " ", option.trim_start());
     }
     Ok(())
 }
 
 /// What a command's own `NODE_OPTIONS` must end in.
-pub(crate) fn addition_to_options(workspace: &Workspace) -> String {
-    format!(" --require {}", quoted_option(&workspace.path("preload.cjs")))
+pub(crate) fn addition_to_options(context: &LaunchContext) -> String {
+    format!(" --require {}", quoted_option(&context.path("preload.cjs")))
 }
 
 /// A value in `NODE_OPTIONS`.
@@ -52,20 +52,18 @@ pub(super) fn titles_with(text: &str) -> String {
 pub(super) fn select_by_script<'a>(
     pattern: &Pattern<'a>,
     call: &Call<'_>,
-    workspace: &mut Workspace,
+    context: &mut LaunchContext,
 ) -> Option<&'a str> {
     let from_project = |path: &str| {
-        files::relative(&workspace.project, call.folder.join(path))
-            .unwrap_or_else(|| path.to_owned())
+        files::relative(&context.project, call.folder.join(path)).unwrap_or_else(|| path.to_owned())
     };
     let (path, titles) = match pattern {
         Pattern::Name(name) => return Some(name),
         Pattern::File(path) | Pattern::Folder(path) => (from_project(path), None),
         Pattern::InFile(file, titles) => (from_project(file), Some(titles)),
     };
-    workspace.task.ids = titles.map(|titles| [format!("{path}::{titles}")].into());
-    workspace.task.scope.files =
-        Some([path].into()).filter(|paths| *paths != [String::new()].into());
+    context.task.ids = titles.map(|titles| [format!("{path}::{titles}")].into());
+    context.task.scope.files = Some([path].into()).filter(|paths| *paths != [String::new()].into());
     None
 }
 

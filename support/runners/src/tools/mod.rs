@@ -1,4 +1,20 @@
-//! The test runners that testrig knows. To add one, implement [`Tool`] and list it in [`ALL`].
+//! An adapter for each test program, or *tool*, that testrig knows.
+//!
+//! A [`Tool`] recognises its program in a command line, and changes the call so that it reports each
+//! test. Its [`Reader`]s turn what the program prints or writes into results, and give them to
+//! [`Results`].
+//!
+//! # Adding a tool
+//!
+//! 1. Implement [`Tool`] in a new folder here, and list it in [`ALL`]. `bun` is a small one that
+//!    reads a JUnit report, `ctest` reads output, and `mocha` has a script of ours report for it.
+//! 2. Add its name to `Ecosystem::runners` of its language in [`detect`](crate::detect). A new
+//!    language needs a new `Ecosystem`, or else its command is never chosen without being named.
+//! 3. Put the output of a real run in `recorded`, and list it in `replay.rs`.
+//! 4. Test the real program in the repository's `tests/runners`, and add it to `docs/run.md`.
+//!
+//! An engine that runs tests without a command line is no tool. It implements
+//! [`Runner`](testrig_model::Runner) and [`ProjectKind`](testrig_model::ProjectKind) in its own crate.
 
 mod bun;
 mod cargo;
@@ -22,15 +38,16 @@ use testrig_commands::shell::{Simple, program_name};
 use testrig_model::{Cancel, Problem};
 
 use crate::call::Call;
+use crate::context::LaunchContext;
 use crate::pattern::Pattern;
 use crate::plan::PlanError;
 use crate::results::Results;
 use crate::task::{Scope, Task};
-use crate::workspace::Workspace;
 
 /// The end of a step that prepares a launch.
 type Prepared = Result<(), PlanError>;
 
+/// Every tool. Where two recognise a call, the earlier one takes it.
 pub(crate) static ALL: &[&dyn Tool] = &[
     &pytest::Pytest,
     &unittest::Unittest,
@@ -50,29 +67,34 @@ pub(crate) static ALL: &[&dyn Tool] = &[
 /// The runner that `command` calls, and the index of the word at which its arguments start.
 pub(crate) fn called_by(command: &Simple) -> Option<(&'static dyn Tool, usize)> {
     let words = command.values();
-    command.program_positions().into_iter().find_map(|at| {
+    for at in command.program_positions() {
         let program = program_name(words[at]);
-        let rest = &words[at + 1..];
-        ALL.iter().find_map(|tool| Some((*tool, at + 1 + tool.recognise(program, rest)?)))
-    })
+        for &tool in ALL {
+            if let Some(words_of_name) = tool.recognise(program, &words[at + 1..]) {
+                return Some((tool, at + 1 + words_of_name));
+            }
+        }
+    }
+    None
 }
 
 /// What a runner can do beyond running tests by their ids, which all of them can.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Abilities {
     /// It can also list its tests, collect coverage and follow changes.
-    pub(crate) is_complete: bool,
+    pub(crate) can_list_and_cover: bool,
     /// It takes its task from our script within it, and so also where its call cannot be edited.
     pub(crate) through_environment: bool,
 }
 
 impl Abilities {
-    const BY_ARGUMENTS: Self = Self { is_complete: true, through_environment: false };
-    const BY_SCRIPT: Self = Self { is_complete: true, through_environment: true };
+    const BY_ARGUMENTS: Self = Self { can_list_and_cover: true, through_environment: false };
+    const BY_SCRIPT: Self = Self { can_list_and_cover: true, through_environment: true };
 }
 
-/// A test runner: how to spot it, how to make it report each test, and how to read that.
+/// A test program: how to recognise it, how to make it report each test, and how to read that.
 pub(crate) trait Tool: Sync {
+    /// Its name in messages, and in `Ecosystem::runners`.
     fn name(&self) -> &'static str;
 
     /// If this is a call of the tool, how many of `arguments` are still part of its name.
@@ -82,34 +104,35 @@ pub(crate) trait Tool: Sync {
         Abilities::default()
     }
 
-    /// Makes a call that we can edit carry out the workspace's task, report each test, and run all
+    /// Makes a call that we can edit carry out the context's task, report each test, and run all
     /// that it can.
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared;
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared;
 
     /// Does what it can of the same for calls that we cannot edit.
-    fn ask_through_environment(&self, _: &mut Workspace) -> Prepared {
+    fn configure_environment(&self, _: &mut LaunchContext) -> Prepared {
         Ok(())
     }
 
-    /// Whether asking through the environment goes together with this call's own arguments.
-    fn heeds_environment(&self, _: &Call<'_>, _: &Workspace) -> bool {
+    /// Whether what it sets in the environment would work with this call's own arguments.
+    fn heeds_environment(&self, _: &Call<'_>, _: &LaunchContext) -> bool {
         true
     }
 
-    /// Whether it may be asked and listened for in a command that is not known to call it.
-    fn is_safe_to_ask_blindly(&self) -> bool {
+    /// Whether its environment and its readers may be set up for a command that is not known to
+    /// call it, in case that does.
+    fn is_safe_for_unknown_commands(&self) -> bool {
         true
     }
 
-    /// Narrows the call, or the workspace's task, to the tests that `pattern` means.
+    /// Narrows the call, or the context's task, to the tests that `pattern` means.
     fn select(
         &self,
         pattern: &Pattern<'_>,
         call: &mut Call<'_>,
-        workspace: &mut Workspace,
+        context: &mut LaunchContext,
     ) -> Prepared;
 
-    /// The tasks of the launches that one task takes.
+    /// Splits a task that one launch cannot do into one for each launch.
     fn launches(&self, task: &Task, _: &Call<'_>, _: &Cancel) -> Vec<Task> {
         vec![task.clone()]
     }
@@ -131,7 +154,7 @@ pub(crate) trait Tool: Sync {
     }
 
     /// Turns what its collector left into a report in the task's folder, if that is a step of its own.
-    fn finish_coverage(&self, _: &Workspace) -> Result<(), Problem> {
+    fn finish_coverage(&self, _: &LaunchContext) -> Result<(), Problem> {
         Ok(())
     }
 
@@ -140,8 +163,8 @@ pub(crate) trait Tool: Sync {
         None
     }
 
-    /// Made just before the command starts.
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>>;
+    /// What gets its results. They are made just before the command starts.
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>>;
 
     /// Texts in its output that mean it refused its arguments or settings.
     fn rejections(&self) -> &'static [&'static str];

@@ -3,7 +3,7 @@
 use testrig_failure::stack;
 use testrig_model::{Location, Problem, ProblemKind};
 
-use super::{Prepared, Workspace};
+use super::{LaunchContext, Prepared};
 
 const PATH_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 
@@ -15,27 +15,27 @@ pub(super) fn module_call(program: &str, arguments: &[&str], module: &str) -> Op
 
 /// Bytecode is checked by a file's size and its time in whole seconds, so that after a quick edit
 /// Python would run the old code.
-pub(super) fn forbid_bytecode(workspace: &mut Workspace) {
-    workspace.set("PYTHONDONTWRITEBYTECODE", "1");
+pub(super) fn forbid_bytecode(context: &mut LaunchContext) {
+    context.set("PYTHONDONTWRITEBYTECODE", "1");
 }
 
 /// Writes the module that our scripts share, and lets Python find the scratch folder.
-pub(super) fn provide_records(workspace: &mut Workspace) -> Prepared {
-    forbid_bytecode(workspace);
-    workspace.provide("testrig_records.py", include_str!("../scripts/testrig_records.py"))?;
+pub(super) fn provide_records(context: &mut LaunchContext) -> Prepared {
+    forbid_bytecode(context);
+    context.provide("testrig_records.py", include_str!("../scripts/testrig_records.py"))?;
     // Ours comes first, in case this run is itself a test in another run of testrig.
-    let ours = workspace.path("");
-    match workspace.variable("PYTHONPATH").filter(|path| !path.is_empty()) {
+    let ours = context.path("");
+    match context.variable("PYTHONPATH").filter(|path| !path.is_empty()) {
         Some(path) if path.starts_with(&ours) => {}
-        Some(path) => workspace.set("PYTHONPATH", format!("{ours}{PATH_SEPARATOR}{path}")),
-        None => workspace.set("PYTHONPATH", ours),
+        Some(path) => context.set("PYTHONPATH", format!("{ours}{PATH_SEPARATOR}{path}")),
+        None => context.set("PYTHONPATH", ours),
     }
     Ok(())
 }
 
 /// What a command's own `PYTHONPATH` must end in.
-pub(crate) fn addition_to_path(workspace: &Workspace) -> String {
-    format!("{PATH_SEPARATOR}{}", workspace.path(""))
+pub(crate) fn addition_to_path(context: &LaunchContext) -> String {
+    format!("{PATH_SEPARATOR}{}", context.path(""))
 }
 
 /// The problem in pytest's traceback. `file` is the test file that could not be collected.

@@ -17,7 +17,7 @@ use testrig_model::{
 use testrig_process::Capture;
 
 use super::javascript::{error_line, load_problem};
-use super::{Reader, Results, Workspace, python};
+use super::{LaunchContext, Reader, Results, python};
 use crate::coverage::missing_collector;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -117,6 +117,8 @@ impl Reader for RecordReader {
     }
 
     fn poll(&mut self, results: &mut Results<'_>) {
+        // The file is there only once a runner has begun. Records that cannot be read are missed
+        // later: as a run without its end, or as a runner that wrote no report.
         if self.file.is_none() {
             self.file = File::open(&self.path).ok().map(BufReader::new);
         }
@@ -155,8 +157,8 @@ impl Reader for RecordReader {
 }
 
 impl RecordReader {
-    pub(super) fn new(workspace: &Workspace) -> Self {
-        Self { path: workspace.path("records.ndjson"), ..Self::default() }
+    pub(super) fn new(context: &LaunchContext) -> Self {
+        Self { path: context.path("records.ndjson"), ..Self::default() }
     }
 
     pub(super) fn record(&mut self, line: &[u8], results: &mut Results<'_>) {
@@ -167,7 +169,7 @@ impl RecordReader {
                 return results.problem(Problem::new(ProblemKind::Unreadable, message));
             }
         };
-        results.heard_runner = true;
+        results.has_runner_report = true;
         for path in [&mut record.file, &mut record.declared_in].into_iter().flatten() {
             *path = results.find_file(path).unwrap_or_else(|| path.clone());
         }
@@ -217,6 +219,7 @@ impl RecordReader {
         }
     }
 
+    /// Notes that a test is no longer under way.
     fn stop(&mut self, label: &str) {
         if let Some(at) = self.running.iter().rposition(|own| own == label) {
             self.running.remove(at);
@@ -226,6 +229,7 @@ impl RecordReader {
     fn result(&mut self, record: Record, outcome: Outcome, results: &mut Results<'_>) {
         let mut test = record.named(outcome);
         let label = test.label();
+        // A recap is passed over once for each result that came as it happened.
         let earlier = self.reported.entry(label.clone()).or_default();
         if !record.recap {
             *earlier += 1;

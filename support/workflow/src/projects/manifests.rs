@@ -34,6 +34,7 @@ const SAMPLE_FOLDERS: &[&str] = &[
     "vendored",
 ];
 
+/// How a project's tests are run.
 #[derive(Clone, Copy)]
 pub(super) enum Kind<'a> {
     /// A command line runs its tests.
@@ -55,6 +56,7 @@ pub(super) struct Manifest<'a> {
     is_absorbed: OnceCell<bool>,
 }
 
+/// Every manifest under a root. Elsewhere, one is known by its index in `all`.
 pub(super) struct Manifests<'a> {
     pub(super) root: &'a Path,
     pub(super) tree: Tree,

@@ -22,9 +22,9 @@ use testrig_runners::detect;
 
 use self::manifests::Manifests;
 use self::settings::Settings;
-use crate::Config;
 use crate::root::SETTINGS_FILE;
 use crate::suite::{Suite, shown_folder};
+use crate::{Config, OptionNames};
 
 /// A folder that has a manifest, or that `testrig.toml` names.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -80,6 +80,7 @@ pub(crate) struct Search<'a> {
     pub(crate) results: &'a [String],
     /// Whether `test-cmd` takes the place of the projects in its folder.
     pub(crate) heeds_commands: bool,
+    pub(crate) names: OptionNames,
 }
 
 #[derive(Default)]
@@ -103,7 +104,7 @@ impl Search<'_> {
             config.test_cmd = None;
         }
         let named = match (self.command, &config.test_cmd) {
-            (Some(command), _) => Some(RunInfo::new("command", command, "--test-cmd")),
+            (Some(command), _) => Some(RunInfo::new("command", command, self.names.command)),
             (None, Some(command)) if config.projects.is_empty() => {
                 Some(RunInfo::new("command", command, SETTINGS_FILE))
             }
@@ -111,13 +112,13 @@ impl Search<'_> {
         };
         // One command is all that there is to run, so the tree need not be walked.
         if let Some(info) = named {
-            let suite = suites::of_command(self.root, "", info, &config);
+            let suite = suites::of_command(self.root, "", info, &config, self.names);
             return Ok(Found { suites: vec![suite], ..Found::default() });
         }
         let mut manifests = Manifests::find(self.root, self.kinds);
         let settings = Settings::read(&mut manifests, config)?;
         let states = scope::decide(&mut manifests, &settings);
-        let found = suites::make(&manifests, &settings, states);
+        let found = suites::make(&manifests, &settings, states, self.names);
         for suite in &found.suites {
             let run_by = suite.run_by.map(|run_by| found.suites[run_by.wrapper].name());
             tracing::debug!(
@@ -143,7 +144,7 @@ impl Search<'_> {
         let kinds: String =
             self.kinds.iter().map(|kind| format!(", {} projects", kind.name())).collect();
         let message = format!("no test command detected (looked for {}{kinds})", detect::MARKERS);
-        let hint = "name one with --test-cmd, or as test-cmd in testrig.toml";
+        let hint = format!("name one with {}, or as test-cmd in testrig.toml", self.names.command);
         let lines =
             found.others.iter().take(20).map(|other| format!("{}: {}\n", other.path, other.reason));
         Problem::new(ProblemKind::Setup, message)

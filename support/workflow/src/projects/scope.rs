@@ -46,6 +46,7 @@ pub(super) fn decide(manifests: &mut Manifests<'_>, settings: &Settings) -> Vec<
             (states.len()..manifests.all.len()).map(|index| by_place(manifests, settings, index)),
         );
         for member in members {
+            // Workspaces may name each other, and one of them must still run.
             let is_circle = runner_of(&states, workspace) == member;
             match &mut states[member] {
                 State::Excluded(_, holder) if runs_members => *holder = holder.or(Some(workspace)),
@@ -80,18 +81,20 @@ pub(super) fn runner_of(states: &[State], mut index: usize) -> usize {
     index
 }
 
+/// The state that a manifest has unless a workspace names it.
 fn by_place(manifests: &Manifests<'_>, settings: &Settings, index: usize) -> State {
     let manifest = &manifests.all[index];
     let folder = manifest.folder.as_str();
     let below_named = settings.below_named(folder);
+    // The file that a hint says to exclude is the command's marker, which may be another file.
     let of_marker = || {
+        if !settings.has_exclusions() {
+            return None;
+        }
         let marker = manifests.candidate(index)?.marker;
         settings.exclusion_of(&files::join(folder, &marker))
     };
-    if let Some(glob) = settings
-        .exclusion_of(&manifest.path)
-        .or_else(|| settings.has_exclusions().then(of_marker).flatten())
-    {
+    if let Some(glob) = settings.exclusion_of(&manifest.path).or_else(of_marker) {
         State::Excluded(glob.to_owned(), None)
     } else if let Some(with_command) = settings.command_around(folder) {
         State::UnderCommand(with_command.to_owned())
@@ -114,8 +117,8 @@ fn tested_project_around<'a>(
     folder: &'a str,
     below_named: &str,
 ) -> Option<&'a str> {
-    let tests =
-        &folder[..folder.len() - below_named.len() + test_folder_around(below_named)?.len()];
+    let named_length = folder.len() - below_named.len();
+    let tests = &folder[..named_length + test_folder_around(below_named)?.len()];
     let owner = files::ancestors(files::folder(tests))
         .find(|above| !manifests.in_folder(above).is_empty())?;
     let has_tests = |&index: &usize| {

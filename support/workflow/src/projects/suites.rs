@@ -1,4 +1,7 @@
 //! Gives each manifest that counts and has tests its runner, and each other one its reason.
+//!
+//! A manifest first becomes a [`Draft`], whose command can still change. Once the wrappers are known,
+//! each draft becomes a [`Suite`].
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,11 +16,11 @@ use super::scope::{State, runner_of};
 use super::settings::Settings;
 use super::wrappers::{self, Draft};
 use super::{Found, Project};
-use crate::Config;
 use crate::root::SETTINGS_FILE;
 use crate::suite::{Suite, shown_folder};
+use crate::{Config, OptionNames};
 
-struct Maker<'a> {
+struct Drafter<'a> {
     manifests: &'a Manifests<'a>,
     settings: &'a Settings,
     states: Vec<State>,
@@ -29,30 +32,25 @@ pub(super) fn make<'a>(
     manifests: &'a Manifests<'a>,
     settings: &'a Settings,
     states: Vec<State>,
+    names: OptionNames,
 ) -> Found {
-    let mut maker = Maker { manifests, settings, states, drafts: Vec::new(), others: Vec::new() };
-    maker.draft_all();
-    let Maker { drafts, mut others, .. } = maker;
+    let mut drafter =
+        Drafter { manifests, settings, states, drafts: Vec::new(), others: Vec::new() };
+    drafter.draft_all();
+    let Drafter { drafts, mut others, .. } = drafter;
     let mut drafts = wrappers::arrange(manifests, drafts, &mut others);
-    let mut problems = give_results(&mut drafts, settings);
+    let mut problems = give_results(&mut drafts, settings, names);
     let is_alone = drafts.len() == 1;
     let mut suites: Vec<Suite> = drafts
         .into_iter()
-        .map(|draft| into_suite(manifests.root, draft, settings, is_alone))
+        .map(|draft| into_suite(manifests.root, draft, settings, is_alone, names))
         .collect();
 
     for (folder, config) in &settings.configs {
-        if let Some(command) = config
-            .test_cmd
-            .as_ref()
-            .filter(|_| settings.exclusion_of(&files::join(folder, SETTINGS_FILE)).is_none())
-        {
-            let mut suite = of_command(
-                manifests.root,
-                folder,
-                RunInfo::new("command", command, SETTINGS_FILE),
-                config,
-            );
+        let Some(command) = &config.test_cmd else { continue };
+        if settings.exclusion_of(&files::join(folder, SETTINGS_FILE)).is_none() {
+            let info = RunInfo::new("command", command, SETTINGS_FILE);
+            let mut suite = of_command(manifests.root, folder, info, config, names);
             suite.timeout = suite.timeout.or_else(|| settings.timeout(folder));
             suites.push(suite);
         }
@@ -62,9 +60,16 @@ pub(super) fn make<'a>(
 }
 
 /// The suite of a command that was named, and not detected.
-pub(super) fn of_command(root: &Path, folder: &str, info: RunInfo, config: &Config) -> Suite {
-    let runner =
-        TestCommand::new(files::tidy(&root.join(folder)), info.clone()).results(&config.results);
+pub(super) fn of_command(
+    root: &Path,
+    folder: &str,
+    info: RunInfo,
+    config: &Config,
+    names: OptionNames,
+) -> Suite {
+    let runner = TestCommand::new(files::tidy(&root.join(folder)), info.clone())
+        .results(&config.results)
+        .option_names(names);
     Suite {
         folder: folder.to_owned(),
         timeout: config.timeout,
@@ -72,7 +77,7 @@ pub(super) fn of_command(root: &Path, folder: &str, info: RunInfo, config: &Conf
     }
 }
 
-impl<'a> Maker<'a> {
+impl<'a> Drafter<'a> {
     fn draft_all(&mut self) {
         let manifests = self.manifests;
         let rank = |index: usize| {
@@ -150,6 +155,7 @@ impl<'a> Maker<'a> {
         self.drafts.push(draft);
     }
 
+    /// The manifests of one kind in one folder share a draft, and so one runner.
     fn draft_engine(&mut self, index: usize, kind: &'a dyn ProjectKind) {
         let manifests = self.manifests;
         let manifest = &manifests.all[index];
@@ -182,6 +188,7 @@ impl<'a> Maker<'a> {
         }
     }
 
+    /// Lists a manifest that gives no suite. `reason` is for one whose state does not say why.
     fn note_other(&mut self, index: usize, reason: Option<&str>) {
         let manifests = self.manifests;
         let manifest = &manifests.all[index];
@@ -216,7 +223,7 @@ impl<'a> Maker<'a> {
 
 /// Hands the globs of `results` to the one command in their folder. Without such a command nothing
 /// would read those reports, and that is a problem.
-fn give_results(drafts: &mut [Draft<'_>], settings: &Settings) -> Vec<Problem> {
+fn give_results(drafts: &mut [Draft<'_>], settings: &Settings, names: OptionNames) -> Vec<Problem> {
     let mut account = Account::default();
     for (folder, config) in &settings.configs {
         if config.results.is_empty() || config.test_cmd.is_some() {
@@ -241,7 +248,10 @@ fn give_results(drafts: &mut [Draft<'_>], settings: &Settings) -> Vec<Problem> {
             "the results of {} cannot be taken from {globs}: {cause}",
             shown_folder(folder)
         );
-        let hint = "name the command that writes them with --test-cmd or in a [[project]] table, or drop `results`";
+        let hint = format!(
+            "name the command that writes them with {} or in a [[project]] table, or drop `results`",
+            names.command
+        );
         account.expect_or(
             Expected::Report(files::join(folder, &globs)),
             Problem::new(ProblemKind::Setup, message).with_hint(hint),
@@ -250,7 +260,13 @@ fn give_results(drafts: &mut [Draft<'_>], settings: &Settings) -> Vec<Problem> {
     account.close()
 }
 
-fn into_suite(root: &Path, draft: Draft<'_>, settings: &Settings, is_alone: bool) -> Suite {
+fn into_suite(
+    root: &Path,
+    draft: Draft<'_>,
+    settings: &Settings,
+    is_alone: bool,
+    names: OptionNames,
+) -> Suite {
     let mut folder = draft.folder;
     let mut info = draft.info;
     let timeout = settings.timeout(&folder);
@@ -263,7 +279,8 @@ fn into_suite(root: &Path, draft: Draft<'_>, settings: &Settings, is_alone: bool
                 info.command = command;
             }
             let id_prefix = ecosystem.id_prefix(&path);
-            let runner = TestCommand::new(path, info.clone()).results(&draft.results);
+            let runner =
+                TestCommand::new(path, info.clone()).results(&draft.results).option_names(names);
             Suite {
                 language: ecosystem.language_of_ids(),
                 id_prefix,

@@ -52,7 +52,7 @@ impl<'a> Draft<'a> {
     }
 }
 
-struct Arranger<'a, 'm> {
+struct WrapperSearch<'a, 'm> {
     manifests: &'m Manifests<'a>,
     drafts: Vec<Draft<'a>>,
     /// For each draft, those in its folder and below it.
@@ -82,16 +82,16 @@ pub(super) fn arrange<'a>(
     let mut order: Vec<usize> = (0..drafts.len()).collect();
     order.sort_by_key(|&index| (&drafts[index].folder, !drafts[index].is_make()));
 
-    let mut arranger =
-        Arranger { manifests, is_dropped: vec![false; drafts.len()], drafts, nested };
+    let mut search =
+        WrapperSearch { manifests, is_dropped: vec![false; drafts.len()], drafts, nested };
     for index in order {
-        arranger.keep_apart(index);
-        arranger.consider(index);
+        search.keep_apart(index);
+        search.find_wrapped(index);
     }
-    arranger.without_dropped(others)
+    search.without_dropped(others)
 }
 
-impl<'a> Arranger<'a, '_> {
+impl<'a> WrapperSearch<'a, '_> {
     /// Tells a runner that searches the folders below it to stay out of the projects there.
     fn keep_apart(&mut self, index: usize) {
         let Kind::Command(ecosystem) = self.drafts[index].kind else { return };
@@ -113,7 +113,8 @@ impl<'a> Arranger<'a, '_> {
         }
     }
 
-    fn consider(&mut self, index: usize) {
+    /// Marks the suites that the command at `index` runs, or drops it if it is a needless Makefile.
+    fn find_wrapped(&mut self, index: usize) {
         let draft = &self.drafts[index];
         if matches!(draft.kind, Kind::Engine(_)) {
             return;
@@ -184,7 +185,9 @@ impl<'a> Arranger<'a, '_> {
                     is_named.then_some(Certainty::Certain)
                 }
             };
-            found.extend(certainty.map(|certainty| (other, certainty)));
+            if let Some(certainty) = certainty {
+                found.push((other, certainty));
+            }
         }
         found
     }
@@ -209,7 +212,10 @@ impl<'a> Arranger<'a, '_> {
                 && self.drafts[other].folder == self.drafts[index].folder
         };
         // tox and the like are most likely another way to run the very same tests.
-        let may_run_unseen = |other: usize| matches!(self.drafts[other].kind, Kind::Command(ecosystem) if reach.may_run_unseen(ecosystem));
+        let may_run_unseen = |other: usize| match self.drafts[other].kind {
+            Kind::Command(ecosystem) => reach.may_run_unseen(ecosystem),
+            Kind::Engine(_) => false,
+        };
         let runs_some = reached.iter().any(|(other, _)| suites.contains(other));
         match suites[..] {
             // The runner's own command can select tests, which make cannot.
@@ -223,6 +229,7 @@ impl<'a> Arranger<'a, '_> {
         }
     }
 
+    /// The drafts that are left, with their indexes made right. The dropped ones go to `others`.
     fn without_dropped(mut self, others: &mut Vec<Project>) -> Vec<Draft<'a>> {
         let mut new_index = Vec::new();
         let mut kept = 0;

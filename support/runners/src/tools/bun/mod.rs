@@ -1,19 +1,19 @@
-//! Bun's own runner, `bun test`.
+//! Bun's own runner, `bun test`. It is asked for a JUnit report, which is read when it has ended.
 
 use std::collections::BTreeSet;
 
 use testrig_model::{Cancel, Event, TestResult};
 
 use super::javascript::{load_problem, titles_with};
-use super::{Call, Pattern, Prepared, Reader, Results, Task, Tool, Workspace};
-use crate::reports::{Slot, junit_events};
+use super::{Call, LaunchContext, Pattern, Prepared, Reader, Results, Task, Tool};
+use crate::reports::{ReportSlot, junit_events};
 
 const REPORT: &str = "bun.xml";
 
 pub(super) struct BunTest;
 
-fn report_arguments(workspace: &Workspace) -> [String; 2] {
-    ["--reporter=junit".into(), format!("--reporter-outfile={}", workspace.path(REPORT))]
+fn report_arguments(context: &LaunchContext) -> [String; 2] {
+    ["--reporter=junit".into(), format!("--reporter-outfile={}", context.path(REPORT))]
 }
 
 impl Tool for BunTest {
@@ -25,12 +25,12 @@ impl Tool for BunTest {
         (program == "bun" && arguments.first() == Some(&"test")).then_some(1)
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
         call.remove(|word| word == "--watch");
         call.remove_option(&["--reporter", "--reporter-outfile"]);
-        call.append(report_arguments(workspace));
-        if workspace.task.ids.is_some() {
-            let ids = workspace.task.each_id().map(|id| id.split_once("::").unwrap_or((id, "")));
+        call.append(report_arguments(context));
+        if context.task.ids.is_some() {
+            let ids = context.task.each_id().map(|id| id.split_once("::").unwrap_or((id, "")));
             let (paths, titles): (BTreeSet<&str>, Vec<&str>) = ids.unzip();
             let titles: Vec<String> = titles.into_iter().map(titles_with).collect();
             narrow(call, paths, Some(format!("^ ?({})$", titles.join("|"))));
@@ -38,17 +38,22 @@ impl Tool for BunTest {
         Ok(())
     }
 
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
-        workspace.extend("BUN_OPTIONS", " ", &report_arguments(workspace).join(" "));
+    fn configure_environment(&self, context: &mut LaunchContext) -> Prepared {
+        context.extend("BUN_OPTIONS", " ", &report_arguments(context).join(" "));
         Ok(())
     }
 
     /// `BUN_OPTIONS` reaches every Bun program, compiled ones too.
-    fn is_safe_to_ask_blindly(&self) -> bool {
+    fn is_safe_for_unknown_commands(&self) -> bool {
         false
     }
 
-    fn select(&self, pattern: &Pattern<'_>, call: &mut Call<'_>, _: &mut Workspace) -> Prepared {
+    fn select(
+        &self,
+        pattern: &Pattern<'_>,
+        call: &mut Call<'_>,
+        _: &mut LaunchContext,
+    ) -> Prepared {
         match pattern {
             Pattern::File(path) | Pattern::Folder(path) => narrow(call, [&**path], None),
             Pattern::InFile(file, titles) => {
@@ -64,8 +69,8 @@ impl Tool for BunTest {
         task.in_batches(200)
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(BunReader(Slot::new(workspace.path(REPORT))))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(BunReader(ReportSlot::new(context.path(REPORT))))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {
@@ -103,7 +108,7 @@ fn narrow<'a>(
     }
 }
 
-struct BunReader(Slot);
+struct BunReader(ReportSlot);
 
 impl Reader for BunReader {
     fn line(&mut self, line: &str, results: &mut Results<'_>) -> Option<String> {
@@ -117,7 +122,7 @@ impl Reader for BunReader {
 
     fn finish(&mut self, results: &mut Results<'_>) {
         for report in self.0.reports() {
-            results.heard_runner = true;
+            results.has_runner_report = true;
             for event in junit_events(&report) {
                 match event {
                     Event::TestFinished(test) => report_test(*test, results),

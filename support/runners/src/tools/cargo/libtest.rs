@@ -1,4 +1,17 @@
-//! Reads what Rust's built-in test harness prints.
+//! Reads what `cargo test` and Rust's built-in test harness, libtest, print.
+//!
+//! ```text
+//!      Running unittests src/lib.rs (target/debug/deps/calc-20b4)    cargo names the `Target`
+//! running 2 tests                                                    a `Binary` begins
+//! test adds ... FAILED                                               a verdict
+//! test doubles ... ok
+//! ---- adds stdout ----                                              the block of a failed test
+//! test result: FAILED. 1 passed; 1 failed; …                         the binary ends
+//! ```
+//!
+//! A failure's message is in its block, which comes only when all tests of the binary have ended.
+//! So its verdict gives a `TestFailing` event, which counts for nothing, and its block gives the
+//! result. Tests can print in between, so the closing counts are checked against what was seen.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,7 +25,7 @@ use testrig_process::Capture;
 
 use super::source::{Declarations, name_of_program};
 use crate::probe;
-use crate::tools::{Reader, Results, Workspace};
+use crate::tools::{LaunchContext, Reader, Results};
 
 const MAX_FAILURES: usize = 100_000;
 
@@ -43,6 +56,7 @@ struct Target {
 /// A test binary between `running 3 tests` and `test result:`.
 #[derive(Default)]
 struct Binary {
+    /// How many tests it said that it would run.
     announced: usize,
     seen: Summary,
     /// Failed tests, until the block with their output.
@@ -57,6 +71,7 @@ struct Binary {
     pending: Option<String>,
     /// Output that no test captured.
     loose: Capture,
+    /// The block that is being read, with its test's name.
     block: Option<(String, Capture)>,
     previous_line: String,
 }
@@ -103,10 +118,10 @@ impl Reader for LibtestReader {
 }
 
 impl LibtestReader {
-    pub(super) fn new(workspace: &Workspace) -> Self {
-        let mut folders = workspace.call_folders.clone();
-        folders.push(workspace.project.clone());
-        Self { folders, cancel: workspace.cancel.clone(), ..Self::default() }
+    pub(super) fn new(context: &LaunchContext) -> Self {
+        let mut folders = context.call_folders.clone();
+        folders.push(context.project.clone());
+        Self { folders, cancel: context.cancel.clone(), ..Self::default() }
     }
 
     /// Takes the line if it starts or ends a binary.
@@ -123,13 +138,13 @@ impl LibtestReader {
             self.target = Target { base: self.target.base.take(), ..Target::default() };
         } else if line == "testrig: not selected" {
             self.program = None;
-            results.heard_runner = true;
+            results.has_runner_report = true;
         } else if let Some(announced) = announced_count(line).filter(|_| self.binary.is_none()) {
             if self.program.take().is_some()
-                && let (Some(wanted), Some(file)) = (&mut results.wanted, &self.target.file)
+                && let (Some(requested), Some(file)) = (&mut results.requested, &self.target.file)
             {
                 // A harness of the target's own is listed as one test, and gives many results.
-                wanted.widen(&format!("{file}::{}", name_of_program(file)), file);
+                requested.widen(&format!("{file}::{}", name_of_program(file)), file);
             }
             self.finish(results);
             self.binary = Some(Binary { announced, ..Binary::default() });
@@ -148,7 +163,7 @@ impl LibtestReader {
 
     /// `sums::tests::adds: test`
     fn listed(&mut self, line: &str, results: &mut Results<'_>) {
-        results.heard_runner = true;
+        results.has_runner_report = true;
         let Some(name) = line.strip_suffix(": test") else { return };
         let named = self.target.result(without_mode(name), Outcome::Skipped, results.project);
         let mut test = ListedTest::new(named.suite, named.name);
@@ -184,7 +199,7 @@ impl LibtestReader {
         let loose = binary.loose.to_string();
         let overflowed = loose.lines().find(|line| line.ends_with("has overflowed its stack"));
         let culprit = binary.pending.as_deref().or_else(|| overflowed?.split('\'').nth(1));
-        results.heard_runner = true;
+        results.has_runner_report = true;
         if results.was_stopped {
             let id = culprit.map(|name| target.result(name, Outcome::Failed, results.project).id);
             return results.under_way.extend(id);
@@ -198,13 +213,14 @@ impl LibtestReader {
         let place = target.file.as_ref().map(|file| Location::new(file, None));
         self.crash = Some(Problem::new(ProblemKind::Crash, message).at(place).with_detail(&loose));
 
-        // The harness says only how many tests it has, so the binary is asked for their names.
+        // The harness says only how many tests it has, so the binary is asked for their names. If
+        // it does not answer, the crash alone fails the run.
         let Some(program) = target.binary.as_ref().and_then(|path| path.to_str()) else { return };
         let listed = probe::output(&[program, "--list"], results.project, &[], &self.cancel)
             .unwrap_or_default();
         let names: Vec<&str> =
             listed.lines().filter_map(|line| line.strip_suffix(": test")).collect();
-        if names.len() == binary.announced || results.wanted.is_some() {
+        if names.len() == binary.announced || results.requested.is_some() {
             for name in names.into_iter().filter(|name| !binary.ended.contains(*name)) {
                 results.expect(&target.result(name, Outcome::Skipped, results.project));
             }
@@ -228,6 +244,7 @@ impl Binary {
                 || self.previous_line.strip_prefix("    ").is_some_and(is_listed))
     }
 
+    /// Whether a test has had its verdict, and its result still waits for its block.
     fn is_held(&self, name: &str) -> bool {
         self.block.as_ref().is_some_and(|(own, _)| own == name)
             || self.failed.contains(name)
@@ -262,6 +279,7 @@ impl Binary {
         }
     }
 
+    /// Takes `ok`, `FAILED` or `ignored` for the pending test. Any other text is loose output.
     fn verdict(&mut self, text: &str, target: &Target, results: &mut Results<'_>) {
         let outcome = match text.split([',', '<']).next().unwrap_or_default().trim_end() {
             "ok" => Some(Outcome::Passed),
@@ -269,17 +287,19 @@ impl Binary {
             "ignored" => Some(Outcome::Skipped),
             _ => None,
         };
-        let Some((outcome, name)) =
-            outcome.and_then(|outcome| Some((outcome, self.pending.take()?)))
-        else {
+        let Some(outcome) = outcome else { return self.loose.push(text) };
+        let Some(name) = self.pending.take() else {
             return self.loose.push(text);
         };
         self.seen.count(outcome);
         self.ended.insert(name.clone());
         match outcome {
             Outcome::Failed if self.failed.len() < MAX_FAILURES => {
+                let test = target.result(&name, outcome, results.project);
+                results.event(Event::failing(test.id, test.case));
                 self.failed.insert(name);
             }
+            // `close` counts these from the summary, without their names.
             Outcome::Failed => {}
             Outcome::Passed if results.keeps_output => {
                 self.passed.insert(name);
@@ -292,6 +312,7 @@ impl Binary {
         }
     }
 
+    /// Gives the result of the test whose block was being read.
     fn close_block(&mut self, target: &Target, results: &mut Results<'_>) {
         let Some((name, block)) = self.block.take() else { return };
         let block = block.to_string();
@@ -403,6 +424,7 @@ impl Target {
         file.map(|file| Self { file: Some(file), ..Self::default() })
     }
 
+    /// The result of the test that libtest calls `name`, with nothing but its id and outcome.
     fn result(&self, name: &str, outcome: Outcome, project: &Path) -> TestResult {
         // A doc test: `src/lib.rs - add (line 3)`. Its line moves, so it is no part of the id.
         if let Some((file, rest)) = name.split_once(" - ")
@@ -427,8 +449,9 @@ impl Target {
 
     /// Makes the place of a panic whole, since the workspace need not be the project.
     fn place(&self, test: &mut TestResult) {
-        if let (Some(base), Some(place), true) =
-            (&self.base, &mut test.location, self.file.is_some())
+        if self.file.is_some()
+            && let Some(base) = &self.base
+            && let Some(place) = &mut test.location
             && base.join(&place.file).is_file()
         {
             place.file = files::slashed(&files::tidy(&base.join(&place.file)));

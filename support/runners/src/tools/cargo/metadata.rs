@@ -78,35 +78,24 @@ impl Metadata {
         let mut reached = BTreeSet::new();
         for path in changed {
             // A manifest, a lock file or data may matter to any package.
-            let file = Some(project.join(path)).filter(|_| path.ends_with(".rs"))?;
-            let holders = self.packages.iter().filter(|package| file.starts_with(package.folder()));
-            reached.insert(
-                holders.map(Package::folder).max_by_key(|folder| folder.as_os_str().len())?,
-            );
-            // A target's source may lie outside its package.
-            let has_target_around =
-                |package: &&Package| {
-                    package.targets.iter().filter_map(|target| target.src_path.parent()).any(
-                        |folder| !folder.starts_with(package.folder()) && file.starts_with(folder),
-                    )
-                };
-            reached.extend(self.packages.iter().filter(has_target_around).map(Package::folder));
+            if !path.ends_with(".rs") {
+                return None;
+            }
+            let file = project.join(path);
+            let around =
+                self.packages.iter().map(Package::folder).filter(|own| file.starts_with(own));
+            reached.insert(around.max_by_key(|folder| folder.as_os_str().len())?);
+            for package in self.packages.iter().filter(|own| own.has_outside_target_at(&file)) {
+                reached.insert(package.folder());
+            }
         }
         let mut pending = Vec::from_iter(reached.clone());
         while let Some(folder) = pending.pop() {
-            let needs_it = |package: &&Package| {
-                package
-                    .dependencies
-                    .iter()
-                    .any(|dependency| dependency.path.as_deref() == Some(folder))
-            };
-            pending.extend(
-                self.packages
-                    .iter()
-                    .filter(needs_it)
-                    .map(Package::folder)
-                    .filter(|dependent| reached.insert(dependent)),
-            );
+            for package in &self.packages {
+                if package.depends_on(folder) && reached.insert(package.folder()) {
+                    pending.push(package.folder());
+                }
+            }
         }
         let tested = self.tested_by(call)?;
         let packages: Vec<String> = tested
@@ -157,6 +146,16 @@ impl Metadata {
 impl Package {
     pub(in crate::tools) fn folder(&self) -> &Path {
         self.manifest_path.parent().unwrap_or(&self.manifest_path)
+    }
+
+    fn depends_on(&self, folder: &Path) -> bool {
+        self.dependencies.iter().any(|dependency| dependency.path.as_deref() == Some(folder))
+    }
+
+    /// Whether `file` may be part of a target whose source lies outside the package's folder.
+    fn has_outside_target_at(&self, file: &Path) -> bool {
+        let mut folders = self.targets.iter().filter_map(|target| target.src_path.parent());
+        folders.any(|folder| !folder.starts_with(self.folder()) && file.starts_with(folder))
     }
 
     /// The targets that have a `main` of their own in place of the test harness.

@@ -1,4 +1,7 @@
 //! `cargo test`, and what it shares with nextest.
+//!
+//! `libtest` reads its output. `pattern` and `binaries` select tests, `metadata` knows the packages,
+//! and `source` finds where a test is declared.
 
 mod binaries;
 pub(super) mod libtest;
@@ -13,9 +16,9 @@ use testrig_model::Cancel;
 use self::libtest::LibtestReader;
 use self::metadata::Metadata;
 use self::pattern::Narrowing;
-use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Task, Tool, Workspace};
+use super::{Abilities, Call, LaunchContext, Pattern, Prepared, Reader, Scope, Task, Tool};
 use crate::coverage::missing_collector;
-use crate::task::Part;
+use crate::task::CargoTargets;
 
 pub(super) const REJECTIONS: &[&str] = &[
     "error: unexpected argument",
@@ -64,10 +67,10 @@ impl Tool for CargoTest {
         Abilities::BY_ARGUMENTS
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
         // Quiet output leaves out the names of passing tests.
         call.remove(|word| matches!(word, "-q" | "--quiet"));
-        let task = &workspace.task;
+        let task = &context.task;
         if let Some(folder) = &task.coverage {
             cover(call, 1, &["llvm-cov", "test"], folder)?;
         } else if !task.list && !call.has(&["--no-fail-fast"]) {
@@ -76,10 +79,10 @@ impl Tool for CargoTest {
         }
         keep_to_packages(call, task);
         if !call.has(TARGET_FLAGS) {
-            match task.part {
-                Part::All => {}
-                Part::Binaries => call.append(["--tests"]),
-                Part::Docs => call.append(["--doc"]),
+            match task.targets {
+                CargoTargets::All => {}
+                CargoTargets::Binaries => call.append(["--tests"]),
+                CargoTargets::Docs => call.append(["--doc"]),
             }
         }
         if task.list {
@@ -87,27 +90,28 @@ impl Tool for CargoTest {
         } else if task.keep_output {
             call.pass_on(["--show-output"]);
         }
-        if task.part == Part::Docs {
+        if task.targets == CargoTargets::Docs {
             // rustdoc splits a filter at spaces, so an item's name is all that one can hold.
             call.pass_on(task.each_id().filter_map(doc_filter));
         } else if task.list || task.ids.is_some() {
-            binaries::take_over(call, workspace)?;
+            binaries::run_through_script(call, context)?;
         }
         Ok(())
     }
 
+    /// Doc tests get a launch of their own where tests are selected or covered.
     fn launches(&self, task: &Task, call: &Call<'_>, cancel: &Cancel) -> Vec<Task> {
         if task.list || (task.ids.is_none() && task.coverage.is_none()) {
             return vec![task.clone()];
         }
-        let part = |part: Part| {
-            let is_its = |id: &&String| doc_filter(id).is_some() == (part == Part::Docs);
+        let task_for = |targets: CargoTargets| {
+            let is_its = |id: &&String| doc_filter(id).is_some() == (targets == CargoTargets::Docs);
             let ids = task.ids.as_ref().map(|ids| ids.iter().filter(is_its).cloned().collect());
             // Only a nightly compiler can measure doc tests.
             Task {
                 ids,
-                part,
-                coverage: task.coverage.clone().filter(|_| part != Part::Docs),
+                targets,
+                coverage: task.coverage.clone().filter(|_| targets != CargoTargets::Docs),
                 ..task.clone()
             }
         };
@@ -118,10 +122,10 @@ impl Tool for CargoTest {
         };
         let mut tasks = Vec::new();
         if !call.has(&["--doc"]) {
-            tasks.push(part(Part::Binaries));
+            tasks.push(task_for(CargoTargets::Binaries));
         }
         if call.has(&["--doc"]) || (!call.has(TARGET_FLAGS) && (task.ids.is_some() || has_docs())) {
-            tasks.push(part(Part::Docs));
+            tasks.push(task_for(CargoTargets::Docs));
         }
         tasks.retain(|task| task.ids.as_ref().is_none_or(|ids| !ids.is_empty()));
         tasks
@@ -137,7 +141,12 @@ impl Tool for CargoTest {
         Metadata::read(call, cancel)?.affected(changed, project, call)
     }
 
-    fn select(&self, pattern: &Pattern<'_>, call: &mut Call<'_>, _: &mut Workspace) -> Prepared {
+    fn select(
+        &self,
+        pattern: &Pattern<'_>,
+        call: &mut Call<'_>,
+        _: &mut LaunchContext,
+    ) -> Prepared {
         let narrowing = Narrowing::of(pattern, call.folder);
         narrowing.choose_target(call);
         if let Some(filter) = narrowing.filter {
@@ -152,8 +161,8 @@ impl Tool for CargoTest {
         Ok(())
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(LibtestReader::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(LibtestReader::new(context))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {

@@ -7,7 +7,6 @@ use testrig_files::{self as files, read_text};
 use crate::call::Call;
 use crate::pattern::Pattern;
 
-/// A pattern in cargo's terms.
 #[derive(Default)]
 pub(in crate::tools) struct Narrowing {
     package: Option<String>,
@@ -39,13 +38,17 @@ impl Narrowing {
         }
     }
 
+    /// The package around a path, and the target and module that cargo's usual layout puts there.
     fn of_path(path: &str, folder: &Path) -> Self {
-        let manifests =
-            Path::new(path).ancestors().map(|at| (at, folder.join(at).join("Cargo.toml")));
-        let (root, package) = manifests
-            .filter_map(|(at, manifest)| Some((at, package_name(&manifest)?)))
-            .next()
-            .map_or((Path::new(""), None), |(at, name)| (at, Some(name)));
+        let mut root = Path::new("");
+        let mut package = None;
+        for above in Path::new(path).ancestors() {
+            package = package_name(&folder.join(above).join("Cargo.toml"));
+            if package.is_some() {
+                root = above;
+                break;
+            }
+        }
         let inside = files::slashed(Path::new(path).strip_prefix(root).unwrap_or(Path::new("")));
         let parts: Vec<&str> = inside.trim_end_matches(".rs").split('/').collect();
         let has_library = folder.join(root).join("src/lib.rs").exists();

@@ -23,6 +23,7 @@ impl Declarations {
         let parts: Vec<&str> = name.split("::").collect();
         let mut file = root.to_owned();
         let mut folder = root.with_file_name("");
+        // The parts from this index on are within `file`.
         let mut inline = 0;
         for (index, module) in parts[..parts.len() - 1].iter().enumerate() {
             let is_inline = self.of(&file).modules.contains_key(*module);

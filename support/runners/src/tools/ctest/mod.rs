@@ -1,4 +1,4 @@
-//! CTest.
+//! CTest. It selects tests by a regular expression, and `output` reads its status lines.
 
 mod output;
 
@@ -6,7 +6,7 @@ use testrig_files as files;
 use testrig_model::Cancel;
 
 use self::output::CTestReader;
-use super::{Call, Pattern, Prepared, Reader, Task, Tool, Workspace};
+use super::{Call, LaunchContext, Pattern, Prepared, Reader, Task, Tool};
 use crate::pattern::literal_regex;
 
 pub(super) struct CTest;
@@ -20,25 +20,30 @@ impl Tool for CTest {
         (program == "ctest").then_some(0)
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
         call.remove(|word| matches!(word, "-Q" | "--quiet"));
         if !call.has(&["--output-junit"]) {
-            call.append(["--output-junit".to_owned(), workspace.path(output::REPORT)]);
+            call.append(["--output-junit".to_owned(), context.path(output::REPORT)]);
         }
-        if workspace.task.ids.is_some() {
-            let names: Vec<String> = workspace.task.each_id().map(literal_regex).collect();
+        if context.task.ids.is_some() {
+            let names: Vec<String> = context.task.each_id().map(literal_regex).collect();
             call.remove_option(&["-R", "--tests-regex"]);
             call.append(["-R".to_owned(), format!("^({})$", names.join("|"))]);
         }
-        self.ask_through_environment(workspace)
+        self.configure_environment(context)
     }
 
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
-        workspace.set("CTEST_OUTPUT_ON_FAILURE", "1");
+    fn configure_environment(&self, context: &mut LaunchContext) -> Prepared {
+        context.set("CTEST_OUTPUT_ON_FAILURE", "1");
         Ok(())
     }
 
-    fn select(&self, pattern: &Pattern<'_>, call: &mut Call<'_>, _: &mut Workspace) -> Prepared {
+    fn select(
+        &self,
+        pattern: &Pattern<'_>,
+        call: &mut Call<'_>,
+        _: &mut LaunchContext,
+    ) -> Prepared {
         // CTest knows no files, but a test is usually named after its own.
         let name = match *pattern {
             Pattern::File(ref path) | Pattern::Folder(ref path) => files::stem(path),
@@ -54,8 +59,8 @@ impl Tool for CTest {
         task.in_batches(200)
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(CTestReader::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(CTestReader::new(context))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {

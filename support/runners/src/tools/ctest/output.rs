@@ -8,7 +8,7 @@ use testrig_model::{Attempt, Event, Outcome, Reason, TestResult};
 use testrig_process::Capture;
 
 use crate::reports::junit_events;
-use crate::tools::{Reader, Results, Workspace, seconds};
+use crate::tools::{LaunchContext, Reader, Results, seconds};
 
 pub(super) const REPORT: &str = "ctest.xml";
 
@@ -24,6 +24,7 @@ pub(in crate::tools) struct CTestReader {
     broken_line: Option<String>,
     /// A failed test, with the output that follows it.
     failed: Option<(TestResult, Capture)>,
+    /// Results that a later try may replace.
     held: Vec<TestResult>,
     reported: HashSet<String>,
 }
@@ -34,7 +35,7 @@ impl Reader for CTestReader {
         let line = joined.as_deref().unwrap_or(line);
         if !self.has_begun {
             self.has_begun = line.starts_with("Test project ");
-            results.heard_runner |= self.has_begun;
+            results.has_runner_report |= self.has_begun;
         } else if let Some(name) = start_line(line) {
             self.settle(results);
             self.started.push(name.to_owned());
@@ -50,7 +51,9 @@ impl Reader for CTestReader {
             self.broken_line = Some(line.to_owned());
         } else if line.contains("% tests passed, ") {
             self.settle(results);
-            self.held.drain(..).for_each(|test| results.test(test));
+            for test in self.held.drain(..) {
+                results.test(test);
+            }
         } else if let Some((_, output)) = &mut self.failed {
             output.push(line);
         }
@@ -59,7 +62,9 @@ impl Reader for CTestReader {
 
     fn finish(&mut self, results: &mut Results<'_>) {
         self.settle(results);
-        self.held.drain(..).for_each(|test| results.test(test));
+        for test in self.held.drain(..) {
+            results.test(test);
+        }
         if self.report.is_file() {
             for event in junit_events(&self.report) {
                 match event {
@@ -84,17 +89,18 @@ impl Reader for CTestReader {
 }
 
 impl CTestReader {
-    pub(super) fn new(workspace: &Workspace) -> Self {
+    pub(super) fn new(context: &LaunchContext) -> Self {
         let repeats =
-            workspace.has_argument("--repeat") || workspace.has_argument("--repeat-until-fail");
+            context.has_argument("--repeat") || context.has_argument("--repeat-until-fail");
         Self {
-            report: workspace.path(REPORT).into(),
+            report: context.path(REPORT).into(),
             repeats,
-            stops_at_failure: workspace.has_argument("--stop-on-failure"),
+            stops_at_failure: context.has_argument("--stop-on-failure"),
             ..Self::default()
         }
     }
 
+    /// Reports the failed test whose output was being read.
     fn settle(&mut self, results: &mut Results<'_>) {
         let Some((mut test, output)) = self.failed.take() else { return };
         // What a test program prints is the only account of its failure.

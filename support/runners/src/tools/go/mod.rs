@@ -1,4 +1,5 @@
-//! `go test`.
+//! `go test`. It is run with `-json`, which `output` reads. `packages` chooses what to run, and
+//! `source` finds where tests are declared.
 
 mod output;
 mod packages;
@@ -10,9 +11,10 @@ use testrig_files::{self as files, read_text};
 use testrig_model::Cancel;
 
 pub(super) use self::output::GoReader;
-use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Tool, Workspace};
+use super::{Abilities, Call, LaunchContext, Pattern, Prepared, Reader, Scope, Tool};
 use crate::pattern::literal_regex;
 
+/// The flags whose value may look like a path to test.
 const PATH_FLAGS: &[&str] = &[
     "-C",
     "-bench",
@@ -49,11 +51,11 @@ impl Tool for GoTest {
         Abilities::BY_ARGUMENTS
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
         // Without `-count`, go replays earlier passes. The user's own comes later and wins.
         call.prepend(["-json", "-count=1"]);
         call.remove(|word| word == "-failfast");
-        let task = &workspace.task;
+        let task = &context.task;
         if task.list {
             // Subtests exist only once their parent runs, so the first level alone can be heeded.
             let own = call.value(&["-run"]).and_then(|levels| levels.split('/').next());
@@ -66,7 +68,7 @@ impl Tool for GoTest {
         let packages = match task.ids {
             Some(_) => {
                 call.remove_option(&["-run"]);
-                Some(packages::select(call, workspace)?)
+                Some(packages::select(call, context)?)
             }
             None => task.scope.packages.clone(),
         };
@@ -94,11 +96,11 @@ impl Tool for GoTest {
     }
 
     /// Only `go test` knows these spellings; `-json` would change `go list` and `go vet` too.
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
-        if workspace.variable("GOFLAGS").is_none_or(|flags| flags.is_empty()) {
-            workspace.set("GOFLAGS", saved_flags(workspace).unwrap_or_default());
+    fn configure_environment(&self, context: &mut LaunchContext) -> Prepared {
+        if context.variable("GOFLAGS").is_none_or(|flags| flags.is_empty()) {
+            context.set("GOFLAGS", saved_flags(context).unwrap_or_default());
         }
-        workspace.extend("GOFLAGS", " ", "-test.v=true -test.count=1");
+        context.extend("GOFLAGS", " ", "-test.v=true -test.count=1");
         Ok(())
     }
 
@@ -106,7 +108,7 @@ impl Tool for GoTest {
         &self,
         pattern: &Pattern<'_>,
         call: &mut Call<'_>,
-        workspace: &mut Workspace,
+        context: &mut LaunchContext,
     ) -> Prepared {
         let package_of = |file: &str| format!("./{}", files::folder(file));
         let (package, names) = match pattern {
@@ -129,7 +131,7 @@ impl Tool for GoTest {
         if let Some(names) = names {
             call.remove_option(&["-run"]);
             call.prepend([format!("-run={names}")]);
-            workspace.task.text = Some(names);
+            context.task.text = Some(names);
         }
         if let Some(package) = package {
             call.remove_paths(PATH_FLAGS);
@@ -138,8 +140,8 @@ impl Tool for GoTest {
         Ok(())
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(GoReader::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(GoReader::new(context))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {
@@ -156,12 +158,12 @@ impl Tool for GoTest {
 }
 
 /// What `go env -w GOFLAGS=…` saved, which the variable would hide.
-fn saved_flags(workspace: &Workspace) -> Option<String> {
+fn saved_flags(context: &LaunchContext) -> Option<String> {
     let in_home = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
-    let settings = workspace.variable("XDG_CONFIG_HOME").or_else(|| workspace.variable("APPDATA"));
+    let settings = context.variable("XDG_CONFIG_HOME").or_else(|| context.variable("APPDATA"));
     let settings =
         settings.map(Into::into).or_else(|| Some(std::env::home_dir()?.join(in_home)))?;
-    let file = workspace.variable("GOENV").map_or_else(|| settings.join("go/env"), Into::into);
+    let file = context.variable("GOENV").map_or_else(|| settings.join("go/env"), Into::into);
     read_text(&file).ok()?.lines().find_map(|line| line.strip_prefix("GOFLAGS=")).map(str::to_owned)
 }
 

@@ -14,7 +14,7 @@ use testrig_model::{ListedTest, Location, Outcome, Problem, ProblemKind, Reason,
 use testrig_process::Capture;
 
 use super::source::{Modules, declared_in};
-use crate::tools::{Reader, Results, Workspace, seconds};
+use crate::tools::{LaunchContext, Reader, Results, seconds};
 
 pub(super) const REJECTIONS: &[&str] = &[
     "flag provided but not defined",
@@ -110,31 +110,32 @@ impl Reader for GoReader {
 }
 
 impl GoReader {
-    pub(super) fn new(workspace: &Workspace) -> Self {
-        let has_any = |flags: &[&str]| flags.iter().any(|flag| workspace.has_argument(flag));
-        let mut folders = workspace.call_folders.clone();
-        folders.push(workspace.project.clone());
-        let has_saved_filter = workspace
+    pub(super) fn new(context: &LaunchContext) -> Self {
+        let has_any = |flags: &[&str]| flags.iter().any(|flag| context.has_argument(flag));
+        let mut folders = context.call_folders.clone();
+        folders.push(context.project.clone());
+        let has_saved_filter = context
             .variable("GOFLAGS")
             .is_some_and(|flags| flags.contains("run=") || flags.contains("skip="));
-        let names_subtests = workspace.task.text.is_some()
+        let names_subtests = context.task.text.is_some()
             || has_any(&["-run"])
-            || workspace
+            || context
                 .task
                 .each_id()
                 .any(|id| id.rsplit("::").next().is_some_and(|name| name.contains('/')));
+        let repeats_tests = has_any(&["-count", "-cpu"])
+            && !context.call_arguments.iter().any(|word| word == "-count=1");
         Self {
             packages: HashMap::new(),
             modules: Modules::around(&folders),
-            waits_for_package: (has_any(&["-count", "-cpu"])
-                && !workspace.call_arguments.iter().any(|word| word == "-count=1"))
-                || names_subtests,
+            waits_for_package: repeats_tests || names_subtests,
             is_filtered: has_any(&["-run", "-skip", "-list", "-fuzz", "-test.run"])
                 || has_saved_filter
-                || workspace.task.text.is_some(),
+                || context.task.text.is_some(),
         }
     }
 
+    /// Takes one line of `-json`, and returns the text in it that people should see.
     fn record(&mut self, record: Record, results: &mut Results<'_>) -> String {
         let output = record.output.unwrap_or_default();
         if record.action.starts_with("build-") {
@@ -184,6 +185,7 @@ impl GoReader {
         if is_frame { String::new() } else { output }
     }
 
+    /// Takes one line of plain output. A package ends with a line such as `ok  <tab>calc<tab>0.1s`.
     fn text_line(&mut self, line: &str, results: &mut Results<'_>) {
         if let Some((word, rest)) =
             line.split_once('\t').filter(|(word, _)| matches!(*word, "ok  " | "FAIL" | "?   "))
@@ -267,6 +269,7 @@ fn outcome_of(action: &str) -> Option<Outcome> {
 }
 
 impl Package {
+    /// The index of a test in `tests`, to which it is added if it is new.
     fn position(&mut self, name: &str) -> Option<usize> {
         if !self.positions.contains_key(name) && self.tests.len() < MAX_TESTS {
             self.positions.insert(name.to_owned(), self.tests.len());
@@ -352,9 +355,10 @@ impl Package {
         if let Some(line) = output.lines().next().filter(|_| is_rejected) {
             let problem =
                 Problem::new(ProblemKind::Setup, format!("go test rejected its arguments: {line}"));
-            return results.problem(problem.with_hint("correct the test command or --pattern"));
+            let hint = format!("correct the test command or {}", results.names.pattern);
+            return results.problem(problem.with_hint(hint));
         }
-        results.heard_runner = true;
+        results.has_runner_report = true;
         self.report_listed(results);
         let has_passed = outcome == Some(Outcome::Passed);
         // A parent passes when the filter matches it but none of its subtests.
@@ -363,17 +367,11 @@ impl Package {
         }
         let mut tests = std::mem::take(&mut self.tests);
         // A benchmark has no verdict unless it fails, or its binary dies in it.
-        let last = tests.len().saturating_sub(1);
-        let dies_in_last = !has_passed
-            && !self.has_failed_test
-            && tests.iter().all(|test| test.outcome != Some(Outcome::Failed));
-        let mut index = 0;
-        tests.retain(|test| {
-            index += 1;
-            test.outcome.is_some()
-                || !test.name.starts_with("Benchmark")
-                || (dies_in_last && index > last)
-        });
+        let has_failure =
+            self.has_failed_test || tests.iter().any(|test| test.outcome == Some(Outcome::Failed));
+        let died_in = if has_passed || has_failure { None } else { tests.pop() };
+        tests.retain(|test| test.outcome.is_some() || !test.name.starts_with("Benchmark"));
+        tests.extend(died_in);
         let texts = tests.iter().map(|test| test.output.to_string()).chain([output.clone()]);
         let panic = texts.filter_map(|text| Some(text[panic_start(&text)?..].to_owned())).next();
         let has_ended_early = panic.is_some()
@@ -426,6 +424,7 @@ impl Package {
     }
 }
 
+/// Marks each test that has subtests, so that a failure is not counted for its parents too.
 fn note_subtests(tests: &mut [Test]) {
     let positions: HashMap<String, usize> =
         tests.iter().enumerate().map(|(at, test)| (test.name.clone(), at)).collect();
@@ -447,6 +446,7 @@ fn note_subtests(tests: &mut [Test]) {
 }
 
 impl Test {
+    /// Gives its result, unless those of its subtests stand for it. `panic` is what ended its binary.
     fn report(self, package: &str, folder: &str, panic: Option<&str>, results: &mut Results<'_>) {
         let output = self.output.to_string();
         let logged = &output[..panic_start(&output).unwrap_or(output.len())];

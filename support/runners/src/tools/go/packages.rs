@@ -8,11 +8,11 @@ use testrig_model::Cancel;
 
 use super::source::{Modules, test_files};
 use crate::call::Call;
+use crate::context::LaunchContext;
 use crate::pattern::literal_regex;
 use crate::plan::PlanError;
 use crate::probe;
 use crate::task::Scope;
-use crate::workspace::Workspace;
 
 /// Sets `-test.run` before the flags are read. A test that starts its own binary again gives it no
 /// `-test.paniconexit0`, and that run is left alone.
@@ -33,9 +33,12 @@ func init() {
 ///
 /// `-run` holds for all packages alike, and must fit in one argument. So an overlay gives each
 /// package one more file, which sets the package's own expression. Nothing is written to the project.
-pub(super) fn select(call: &mut Call<'_>, workspace: &Workspace) -> Result<Vec<String>, PlanError> {
+pub(super) fn select(
+    call: &mut Call<'_>,
+    context: &LaunchContext,
+) -> Result<Vec<String>, PlanError> {
     let mut names: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    for id in workspace.task.each_id() {
+    for id in context.task.each_id() {
         let (package, name) = id.split_once("::").unwrap_or((id, ""));
         names.entry(package).or_default().push(name);
     }
@@ -59,7 +62,7 @@ pub(super) fn select(call: &mut Call<'_>, workspace: &Workspace) -> Result<Vec<S
             name.trim_end_matches("_test"),
             SELECTOR.replace("PATTERN", &pattern)
         );
-        let file = workspace.provide(&format!("select{}.go", packages.len()), &text)?;
+        let file = context.provide(&format!("select{}.go", packages.len()), &text)?;
         overlay.insert(
             folder.join("testrig_select_test.go").to_string_lossy().into_owned(),
             file.into(),
@@ -69,8 +72,8 @@ pub(super) fn select(call: &mut Call<'_>, workspace: &Workspace) -> Result<Vec<S
     if packages.is_empty() {
         return Ok(vec!["-run=^$".into(), "./...".into()]);
     }
-    let file = workspace
-        .provide("overlay.json", &serde_json::json!({ "Replace": overlay }).to_string())?;
+    let file =
+        context.provide("overlay.json", &serde_json::json!({ "Replace": overlay }).to_string())?;
     call.prepend([format!("-overlay={file}")]);
     Ok(packages)
 }
@@ -100,7 +103,8 @@ pub(super) fn folder_of(call: &Call<'_>) -> PathBuf {
     files::tidy(&call.folder.join(moved.unwrap_or_default()))
 }
 
-/// The packages whose tests are built from a changed file, by `go list`.
+/// The packages whose tests are built from a changed file, by `go list`. If that fails or cannot
+/// tell, there is no scope, and every package runs.
 pub(super) fn affected(
     changed: &[String],
     project: &Path,
@@ -146,10 +150,10 @@ pub(super) fn affected(
         // A file in no package that the tests use, as under `testdata`, may be read by any of them.
         let package = *by_folder.get(project.join(path).parent()?)?;
         if path.ends_with("_test.go") {
-            chosen.insert(package)
+            chosen.insert(package);
         } else {
-            changed_code.insert(package)
-        };
+            changed_code.insert(package);
+        }
     }
     let is_reached = |(package, dependencies): &&(&str, &str)| {
         // A package that is built anew for a test is listed as `path [other.test]`.

@@ -38,7 +38,8 @@ impl Modules {
     }
 }
 
-/// The files of tests in a package's folder, each with its text.
+/// The files of tests in a package's folder, each with its text. One that cannot be read is left
+/// out, since go fails on it too.
 pub(super) fn test_files(folder: &Path) -> Vec<(PathBuf, String)> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let is_test = |name: &str| name.ends_with("_test.go") && !name.starts_with(['.', '_']);

@@ -6,7 +6,7 @@ use testrig_model::Cancel;
 
 use super::javascript::{preload, select_by_script, titles_with};
 use super::records::RecordReader;
-use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Tool, Workspace};
+use super::{Abilities, Call, LaunchContext, Pattern, Prepared, Reader, Scope, Tool};
 use crate::imports;
 
 const PATH_FLAGS: &[&str] = &[
@@ -40,21 +40,21 @@ impl Tool for Jest {
         }
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
         // These two decide to watch before jest reads its settings.
         if call.name().any(|word| matches!(word, "react-scripts" | "craco")) {
             call.append(["--watchAll=false"]);
         }
-        preload(workspace)
+        preload(context)
     }
 
     fn select(
         &self,
         pattern: &Pattern<'_>,
         call: &mut Call<'_>,
-        workspace: &mut Workspace,
+        context: &mut LaunchContext,
     ) -> Prepared {
-        match select_by_script(pattern, call, workspace) {
+        match select_by_script(pattern, call, context) {
             Some(name) => {
                 call.remove_option(&["-t", "--testNamePattern"]);
                 call.append([format!("--testNamePattern={}", titles_with(name))]);
@@ -69,12 +69,12 @@ impl Tool for Jest {
         Abilities::BY_SCRIPT
     }
 
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
-        preload(workspace)
+    fn configure_environment(&self, context: &mut LaunchContext) -> Prepared {
+        preload(context)
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(RecordReader::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(RecordReader::new(context))]
     }
 
     fn affected(

@@ -6,7 +6,7 @@ use testrig_files as files;
 use testrig_model::Cancel;
 
 use self::reports::ClassReports;
-use super::{Call, Pattern, Prepared, Reader, Task, Tool, Workspace};
+use super::{Call, LaunchContext, Pattern, Prepared, Reader, Task, Tool};
 
 /// Has every test task really run, with the filters in the file beside it. Those are set here, since
 /// `--tests` belongs to one task, and a filter must be free to match in some projects only.
@@ -34,20 +34,23 @@ fn choices(pattern: &Pattern<'_>) -> Vec<Choice> {
         Pattern::InFile(file, name) => vec![(class_of(file), Some((*name).to_owned()))],
         Pattern::Folder(folder) => {
             let package = ["/java/", "/kotlin/"].iter().find_map(|root| folder.split_once(root));
-            vec![(
-                package.map_or("*".into(), |(_, path)| format!("{}.*", path.replace('/', "."))),
-                None,
-            )]
+            match package {
+                Some((_, path)) => vec![(format!("{}.*", path.replace('/', ".")), None)],
+                None => vec![("*".into(), None)],
+            }
         }
         Pattern::Name(text) => match text.rsplit_once("::").or_else(|| text.split_once('#')) {
             Some((class, method)) => vec![(class.to_owned(), Some(method.to_owned()))],
             None => {
-                let dotted = text
-                    .rsplit_once('.')
-                    .map(|(class, method)| (class.to_owned(), Some(method.to_owned())));
-                let whole_class = text.contains('.').then(|| ((*text).to_owned(), None));
-                let parts = [(format!("*{text}*"), None), ("*".into(), Some(format!("*{text}*")))];
-                dotted.into_iter().chain(whole_class).chain(parts).collect()
+                let mut choices = Vec::new();
+                // `a.b` may be the method `b` of a class, or the class `b` of a package.
+                if let Some((class, method)) = text.rsplit_once('.') {
+                    choices.push((class.to_owned(), Some(method.to_owned())));
+                    choices.push(((*text).to_owned(), None));
+                }
+                choices.push((format!("*{text}*"), None));
+                choices.push(("*".into(), Some(format!("*{text}*"))));
+                choices
             }
         },
     }
@@ -83,7 +86,7 @@ fn narrow_maven(call: &mut Call<'_>, choices: Vec<Choice>) {
     call.append(["-DfailIfNoTests=false", "-Dsurefire.failIfNoSpecifiedTests=false"]);
 }
 
-fn narrow_gradle(call: &mut Call<'_>, choices: Vec<Choice>, workspace: &Workspace) -> Prepared {
+fn narrow_gradle(call: &mut Call<'_>, choices: Vec<Choice>, context: &LaunchContext) -> Prepared {
     if !choices.is_empty() {
         call.remove_option(&["--tests"]);
     }
@@ -91,7 +94,7 @@ fn narrow_gradle(call: &mut Call<'_>, choices: Vec<Choice>, workspace: &Workspac
         Some(method) => format!("{class}.{method}\n"),
         None => format!("{class}\n"),
     };
-    workspace.provide("filters", &choices.into_iter().map(as_line).collect::<String>())?;
+    context.provide("filters", &choices.into_iter().map(as_line).collect::<String>())?;
     Ok(())
 }
 
@@ -104,13 +107,13 @@ impl Tool for Maven {
         matches!(program, "mvn" | "mvnw" | "mvnd").then_some(0)
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
         call.append(["--batch-mode"]);
         if !call.has(&["-ff", "--fail-fast", "-fn", "--fail-never"]) {
             call.append(["--fail-at-end"]);
         }
-        if workspace.task.ids.is_some() {
-            narrow_maven(call, choices_of_ids(&workspace.task));
+        if context.task.ids.is_some() {
+            narrow_maven(call, choices_of_ids(&context.task));
         }
         Ok(())
     }
@@ -121,17 +124,22 @@ impl Tool for Maven {
     }
 
     /// Looking for its reports means walking the whole project twice.
-    fn is_safe_to_ask_blindly(&self) -> bool {
+    fn is_safe_for_unknown_commands(&self) -> bool {
         false
     }
 
-    fn select(&self, pattern: &Pattern<'_>, call: &mut Call<'_>, _: &mut Workspace) -> Prepared {
+    fn select(
+        &self,
+        pattern: &Pattern<'_>,
+        call: &mut Call<'_>,
+        _: &mut LaunchContext,
+    ) -> Prepared {
         narrow_maven(call, choices(pattern));
         Ok(())
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(ClassReports::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(ClassReports::new(context))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {
@@ -156,18 +164,18 @@ impl Tool for Gradle {
         matches!(program, "gradle" | "gradlew").then_some(0)
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
         call.prepend([
             "--init-script".to_owned(),
-            workspace.provide("testrig.gradle", GRADLE_SETTINGS)?,
+            context.provide("testrig.gradle", GRADLE_SETTINGS)?,
         ]);
         if !call.has(&["--continue"]) {
             call.prepend(["--continue"]);
         }
-        narrow_gradle(call, choices_of_ids(&workspace.task), workspace)
+        narrow_gradle(call, choices_of_ids(&context.task), context)
     }
 
-    fn is_safe_to_ask_blindly(&self) -> bool {
+    fn is_safe_for_unknown_commands(&self) -> bool {
         false
     }
 
@@ -175,13 +183,13 @@ impl Tool for Gradle {
         &self,
         pattern: &Pattern<'_>,
         call: &mut Call<'_>,
-        workspace: &mut Workspace,
+        context: &mut LaunchContext,
     ) -> Prepared {
-        narrow_gradle(call, choices(pattern), workspace)
+        narrow_gradle(call, choices(pattern), context)
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(ClassReports::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(ClassReports::new(context))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {

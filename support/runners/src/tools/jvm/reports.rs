@@ -3,19 +3,20 @@
 use testrig_files as files;
 use testrig_model::{Event, Location, Problem, ProblemKind, TestResult};
 
-use crate::reports::{Watched, junit_events};
-use crate::tools::{Reader, Results, Workspace};
+use crate::reports::{ReportGlob, junit_events};
+use crate::tools::{LaunchContext, Reader, Results};
 
 /// Settings can put the reports in any folder, and only those that this run wrote are read.
 const GLOB: &str = "**/TEST-*.xml";
 /// A build copies the tests' own data to these, and some of that may be reports.
 const RESOURCE_FOLDERS: &[&str] = &["classes", "resources", "test-classes"];
 
-pub(super) struct ClassReports(Option<Watched>);
+pub(super) struct ClassReports(Option<ReportGlob>);
 
 impl ClassReports {
-    pub(super) fn new(workspace: &Workspace) -> Self {
-        Self(Watched::new(&workspace.project, GLOB).ok())
+    pub(super) fn new(context: &LaunchContext) -> Self {
+        // The only error, here and in `finish`, is that of an invalid glob.
+        Self(ReportGlob::new(&context.project, GLOB).ok())
     }
 }
 
@@ -27,12 +28,12 @@ impl Reader for ClassReports {
     }
 
     fn finish(&mut self, results: &mut Results<'_>) {
-        for report in self.0.iter().flat_map(Watched::fresh).flatten() {
+        for report in self.0.iter().flat_map(ReportGlob::fresh).flatten() {
             let path = files::shown(&report, results.project);
             if path.split('/').any(|folder| RESOURCE_FOLDERS.contains(&folder)) {
                 continue;
             }
-            results.heard_runner = true;
+            results.has_runner_report = true;
             for event in junit_events(&report) {
                 match event {
                     Event::TestFinished(test) => report_test(*test, results),

@@ -6,7 +6,7 @@ use testrig_model::{Cancel, Problem, ProblemKind};
 
 use super::javascript::{preload, select_by_script, titles_with};
 use super::records::RecordReader;
-use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Tool, Workspace};
+use super::{Abilities, Call, LaunchContext, Pattern, Prepared, Reader, Scope, Tool};
 use crate::{coverage, imports, probe};
 
 const PATH_FLAGS: &[&str] = &[
@@ -32,18 +32,18 @@ impl Tool for Mocha {
         matches!(program, "mocha" | "_mocha" | "ts-mocha").then_some(0)
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
         call.remove(|word| matches!(word, "--watch" | "-w"));
-        self.ask_through_environment(workspace)
+        self.configure_environment(context)
     }
 
     fn select(
         &self,
         pattern: &Pattern<'_>,
         call: &mut Call<'_>,
-        workspace: &mut Workspace,
+        context: &mut LaunchContext,
     ) -> Prepared {
-        if let Some(name) = select_by_script(pattern, call, workspace) {
+        if let Some(name) = select_by_script(pattern, call, context) {
             call.remove_option(&["-g", "--grep", "-f", "--fgrep"]);
             // Between slashes, text that has slashes of its own is not taken for flags.
             call.append([format!("--grep=/{}/", titles_with(name))]);
@@ -58,10 +58,10 @@ impl Tool for Mocha {
         Ok(())
     }
 
-    fn finish_coverage(&self, workspace: &Workspace) -> Result<(), Problem> {
-        let folder = workspace.task.coverage.as_deref().unwrap_or_default();
-        let c8 = find_c8(workspace)?;
-        let raw = format!("--temp-directory={}", workspace.path("v8"));
+    fn finish_coverage(&self, context: &LaunchContext) -> Result<(), Problem> {
+        let folder = context.task.coverage.as_deref().unwrap_or_default();
+        let c8 = find_c8(context)?;
+        let raw = format!("--temp-directory={}", context.path("v8"));
         let reports = format!("--reports-dir={folder}");
         let words = [
             &*c8.to_string_lossy(),
@@ -75,23 +75,23 @@ impl Tool for Mocha {
             Problem::new(ProblemKind::Unreadable, "c8 could not report the coverage")
                 .with_detail(&output)
         };
-        probe::output(&words, &workspace.project, &[], &workspace.cancel).map(drop).map_err(failed)
+        probe::output(&words, &context.project, &[], &context.cancel).map(drop).map_err(failed)
     }
 
     fn abilities(&self) -> Abilities {
         Abilities::BY_SCRIPT
     }
 
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
-        if workspace.task.coverage.is_some() {
-            find_c8(workspace)?;
-            workspace.set("NODE_V8_COVERAGE", workspace.path("v8"));
+    fn configure_environment(&self, context: &mut LaunchContext) -> Prepared {
+        if context.task.coverage.is_some() {
+            find_c8(context)?;
+            context.set("NODE_V8_COVERAGE", context.path("v8"));
         }
-        preload(workspace)
+        preload(context)
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(RecordReader::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(RecordReader::new(context))]
     }
 
     fn affected(
@@ -117,8 +117,8 @@ impl Tool for Mocha {
     }
 }
 
-fn find_c8(workspace: &Workspace) -> Result<PathBuf, Problem> {
-    let project = &workspace.project;
+fn find_c8(context: &LaunchContext) -> Result<PathBuf, Problem> {
+    let project = &context.project;
     let in_package =
         |folder: &Path| which::which_in("c8", Some(folder.join("node_modules/.bin")), project).ok();
     let found = project.ancestors().find_map(in_package).or_else(|| which::which("c8").ok());

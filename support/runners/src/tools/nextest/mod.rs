@@ -1,4 +1,4 @@
-//! cargo-nextest.
+//! cargo-nextest. It selects tests by its filter expressions, and `output` reads its status lines.
 
 mod output;
 
@@ -10,7 +10,7 @@ use testrig_model::Cancel;
 pub(super) use self::output::NextestReader;
 use super::cargo::metadata::Metadata;
 use super::cargo::pattern::Narrowing;
-use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Tool, Workspace, cargo};
+use super::{Abilities, Call, LaunchContext, Pattern, Prepared, Reader, Scope, Tool, cargo};
 
 /// Options of `run` that `list` refuses, with a value and without one.
 const RUN_OPTIONS: &[&str] = &[
@@ -57,14 +57,12 @@ impl Tool for Nextest {
         Abilities::BY_ARGUMENTS
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
-        let task = &workspace.task;
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
+        let task = &context.task;
         cargo::keep_to_packages(call, task);
         if task.list {
-            workspace.provide(
-                output::ROOTS,
-                &serde_json::json!(binaries(call, workspace)).to_string(),
-            )?;
+            context
+                .provide(output::ROOTS, &serde_json::json!(binaries(call, context)).to_string())?;
             call.rename(1, &["list"]);
             call.remove_option(RUN_OPTIONS);
             call.remove(|word| RUN_FLAGS.contains(&word));
@@ -82,16 +80,16 @@ impl Tool for Nextest {
             call.append(["--no-fail-fast"]);
         }
         if task.ids.is_some() {
-            select_ids(call, workspace);
+            select_ids(call, context);
         }
-        self.ask_through_environment(workspace)
+        self.configure_environment(context)
     }
 
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
-        workspace.set("NEXTEST_STATUS_LEVEL", "skip");
-        workspace.set("NEXTEST_FAILURE_OUTPUT", "immediate");
-        if workspace.task.keep_output {
-            workspace.set("NEXTEST_SUCCESS_OUTPUT", "immediate");
+    fn configure_environment(&self, context: &mut LaunchContext) -> Prepared {
+        context.set("NEXTEST_STATUS_LEVEL", "skip");
+        context.set("NEXTEST_FAILURE_OUTPUT", "immediate");
+        if context.task.keep_output {
+            context.set("NEXTEST_SUCCESS_OUTPUT", "immediate");
         }
         Ok(())
     }
@@ -106,7 +104,12 @@ impl Tool for Nextest {
         Metadata::read(call, cancel)?.affected(changed, project, call)
     }
 
-    fn select(&self, pattern: &Pattern<'_>, call: &mut Call<'_>, _: &mut Workspace) -> Prepared {
+    fn select(
+        &self,
+        pattern: &Pattern<'_>,
+        call: &mut Call<'_>,
+        _: &mut LaunchContext,
+    ) -> Prepared {
         let narrowing = Narrowing::of(pattern, call.folder);
         narrowing.choose_target(call);
         let Some(filter) = &narrowing.filter else { return Ok(()) };
@@ -124,8 +127,8 @@ impl Tool for Nextest {
         Ok(())
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(NextestReader::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(NextestReader::new(context))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {
@@ -138,26 +141,23 @@ impl Tool for Nextest {
 }
 
 /// The root source file of each test binary, by nextest's name for it.
-fn binaries(call: &Call<'_>, workspace: &Workspace) -> HashMap<String, PathBuf> {
+fn binaries(call: &Call<'_>, context: &LaunchContext) -> HashMap<String, PathBuf> {
     let mut roots = HashMap::new();
     // Without it, nextest fails before it lists or runs anything, and says why.
     for package in
-        Metadata::read(call, &workspace.cancel).iter().flat_map(|metadata| &metadata.packages)
+        Metadata::read(call, &context.cancel).iter().flat_map(|metadata| &metadata.packages)
     {
-        roots.extend(
-            package
-                .targets
-                .iter()
-                .map(|target| (package.binary_id(target), target.src_path.clone())),
-        );
+        for target in &package.targets {
+            roots.insert(package.binary_id(target), target.src_path.clone());
+        }
     }
     roots
 }
 
-fn select_ids(call: &mut Call<'_>, workspace: &Workspace) {
-    let binaries = binaries(call, workspace);
+fn select_ids(call: &mut Call<'_>, context: &LaunchContext) {
+    let binaries = binaries(call, context);
     let mut tests: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-    for id in workspace.task.each_id() {
+    for id in context.task.each_id() {
         // A binary's name may hold one `::` itself, so `a::b::c` is `c` of `a::b` or `b::c` of `a`.
         for (at, _) in
             id.match_indices("::").take(2).filter(|(at, _)| binaries.contains_key(&id[..*at]))

@@ -9,7 +9,7 @@ use testrig_process::Capture;
 
 use crate::tools::cargo::libtest;
 use crate::tools::cargo::source::Declarations;
-use crate::tools::{Reader, Results, Workspace, seconds};
+use crate::tools::{LaunchContext, Reader, Results, seconds};
 
 /// The file in which the plan leaves the root source file of each binary, for a listing.
 pub(super) const ROOTS: &str = "binaries.json";
@@ -20,7 +20,7 @@ pub(in crate::tools) struct NextestReader {
     /// Every test runs several times, so that no result is its last before the end.
     is_stressed: bool,
     /// The last result, with the output that follows it.
-    last: Option<(Status, Capture)>,
+    last: Option<(Try, Capture)>,
     /// Results that a later try may replace, by their ids.
     held: HashMap<String, TestResult>,
     passed: HashSet<String>,
@@ -30,10 +30,17 @@ pub(in crate::tools) struct NextestReader {
     declarations: Declarations,
 }
 
-struct Status {
+/// A line that starts with a status, such as `PASS`.
+enum StatusLine {
+    Result(Box<Try>),
+    /// A status such as `RETRY`, which is no result.
+    Notice,
+}
+
+/// One try of a test.
+struct Try {
     test: TestResult,
-    /// Another try may follow.
-    is_try: bool,
+    may_be_retried: bool,
 }
 
 impl Reader for NextestReader {
@@ -64,7 +71,9 @@ impl Reader for NextestReader {
             results.event(slow);
         } else if let Some(status) = status_line(line) {
             self.settle(results);
-            self.last = status.map(|status| (status, Capture::default()));
+            if let StatusLine::Result(status) = status {
+                self.last = Some((*status, Capture::default()));
+            }
         } else if line.starts_with(" Stress test ") {
             self.is_stressed = true;
         } else if let Some((_, output)) = &mut self.last {
@@ -77,23 +86,26 @@ impl Reader for NextestReader {
         self.settle(results);
         let mut held: Vec<TestResult> = self.held.drain().map(|(_, test)| test).collect();
         held.sort_by(|one, other| one.id.cmp(&other.id));
-        held.into_iter().for_each(|test| results.test(test));
+        for test in held {
+            results.test(test);
+        }
     }
 }
 
 impl NextestReader {
-    pub(super) fn new(workspace: &Workspace) -> Self {
-        let roots = std::fs::read(workspace.path(ROOTS))
+    pub(super) fn new(context: &LaunchContext) -> Self {
+        // Only a listing has this file.
+        let roots = std::fs::read(context.path(ROOTS))
             .ok()
             .and_then(|json| serde_json::from_slice(&json).ok());
         let is_stressed =
-            workspace.has_argument("--stress-count") || workspace.has_argument("--stress-duration");
+            context.has_argument("--stress-count") || context.has_argument("--stress-duration");
         Self { roots: roots.unwrap_or_default(), is_stressed, ..Self::default() }
     }
 
     /// A listing has `demo::cli:`, and below it each test of that binary, indented.
     fn listed(&mut self, line: &str, results: &mut Results<'_>) {
-        results.heard_runner = true;
+        results.has_runner_report = true;
         if let Some(binary) =
             line.strip_suffix(':').filter(|binary| self.roots.contains_key(*binary))
         {
@@ -109,8 +121,9 @@ impl NextestReader {
         }
     }
 
+    /// Reports the test whose output was being read, or holds it if another try may follow.
     fn settle(&mut self, results: &mut Results<'_>) {
-        let Some((Status { mut test, is_try }, output)) = self.last.take() else { return };
+        let Some((Try { mut test, may_be_retried }, output)) = self.last.take() else { return };
         let output = own_output(&output.to_string());
         if test.outcome == Outcome::Failed {
             let status = test.message.take();
@@ -125,7 +138,9 @@ impl NextestReader {
         }
         match self.held.remove(&test.id) {
             // Under stress, one failure is a failure.
-            Some(earlier) if self.is_stressed && earlier.outcome == Outcome::Failed && !is_try => {
+            Some(earlier)
+                if self.is_stressed && earlier.outcome == Outcome::Failed && !may_be_retried =>
+            {
                 test = earlier
             }
             Some(earlier) if earlier.outcome == Outcome::Failed => {
@@ -140,7 +155,7 @@ impl NextestReader {
             }
             _ => {}
         }
-        if self.is_stressed || (is_try && test.outcome == Outcome::Failed) {
+        if self.is_stressed || (may_be_retried && test.outcome == Outcome::Failed) {
             self.held.insert(test.id.clone(), test);
         } else {
             results.test(test);
@@ -177,9 +192,8 @@ fn slow_line(line: &str) -> Option<Event> {
     Some(Event::TestSlow { id, seconds: seconds(time)?.as_secs() })
 }
 
-/// `        PASS [   0.007s] (1/6) demo tests::adds`; the inner option is `None` for a line such as
-/// `SLOW`, which is no result.
-fn status_line(line: &str) -> Option<Option<Status>> {
+/// `        PASS [   0.007s] (1/6) demo tests::adds`
+fn status_line(line: &str) -> Option<StatusLine> {
     // The status fills twelve columns, which a test's indented output is unlikely to match.
     let status = line.get(..12)?.trim();
     let rest = line.get(12..)?.strip_prefix(" [")?;
@@ -198,7 +212,7 @@ fn status_line(line: &str) -> Option<Option<Status>> {
             (Outcome::Failed, Some(Reason::Crashed))
         }
         _ if status.contains("SIG") => (Outcome::Failed, Some(Reason::Crashed)),
-        _ => return Some(None),
+        _ => return Some(StatusLine::Notice),
     };
     // The round of a stress test, and the test's place in the run, stand before its name.
     let rest = if rest.starts_with('[') { rest.split_once("] ")?.1 } else { rest };
@@ -210,5 +224,5 @@ fn status_line(line: &str) -> Option<Option<Status>> {
     test.reason = reason;
     test.duration = seconds(time);
     test.message = (outcome == Outcome::Failed).then(|| status.to_owned());
-    Some(Some(Status { test, is_try: status.starts_with("TRY") }))
+    Some(StatusLine::Result(Box::new(Try { test, may_be_retried: status.starts_with("TRY") })))
 }

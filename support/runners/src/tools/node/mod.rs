@@ -8,7 +8,7 @@ use testrig_model::Cancel;
 
 use super::javascript::{preload, quoted_option, select_by_script};
 use super::records::RecordReader;
-use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Tool, Workspace};
+use super::{Abilities, Call, LaunchContext, Pattern, Prepared, Reader, Scope, Tool};
 use crate::imports;
 use crate::pattern::{as_argument, literal_regex};
 
@@ -23,11 +23,11 @@ const MAX_NAMED_FILES: usize = 200;
 pub(super) struct NodeTest;
 
 /// Reporters and destinations pair up in order, so these go before the user's own.
-fn reporter_options(has_reporter: bool, workspace: &Workspace) -> Vec<(&'static str, String)> {
-    let path = workspace.path("node-reporter.cjs");
+fn reporter_options(has_reporter: bool, context: &LaunchContext) -> Vec<(&'static str, String)> {
+    let path = context.path("node-reporter.cjs");
     let ours = if cfg!(windows) { format!("file:///{path}") } else { path };
     let mut options = vec![(REPORTER, ours), (DESTINATION, "stderr".into())];
-    if let Some(folder) = &workspace.task.coverage {
+    if let Some(folder) = &context.task.coverage {
         options.extend([(REPORTER, "lcov".into()), (DESTINATION, format!("{folder}/node.info"))]);
     }
     if !has_reporter {
@@ -36,8 +36,8 @@ fn reporter_options(has_reporter: bool, workspace: &Workspace) -> Vec<(&'static 
     options
 }
 
-fn inherits_reporter(workspace: &Workspace) -> bool {
-    workspace.variable("NODE_OPTIONS").is_some_and(|options| options.contains(REPORTER))
+fn inherits_reporter(context: &LaunchContext) -> bool {
+    context.variable("NODE_OPTIONS").is_some_and(|options| options.contains(REPORTER))
 }
 
 impl Tool for NodeTest {
@@ -53,11 +53,11 @@ impl Tool for NodeTest {
         Abilities::BY_SCRIPT
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
         call.remove(|word| word == "--watch");
-        preload(workspace)?;
-        let task = &workspace.task;
-        if task.is_special() {
+        preload(context)?;
+        let task = &context.task;
+        if !task.is_plain_run() {
             // Our script knows a file of tests by its having a process of its own.
             call.remove_option(&["--test-isolation", "--experimental-test-isolation"]);
             call.remove(|word| {
@@ -77,14 +77,16 @@ impl Tool for NodeTest {
             .filter(|paths| task.ids.is_some() && paths.len() <= MAX_NAMED_FILES)
         {
             call.remove_paths(PATH_FLAGS);
-            call.append(paths.iter().map(|path| {
-                as_argument(&files::shown(&workspace.project.join(path), call.folder))
-            }));
+            call.append(
+                paths.iter().map(|path| {
+                    as_argument(&files::shown(&context.project.join(path), call.folder))
+                }),
+            );
         }
-        if inherits_reporter(workspace) {
+        if inherits_reporter(context) {
             return Ok(());
         }
-        let mut options = reporter_options(call.has(&[REPORTER]), workspace);
+        let mut options = reporter_options(call.has(&[REPORTER]), context);
         if call.has(&[REPORTER]) && !call.has(&[DESTINATION]) {
             options.push((DESTINATION, "stdout".into()));
         }
@@ -92,26 +94,26 @@ impl Tool for NodeTest {
         Ok(())
     }
 
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
-        preload(workspace)?;
-        for (flag, value) in reporter_options(false, workspace) {
-            workspace.extend("NODE_OPTIONS", " ", &format!("{flag}={}", quoted_option(&value)));
+    fn configure_environment(&self, context: &mut LaunchContext) -> Prepared {
+        preload(context)?;
+        for (flag, value) in reporter_options(false, context) {
+            context.extend("NODE_OPTIONS", " ", &format!("{flag}={}", quoted_option(&value)));
         }
         Ok(())
     }
 
-    fn heeds_environment(&self, call: &Call<'_>, workspace: &Workspace) -> bool {
-        let has_ours = workspace
+    fn heeds_environment(&self, call: &Call<'_>, context: &LaunchContext) -> bool {
+        let has_ours = context
             .variable("NODE_OPTIONS")
-            .is_some_and(|options| options.contains(&workspace.path("node-reporter.cjs")));
+            .is_some_and(|options| options.contains(&context.path("node-reporter.cjs")));
         // Node takes the flag for coverage on its command line alone.
-        (has_ours || !inherits_reporter(workspace))
+        (has_ours || !inherits_reporter(context))
             && call.has(&[REPORTER]) == call.has(&[DESTINATION])
-            && workspace.task.coverage.is_none()
+            && context.task.coverage.is_none()
     }
 
     /// A Node that is too old for these options would refuse to start at all.
-    fn is_safe_to_ask_blindly(&self) -> bool {
+    fn is_safe_for_unknown_commands(&self) -> bool {
         false
     }
 
@@ -119,9 +121,9 @@ impl Tool for NodeTest {
         &self,
         pattern: &Pattern<'_>,
         call: &mut Call<'_>,
-        workspace: &mut Workspace,
+        context: &mut LaunchContext,
     ) -> Prepared {
-        select_by_script(pattern, call, workspace);
+        select_by_script(pattern, call, context);
         let paths = match pattern {
             Pattern::File(file) | Pattern::InFile(file, _) => vec![as_argument(file)],
             // Node 20 searches a folder, but later ones take it for a file.
@@ -147,8 +149,8 @@ impl Tool for NodeTest {
         imports::javascript::unaffected(changed, project, call)
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(RecordReader::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(RecordReader::new(context))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {

@@ -12,7 +12,7 @@ use testrig_model::Cancel;
 
 use self::report::ReportReader;
 use super::records::RecordReader;
-use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Tool, Workspace, python};
+use super::{Abilities, Call, LaunchContext, Pattern, Prepared, Reader, Scope, Tool, python};
 use crate::imports;
 use crate::pattern::as_argument;
 
@@ -60,17 +60,17 @@ impl Tool for Pytest {
         Abilities::BY_SCRIPT
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
         if let Some(own) = call.value(REPORT_FLAGS) {
-            workspace.user_reports.push(call.folder.join(own));
+            context.user_reports.push(call.folder.join(own));
         }
-        call.append(prepare(workspace)?);
+        call.append(prepare(context)?);
         Ok(())
     }
 
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
-        let arguments = shell_words::join(prepare(workspace)?);
-        workspace.extend("PYTEST_ADDOPTS", " ", &arguments);
+    fn configure_environment(&self, context: &mut LaunchContext) -> Prepared {
+        let arguments = shell_words::join(prepare(context)?);
+        context.extend("PYTEST_ADDOPTS", " ", &arguments);
         Ok(())
     }
 
@@ -78,7 +78,7 @@ impl Tool for Pytest {
         &self,
         pattern: &Pattern<'_>,
         call: &mut Call<'_>,
-        workspace: &mut Workspace,
+        context: &mut LaunchContext,
     ) -> Prepared {
         let target = match pattern {
             Pattern::File(path) | Pattern::Folder(path) => as_argument(path),
@@ -90,7 +90,7 @@ impl Tool for Pytest {
                 return Ok(());
             }
             Pattern::Name(text) => {
-                workspace.task.text = Some((*text).to_owned());
+                context.task.text = Some((*text).to_owned());
                 return Ok(());
             }
         };
@@ -110,8 +110,8 @@ impl Tool for Pytest {
         imports::python::affected(changed, project, &settings)
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(RecordReader::new(workspace)), Box::new(ReportReader::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(RecordReader::new(context)), Box::new(ReportReader::new(context))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {
@@ -136,28 +136,27 @@ fn settings_text(folder: &Path) -> String {
 }
 
 /// Puts the plug-in in place, and returns the arguments for pytest.
-fn prepare(workspace: &mut Workspace) -> Result<Vec<String>, super::PlanError> {
-    python::provide_records(workspace)?;
-    workspace.provide("testrig_pytest.py", include_str!("../../scripts/testrig_pytest.py"))?;
-    workspace.provide("testrig_entry.py", include_str!("../../scripts/testrig_entry.py"))?;
-    workspace.provide("testrig_entry-1.dist-info/METADATA", "Name: testrig_entry\nVersion: 1\n")?;
-    workspace.provide(
+fn prepare(context: &mut LaunchContext) -> Result<Vec<String>, super::PlanError> {
+    python::provide_records(context)?;
+    context.provide("testrig_pytest.py", include_str!("../../scripts/testrig_pytest.py"))?;
+    context.provide("testrig_entry.py", include_str!("../../scripts/testrig_entry.py"))?;
+    context.provide("testrig_entry-1.dist-info/METADATA", "Name: testrig_entry\nVersion: 1\n")?;
+    context.provide(
         "testrig_entry-1.dist-info/entry_points.txt",
         "[pytest11]\ntestrig_entry = testrig_entry\n",
     )?;
 
-    let folders = workspace.call_folders.iter().chain([&workspace.project]);
+    let folders = context.call_folders.iter().chain([&context.project]);
     let mut settings: String = folders.map(|folder| settings_text(folder)).collect();
-    settings.extend(
-        workspace.variable("PYTEST_ADDOPTS").filter(|own| !own.contains(&workspace.path(""))),
-    );
-    settings.push_str(&workspace.call_arguments.join(" "));
+    settings
+        .extend(context.variable("PYTEST_ADDOPTS").filter(|own| !own.contains(&context.path(""))));
+    settings.push_str(&context.call_arguments.join(" "));
 
     let mut arguments: Vec<String> = Vec::new();
     // By its name, a plug-in that cannot be loaded is an error, and no run of every test.
-    let is_autoload_off = workspace.variable("PYTEST_DISABLE_PLUGIN_AUTOLOAD").is_some()
+    let is_autoload_off = context.variable("PYTEST_DISABLE_PLUGIN_AUTOLOAD").is_some()
         || settings.contains("--disable-plugin-autoload");
-    if workspace.task.is_special() || is_autoload_off {
+    if !context.task.is_plain_run() || is_autoload_off {
         arguments.extend(["-p".into(), "testrig_pytest".into()]);
     }
     if settings.contains("no:junitxml") {
@@ -170,7 +169,7 @@ fn prepare(workspace: &mut Workspace) -> Result<Vec<String>, super::PlanError> {
         {
             arguments.extend(["-o".into(), option.into()]);
         }
-        arguments.push(format!("--junitxml={}", workspace.path(REPORT)));
+        arguments.push(format!("--junitxml={}", context.path(REPORT)));
     }
     Ok(arguments)
 }

@@ -7,14 +7,14 @@ use testrig_files::{self as files, Stamp};
 use testrig_model::{Event, Location, Outcome, Problem, ProblemKind, TestResult};
 use testrig_process::Capture;
 
-use crate::reports::{Slot, junit_events};
+use crate::reports::{ReportSlot, junit_events};
 use crate::tools::python::import_problem;
-use crate::tools::{Reader, Results, Workspace};
+use crate::tools::{LaunchContext, Reader, Results};
 
 const MAX_LISTED: usize = 50_000;
 
 pub(super) struct ReportReader {
-    slot: Slot,
+    slot: ReportSlot,
     /// Reports that go where the user says, each with its stamp from before the run.
     elsewhere: Vec<(PathBuf, Option<Stamp>)>,
     started: std::time::SystemTime,
@@ -25,10 +25,10 @@ pub(super) struct ReportReader {
 }
 
 impl ReportReader {
-    pub(super) fn new(workspace: &Workspace) -> Self {
+    pub(super) fn new(context: &LaunchContext) -> Self {
         Self {
-            slot: Slot::new(workspace.path(super::REPORT)),
-            elsewhere: workspace
+            slot: ReportSlot::new(context.path(super::REPORT)),
+            elsewhere: context
                 .user_reports
                 .iter()
                 .map(|path| (path.clone(), Stamp::of_file(path)))
@@ -90,13 +90,15 @@ impl Reader for ReportReader {
             results.problem(import_problem(&error.to_string(), None));
         } else if reports.is_empty() {
             // Without `-rA` the list has failures alone, and the closing counts are all we have.
-            self.listed.drain(..).for_each(|test| results.test(test));
+            for test in self.listed.drain(..) {
+                results.test(test);
+            }
         }
     }
 }
 
 fn read_report(report: &std::path::Path, results: &mut Results<'_>) {
-    results.heard_runner = true;
+    results.has_runner_report = true;
     let mut previous: Option<TestResult> = None;
     for event in junit_events(report) {
         let Event::TestFinished(test) = event else {
@@ -113,10 +115,16 @@ fn read_report(report: &std::path::Path, results: &mut Results<'_>) {
                 let messages = [same.message.take(), test.message].into_iter().flatten();
                 same.message = Some(messages.collect::<Vec<_>>().join("\n"));
             }
-            _ => previous.replace(test).into_iter().for_each(|done| results.test(done)),
+            _ => {
+                if let Some(done) = previous.replace(test) {
+                    results.test(done);
+                }
+            }
         }
     }
-    previous.into_iter().for_each(|done| results.test(done));
+    if let Some(done) = previous {
+        results.test(done);
+    }
 }
 
 /// The test under pytest's own id; or nothing, if the entry stands for something else.
@@ -124,9 +132,9 @@ fn with_node_id(mut test: TestResult, results: &mut Results<'_>) -> Option<TestR
     let declared =
         if test.declared_at.is_some() { &mut test.declared_at } else { &mut test.location };
     // pytest counts lines from 0.
-    declared
-        .iter_mut()
-        .for_each(|place| place.line = place.line.map(|line| line.saturating_add(1)));
+    if let Some(place) = declared {
+        place.line = place.line.map(|line| line.saturating_add(1));
+    }
     let file = declared.as_ref().map(|place| place.file.replace('\\', "/"));
     let trace = test.stack_trace.as_deref().unwrap_or_default();
     match test.message.as_deref() {

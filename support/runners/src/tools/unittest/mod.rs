@@ -8,7 +8,7 @@ use testrig_model::Cancel;
 
 use self::output::OutputReader;
 use super::records::RecordReader;
-use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Tool, Workspace, python};
+use super::{Abilities, Call, LaunchContext, Pattern, Prepared, Reader, Scope, Tool, python};
 use crate::imports;
 
 pub(super) struct Unittest;
@@ -26,18 +26,17 @@ impl Tool for Unittest {
         Abilities::BY_ARGUMENTS
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
-        python::forbid_bytecode(workspace);
-        workspace
-            .provide("testrig_records.py", include_str!("../../scripts/testrig_records.py"))?;
-        let runner = workspace
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
+        python::forbid_bytecode(context);
+        context.provide("testrig_records.py", include_str!("../../scripts/testrig_records.py"))?;
+        let runner = context
             .provide("testrig_unittest.py", include_str!("../../scripts/testrig_unittest.py"))?;
         call.rename(2, &[&runner]);
         Ok(())
     }
 
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
-        python::forbid_bytecode(workspace);
+    fn configure_environment(&self, context: &mut LaunchContext) -> Prepared {
+        python::forbid_bytecode(context);
         Ok(())
     }
 
@@ -56,7 +55,12 @@ impl Tool for Unittest {
         testrig_files::list(project).into_iter().find(|file| testrig_files::ends_in(file, &path))
     }
 
-    fn select(&self, pattern: &Pattern<'_>, call: &mut Call<'_>, _: &mut Workspace) -> Prepared {
+    fn select(
+        &self,
+        pattern: &Pattern<'_>,
+        call: &mut Call<'_>,
+        _: &mut LaunchContext,
+    ) -> Prepared {
         // `-k` sees `module.Class.test`, where the module's name starts at the folder searched.
         let top = call
             .value(&["-t", "--top-level-directory"])
@@ -89,8 +93,8 @@ impl Tool for Unittest {
         Ok(())
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(RecordReader::new(workspace)), Box::new(OutputReader::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(RecordReader::new(context)), Box::new(OutputReader::new(context))]
     }
 
     fn rejections(&self) -> &'static [&'static str] {

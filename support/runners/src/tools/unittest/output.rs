@@ -9,7 +9,7 @@ use testrig_failure::stack;
 use testrig_model::{Location, Outcome, Problem, ProblemKind, Reason, TestResult};
 use testrig_process::Capture;
 
-use crate::tools::{Reader, Results, Workspace};
+use crate::tools::{LaunchContext, Reader, Results};
 
 const MAX_TESTS: usize = 200_000;
 const HEAVY_RULE: &str = "======================================================================";
@@ -30,6 +30,7 @@ pub(super) struct OutputReader {
     is_off: bool,
 }
 
+/// The traceback of one failure, between the rules at the end of the output.
 struct Block {
     title: String,
     is_error: bool,
@@ -73,7 +74,9 @@ impl Reader for OutputReader {
             self.tests.pop();
             results.under_way.push(last.clone());
         }
-        self.tests.drain(..).for_each(|test| results.test(test));
+        for test in self.tests.drain(..) {
+            results.test(test);
+        }
         if !results.was_stopped {
             let message =
                 format!("unittest ended before its summary; the last test to start was {last}");
@@ -83,13 +86,14 @@ impl Reader for OutputReader {
 }
 
 impl OutputReader {
-    pub(super) fn new(workspace: &Workspace) -> Self {
+    pub(super) fn new(context: &LaunchContext) -> Self {
         Self {
-            is_off: std::path::Path::new(&workspace.path("testrig_unittest.py")).exists(),
+            is_off: std::path::Path::new(&context.path("testrig_unittest.py")).exists(),
             ..Self::default()
         }
     }
 
+    /// Takes a line such as `test_add (test_calc.Sums.test_add) ... ok`, which only `-v` prints.
     fn progress_line(&mut self, line: &str) {
         if let Some((test, rest)) = named_test(line).filter(|_| self.tests.len() < MAX_TESTS)
             && (rest.is_empty() || rest.starts_with(" ... "))
@@ -133,9 +137,10 @@ impl OutputReader {
         if !is_real(&test) {
             let is_import = test.id.contains("_FailedTest");
             self.load_errors += usize::from(is_import);
-            let (kind, what) = match is_import {
-                true => (ProblemKind::Build, format!("cannot load {}", test.name)),
-                false => (ProblemKind::RunFailed, format!("{} failed", test.id)),
+            let (kind, what) = if is_import {
+                (ProblemKind::Build, format!("cannot load {}", test.name))
+            } else {
+                (ProblemKind::RunFailed, format!("{} failed", test.id))
             };
             let module = test.id.rsplit("_FailedTest").next().unwrap_or_default();
             let file =

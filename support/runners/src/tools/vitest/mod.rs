@@ -6,7 +6,7 @@ use testrig_model::{Cancel, Problem};
 
 use super::javascript::{preload, select_by_script, titles_with};
 use super::records::RecordReader;
-use super::{Abilities, Call, Pattern, Prepared, Reader, Scope, Tool, Workspace};
+use super::{Abilities, Call, LaunchContext, Pattern, Prepared, Reader, Scope, Tool};
 use crate::{coverage, imports};
 
 const PATH_FLAGS: &[&str] =
@@ -24,18 +24,18 @@ impl Tool for Vitest {
         (program == "vitest").then_some(usize::from(has_subcommand))
     }
 
-    fn ask_through_arguments(&self, call: &mut Call<'_>, workspace: &mut Workspace) -> Prepared {
+    fn configure_call(&self, call: &mut Call<'_>, context: &mut LaunchContext) -> Prepared {
         call.remove(|word| matches!(word, "--watch" | "-w"));
-        preload(workspace)
+        preload(context)
     }
 
     fn select(
         &self,
         pattern: &Pattern<'_>,
         call: &mut Call<'_>,
-        workspace: &mut Workspace,
+        context: &mut LaunchContext,
     ) -> Prepared {
-        match select_by_script(pattern, call, workspace) {
+        match select_by_script(pattern, call, context) {
             Some(name) => {
                 call.remove_option(&["-t", "--testNamePattern"]);
                 call.append([format!("--testNamePattern={}", titles_with(name))]);
@@ -50,12 +50,12 @@ impl Tool for Vitest {
         Abilities::BY_SCRIPT
     }
 
-    fn ask_through_environment(&self, workspace: &mut Workspace) -> Prepared {
-        preload(workspace)
+    fn configure_environment(&self, context: &mut LaunchContext) -> Prepared {
+        preload(context)
     }
 
-    fn readers(&self, workspace: &Workspace) -> Vec<Box<dyn Reader>> {
-        vec![Box::new(RecordReader::new(workspace))]
+    fn readers(&self, context: &LaunchContext) -> Vec<Box<dyn Reader>> {
+        vec![Box::new(RecordReader::new(context))]
     }
 
     fn affected(

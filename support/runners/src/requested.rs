@@ -8,12 +8,12 @@ use testrig_model::{Problem, ProblemKind};
 const MAX_NAMED: usize = 10;
 
 #[derive(Debug, Default)]
-pub(crate) struct Wanted {
+pub(crate) struct RequestedIds {
     ids: BTreeSet<String>,
     seen: BTreeSet<String>,
 }
 
-impl Wanted {
+impl RequestedIds {
     pub(crate) fn new(ids: BTreeSet<String>) -> Self {
         Self { ids, seen: BTreeSet::new() }
     }

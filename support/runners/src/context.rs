@@ -1,4 +1,5 @@
-//! What one launch adds around the user's command: a scratch folder and environment variables.
+//! What one launch adds around the user's command: its task, a scratch folder and environment
+//! variables. Adapters fill it while the launch is planned, and readers are made from it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use testrig_process::Scratch;
 
 use crate::task::Task;
 
-pub(crate) struct Workspace {
+pub(crate) struct LaunchContext {
     pub(crate) project: PathBuf,
     pub(crate) task: Task,
     pub(crate) cancel: Cancel,
@@ -25,7 +26,7 @@ pub(crate) struct Workspace {
     pub(crate) call_arguments: Vec<String>,
 }
 
-impl Workspace {
+impl LaunchContext {
     /// `task.coverage` only says whether it is wanted, and gets its folder here.
     pub(crate) fn new(project: &Path, mut task: Task, cancel: &Cancel) -> io::Result<Self> {
         let scratch = Scratch::new()?;
