@@ -140,7 +140,7 @@ fn the_report_has_what_failed_tests_print_and_no_more_unless_asked() {
     let project = Project::new(&[("go.mod", "module demo\n"), ("a_test.go", test)]);
     let report = project.cycle(&[]).stdout;
     assert_eq!(
-        ["wrong total", "a clue", "all is well"].map(|it| report.matches(it).count()),
+        ["wrong total", "a clue", "all is well"].map(|text| report.matches(text).count()),
         [1, 1, 0],
         "{report}"
     );

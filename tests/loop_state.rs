@@ -78,8 +78,12 @@ fn state_and_logs_are_private_and_old_conversations_go() {
     let loops = log.ancestors().nth(2).unwrap();
     assert!(is_private(loops) && is_private(&project.root.join("state")));
 
-    let conversations =
-        || fs::read_dir(loops).unwrap().filter(|it| format!("{it:?}").contains("session-")).count();
+    let conversations = || {
+        fs::read_dir(loops)
+            .unwrap()
+            .filter(|entry| format!("{entry:?}").contains("session-"))
+            .count()
+    };
     let call =
         |id: &str| project.with_input(&["loop", "hook"], &format!(r#"{{"session_id": "{id}"}}"#));
     call("old").exits(0);

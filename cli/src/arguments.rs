@@ -1,6 +1,5 @@
 //! The arguments that several commands share.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
@@ -29,12 +28,6 @@ pub(crate) enum Format {
 
 pub(crate) fn usage_error(message: impl std::fmt::Display) -> ! {
     clap::Error::raw(clap::error::ErrorKind::InvalidValue, format!("{message}\n")).exit()
-}
-
-impl OutputArguments {
-    pub(crate) fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.reports.iter().filter_map(|report| report.path.as_ref())
-    }
 }
 
 pub(crate) fn seconds(text: &str) -> Result<Duration, &'static str> {

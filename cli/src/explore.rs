@@ -1,4 +1,4 @@
-//! `testrig explore`.
+//! `testrig explore`: makes a source of tests for each path, and hands the terminal to the explorer.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -30,23 +30,27 @@ pub(crate) fn run(arguments: &ExploreArguments, cancel: &Cancel) -> u8 {
     }
     let sources =
         paths.iter().flat_map(|path| sources(path, arguments.debugger.as_deref())).collect();
-    let hint = "`testrig run` and `testrig report` work without one";
-    let failed =
-        |error: std::io::Error| Problem::new(ProblemKind::Setup, error.to_string()).with_hint(hint);
-    testrig_process::cancel_on_termination(cancel)
-        .and_then(|()| testrig_explorer::explore(sources, cancel))
-        .map_or_else(|error| output.fail(failed(error)), |()| 0)
+    let explored = testrig_process::cancel_on_termination(cancel)
+        .and_then(|()| testrig_explorer::explore(sources, cancel));
+    match explored {
+        Ok(()) => 0,
+        Err(no_terminal) => {
+            let problem = Problem::new(ProblemKind::Setup, no_terminal.to_string());
+            output.fail(problem.with_hint("`testrig run` and `testrig report` work without one"))
+        }
+    }
 }
 
+/// The roots of the tree for one path: a saved report, a .NET file, or each suite under a folder.
 fn sources(path: &Path, debugger: Option<&str>) -> Vec<Source> {
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
     if ["trx", "xml", "json"].iter().any(|known| extension == *known) && !path.is_dir() {
         let mut run = Run::default();
-        Reports::find([path]).read_tests(&mut run);
+        Reports::find([path]).with_hints(testrig_workflow::command_hints()).read_tests(&mut run);
         return vec![Source::saved(path.display().to_string(), run)];
     }
     if path.is_file() {
-        let client = mtp_client::Client::new([path]);
+        let client = mtp_client::Client::new([path]).options(crate::dotnet::default_options());
         let orchestrator =
             Orchestrator::of_runner(vec![path.to_owned()], client, false).remember_failures();
         return vec![

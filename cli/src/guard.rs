@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use par_test::{Item, PackageOutline, Role};
 use schemars::JsonSchema;
 use serde::Serialize;
-use tdd_loop::guard::{Definition, FileTree, Guard, Package, Parser, Purpose, Severity};
+use tdd_loop::guard::{Guard, Severity};
 use testrig_model::text::counted;
 use testrig_model::{Cancel, SCHEMA};
 use testrig_render::{Note, Notes, json};
@@ -15,6 +14,7 @@ use testrig_workflow::BranchChanges;
 
 use crate::arguments::{Format, OutputArguments};
 use crate::output::Output;
+use crate::par_parser::ParParser;
 
 #[derive(Args)]
 pub(crate) struct GuardArguments {
@@ -55,7 +55,8 @@ pub(crate) fn run(arguments: &GuardArguments, cancel: &Cancel) -> u8 {
     let stops = branch.count(Severity::Stop);
     let notes = notes_of(&branch, root);
     output.save_notes(&notes);
-    match (arguments.output.reports.iter().find(|report| report.path.is_none()), output.format) {
+    let on_stdout = arguments.output.reports.iter().find(|report| report.path.is_none());
+    match (on_stdout, output.format) {
         (Some(report), _) => output.print(|out| report.format.write_notes(&notes, out)),
         (None, Format::Human) => output.print_text(&notes),
         (None, _) => {
@@ -83,40 +84,4 @@ fn notes_of<'a>(branch: &'a BranchChanges, root: &'a Path) -> Notes<'a> {
         location: change.location.as_ref(),
     });
     Notes { headline, notes: notes.collect(), root }
-}
-
-/// Hands what the Par engine's parser reads to the guard. Neither crate knows of the other.
-struct ParParser;
-
-impl Parser for ParParser {
-    fn extension(&self) -> &str {
-        "par"
-    }
-
-    fn package(&self, tree: &dyn FileTree, file: &str) -> Package {
-        let read = PackageOutline::around(tree, file);
-        let items = read.outline.iter().flat_map(|outline| outline.items());
-        let mut package = Package::default();
-        package.definitions = items.map(|item| definition_of(item, read.file_of(item))).collect();
-        package.parsed = read.parsed;
-        package.inputs = read.inputs;
-        package
-    }
-}
-
-fn definition_of(item: &Item, file: String) -> Definition {
-    let mut definition = Definition::default();
-    definition.name = item.id.rsplit("::").next().unwrap_or_default().to_owned();
-    definition.file = file;
-    let first = item.place.line();
-    definition.lines = (first, first + item.place.text().matches('\n').count() as u32);
-    definition.purpose = match item.role {
-        Role::Test => Purpose::Test,
-        Role::Helper | Role::Data => Purpose::Support,
-        _ => Purpose::Code,
-    };
-    definition.assertions = item.assertions.iter().map(|it| it.condition.clone()).collect();
-    definition.tokens.clone_from(&item.other_tokens);
-    definition.uses.clone_from(&item.uses);
-    definition
 }

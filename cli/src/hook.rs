@@ -1,4 +1,4 @@
-//! `testrig loop hook`.
+//! `testrig loop hook`: an agent's event on standard input, and the reply to it on standard output.
 
 use std::ffi::OsString;
 use std::io::{self, Read};
@@ -9,8 +9,8 @@ use testrig_model::Cancel;
 use testrig_render::json;
 
 use crate::arguments::OutputArguments;
+use crate::loop_arguments::LoopArguments;
 use crate::output::Output;
-use crate::test_loop::{LoopArguments, driver, runner};
 
 /// Agents show this exit code to the person and stop. They take 2 as an order to go on working.
 pub(crate) const FAILED: u8 = 1;
@@ -29,8 +29,10 @@ pub(crate) fn run(arguments: &LoopArguments, time_limit: Option<Duration>, cance
     let input = match input {
         Some(Ok(input)) => input,
         unusable => {
-            let cause =
-                unusable.and_then(Result::err).map_or("it is empty".into(), |it| it.to_string());
+            let cause = match unusable {
+                Some(Err(error)) => error.to_string(),
+                _ => "it is empty".to_owned(),
+            };
             output
                 .progress
                 .say(&format!("error: standard input must hold a hook's JSON object: {cause}"));
@@ -42,8 +44,9 @@ pub(crate) fn run(arguments: &LoopArguments, time_limit: Option<Duration>, cance
         None => arguments.tests.root_around(&input.project()),
     };
     let request = arguments.tests.request(&project, cancel);
-    let driver = driver(arguments, &project).hook_time_limit(time_limit);
-    let reply = driver.stop_hook(&input, &runner(arguments, &project), &request);
+    let driver = arguments.driver(&project).hook_time_limit(time_limit);
+    let reply = driver.stop_hook(&input, &arguments.runner(&project), &request);
+    // These two have no field in their reply that is sure to reach the person.
     if let (Some(message), Agent::Cursor | Agent::Copilot) = (reply.message(), input.agent()) {
         output.progress.say(message);
     }

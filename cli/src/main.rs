@@ -1,4 +1,8 @@
 //! The `testrig` command: arguments, wiring and exit codes.
+//!
+//! [`commands`] lists the commands. Each has a module that turns its arguments into a request for
+//! a library, hands the events to an [`output::Output`], and returns the exit code. No module here
+//! decides whether a run has passed: that is `testrig_model::Status::of`.
 
 mod arguments;
 mod commands;
@@ -9,10 +13,12 @@ mod generate;
 mod guard;
 mod help;
 mod hook;
+mod loop_arguments;
 mod lsp;
 mod merge;
 mod output;
 mod par;
+mod par_parser;
 mod par_run;
 mod par_values;
 mod project;
@@ -33,6 +39,7 @@ fn main() -> ExitCode {
     let words = words.unwrap_or_else(|answer| arguments::usage_error(answer));
     let Arguments { command, verbose } = match Arguments::try_parse_from(&words) {
         Ok(arguments) => arguments,
+        // clap exits with 2, which an agent would take for an order to go on working.
         Err(error) if error.use_stderr() && hook::is_meant(&words) => {
             // If standard error is closed there is nobody to tell.
             let _ = error.print();
@@ -56,6 +63,7 @@ fn main() -> ExitCode {
         Command::Guard(arguments) => guard::run(&arguments, &cancel),
         Command::Loop(arguments) => test_loop::run(&arguments, &cancel),
     };
+    // As a shell reports a signal: 128 and its number.
     ExitCode::from(match cancel.reason() {
         Some(CancelReason::Interrupted) => 130,
         Some(CancelReason::Terminated) => 143,

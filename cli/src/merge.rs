@@ -11,10 +11,12 @@ pub(crate) fn merge(request: MergeRequest, arguments: &OutputArguments, slowest:
     let has_tests = !request.tests.is_empty();
     let mut merge = Merge::find(request);
     let mut reports = arguments.reports.clone();
+    // An output that would overwrite an input is dropped, and the merge says so as a problem.
     reports.retain(|report| report.path.as_ref().is_none_or(|path| merge.make_way_for(path)));
     if !merge.has_coverage() && reports.iter().any(|report| report.format.needs_coverage()) {
         usage_error("cobertura and lcov hold coverage, and the inputs have none; add --coverage");
     }
+    // What can be read again records its inputs, so that a later merge does not count both.
     for report in reports.iter_mut().filter(|report| report.format.can_be_read()) {
         report.merged_from = Some(merge.merged_from(report.path.as_deref()));
     }

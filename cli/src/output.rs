@@ -1,4 +1,7 @@
 //! Standard output in the format that was asked for, and the files of `--report`.
+//!
+//! A command shows its events as they come, and then calls [`Output::finish`] for its exit code.
+//! A write that fails is remembered, so that a result which nobody got is never exit 0.
 
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::PathBuf;
@@ -21,6 +24,7 @@ pub(crate) struct Output {
     document: StreamedDocument,
     events: ndjson::Stream,
     cancel: Cancel,
+    /// Something could not be written.
     has_failed: bool,
 }
 
@@ -68,9 +72,9 @@ impl Output {
     fn check(&mut self, written: io::Result<()>) {
         if let Err(error) = written {
             self.cancel.cancel(CancelReason::Superseded);
-            if error.kind() != io::ErrorKind::BrokenPipe
-                && !std::mem::replace(&mut self.has_failed, true)
-            {
+            // A reader such as `head` that has had enough is no error.
+            if error.kind() != io::ErrorKind::BrokenPipe && !self.has_failed {
+                self.has_failed = true;
                 self.progress.say(&format!("error: cannot write to standard output: {error}"));
             }
         }
@@ -108,7 +112,7 @@ impl Output {
     /// Writes the files of `--report`, and returns what went wrong.
     pub(crate) fn save(&mut self, report: &Report<'_>) -> Vec<Problem> {
         let problems: Vec<Problem> =
-            self.reports.iter().filter_map(|it| it.save(report).err()).collect();
+            self.reports.iter().filter_map(|destination| destination.save(report).err()).collect();
         self.has_failed |= !problems.is_empty();
         problems
     }
@@ -124,19 +128,25 @@ impl Output {
     /// Writes the reports and prints how it all ended. Returns the exit code.
     pub(crate) fn finish(&mut self, report: &Report<'_>) -> u8 {
         self.progress = Progress::default();
-        let (root, mut report) = (self.root.clone(), *report);
+        let root = self.root.clone();
+        let mut report = *report;
         report.root = root.as_deref().unwrap_or(report.root);
+
+        // The files go first, so that what is printed can say that one could not be written.
         let problems = self.save(&report);
-        problems.iter().for_each(|problem| self.stream(&problem.clone().into()));
+        for problem in &problems {
+            self.stream(&problem.clone().into());
+        }
         let amended = (!problems.is_empty()).then(|| {
             let mut run = report.run.clone();
             run.problems.extend(problems);
             run
         });
         report.run = amended.as_ref().unwrap_or(report.run);
+
         let document = std::mem::take(&mut self.document);
-        let in_its_place = self.reports.iter().find(|it| it.path.is_none()).map(|it| it.format);
-        match (in_its_place, self.format) {
+        let on_stdout = self.reports.iter().find(|destination| destination.path.is_none());
+        match (on_stdout.map(|destination| destination.format), self.format) {
             (Some(format), _) => {
                 self.print(|out| format.write(&report, out));
                 // The text for people is progress now, and may be lost like it.

@@ -1,4 +1,4 @@
-//! `testrig par`.
+//! `testrig par test`, `list` and `check`. Their arguments are those of upstream's `par`.
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
@@ -78,6 +78,7 @@ impl ScheduleArguments {
     fn options(&self) -> Result<Options, Problem> {
         let mut options = Options::default();
         options.seed = self.seed;
+        options.seed_flag = Some("--seed".to_owned());
         options.repeat = self.repeat;
         options.memory_limit = bytes_of(self.memory_limit);
         if let Some(path) = &self.input {
@@ -92,6 +93,7 @@ struct Session {
     runner: ParRunner,
     request: RunRequest,
     output: Output,
+    /// The runner has only some of the package's tests, so the others' failures stay on record.
     is_partial: bool,
 }
 

@@ -28,7 +28,8 @@ pub(crate) struct TestArguments {
 
 /// The kinds of project that testrig runs itself, as peers of those that a command runs.
 pub(crate) fn kinds() -> [Arc<dyn ProjectKind>; 2] {
-    [Arc::new(mtp_client::DotnetProjects::default()), Arc::new(par_test::ParPackages::default())]
+    let dotnet = mtp_client::DotnetProjects::new(crate::dotnet::default_options());
+    [Arc::new(dotnet), Arc::new(par_test::ParPackages::default())]
 }
 
 impl TestArguments {
@@ -43,6 +44,7 @@ impl TestArguments {
     pub(crate) fn orchestrator(&self, root: &Path) -> Orchestrator {
         Orchestrator::new(root)
             .kinds(&kinds())
+            .option_names(testrig_workflow::OptionNames::FLAGS)
             .command(self.test_cmd.as_deref().unwrap_or_default())
             .results(&self.results)
             .remember_failures()

@@ -33,6 +33,7 @@ pub(crate) fn run(arguments: &ReportArguments) -> u8 {
     let mut request = arguments.merge.request();
     request.tests.clone_from(&arguments.paths);
     request.coverage.clone_from(&arguments.coverage);
+    // Memory follows what the outputs need: a summary keeps only the failures.
     request.keep = if output.reports.iter().any(|report| report.format.lists_every_test()) {
         Keep::All
     } else if output.format != Format::Human || slowest > 0 {

@@ -1,4 +1,5 @@
-//! What the commands that select, list and run tests have in common.
+//! What `run`, `list`, `dotnet` and `par` have in common: the flags that select tests and shape a
+//! run, and the two calls, [`list`] and [`run`], that take an orchestrator to an exit code.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -172,6 +173,7 @@ pub(crate) fn run(
         .changed_since(flags.changed.clone())
         .gated_by(flags.rules());
 
+    // Under --watch each run has a flag of its own, and this one ends the watch.
     let outer = request.cancel.clone();
     let mut code = 0;
     let mut once = |cancel: &Cancel, changed: &[PathBuf]| {
@@ -179,6 +181,7 @@ pub(crate) fn run(
         output.begin_run();
         let run = series.run(&request, changed, &mut |event| output.show(&event));
         code = run.status().exit_code();
+        // A run that a later save cut short has no result worth showing.
         if cancel.reason() != Some(CancelReason::Superseded) {
             let mut report = Report::of_tests(&run);
             report.shows_output = flags.show_output;

@@ -1,11 +1,10 @@
-//! `testrig loop`.
+//! `testrig loop`: one cycle, a watch or a whole loop with a fixer, and `status`, `accept` and `init`.
+//!
+//! `tdd_loop::Loop` gives each verdict. This prints it, in the format that was asked for.
 
 use std::io::{self, IsTerminal};
-use std::num::NonZeroU32;
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
-use clap::{Args, Subcommand, ValueEnum};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
@@ -14,115 +13,22 @@ use testrig_model::text::one_line;
 use testrig_model::{Cancel, Event, Problem, ProblemKind, SCHEMA};
 use testrig_render::Report;
 use testrig_render::json::{self, Document};
-use testrig_workflow::{Orchestrator, Policy, Saves};
+use testrig_workflow::Saves;
 
-use crate::arguments::{Format, OutputArguments, seconds};
+use crate::arguments::Format;
+use crate::loop_arguments::{LoopAction, LoopArguments};
 use crate::output::Output;
-use crate::project::TestArguments;
-
-#[derive(Args)]
-pub(crate) struct LoopArguments {
-    #[command(subcommand)]
-    pub(crate) action: Option<LoopAction>,
-    /// The root folder [default: the project around this folder]
-    #[arg(long, global = true, value_name = "DIR")]
-    pub(crate) project_dir: Option<PathBuf>,
-    #[command(flatten)]
-    pub(crate) tests: TestArguments,
-    /// Stop at this many red cycles [default: 10]
-    #[arg(long, global = true, value_name = "N", value_parser = count)]
-    pub(crate) max_cycles: Option<NonZeroU32>,
-    /// Stop at this many equal failures in a row [default: 3]
-    #[arg(long, global = true, value_name = "N", value_parser = count)]
-    pub(crate) stuck_threshold: Option<NonZeroU32>,
-    /// Run a failed test again up to this often; one that then passes is flaky
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u32).range(..=100))]
-    pub(crate) retries: Option<u32>,
-    /// End the report with this many of the last lines of output, whatever they say
-    #[arg(long, global = true, value_name = "N")]
-    pub(crate) tail_lines: Option<usize>,
-    /// Keep the state here [default: in git's own folder]
-    #[arg(long, global = true, value_name = "PATH")]
-    pub(crate) state_file: Option<PathBuf>,
-    /// Forget the state first, and so begin a new loop
-    #[arg(long)]
-    pub(crate) reset: bool,
-    /// Exit with 0 for GREEN, 1 CONTINUE, 3 SETUP_ERROR, 5 STUCK and 6 CAP_REACHED
-    #[arg(long, global = true)]
-    pub(crate) exit_code: bool,
-    /// Run a cycle whenever a file changes
-    #[arg(long, conflicts_with = "fix_cmd")]
-    pub(crate) watch: bool,
-    /// Run the whole loop, and give each red report to this bash line on its standard input
-    #[arg(long, value_name = "CMD", value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    pub(crate) fix_cmd: Option<String>,
-    /// Stop each call of --fix-cmd after this long [default: 1800]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "fix_cmd")]
-    pub(crate) fix_timeout: Option<Duration>,
-    #[command(flatten)]
-    pub(crate) output: OutputArguments,
-}
-
-#[derive(Subcommand)]
-pub(crate) enum LoopAction {
-    /// Show the closing report of the latest loop
-    Status,
-    /// Approve the changes made so far to the tests
-    Accept,
-    /// Answer a coding agent's start or stop hook
-    Hook {
-        /// How long the agent waits for the hook [default: as long as that agent does]
-        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-        time_limit: Option<Duration>,
-    },
-    /// Install the hooks, the skill and the deny rules for a coding agent
-    Init {
-        /// The agent
-        #[arg(long, value_enum)]
-        agent: AgentName,
-    },
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum AgentName {
-    Claude,
-    Codex,
-    Gemini,
-    Cursor,
-    Copilot,
-}
-
-impl From<AgentName> for Agent {
-    fn from(name: AgentName) -> Self {
-        match name {
-            AgentName::Claude => Self::Claude,
-            AgentName::Codex => Self::Codex,
-            AgentName::Gemini => Self::Gemini,
-            AgentName::Cursor => Self::Cursor,
-            AgentName::Copilot => Self::Copilot,
-        }
-    }
-}
-
-fn count(text: &str) -> Result<NonZeroU32, &'static str> {
-    text.parse().map_err(|_| "expected a whole number from 1")
-}
 
 pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
-    let project = &arguments
-        .project_dir
-        .clone()
-        .unwrap_or_else(|| arguments.tests.root_around(Path::new(".")));
-    let mut command = match arguments.action {
-        Some(LoopAction::Hook { time_limit }) => {
-            return crate::hook::run(arguments, time_limit, cancel);
-        }
-        _ => Command {
-            arguments,
-            project,
-            output: Output::new(&arguments.output, cancel).catch_signals(),
-        },
+    if let Some(LoopAction::Hook { time_limit }) = arguments.action {
+        return crate::hook::run(arguments, time_limit, cancel);
+    }
+    let project = match &arguments.project_dir {
+        Some(folder) => folder.clone(),
+        None => arguments.tests.root_around(Path::new(".")),
     };
+    let output = Output::new(&arguments.output, cancel).catch_signals();
+    let mut command = Command { arguments, project: &project, output };
     let code = match (&arguments.action, &arguments.fix_cmd) {
         (Some(LoopAction::Status), _) => command.status(),
         (Some(LoopAction::Init { agent }), _) => command.init(Agent::from(*agent)),
@@ -136,23 +42,6 @@ pub(crate) fn run(arguments: &LoopArguments, cancel: &Cancel) -> u8 {
     };
     let code = code.unwrap_or_else(|problem| command.output.fail(problem));
     command.output.exit_code(code)
-}
-
-pub(crate) fn driver(arguments: &LoopArguments, project: &Path) -> Loop {
-    Loop::new(project)
-        .state_file(arguments.state_file.clone())
-        .max_cycles(arguments.max_cycles)
-        .stuck_threshold(arguments.stuck_threshold)
-        .tail_lines(arguments.tail_lines)
-        .fix_timeout(arguments.fix_timeout)
-        .guard(crate::guard::guard())
-        .reset(arguments.reset)
-}
-
-pub(crate) fn runner(arguments: &LoopArguments, project: &Path) -> Orchestrator {
-    let mut policy = Policy::default();
-    policy.retries = arguments.retries.unwrap_or(0);
-    arguments.tests.orchestrator(project).policy(policy)
 }
 
 struct Command<'a> {
@@ -175,11 +64,11 @@ pub(crate) struct CycleDocument<'a> {
 
 impl Command<'_> {
     fn driver(&self) -> Loop {
-        driver(self.arguments, self.project)
+        self.arguments.driver(self.project)
     }
 
     fn cycle(&mut self, reset: bool, cancel: &Cancel) -> Cycle {
-        let runner = runner(self.arguments, self.project);
+        let runner = self.arguments.runner(self.project);
         let request = self.arguments.tests.request(self.project, cancel);
         self.driver().reset(reset).cycle(&runner, &request, &mut |event| self.show(&event))
     }
@@ -208,7 +97,7 @@ impl Command<'_> {
     }
 
     fn with_fixer(&mut self, fixer: &str, cancel: &Cancel) -> u8 {
-        let runner = runner(self.arguments, self.project);
+        let runner = self.arguments.runner(self.project);
         let request = self.arguments.tests.request(self.project, cancel);
         let last =
             self.driver().run_with_fixer(fixer, &runner, &request, |progress| match progress {
@@ -230,10 +119,12 @@ impl Command<'_> {
                 _ => {}
             });
         let code = self.report(&last);
-        let has_ended =
-            self.output.format == Format::Human && last.decision.verdict != Verdict::SetupError;
-        if let Some(report) = self.driver().status().ok().flatten().filter(|_| has_ended) {
-            self.output.print_text(&report);
+        if self.output.format == Format::Human && last.decision.verdict != Verdict::SetupError {
+            match self.driver().status() {
+                Ok(Some(closing_report)) => self.output.print_text(&closing_report),
+                Ok(None) => {}
+                Err(error) => self.output.progress.say(&format!("warning: {error}")),
+            }
         }
         code
     }
@@ -247,7 +138,8 @@ impl Command<'_> {
 
     fn report(&mut self, cycle: &Cycle) -> u8 {
         self.output.progress = Default::default();
-        let (verdict, mut report) = (cycle.decision.verdict, Report::of_tests(&cycle.run));
+        let verdict = cycle.decision.verdict;
+        let mut report = Report::of_tests(&cycle.run);
         report.root = self.project;
         for problem in self.output.save(&report) {
             self.output.progress.say(&format!("error: {}", problem.message));
@@ -288,8 +180,10 @@ impl Command<'_> {
     }
 
     fn status(&mut self) -> Result<u8, Problem> {
+        let driver = self.driver();
+        let report = driver.status().map_err(|error| driver.problem(error))?;
         let report: ClosingReport =
-            self.driver().status()?.ok_or_else(|| no_loop("no loop has run in this project"))?;
+            report.ok_or_else(|| no_loop("no loop has run in this project"))?;
         match self.output.format {
             Format::Human => self.output.print_text(&report),
             _ => self.output.print(|out| json::write_document(&report, out)),
@@ -302,7 +196,8 @@ impl Command<'_> {
         let project = testrig_workflow::project_folder(self.project)?;
         let top =
             testrig_files::git_folder(&project).filter(|_| self.arguments.project_dir.is_none());
-        let files = Loop::new(top.map_or(&*project, |(top, _)| top)).install(agent)?;
+        let driver = Loop::new(top.map_or(&*project, |(top, _)| top)).with_flag_hints();
+        let files = driver.install(agent).map_err(|error| driver.problem(error))?;
         match self.output.format {
             Format::Human => {
                 self.output.print(|out| files.iter().try_for_each(|file| writeln!(out, "{file}")))
@@ -315,18 +210,21 @@ impl Command<'_> {
     }
 
     fn accept(&mut self) -> Result<u8, Problem> {
-        let accepted = self
-            .driver()
-            .accept()?
+        let driver = self.driver();
+        let accepted = driver
+            .accept()
+            .map_err(|error| driver.problem(error))?
             .ok_or_else(|| no_loop("no loop is under way in this project"))?;
         match self.output.format {
             Format::Human if accepted.is_empty() => {
                 self.output.print(|out| writeln!(out, "No test has been changed."))
             }
             Format::Human => self.output.print(|out| {
-                accepted.iter().try_for_each(|it| {
-                    writeln!(out, "Accepted {}: {}", one_line(&it.test), one_line(&it.detail))
-                })
+                for change in &accepted {
+                    let test = one_line(&change.test);
+                    writeln!(out, "Accepted {test}: {}", one_line(&change.detail))?;
+                }
+                Ok(())
             }),
             _ => self.output.print(|out| {
                 json::write_document(&json!({ "schema": SCHEMA, "accepted": accepted }), out)

@@ -18,7 +18,7 @@ fn microsofts_collector_gets_its_options_and_its_report_is_found() {
     ]);
     let summary =
         &project.dotnet("run", &["T", "--coverage"]).exits(0).json()["coverage"]["summary"];
-    let counts = ["lines_valid", "lines_covered", "branches_covered"].map(|it| &summary[it]);
+    let counts = ["lines_valid", "lines_covered", "branches_covered"].map(|key| &summary[key]);
     assert_eq!(counts, [3, 2, 1]);
 
     project.swap(&format!("{NAME}/Collector.cs"), "File.WriteAllTextAsync", "Task.FromResult");

@@ -15,14 +15,14 @@ fn assert_waits(project: &Project, program: &str) {
     let mut child = project.command(&arguments).spawn().unwrap();
     let events = BufReader::new(child.stdout.take().unwrap()).lines();
     let mut events = events.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-    let waiting = events.find(|it| it["event"] == "waiting_for_debugger").unwrap();
+    let waiting = events.find(|event| event["event"] == "waiting_for_debugger").unwrap();
     let pid = &waiting["pid"];
     assert_eq!(waiting["attach"]["processId"], *pid);
     project.shell(&format!("ps -ww -o args= -p {pid} | grep -F {program}"));
     project.shell(&format!("! pgrep -P {pid}"));
 
     send("INT", &child);
-    let rest: Vec<Value> = events.map(|it| it["event"].clone()).collect();
+    let rest: Vec<Value> = events.map(|event| event["event"].clone()).collect();
     assert!(!rest.contains(&"test_finished".into()), "{rest:?}");
     assert!(!rest.contains(&"waiting_for_debugger".into()), "{rest:?}");
     assert_eq!(child.wait().unwrap().code(), Some(130));

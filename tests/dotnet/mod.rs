@@ -12,6 +12,7 @@ mod projects;
 mod samples;
 mod selection;
 mod suite;
+mod workspace;
 mod zoo;
 
 use crate::project::{Answer, Project};

@@ -18,6 +18,7 @@ fn two_roots_run_in_one_call_and_an_id_survives_the_move_to_mtp() {
     assert_eq!(project.dotnet("run", &["new", "old"]).exits(0).rows(), rows);
     project.dotnet("run", &["new", "--route", "cli"]).exits(3).says("Extensions.TrxReport");
     project.dotnet("run", &["new", "--coverage"]).exits(0).says("add the package coverlet.MTP");
+    project.dotnet("explain", &["new"]).says("--route cli needs").says("--coverage needs");
 
     project.write("old/Old.csproj", MSTEST.with(""));
     project.dotnet("run", &["old", "--id", "Old::N::C::Passes"]).exits(0);
@@ -48,7 +49,7 @@ fn a_project_that_does_not_build_or_restore_stops_no_other() {
     assert_eq!(answer.exits(3).says("No.Such.Package").rows(), ["Good::N::C::Passes passed"]);
     let problems = answer.json()["problems"].as_array().unwrap().clone();
     let place = serde_json::json!({ "file": "Broken/B.cs", "line": 2, "column": 11 });
-    assert!(problems.iter().any(|it| it["location"] == place), "{problems:?}");
+    assert!(problems.iter().any(|item| item["location"] == place), "{problems:?}");
     project.dotnet("run", &["Good.slnf"]).exits(0);
 }
 
@@ -84,7 +85,7 @@ fn configuration_framework_properties_profile_and_settings_reach_the_test() {
     let told = |flags: &str| {
         let flags: Vec<&str> = ["T"].into_iter().chain(flags.split(' ')).collect();
         let tests = project.dotnet("run", &flags).exits(0).tests("passed");
-        let told = tests.iter().map(|it| format!("{} {}", it["framework"], it["output"]));
+        let told = tests.iter().map(|item| format!("{} {}", item["framework"], item["output"]));
         told.collect::<Vec<_>>().join("; ").replace('"', "")
     };
     assert_eq!(told("--filter Tells"), "net10.0 one, Oslo; net8.0 one, Oslo");

@@ -55,10 +55,11 @@ fn only_what_a_change_can_reach_runs() {
     let mut watch = watch.spawn().unwrap();
     let events = BufReader::new(watch.stdout.take().unwrap()).lines();
     let events = events.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-    let mut ends = events.filter(|it| it["event"] == "run_finished");
+    let mut ends = events.filter(|event| event["event"] == "run_finished");
     let mut next = || {
-        ends.next()
-            .map(|it| [&it["summary"]["total"], &it["summary"]["failed"]].map(Value::to_string))
+        ends.next().map(|event| {
+            [&event["summary"]["total"], &event["summary"]["failed"]].map(Value::to_string)
+        })
     };
     assert_eq!(next().unwrap(), ["2", "0"]);
     project.swap("Lib/Lib.cs", "2 - 1", "2");

@@ -369,7 +369,7 @@ pub(super) fn maven_project(surefire: &str) -> Project {
         let versions =
             std::fs::read_dir(repository.join("org/apache/maven/plugins").join(name)).unwrap();
         let version =
-            versions.map(|it| it.unwrap().file_name().into_string().unwrap()).min().unwrap();
+            versions.map(|entry| entry.unwrap().file_name().into_string().unwrap()).min().unwrap();
         let settings = if name.contains("surefire") { surefire } else { "" };
         format!(
             "<plugin><artifactId>{name}</artifactId><version>{version}</version>\

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use etcetera::base_strategy::{BaseStrategy, Windows, Xdg};
+
 use crate::{read_text, sha256};
 
 /// The top of the work tree that holds `project`, and git's folder for that work tree.
@@ -18,19 +20,31 @@ pub fn git_folder(project: &Path) -> Option<(&Path, PathBuf)> {
 
 /// The folder for what testrig keeps about this user's projects outside them.
 pub fn user_folder() -> PathBuf {
-    own_folder("XDG_STATE_HOME", ".local/state")
-        .unwrap_or_else(|| std::env::temp_dir().join("testrig"))
+    let state = if follows_xdg("XDG_STATE_HOME") {
+        Xdg::new().ok().and_then(|folders| folders.state_dir())
+    } else {
+        local_app_data()
+    };
+    state.unwrap_or_else(std::env::temp_dir).join("testrig")
 }
 
 /// The folder for what testrig can make again, if this user has one.
 pub fn cache_folder() -> Option<PathBuf> {
-    own_folder("XDG_CACHE_HOME", ".cache")
+    let cache = if follows_xdg("XDG_CACHE_HOME") {
+        Xdg::new().ok()?.cache_dir()
+    } else {
+        local_app_data()?
+    };
+    Some(cache.join("testrig"))
 }
 
-fn own_folder(variable: &str, in_home: &str) -> Option<PathBuf> {
-    let named = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let folder = named(variable).or_else(|| named("LOCALAPPDATA"));
-    Some(folder.or_else(|| Some(std::env::home_dir()?.join(in_home)))?.join("testrig"))
+/// On Windows too, the variable moves the folder.
+fn follows_xdg(variable: &str) -> bool {
+    !cfg!(windows) || std::env::var_os(variable).is_some()
+}
+
+fn local_app_data() -> Option<PathBuf> {
+    Some(Windows::new().ok()?.cache_dir())
 }
 
 /// A folder name that a person can recognise and that no other `key` shares.

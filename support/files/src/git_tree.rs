@@ -4,7 +4,7 @@
 //! asked for; all others are read from the disk.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
@@ -62,7 +62,7 @@ impl<'a> GitTree<'a> {
         let differences = git_output(differences)?;
         let tracked = tracked?;
 
-        let mut paths = BTreeSet::new();
+        let mut paths = Vec::new();
         let mut changed = HashSet::new();
         for entry in tracked.split_terminator('\0') {
             let Some((flag, path)) = entry.split_once(' ') else { continue };
@@ -70,22 +70,27 @@ impl<'a> GitTree<'a> {
             if flag.eq_ignore_ascii_case("S") && !disk.has(path) {
                 continue;
             }
-            paths.insert(path);
+            paths.push(path);
             // git can be told not to look at a file, which must not hide an edit to it.
             if flag != "H" {
                 changed.insert(path.to_owned());
             }
         }
+        // So far these are the index's files. The differences lead back from them to the commit's.
+        let mut added = HashSet::new();
         let mut fields = differences.split_terminator('\0');
         while let (Some(status), Some(path)) = (fields.next(), fields.next()) {
             if status == "A" {
-                paths.remove(path);
+                added.insert(path);
                 changed.remove(path);
             } else {
-                paths.insert(path);
+                paths.push(path);
                 changed.insert(path.to_owned());
             }
         }
+        paths.sort();
+        paths.dedup();
+        paths.retain(|path| !added.contains(path));
         // A link to a folder, or a submodule, is no file here.
         paths.retain(|path| disk.has(path) || !disk.root().join(path).is_dir());
         Ok(Self {

@@ -1,4 +1,8 @@
 //! Every file of a project with its size and time, to tell which changed between two cycles.
+//!
+//! A *by-product* is a file that was written while the tests ran, such as a log. It does not count
+//! as an edit. The stored text has a line for each file: `+` for a by-product or else `-`, the size
+//! and the time in hex, and the path.
 
 use std::fmt::Write;
 use std::path::Path;

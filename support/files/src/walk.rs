@@ -130,7 +130,10 @@ fn walk_with<T: Send>(
         // A worktree or a submodule has a file of this name.
         false => entry.file_name() != ".git",
     });
-    let name_of = |path: &Path| slashed(path.strip_prefix(root).unwrap_or(path));
+    // Every path of the walk starts with the root. Cutting it off as text is several times faster
+    // than comparing the two part by part.
+    let prefix = slashed(&root.join(""));
+    let name_of = |path: &Path| slashed(path).strip_prefix(&prefix).unwrap_or_default().to_owned();
     let (sender, receiver) = mpsc::channel();
     builder.build_parallel().run(|| {
         Box::new(|entry| {

@@ -78,7 +78,9 @@ impl<'a> Offers<'a> {
         for &(id, saved) in located {
             if let Some(saved) = saved {
                 let index = document.declared.counterpart(&document.saved, saved);
-                index.into_iter().for_each(|index| by_index.entry(index).or_default().push(id));
+                if let Some(index) = index {
+                    by_index.entry(index).or_default().push(id);
+                }
             } else if let Some(node) = tree.get(id)
                 && let Some(line) = node.line
             {
@@ -109,7 +111,9 @@ impl<'a> Offers<'a> {
         };
         if !self.tests.is_empty() {
             add(1, self.run_file());
-            self.run_failed().into_iter().for_each(|command| add(1, command));
+            if let Some(command) = self.run_failed() {
+                add(1, command);
+            }
         }
         for test in &self.tests {
             let state = self.state_of(&test.items).filter(|_| shows_states);

@@ -129,7 +129,9 @@ impl Session<'_> {
     pub(super) fn remove_folder(&mut self, uri: &str) {
         let Some(root) = uris::path_of(uri) else { return };
         let Some(folder) = self.folders.remove(&root) else { return };
-        folder.watch.iter().for_each(|watch| watch.cancel(CancelReason::Superseded));
+        if let Some(watch) = &folder.watch {
+            watch.cancel(CancelReason::Superseded);
+        }
         self.tree.remove(&[id_of_folder(&root)]);
         self.keep_projects(&root, &[]);
         // A folder that lies around or within it may have the same projects.
@@ -177,7 +179,9 @@ impl Session<'_> {
         let cancelled: Vec<RequestId> =
             self.discoveries.extract_if(.., |id| is_meant(id)).collect();
         if !cancelled.is_empty() && self.discoveries.is_empty() {
-            self.folders.values_mut().for_each(|folder| folder.needs_listing = false);
+            for folder in self.folders.values_mut() {
+                folder.needs_listing = false;
+            }
             self.queue.retain(|queued| !matches!(queued.task, Task::List));
             for job in self.jobs.values().filter(|job| job.run.is_none()) {
                 job.cancel.cancel(CancelReason::Interrupted);
@@ -202,7 +206,9 @@ impl Session<'_> {
             }
             folder.is_awaited = std::mem::take(&mut folder.needs_search);
             let changes = folder.search.insert(std::mem::take(&mut folder.saves.unsearched));
-            let orchestrator = Orchestrator::new(root).kinds(self.kinds);
+            let orchestrator = Orchestrator::new(root)
+                .kinds(self.kinds)
+                .option_names(testrig_workflow::OptionNames::FLAGS);
             self.workers.search(root.clone(), orchestrator, Vec::from_iter(changes.files.clone()));
         }
     }

@@ -166,7 +166,9 @@ impl Session<'_> {
                     return;
                 };
                 for &item in &plan.expected {
-                    self.tree.get_mut(item).into_iter().for_each(|node| node.is_waiting = true);
+                    if let Some(node) = self.tree.get_mut(item) {
+                        node.is_waiting = true;
+                    }
                     run.states.push(ItemState::new(item, State::Queued));
                 }
                 job.run = Some(name);
@@ -202,7 +204,9 @@ impl Session<'_> {
     pub(super) fn end_job(&mut self, id: ItemId) {
         let Some(mut job) = self.jobs.remove(&id) else { return };
         self.last_job_end = now();
-        job.progress.iter().for_each(|progress| self.client.end_progress(progress));
+        if let Some(progress) = &job.progress {
+            self.client.end_progress(progress);
+        }
         if let Some(folder) = self.projects.get(&id).and_then(|own| self.folders.get(&own.root)) {
             let mut inputs = folder.inputs.lock().unwrap_or_else(PoisonError::into_inner);
             inputs.extend(job.part.inputs());

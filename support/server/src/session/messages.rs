@@ -121,8 +121,16 @@ impl Session<'_> {
         self.client.set_capabilities(&params.capabilities);
         self.refreshes_on_save = params.initialization_options["refreshOnSave"] != false;
         match params.workspace_folders.filter(|folders| !folders.is_empty()) {
-            Some(folders) => folders.iter().for_each(|folder| self.add_folder(&folder.uri)),
-            None => params.root_uri.iter().for_each(|uri| self.add_folder(uri)),
+            Some(folders) => {
+                for folder in &folders {
+                    self.add_folder(&folder.uri);
+                }
+            }
+            None => {
+                if let Some(uri) = &params.root_uri {
+                    self.add_folder(uri);
+                }
+            }
         }
         const WHOLE_TEXT: u8 = 1;
         json!({
@@ -160,8 +168,12 @@ impl Session<'_> {
             | "textDocument/didClose" => self.follow_document(method, parse(params)?),
             "workspace/didChangeWorkspaceFolders" => {
                 let FoldersParams { event } = parse(params)?;
-                event.removed.iter().for_each(|folder| self.remove_folder(&folder.uri));
-                event.added.iter().for_each(|folder| self.add_folder(&folder.uri));
+                for folder in &event.removed {
+                    self.remove_folder(&folder.uri);
+                }
+                for folder in &event.added {
+                    self.add_folder(&folder.uri);
+                }
             }
             "$/cancelRequest" => {
                 let id: RequestId = parse(params["id"].clone())?;
@@ -203,7 +215,9 @@ impl Session<'_> {
                 self.has_new_marks = true;
                 for id in self.tree.tests_in(&path) {
                     self.tree.set_range(id, None);
-                    self.tree.get_mut(id).into_iter().for_each(|node| node.is_edited = false);
+                    if let Some(node) = self.tree.get_mut(id) {
+                        node.is_edited = false;
+                    }
                 }
             }
         }

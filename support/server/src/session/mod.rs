@@ -230,8 +230,9 @@ impl<'a> Session<'a> {
         if has_outdated {
             self.client.refresh_lenses();
         }
-        if std::mem::take(&mut self.has_new_marks) | std::mem::take(&mut self.tree.has_new_results)
-        {
+        if self.has_new_marks || self.tree.has_new_results {
+            self.has_new_marks = false;
+            self.tree.has_new_results = false;
             self.publish_diagnostics();
         }
     }

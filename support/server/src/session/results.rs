@@ -126,7 +126,9 @@ impl Session<'_> {
         fail_the_rest(&job, run, &mut self.tree);
         if job.problems.is_empty() {
             let continuous = run.continuous.as_ref().and_then(|name| self.continuous.get_mut(name));
-            continuous.into_iter().for_each(|own| drop(own.pending.remove(&job.project)));
+            if let Some(continuous) = continuous {
+                continuous.pending.remove(&job.project);
+            }
         } else if follows_changes {
             // Which tests the changes would have reached is not known.
             self.tree.outdate(job.project, job.started);
@@ -178,7 +180,9 @@ fn settle_missing(job: &Job, is_fresh: bool, tree: &mut Tree) -> usize {
             missing += 1;
         }
     }
-    excused.into_iter().for_each(|id| tree.stop_waiting(id));
+    for id in excused {
+        tree.stop_waiting(id);
+    }
     tree.remove(&gone);
     missing
 }

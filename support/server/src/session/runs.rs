@@ -196,7 +196,9 @@ impl Session<'_> {
         };
         roots.extend(targets.keys().filter_map(|id| Some(&self.projects.get(id)?.root)));
         for folder in roots.into_iter().filter_map(|root| self.folders.get(root)) {
-            folder.problems.iter().for_each(|problem| run.add_problem(problem.clone()));
+            for problem in &folder.problems {
+                run.add_problem(problem.clone());
+            }
         }
         if let Some(message) = nothing_found.filter(|_| targets.is_empty()) {
             let hint = "`testrig list --projects` shows each project, and why it is in or out";

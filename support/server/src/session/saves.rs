@@ -60,6 +60,7 @@ impl Continuous {
 impl Saves {
     fn note(&mut self, file: PathBuf, is_from_editor: bool, is_during_job: bool) {
         let is_source = testrig_workflow::is_source(&file);
+        // A log or a report that a test wrote.
         if !is_from_editor && !is_source && is_during_job {
             return;
         }
@@ -68,10 +69,13 @@ impl Saves {
             *streak = 0;
         }
         let content = content_of(&file);
+        // The second news of one save, or a generator that wrote the same again.
         if self.contents.get(&file) == Some(&content) {
             return;
         }
-        *streak += u32::from(is_during_job && !is_from_editor);
+        if is_during_job && !is_from_editor {
+            *streak += 1;
+        }
         if is_from_editor || (is_source && *streak <= MAX_CHANGES_DURING_JOBS) {
             self.unsearched.has_save = true;
             self.contents.insert(file.clone(), content);
@@ -156,7 +160,9 @@ impl Session<'_> {
                 true => files.iter().flat_map(|file| self.tree.tests_in(file)).collect(),
                 false => vec![*id],
             };
-            suspects.into_iter().for_each(|item| self.tree.outdate(item, changes.time));
+            for item in suspects {
+                self.tree.outdate(item, changes.time);
+            }
         }
     }
 
