@@ -1,4 +1,18 @@
-//! Runs the phases in order.
+//! The compiler's driver: from [`Sources`] to bytecode, or to diagnostics. Start reading here.
+//!
+//! | Phase | Module | Gives |
+//! |---|---|---|
+//! | Parse | `syntax` | A tree for each file |
+//! | Resolve | `package` | A `Workspace`: modules, imports, and a number for each definition |
+//! | Lower | `lower` | For each definition, a body in a small process language |
+//! | Check | `check`, on `types` | Types, errors, and the few facts that code generation needs |
+//! | Generate | `code` | Untyped bytecode, which `vm` runs |
+//!
+//! Lowering comes before checking, so the checker never sees patterns, conditions or `try`.
+//! [`crate::types`] introduces Par's types to a reader who does not know the language.
+//!
+//! Comments that say `par` mean Par's own implementation at commit `7051cdf`, with which this one
+//! must agree. A "later" feature is one that Par gained after that commit.
 
 use std::thread;
 
@@ -17,7 +31,7 @@ const STACK_SIZE: usize = 256 << 20;
 pub(crate) struct Settings {
     pub(crate) counts_coverage: bool,
     /// Whether the built-in modules are checked as a package's own are.
-    pub(crate) is_thorough: bool,
+    pub(crate) checks_library: bool,
 }
 
 pub(crate) struct Compiled {
@@ -25,7 +39,7 @@ pub(crate) struct Compiled {
     pub(crate) checked: Checked,
     pub(crate) code: Code,
     pub(crate) probes: Probes,
-    /// The definitions of the root package.
+    /// The definitions of the root package, and where a run of each starts.
     pub(crate) entries: Vec<(DefinitionId, Entry)>,
     pub(crate) todos: Vec<Span>,
 }
@@ -56,19 +70,20 @@ pub(crate) fn compile(sources: &Sources, settings: Settings) -> Result<Compiled,
         return Err(Diagnostics(locate(errors, &workspace.sources)));
     }
     let name = |id: DefinitionId| workspace.definition(id).name;
-    let all = 0..workspace.definitions.len();
-    let roots: Vec<_> =
-        all.filter(|id| settings.is_thorough || !workspace.is_built_in(name(*id))).collect();
+    // Of the library, only what these lead to is lowered and compiled.
+    let roots: Vec<_> = (0..workspace.definitions.len())
+        .filter(|id| settings.checks_library || !workspace.is_built_in(name(*id)))
+        .collect();
     let mut probes = Probes::default();
     let counted = settings.counts_coverage.then_some(&mut probes);
     let bodies = lower_used(&workspace, &roots, counted, &mut errors);
     let order = check::order::of(&workspace, &bodies, &roots, &mut errors);
-    let checked = check::check(&workspace, &bodies, &order, settings.is_thorough, &mut errors);
+    let checked = check::check(&workspace, &bodies, &order, settings.checks_library, &mut errors);
     if !errors.is_empty() {
         return Err(Diagnostics(locate(errors, &workspace.sources)));
     }
     let own: Vec<_> = roots.into_iter().filter(|id| workspace.is_in_root(name(*id))).collect();
-    let (code, starts) = code::generate(&workspace, &bodies, (&order, &own), &checked.findings);
+    let (code, starts) = code::generate(&workspace, &bodies, &order, &own, &checked.findings);
     let todos = bodies.into_iter().flatten().flat_map(|body| body.todos).collect();
     let entries = own.into_iter().zip(starts).collect();
     Ok(Compiled { workspace, checked, code, probes, entries, todos })
@@ -86,8 +101,12 @@ fn lower_used<'a>(
     let mut waiting: Vec<_> = roots.iter().rev().copied().collect();
     while let Some(id) = waiting.pop() {
         let definition = workspace.definition(id);
-        let is_new = !std::mem::replace(&mut is_seen[id], true);
-        let Some(body) = definition.body.as_ref().filter(|_| is_new) else { continue };
+        if is_seen[id] {
+            continue;
+        }
+        is_seen[id] = true;
+        // A definition without a body is a native function.
+        let Some(body) = &definition.body else { continue };
         let probes = probes.as_deref_mut().filter(|_| workspace.is_in_root(definition.name));
         match lower::lower(workspace, definition.name, body, probes) {
             Ok(body) => {
@@ -113,7 +132,7 @@ mod tests {
         // A lone file loads each built-in module whose name it holds.
         let names: BTreeSet<_> = MODULES.iter().map(|module| module.name).collect();
         let text: String = names.iter().map(|name| format!("type {name} = !\n")).collect();
-        let settings = Settings { is_thorough: true, ..Settings::default() };
+        let settings = Settings { checks_library: true, ..Settings::default() };
         let compiled =
             on_deep_stack(|| compile(&Sources::lone("All.par", &text), settings)).unwrap();
         let Compiled { workspace, checked, .. } =
@@ -132,6 +151,6 @@ mod tests {
         let name = |id: &usize| workspace.symbols.text(workspace.definition(*id).name.symbol);
         assert_eq!(findings.dropped.keys().map(name).collect::<Vec<_>>(), [""; 0]);
         assert!(findings.unboxings.is_empty() && findings.linear_boxes.is_empty());
-        assert!(findings.later_asserts.is_empty());
+        assert!(findings.assert_aliases.is_empty());
     }
 }

@@ -1,13 +1,14 @@
-//! What ran, by line, branch and definition.
+//! Coverage: from the counts of a run's probes to lines, branches and definitions.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::code::Code;
-use crate::lower::probes::{Probes, Role};
+use crate::lower::probes::{ProbeKind, Probes};
 use crate::source::Span;
 
-/// How often each stretch of a program ran. [`Program::coverage`](crate::Program::coverage) reads it.
+/// How often each stretch of a program ran. [`Program::coverage`](crate::Program::coverage) reads
+/// it.
 #[derive(Clone, Debug, Default)]
 pub struct Counts(pub(crate) Vec<u64>);
 
@@ -15,7 +16,9 @@ impl Counts {
     /// Adds those of another run of the same program.
     pub fn add(&mut self, other: &Self) {
         self.0.resize(self.0.len().max(other.0.len()), 0);
-        self.0.iter_mut().zip(&other.0).for_each(|(own, more)| *own += more);
+        for (own, more) in self.0.iter_mut().zip(&other.0) {
+            *own += more;
+        }
     }
 }
 
@@ -49,20 +52,22 @@ pub(crate) fn by_file(probes: &Probes, counts: &Counts, code: &Code) -> Vec<File
     let mut count = |span: Span, hits: u64, branch: Option<bool>| {
         let line = files.entry(span.file).or_default().lines.entry(line_of(span)).or_default();
         line.hits = line.hits.max(hits);
-        line.branches.extend(branch);
+        if let Some(is_taken) = branch {
+            line.branches.push(is_taken);
+        }
     };
     for (span, probe) in &probes.lines {
         count(*span, hits(*probe as usize), None);
     }
     let mut definitions = Vec::new();
-    for (probe, role) in probes.roles.iter().enumerate() {
-        match role {
-            Role::Branch(decision) => count(*decision, 0, Some(hits(probe) > 0)),
-            Role::Definition(name) => {
+    for (probe, kind) in probes.kinds.iter().enumerate() {
+        match kind {
+            ProbeKind::Branch(decision) => count(*decision, 0, Some(hits(probe) > 0)),
+            ProbeKind::Definition(name) => {
                 count(name.span, hits(probe), None);
                 definitions.push((name.span, hits(probe)));
             }
-            Role::Other => {}
+            ProbeKind::Other => {}
         }
     }
     for (span, hits) in definitions {

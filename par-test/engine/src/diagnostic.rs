@@ -1,4 +1,5 @@
-//! What is wrong with a program.
+//! What is wrong with a program. The phases raise an [`Error`], which holds byte ranges, and
+//! [`locate`] turns those into the public [`Diagnostic`]s, which hold their source.
 
 use std::fmt;
 use std::sync::Arc;
@@ -57,7 +58,9 @@ impl Error {
 
     /// Replaces the hint, if there is a better one.
     pub(crate) fn better_hint(mut self, hint: Option<impl Into<String>>) -> Self {
-        self.0.hint = hint.map(Into::into).or(self.0.hint.take());
+        if let Some(hint) = hint {
+            self.0.hint = Some(hint.into());
+        }
         self
     }
 
@@ -67,9 +70,14 @@ impl Error {
     }
 }
 
-/// Turns errors into diagnostics, in the order of the source and each once.
+/// Turns the errors of a failure into diagnostics, in the order of the source and each once.
 pub(crate) fn locate(mut errors: Vec<Error>, files: &[Arc<SourceFile>]) -> Vec<Diagnostic> {
     errors.retain(|error| !error.0.message.is_empty());
+    // A follow-up whose cause went unreported must not leave a failure with nothing to show.
+    if errors.is_empty() {
+        let message = "the Par compiler failed".to_owned();
+        return vec![Diagnostic::unplaced(message, "this is a bug in par-engine")];
+    }
     errors.sort_by_key(|error| error.0.span);
     errors.dedup_by(|a, b| a.0.span == b.0.span && a.0.message == b.0.message);
     let place = |span: Span| Place::new(&files[span.file as usize], span);
@@ -128,7 +136,10 @@ impl fmt::Display for Diagnostic {
             Some(place) => write!(out, "{place}: {}\n{}", self.message, self.excerpt())?,
             None => out.write_str(&self.message)?,
         }
-        self.hint.iter().try_for_each(|hint| write!(out, "\nhint: {hint}"))
+        if let Some(hint) = &self.hint {
+            write!(out, "\nhint: {hint}")?;
+        }
+        Ok(())
     }
 }
 
@@ -159,3 +170,13 @@ impl fmt::Display for Diagnostics {
 }
 
 impl std::error::Error for Diagnostics {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_always_has_a_diagnostic() {
+        assert_eq!(locate(vec![Error::follow_up()], &[]).len(), 1);
+    }
+}

@@ -28,6 +28,7 @@
 //! The feature `url` brings in the `url` crate for `@core/Url`. Without it that module is still
 //! checked, and a run that calls it ends with a fault.
 
+// To read the source, start with `compile`, which has a map of the phases.
 mod check;
 mod code;
 mod compile;

@@ -67,7 +67,8 @@ pub fn read_definitions(sources: &Sources) -> Result<Vec<WrittenDefinition>, Dia
 struct Reader<'a> {
     workspace: &'a Workspace,
     sources: &'a Sources,
-    /// How many definitions are not built in. Their files are parsed first, so theirs are the first ids.
+    /// How many definitions are not built in. Their files are parsed first, so theirs are the first
+    /// ids.
     own: usize,
 }
 
@@ -91,6 +92,7 @@ impl<'a> Reader<'a> {
             Owner::Package(index) => &self.sources.packages[index].name,
             Owner::BuiltIn(name) => name,
         };
+        // A name that stands for nothing is passed over: the code under test may be yet to come.
         let resolved = definition.mentions.iter().flat_map(|path| workspace.resolve_value(path));
         let mut uses: Vec<_> = resolved.filter(|used| *used < self.own).collect();
         uses.sort_unstable();

@@ -1,4 +1,4 @@
-//! A compiled package, and its definitions.
+//! A compiled package and its definitions: asking for their types, and starting a machine on one.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -11,7 +11,7 @@ use crate::code::{self, Code};
 use crate::compile::{Compiled, Settings, compile, on_deep_stack};
 use crate::coverage::{self, Counts, FileCounts};
 use crate::diagnostic::Diagnostics;
-use crate::host::{Handle, HandleError, Link, Protocol, Type, TypeError};
+use crate::host::{Bridge, Handle, HandleError, Protocol, Type, TypeError};
 use crate::lower::probes::Probes;
 use crate::package::Sources;
 use crate::run::{Fault, FaultKind, Report, RunOptions};
@@ -38,10 +38,32 @@ struct Entry {
     own_type: Option<Ty>,
 }
 
+/// The checker's types, kept to answer the host's questions. Asking interns more, hence the lock.
 struct Typing {
     types: Types,
     symbols: Symbols,
     answers: FxHashMap<(Ty, Type), bool>,
+}
+
+impl Typing {
+    /// Interns a type of the host's, and answers a question about it. No answer is an error and
+    /// never a "no", which would make a test runner pass over a test.
+    fn ask(
+        &mut self,
+        about: &Type,
+        question: impl FnOnce(&mut Types, Ty) -> bool + Send,
+    ) -> Result<bool, TypeError> {
+        let outcome = on_deep_stack(|| {
+            self.types.reset_budget();
+            let interned = about.intern(&mut self.types, &mut self.symbols)?;
+            let answer = question(&mut self.types, interned);
+            if self.types.is_exhausted() {
+                return Err(TypeError::Undecided("they are too large".to_owned()));
+            }
+            Ok(answer)
+        });
+        outcome.map_err(|failure| TypeError::Undecided(failure[0].message.clone()))?
+    }
 }
 
 impl Program {
@@ -162,20 +184,16 @@ impl<'a> Definition<'a> {
     ///
     /// # Errors
     ///
-    /// If `wanted` is not well formed.
+    /// If `wanted` is not well formed, or the two types could not be compared.
     pub fn has_type(&self, wanted: &Type) -> Result<bool, TypeError> {
         let Some(own) = self.entry.own_type else { return Ok(false) };
-        let Typing { types, symbols, answers } = &mut *self.program.typing();
+        let mut typing = self.program.typing();
         let key = (own, wanted.clone());
-        if let Some(answer) = answers.get(&key) {
+        if let Some(answer) = typing.answers.get(&key) {
             return Ok(*answer);
         }
-        let answer = on_deep_stack(|| {
-            types.refill();
-            wanted.intern(types, symbols).map(|wanted| types.is_subtype(own, wanted))
-        });
-        let answer = answer.unwrap_or(Ok(false))?;
-        answers.insert(key, answer);
+        let answer = typing.ask(wanted, |types, wanted| types.is_subtype(own, wanted))?;
+        typing.answers.insert(key, answer);
         Ok(answer)
     }
 
@@ -184,15 +202,10 @@ impl<'a> Definition<'a> {
     ///
     /// # Errors
     ///
-    /// If `given` is not well formed.
+    /// If `given` is not well formed, or the types could not be compared.
     pub fn takes(&self, given: &Type) -> Result<bool, TypeError> {
         let Some(own) = self.entry.own_type else { return Ok(false) };
-        let Typing { types, symbols, .. } = &mut *self.program.typing();
-        let answer = on_deep_stack(|| {
-            types.refill();
-            given.intern(types, symbols).map(|given| has_parameter(types, own, given))
-        });
-        answer.unwrap_or(Ok(false))
+        self.program.typing().ask(given, |types, given| has_parameter(types, own, given))
     }
 
     /// Computes its value afresh, as one of type `used_as`, and gives `host` a handle to that.
@@ -221,15 +234,15 @@ impl<'a> Definition<'a> {
             return Report { fault: Some(fault), ..Report::default() };
         }
         let Program { code, probes, .. } = self.program;
-        let link = Link::new(code.clone());
-        let mut machine = Machine::new(code, link.clone(), options, probes.roles.len());
+        let bridge = Bridge::new(code.clone());
+        let mut machine = Machine::new(code, bridge.clone(), options, probes.kinds.len());
         let protocol = Protocol::new(used_as.clone());
-        let start_host = |end| Box::pin(host(Handle::first(&link, end, protocol))) as _;
+        let start_host = |end| Box::pin(host(Handle::first(&bridge, end, protocol))) as _;
         let outcome = machine.run(&self.entry.start, start_host);
         let fault = outcome.err().map(|trap| Fault::of(*trap, options, machine.trace()));
         Report {
             fault,
-            output: machine.world.console.kept_output(),
+            output: machine.runtime.console.kept_output(),
             counts: Counts(std::mem::take(&mut machine.counts)),
         }
     }

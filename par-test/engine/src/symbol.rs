@@ -1,4 +1,4 @@
-//! Interned names.
+//! Interned names, and the search for one that a misspelt name may have meant.
 
 use std::sync::Arc;
 
@@ -73,24 +73,17 @@ pub(crate) fn closest<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     let allowed = (wanted.len() / 2).min(2);
-    let is_near = |name: &&str| {
-        *name != wanted && name.len() <= 64 && name.len().abs_diff(wanted.len()) <= allowed
-    };
-    let scored =
-        candidates.into_iter().filter(is_near).map(|name| (edit_distance(wanted, name), name));
-    let (distance, name) = scored.min()?;
-    (distance <= allowed).then_some(name)
-}
-
-fn edit_distance(left: &str, right: &str) -> usize {
-    let mut row: Vec<usize> = (0..=right.len()).collect();
-    for (index, a) in left.bytes().enumerate() {
-        let mut diagonal = std::mem::replace(&mut row[0], index + 1);
-        for (at, b) in right.bytes().enumerate() {
-            let replaced = diagonal + usize::from(!a.eq_ignore_ascii_case(&b));
-            diagonal = row[at + 1];
-            row[at + 1] = replaced.min(diagonal + 1).min(row[at] + 1);
+    let lower_case = wanted.to_ascii_lowercase();
+    let mut near = Vec::new();
+    for name in candidates {
+        // The distance takes quadratic time, so the lengths are looked at first.
+        if name == wanted || name.len() > 64 || name.len().abs_diff(wanted.len()) > allowed {
+            continue;
+        }
+        let distance = strsim::levenshtein(&lower_case, &name.to_ascii_lowercase());
+        if distance <= allowed {
+            near.push((distance, name));
         }
     }
-    row[right.len()]
+    near.into_iter().min().map(|(_, name)| name)
 }

@@ -1,4 +1,7 @@
 //! From types as they are written to types as they are compared. Aliases are expanded on the way.
+//!
+//! It also checks that a written type is well formed: names are bound, no alias uses itself, `self`
+//! is guarded and positive, and an exported item mentions no type that is less visible.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -6,13 +9,13 @@ use super::Checker;
 use super::context::Context;
 use crate::diagnostic::{Error, Result};
 use crate::limits::MAX_NESTING;
-use crate::package::{AliasId, DefinitionId, Reach};
+use crate::package::{AliasId, DefinitionId, Visibility};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::syntax::ast::{
     self, Binder, Constraint, Fixpoint, Item, Label, Path, Pattern, PatternKind, Type, TypeKind,
 };
-use crate::types::{Branches, Marks, Node, Role, Star, Ty, Var, Vars};
+use crate::types::{Branches, Marks, Node, Star, Ty, Var, VarKind, Vars};
 
 #[derive(Default)]
 pub(super) struct Aliases {
@@ -28,7 +31,7 @@ struct Names {
     variables: Vec<(Symbol, Ty)>,
     selves: Vec<(Label, Ty)>,
     /// How far the item that has this type can be seen, if that matters.
-    reach: Option<Reach>,
+    visibility: Option<Visibility>,
 }
 
 impl Names {
@@ -92,8 +95,8 @@ impl Checker<'_> {
     /// Finds the mistakes in an alias even if nothing uses it.
     pub(super) fn check_alias(&mut self, id: AliasId) -> Result<()> {
         let alias = self.workspace.alias(id);
-        let reach = Some(self.workspace.reach(alias.name, alias.is_exported));
-        let mut names = Names { reach, ..Names::default() };
+        let visibility = Some(self.workspace.visibility(alias.name, alias.is_exported));
+        let mut names = Names { visibility, ..Names::default() };
         for name in &alias.parameters {
             self.declare(&mut names.variables, Binder { name: *name, constraint: Constraint::Any });
         }
@@ -109,8 +112,9 @@ impl Checker<'_> {
             (None, None) => Ok(None),
             (Some(own), None) => self.evaluate(own, &mut Names::default()).map(Some),
             (None, Some(declaration)) => {
-                let reach = Some(workspace.reach(declaration.name, declaration.is_exported));
-                let mut names = Names { reach, ..Names::default() };
+                let visibility =
+                    Some(workspace.visibility(declaration.name, declaration.is_exported));
+                let mut names = Names { visibility, ..Names::default() };
                 self.evaluate(&declaration.annotation, &mut names).map(Some)
             }
             (Some(own), Some(declaration)) => {
@@ -124,7 +128,8 @@ impl Checker<'_> {
 
     /// Brings a new type variable into scope.
     pub(super) fn declare(&mut self, scope: &mut Vec<(Symbol, Ty)>, binder: Binder) -> (Var, Ty) {
-        let (variable, own) = self.types.fresh(binder.name.symbol, binder.constraint, Role::Rigid);
+        let (variable, own) =
+            self.types.fresh(binder.name.symbol, binder.constraint, VarKind::Rigid);
         scope.push((binder.name.symbol, own));
         (variable, own)
     }
@@ -256,6 +261,7 @@ impl Checker<'_> {
         Ok(whole)
     }
 
+    /// Expands an alias with its arguments.
     fn expand(
         &mut self,
         path: &Path,
@@ -266,7 +272,7 @@ impl Checker<'_> {
         let workspace = self.workspace;
         let id = workspace.resolve_type(path)?;
         let alias = workspace.alias(id);
-        if names.reach > Some(workspace.reach(alias.name, alias.is_exported)) {
+        if names.visibility > Some(workspace.visibility(alias.name, alias.is_exported)) {
             let spelled = workspace.spell(path);
             return Err(Error::new(
                 span,

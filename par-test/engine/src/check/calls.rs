@@ -1,4 +1,12 @@
 //! Calls, selections, and generics.
+//!
+//! An explicit generic, `[type a] B`, is instantiated by substituting the written type. An implicit
+//! one, `<a>[A] B`, gets a hole for `a`: the argument is checked against `A`, which bounds the
+//! hole, and the solution goes into `B`. Later arguments have no say. Either way the type must
+//! satisfy the variable's constraint.
+//!
+//! Inside a generic, and in a pattern that unpacks an existential, [`Checker::open`] replaces the
+//! bound variables by fresh rigid ones, of which only the constraint is known.
 
 use super::Checker;
 use super::context::Context;
@@ -7,9 +15,10 @@ use crate::lower::ir::Expression;
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::syntax::ast::{Binder, Constraint, Name, Type};
-use crate::types::{Node, Role, Ty, Unsolved, Var, Vars};
+use crate::types::{Node, Ty, Unsolved, Var, VarKind, Vars};
 
 impl<'a> Checker<'a> {
+    /// The constructor that a value of this type is used as.
     pub(super) fn head(&mut self, of: Ty) -> Node {
         let head = self.types.head(of, None);
         self.types.node(head)
@@ -27,7 +36,8 @@ impl<'a> Checker<'a> {
         if let Some(next) = self.types.next_state(found) {
             let takes = self.infer(context, argument)?;
             let used_as = self.types.make(Node::Function(Vars::new(), takes, next));
-            return self.fit(found, used_as, span).map(|()| next);
+            self.fit(found, used_as, span)?;
+            return Ok(next);
         }
         match self.head(found) {
             Node::Function(bound, takes, gives) => {
@@ -37,7 +47,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Checks a value against `takes`, infers the `bound` variables from it, and puts them in `rest`.
+    /// Checks a value against `takes`, infers the `bound` variables from it, and puts them in
+    /// `rest`.
     pub(super) fn argument(
         &mut self,
         context: &mut Context,
@@ -48,11 +59,15 @@ impl<'a> Checker<'a> {
     ) -> Result<Ty> {
         // The rest of the type is known around the holes, so it still guides the check: in
         // `box [a] _`, a function's parameter needs no annotation.
-        let fresh_hole = |variable: &Var| {
-            let name = self.types.variable_name(*variable);
-            self.types.fresh(name, self.types.constraint(*variable), Role::Hole)
-        };
-        let (holes, unknown): (Vec<_>, Vec<_>) = bound.iter().map(fresh_hole).unzip();
+        let mut holes = Vec::new();
+        let mut unknown = Vec::new();
+        for &variable in bound {
+            let name = self.types.variable_name(variable);
+            let constraint = self.types.constraint(variable);
+            let (hole, hole_type) = self.types.fresh(name, constraint, VarKind::Hole);
+            holes.push(hole);
+            unknown.push(hole_type);
+        }
         let takes = self.types.substitute_all(takes, bound, &unknown);
         self.expression(context, value, Some(takes))?;
         let mut solutions = Vec::new();
@@ -92,6 +107,7 @@ impl<'a> Checker<'a> {
         self.require(given, constraint, span)
     }
 
+    /// Puts a written type in for the variable `bound` of `body`.
     pub(super) fn type_argument(
         &mut self,
         context: &Context,
@@ -127,7 +143,8 @@ impl<'a> Checker<'a> {
         // Selecting on a channel of unknown type says that its `chan` gives an either.
         if let Some(next) = self.types.next_state(found) {
             let used_as = self.types.choice([(name.symbol, next)]);
-            return self.fit(found, used_as, name.span).map(|()| next);
+            self.fit(found, used_as, name.span)?;
+            return Ok(next);
         }
         let offered = match self.head(found) {
             Node::Choice(branches) => Some(branches),
@@ -152,17 +169,18 @@ impl<'a> Checker<'a> {
             let action = format!("offer `.{}`", self.text(name.symbol));
             return Err(self.wrong_use(found, &action, name.span));
         };
+        // Types are structural, so `Test` is recognised by its branches.
         let is_test = offered.get(Symbol::LEAK).is_some();
         match offered.get(Symbol::ASSERT) {
             Some(result) if is_test && name.symbol == Symbol::CHECK => {
-                self.findings.later_asserts.insert(name.span);
+                self.findings.assert_aliases.insert(name.span);
                 Ok(result)
             }
             _ => Err(self.no_branch(found, &offered, name)),
         }
     }
 
-    /// Names the variables that a type binds, as a function or a pattern does.
+    /// Brings the variables that a type binds into scope, as rigid ones under the code's own names.
     pub(super) fn open(
         &mut self,
         context: &mut Context,
@@ -180,7 +198,7 @@ impl<'a> Checker<'a> {
                 return Err(self.wrong_constraint(binder.name, wanted));
             }
             let (_, own) = self.declare(&mut context.types, *binder);
-            self.own.binders.insert(own, binder.name.span);
+            self.current.binders.insert(own, binder.name.span);
             opened.push(own);
         }
         Ok(opened)

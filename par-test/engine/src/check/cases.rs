@@ -1,6 +1,9 @@
 //! Branching on an `either`: `.case`, and what `try`, `default`, `is` and conditions become.
+//!
+//! The branches must cover the type. Each is checked in a copy of the context, with the subject
+//! rebound to the payload. In `else` the subject's type is narrowed to the branches that are left.
 
-use super::context::{Context, Replacement, Slot};
+use super::context::{Context, Local, Replacement};
 use super::{Checker, Goal};
 use crate::diagnostic::{Error, Result};
 use crate::lower::ir::{Case, Origin};
@@ -10,8 +13,8 @@ use crate::types::{Branches, Node, Star, Ty};
 impl<'a> Checker<'a> {
     pub(super) fn case(&mut self, mut context: Context, case: &Case<'a>, goal: Goal) -> Result<()> {
         let subject = case.subject;
-        let slot = self.take(&mut context, subject)?;
-        let possible = self.variants(slot.ty, case)?;
+        let local = self.take(&mut context, subject)?;
+        let possible = self.variants(local.ty, case)?;
         self.types.spend(possible.len() * case.branches.len() / 64);
         if self.types.is_exhausted() {
             return Err(Error::follow_up());
@@ -29,22 +32,23 @@ impl<'a> Checker<'a> {
         }
         self.check_star(&possible, case)?;
 
+        // An `is` on a variable of the source rebinds it, which a later error should point out.
         let is_match = case.origin == Origin::Is && subject.variable.serial == 0;
         for (name, body) in &case.branches {
             let Some(payload) = possible.get(name.symbol) else {
-                return Err(self.no_branch(slot.ty, &possible, *name));
+                return Err(self.no_branch(local.ty, &possible, *name));
             };
             let mut own = context.clone();
             self.types.spend(1 + own.variables.len() / 16);
             let replacement = is_match.then_some(Replacement::Payload(subject.span));
-            let payload = Slot { replacement, ..Slot::new(payload, name.span) };
+            let payload = Local { replacement, ..Local::new(payload, name.span) };
             self.put(&mut own, subject.variable, payload)?;
             self.process(own, body, goal)?;
         }
         let Some(body) = &case.otherwise else { return Ok(()) };
         let replacement = is_match.then_some(Replacement::OtherBranches(subject.span));
         let ty = self.types.make(Node::Either(unhandled));
-        self.put(&mut context, subject.variable, Slot { ty, replacement, ..slot })?;
+        self.put(&mut context, subject.variable, Local { ty, replacement, ..local })?;
         self.process(context, body, goal)
     }
 
@@ -82,7 +86,9 @@ impl<'a> Checker<'a> {
         }
         let mut states = Vec::new();
         for (name, _) in &case.branches {
-            states.extend(self.types.next_state(channel).map(|next| (name.symbol, next)));
+            if let Some(next) = self.types.next_state(channel) {
+                states.push((name.symbol, next));
+            }
         }
         let star = case.star.map(|name| Star { name: name.symbol, is_required: true });
         let offered = Branches::new(states, star);

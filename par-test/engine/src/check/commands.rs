@@ -1,6 +1,9 @@
-//! Processes: their statements and their endings.
+//! Checks a process: its statements in order, and then its ending against the [`Goal`].
+//!
+//! A command takes its subject out of the context and puts back what is left of the protocol.
+//! Receiving from a `(A) B` binds an `A`, and leaves the subject as a `B`.
 
-use super::context::{Context, Replacement, Slot, State};
+use super::context::{Context, Local, Replacement, State};
 use super::{Checker, Goal};
 use crate::diagnostic::{Error, Result};
 use crate::lower::ir::{Binding, End, Expression, Kind, Process, Statement, Subject};
@@ -9,6 +12,7 @@ use crate::syntax::ast::Binder;
 use crate::types::{Node, Ty};
 
 impl<'a> Checker<'a> {
+    /// Takes the context by value, because every path through a process ends inside it.
     pub(super) fn process(
         &mut self,
         mut context: Context,
@@ -19,9 +23,10 @@ impl<'a> Checker<'a> {
             self.statement(&mut context, statement)?;
         }
         match &process.end {
-            End::Return(value) => self.give(context, value, goal),
+            End::Return(value) => self.return_value(context, value, goal),
             End::Jump(jump) => self.jump(context, jump, goal),
             End::Link(left, right) => {
+                // `a <> b` joins two channels, so their types must be dual.
                 let found = self.infer(&mut context, left)?;
                 let other = self.types.dual(found);
                 if self.types.is_open(found) {
@@ -52,7 +57,7 @@ impl<'a> Checker<'a> {
                     .hint("end it with a link (`a <> b`), a break (`a!`), `.loop` or `throw`"))
             }
             End::Todo(_) => {
-                self.own.todos += 1;
+                self.current.todos += 1;
                 Ok(())
             }
         }
@@ -60,7 +65,7 @@ impl<'a> Checker<'a> {
 
     /// An `if` needs no `else` if its matches have left some value with no branch at all.
     fn exhausted(&mut self, context: &Context, span: Span) -> Result<()> {
-        match self.first_held(context, |this, _, slot| this.is_absurd(slot.ty)) {
+        match self.first_held(context, |this, _, local| this.is_absurd(local.ty)) {
             Some(_) => Ok(()),
             None => Err(Error::new(span, "the conditions do not cover every case")
                 .label("this `if` has no `else`")
@@ -69,7 +74,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Ends a process with a value.
-    pub(super) fn give(
+    pub(super) fn return_value(
         &mut self,
         mut context: Context,
         value: &Expression<'a>,
@@ -82,7 +87,7 @@ impl<'a> Checker<'a> {
             }
             // Going back as the last thing adds no result to those of the other branches.
             (_, Kind::Loop(scope, Some(_)) | Kind::Submit(scope, ..))
-                if self.own.points.get(scope).is_some_and(|point| point.goal == goal) =>
+                if self.current.points.get(scope).is_some_and(|point| point.goal == goal) =>
             {
                 self.go_back(&mut context, value)?;
             }
@@ -98,7 +103,7 @@ impl<'a> Checker<'a> {
         self.finish(&context, value.span)
     }
 
-    /// Ends a process without one.
+    /// Ends a process that has no value.
     pub(super) fn stop(&mut self, context: &Context, goal: Goal, span: Span) -> Result<()> {
         if goal != Goal::Nothing {
             return Err(Error::new(span, "this ends a process that has yet to give its value")
@@ -127,27 +132,27 @@ impl<'a> Checker<'a> {
                 self.receive_type(context, *subject, *binder)
             }
             Statement::Continue(subject) => {
-                let slot = self.take(context, *subject)?;
-                self.require_end(slot.ty, Node::Unit, "be taken as `!`", subject.span)?;
+                let local = self.take(context, *subject)?;
+                self.require_end(local.ty, Node::Unit, "be taken as `!`", subject.span)?;
                 let state = State::FinishedAt(subject.span);
-                context.variables.insert(subject.variable, Slot { state, ..slot });
+                context.variables.insert(subject.variable, Local { state, ..local });
                 Ok(())
             }
             Statement::Discard(subject) => {
-                let slot = self.take(context, *subject)?;
-                if context.has_todo || self.let_go(subject.variable, &slot) {
+                let local = self.take(context, *subject)?;
+                if context.has_todo || self.try_drop(subject.variable, &local) {
                     return Ok(());
                 }
-                Err(self.dropped(slot.ty, subject.span))
+                Err(self.dropped(local.ty, subject.span))
             }
             // The program never reads a witness, so any type that is not linear will do.
             Statement::Peek(witness, subject) => {
                 let unit = self.types.unit();
-                self.put(context, *witness, Slot::new(unit, subject.span))
+                self.put(context, *witness, Local::new(unit, subject.span))
             }
             Statement::HideTypes(block) => {
                 let is_inside = |variable: &Ty| {
-                    self.own.binders.get(variable).is_some_and(|span| block.contains(*span))
+                    self.current.binders.get(variable).is_some_and(|span| block.contains(*span))
                 };
                 let variables = context.types.iter().map(|(_, variable)| *variable);
                 let opened: Vec<Ty> = variables.filter(is_inside).collect();
@@ -180,26 +185,28 @@ impl<'a> Checker<'a> {
         binding: &Binding<'a>,
         value: &Expression<'a>,
     ) -> Result<()> {
-        let slot = match (self.written_type(context, binding)?, &value.kind) {
+        let local = match (self.written_type(context, binding)?, &value.kind) {
             // A value that only changes its name keeps its history, for messages.
             (None, &Kind::Variable(variable)) => {
-                let slot = self.take(context, Subject { variable, span: value.span })?;
+                let local = self.take(context, Subject { variable, span: value.span })?;
                 match binding.pattern {
-                    Some(_) => Slot::new(slot.ty, binding.span),
-                    None => slot,
+                    Some(_) => Local::new(local.ty, binding.span),
+                    None => local,
                 }
             }
             (written, _) => {
+                // `x.name` as a command is lowered to `let x = x.name`. If `x` was a box, it no
+                // longer is, which is worth a note in a later error.
                 let old =
                     context.variables.get(&binding.variable).map(|old| self.types.node(old.ty));
                 let is_command_on_box =
                     binding.pattern.is_none() && matches!(old, Some(Node::Box(..)));
                 let replacement = is_command_on_box.then_some(Replacement::BoxResult(value.span));
                 let found = self.expression(context, value, written)?;
-                Slot { replacement, ..Slot::new(found, binding.span) }
+                Local { replacement, ..Local::new(found, binding.span) }
             }
         };
-        self.put(context, binding.variable, slot)
+        self.put(context, binding.variable, local)
     }
 
     /// Binds a value that arrives with a type. An annotation is checked against that type, but
@@ -217,7 +224,7 @@ impl<'a> Checker<'a> {
         } else if let Some(written) = self.written_type(context, binding)? {
             self.fit(found, written, binding.span)?;
         }
-        self.put(context, binding.variable, Slot::new(found, binding.span))
+        self.put(context, binding.variable, Local::new(found, binding.span))
     }
 
     fn receive(
@@ -242,7 +249,7 @@ impl<'a> Checker<'a> {
         } else {
             return Err(self.wrong_use(found, "be taken apart as a pair", subject.span));
         };
-        self.put(context, subject.variable, Slot::new(rest, subject.span))?;
+        self.put(context, subject.variable, Local::new(rest, subject.span))?;
         self.bind_received(context, binding, first)
     }
 
@@ -264,6 +271,6 @@ impl<'a> Checker<'a> {
         } else {
             return Err(self.wrong_use(found, "give a type", subject.span));
         };
-        self.put(context, subject.variable, Slot::new(rest, subject.span))
+        self.put(context, subject.variable, Local::new(rest, subject.span))
     }
 }

@@ -1,6 +1,9 @@
-//! Expressions that build a value. If a type is wanted, each passes its parts on to its own.
+//! Expressions that build a value: tags, pairs, lists, functions, choices, boxes and `chan`.
+//!
+//! Each has two modes. If a type is wanted, it is taken apart and its parts are wanted of the
+//! subexpressions. Otherwise the most exact type is inferred: `.ok 1` is an `either { .ok Nat }`.
 
-use super::context::{Context, Slot};
+use super::context::{Context, Local};
 use super::{Checker, Goal};
 use crate::diagnostic::{Error, Result};
 use crate::lower::ir::{Binding, Expression, Process};
@@ -82,7 +85,8 @@ impl<'a> Checker<'a> {
             Some((rest, wanted)) => {
                 // A list that is built by hand is a part of nothing, so no marks are asked of it.
                 let rest = self.types.shape(rest, None);
-                self.fit(found, rest, span).map(|()| wanted)
+                self.fit(found, rest, span)?;
+                Ok(wanted)
             }
             None => Ok(found),
         }
@@ -110,6 +114,7 @@ impl<'a> Checker<'a> {
         Ok(self.types.make(Node::Fixpoint(Fixpoint::Recursive, own, Marks::new(), body)))
     }
 
+    /// `(type T) rest`, which hides `T` in an existential.
     pub(super) fn pack(
         &mut self,
         context: &mut Context,
@@ -154,7 +159,7 @@ impl<'a> Checker<'a> {
             None => {
                 let bound = self.declare_all(&mut inner.types, binders);
                 let takes = self.required_type(&inner, parameter)?;
-                self.put(&mut inner, parameter.variable, Slot::new(takes, parameter.span))?;
+                self.put(&mut inner, parameter.variable, Local::new(takes, parameter.span))?;
                 let gives =
                     self.returning(None, span, |this, goal| this.process(inner, body, goal))?;
                 Ok(self.types.make(Node::Function(bound, takes, gives)))
@@ -272,27 +277,29 @@ impl<'a> Checker<'a> {
     }
 
     fn check_captures(&mut self, inner: &Context, allowed: Constraint, span: Span) -> Result<()> {
-        if self.first_held(inner, |this, _, slot| this.is_owed(slot)).is_some() {
+        if self.first_held(inner, |this, _, local| this.is_unconsumed(local)).is_some() {
             self.findings.linear_boxes.insert(span);
         }
         let refused =
-            |this: &mut Self, _, slot: &Slot| !this.types.can_be_captured(slot.ty, allowed);
-        let Some((variable, slot)) = self.first_held(inner, refused) else { return Ok(()) };
+            |this: &mut Self, _, local: &Local| !this.types.can_be_captured(local.ty, allowed);
+        let Some((variable, local)) = self.first_held(inner, refused) else { return Ok(()) };
         let name = self.describe(variable);
-        let shown = self.show(slot.ty);
+        let shown = self.show(local.ty);
         if allowed == Constraint::Share {
             return Err(Error::new(span, format!("a box cannot capture {name}, which is linear"))
                 .label("may run any number of times")
-                .related(slot.bound_at, format!("has the linear type `{shown}`"))
+                .related(local.bound_at, format!("has the linear type `{shown}`"))
                 .hint("make the variable a box too, or pass it as an argument"));
         }
         let word = allowed.word();
         Err(Error::new(span, format!("a `box<{word}>` cannot capture {name}"))
             .label(format!("may capture only what is `{word}`"))
-            .related(slot.bound_at, format!("has the type `{shown}`"))
+            .related(local.bound_at, format!("has the type `{shown}`"))
             .hint("allow the box more, or pass the variable as an argument"))
     }
 
+    /// `chan x { ... }` starts a process that holds one end of a new channel as `x`. The expression
+    /// is the other end, so its type is the dual of that of `x`.
     pub(super) fn chan(
         &mut self,
         mut inner: Context,
@@ -305,13 +312,13 @@ impl<'a> Checker<'a> {
             None => wanted.map(|wanted| self.types.dual(wanted)),
         };
         if let Some(known) = known {
-            self.put(&mut inner, channel.variable, Slot::new(known, channel.span))?;
+            self.put(&mut inner, channel.variable, Local::new(known, channel.span))?;
             self.process(inner, body, Goal::Nothing)?;
             return Ok(self.types.dual(known));
         }
         // The commands on the channel are noted as they come, and together make its type.
         let (first, open) = self.types.open_channel();
-        self.put(&mut inner, channel.variable, Slot::new(open, channel.span))?;
+        self.put(&mut inner, channel.variable, Local::new(open, channel.span))?;
         self.process(inner, body, Goal::Nothing)?;
         self.types.close_channel(first).ok_or_else(|| self.untyped_channel(channel.span))
     }

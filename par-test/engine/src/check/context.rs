@@ -1,4 +1,12 @@
-//! The variables in scope, and the rule that a linear one is used exactly once, or else cleaned up.
+//! The variables in scope, and the rule that a linear one is used exactly once.
+//!
+//! Three operations enforce it. [`Checker::take`] uses a variable up, so a second use fails.
+//! [`Checker::put`] refuses to shadow one that is unused. [`Checker::finish`] refuses to end a path
+//! while one is left. The exception to the last two is a type that satisfies `drop`, for which the
+//! code generator inserts a cleanup.
+//!
+//! Branches each get a copy of the context. A nested process, such as a function's body, gets a
+//! context of its own, into which the linear variables that it names are moved.
 
 use rustc_hash::FxHashMap;
 
@@ -13,7 +21,7 @@ use crate::types::Ty;
 /// What is known at one place of one path through a process.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Context {
-    pub(super) variables: FxHashMap<Variable, Slot>,
+    pub(super) variables: FxHashMap<Variable, Local>,
     /// The type variables in scope, the innermost last.
     pub(super) types: Vec<(Symbol, Ty)>,
     /// Whether the path has met a `todo`, which stands for code that uses whatever is left.
@@ -22,7 +30,7 @@ pub(super) struct Context {
 
 /// A variable. One that is gone stays in the context, so that a later use can be told why.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Slot {
+pub(super) struct Local {
     pub(super) ty: Ty,
     pub(super) bound_at: Span,
     pub(super) state: State,
@@ -33,7 +41,9 @@ pub(super) struct Slot {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
+    /// It can be used.
     Held,
+    /// It is linear, and was used up here.
     UsedAt(Span),
     /// It was matched with `!` here, which leaves nothing.
     FinishedAt(Span),
@@ -56,7 +66,7 @@ pub(super) enum Replacement {
     OtherBranches(Span),
 }
 
-impl Slot {
+impl Local {
     pub(super) fn new(ty: Ty, bound_at: Span) -> Self {
         Self { ty, bound_at, state: State::Held, replacement: None, served: None }
     }
@@ -67,35 +77,37 @@ impl Slot {
 }
 
 impl Checker<'_> {
-    pub(super) fn is_owed(&mut self, slot: &Slot) -> bool {
-        slot.is_held() && self.types.is_linear(slot.ty)
+    /// Whether it is linear and has yet to be used.
+    pub(super) fn is_unconsumed(&mut self, local: &Local) -> bool {
+        local.is_held() && self.types.is_linear(local.ty)
     }
 
     /// Reads a variable, and uses it up if it is linear.
-    pub(super) fn take(&mut self, context: &mut Context, subject: Subject) -> Result<Slot> {
-        let Some(slot) = context.variables.get_mut(&subject.variable).filter(|slot| slot.is_held())
-        else {
-            return Err(self.unavailable(context, subject));
+    pub(super) fn take(&mut self, context: &mut Context, subject: Subject) -> Result<Local> {
+        let local = match context.variables.get_mut(&subject.variable) {
+            Some(local) if local.is_held() => local,
+            _ => return Err(self.unavailable(context, subject)),
         };
-        let found = *slot;
-        if self.types.is_linear(slot.ty) {
-            slot.state = State::UsedAt(subject.span);
+        let found = *local;
+        if self.types.is_linear(local.ty) {
+            local.state = State::UsedAt(subject.span);
         }
         if let Some(replacement) = found.replacement {
-            self.own.surprise = Some((subject, replacement));
+            self.current.last_replaced = Some((subject, replacement));
         }
         Ok(found)
     }
 
+    /// Binds a variable. An earlier value of that name must be one that may be left unused.
     pub(super) fn put(
         &mut self,
         context: &mut Context,
         variable: Variable,
-        slot: Slot,
+        local: Local,
     ) -> Result<()> {
-        match context.variables.insert(variable, slot) {
-            Some(old) if !context.has_todo && !self.let_go(variable, &old) => {
-                Err(self.shadowed(variable, &old, slot.bound_at))
+        match context.variables.insert(variable, local) {
+            Some(old) if !context.has_todo && !self.try_drop(variable, &old) => {
+                Err(self.shadowed(variable, &old, local.bound_at))
             }
             _ => Ok(()),
         }
@@ -103,13 +115,13 @@ impl Checker<'_> {
 
     /// Gives whether a variable may be left unused. If it then needs cleaning up, that is noted for
     /// the code generator, which finds the earliest place for it.
-    pub(super) fn let_go(&mut self, variable: Variable, slot: &Slot) -> bool {
-        if !self.is_owed(slot) {
+    pub(super) fn try_drop(&mut self, variable: Variable, local: &Local) -> bool {
+        if !self.is_unconsumed(local) {
             return true;
         }
-        let can_be_dropped = self.types.satisfies(slot.ty, Constraint::Drop);
+        let can_be_dropped = self.types.satisfies(local.ty, Constraint::Drop);
         if can_be_dropped {
-            self.own.dropped.insert(variable);
+            self.current.dropped.insert(variable);
         }
         can_be_dropped
     }
@@ -124,25 +136,25 @@ impl Checker<'_> {
         check: impl FnOnce(&mut Self, Context) -> Result<Ty>,
     ) -> Result<Ty> {
         let inner = self.capture(context, scope, span)?;
-        let todos_before = self.own.todos;
+        let todos_before = self.current.todos;
         let found = check(self, inner)?;
-        context.has_todo |= self.own.todos > todos_before;
+        context.has_todo |= self.current.todos > todos_before;
         Ok(found)
     }
 
     /// Moves what a nested process uses into a context of its own.
     fn capture(&mut self, context: &mut Context, scope: Scope, span: Span) -> Result<Context> {
         let mut inner = Context { types: context.types.clone(), ..Context::default() };
-        self.types.spend(self.own.captures[scope].len() / 16);
-        for variable in &self.own.captures[scope] {
+        self.types.spend(self.current.captures[scope].len() / 16);
+        for variable in &self.current.captures[scope] {
             // One that is missing is reported where the nested process uses it.
-            let Some(slot) = context.variables.get_mut(variable) else { continue };
-            if slot.is_held() && self.types.is_open(slot.ty) {
+            let Some(local) = context.variables.get_mut(variable) else { continue };
+            if local.is_held() && self.types.is_open(local.ty) {
                 return Err(self.untyped_channel(span));
             }
-            inner.variables.insert(*variable, *slot);
-            if self.is_owed(slot) {
-                slot.state = State::UsedAt(span);
+            inner.variables.insert(*variable, *local);
+            if self.is_unconsumed(local) {
+                local.state = State::UsedAt(span);
             }
         }
         Ok(inner)
@@ -152,18 +164,23 @@ impl Checker<'_> {
     pub(super) fn first_held(
         &mut self,
         context: &Context,
-        mut is_wrong: impl FnMut(&mut Self, Variable, &Slot) -> bool,
-    ) -> Option<(Variable, Slot)> {
-        let all = context.variables.iter().map(|(variable, slot)| (*variable, *slot));
-        all.filter(|(variable, slot)| slot.is_held() && is_wrong(self, *variable, slot))
-            .min_by_key(|(variable, slot)| (slot.bound_at, *variable))
+        mut is_wrong: impl FnMut(&mut Self, Variable, &Local) -> bool,
+    ) -> Option<(Variable, Local)> {
+        // `is_wrong` must see every variable, since it may note one for cleanup.
+        let mut wrong = Vec::new();
+        for (variable, local) in &context.variables {
+            if local.is_held() && is_wrong(self, *variable, local) {
+                wrong.push((*variable, *local));
+            }
+        }
+        wrong.into_iter().min_by_key(|(variable, local)| (local.bound_at, *variable))
     }
 
     /// Requires that nothing is left, where a process ends, that cannot be cleaned up.
     pub(super) fn finish(&mut self, context: &Context, span: Span) -> Result<()> {
-        match self.first_held(context, |this, variable, slot| !this.let_go(variable, slot)) {
-            Some((variable, slot)) if !context.has_todo => {
-                Err(self.left_over(variable, &slot, span))
+        match self.first_held(context, |this, variable, local| !this.try_drop(variable, local)) {
+            Some((variable, local)) if !context.has_todo => {
+                Err(self.left_over(variable, &local, span))
             }
             _ => Ok(()),
         }

@@ -1,4 +1,8 @@
-//! Expressions. A type that is wanted is pushed inwards; without one, the type is inferred.
+//! The entry point for expressions, with literals, templates and operators.
+//!
+//! [`Checker::expression`] serves both directions. Forms that build a value take the wanted type
+//! apart (`constructions`); forms that use one infer it (`calls`). Subtyping then has the last
+//! word.
 
 use super::Checker;
 use super::context::Context;
@@ -7,7 +11,7 @@ use crate::lower::ir::{Expression, Kind, Subject};
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::syntax::ast::{Arithmetic, Constraint, Literal, Primitive, Splice};
-use crate::types::{Role, Ty};
+use crate::types::{Ty, VarKind};
 
 impl<'a> Checker<'a> {
     /// Gives `wanted` if there is one, and the inferred type otherwise.
@@ -27,7 +31,8 @@ impl<'a> Checker<'a> {
         if self.types.is_open(found) {
             return Err(self.untyped_channel(expression.span));
         }
-        self.fit(found, wanted, expression.span).map(|()| wanted)
+        self.fit(found, wanted, expression.span)?;
+        Ok(wanted)
     }
 
     pub(super) fn infer(
@@ -65,7 +70,7 @@ impl<'a> Checker<'a> {
         if !matches!(operand.kind, Kind::Block(..) | Kind::Submit(..)) {
             return self.infer(context, operand);
         }
-        let (hole, unknown) = self.types.fresh(Symbol::BLANK, Constraint::Any, Role::Hole);
+        let (hole, unknown) = self.types.fresh(Symbol::BLANK, Constraint::Any, VarKind::Hole);
         self.expression(context, operand, Some(unknown))?;
         self.solve(hole, operand.span)
     }
@@ -83,7 +88,7 @@ impl<'a> Checker<'a> {
             Kind::Literal(literal) => Ok(self.types.primitive(primitive_of(literal))),
             Kind::Unit => Ok(self.types.unit()),
             Kind::Todo => {
-                self.own.todos += 1;
+                self.current.todos += 1;
                 context.has_todo = true;
                 Ok(known.unwrap_or_else(|| self.types.never()))
             }
@@ -130,7 +135,7 @@ impl<'a> Checker<'a> {
                 let ascribed = self.annotation(context, written)?;
                 self.expression(context, value, Some(ascribed))
             }
-            Kind::Alone(value) => self.infer(context, value),
+            Kind::Inferred(value) => self.infer(context, value),
             Kind::Arithmetic(operator, left, right) => {
                 let is_signed = *operator == Arithmetic::Subtract;
                 let constraint = if is_signed { Constraint::Signed } else { Constraint::Number };
@@ -199,7 +204,8 @@ impl<'a> Checker<'a> {
 
     fn constrained(&mut self, found: Ty, constraint: Constraint, span: Span) -> Result<Ty> {
         let widened = self.types.widen_for(found, constraint);
-        self.require(widened, constraint, span).map(|()| widened)
+        self.require(widened, constraint, span)?;
+        Ok(widened)
     }
 
     pub(super) fn require(&mut self, found: Ty, constraint: Constraint, span: Span) -> Result<()> {

@@ -1,11 +1,15 @@
 //! Where paths meet: after branches that fall through, in a `catch`, and between conditions.
+//!
+//! The code after a join is checked once. Each path that jumps there leaves its context behind, and
+//! the contexts are then merged variable by variable, as by a phi node: the type is the join of the
+//! paths' types, and a linear variable must be there on all paths or on none.
 
 use std::collections::BTreeSet;
 
-use super::context::{Context, Slot, State};
+use super::context::{Context, Local, State};
 use super::{Checker, Goal};
 use crate::diagnostic::{Error, Result};
-use crate::lower::ir::{Join, Scope, Variable, Written};
+use crate::lower::ir::{Join, RestOrigin, Scope, Variable};
 use crate::lower::never_reached;
 use crate::source::Span;
 use crate::types::{Node, Ty};
@@ -14,18 +18,21 @@ impl<'a> Checker<'a> {
     pub(super) fn join(&mut self, context: Context, join: &Join<'a>, goal: Goal) -> Result<()> {
         let outer_types = context.types.clone();
         self.process(context, &join.entry, goal)?;
-        let Some(mut paths) = self.own.arrivals.remove(&join.scope) else {
-            return match join.written {
-                Written::No => Ok(()),
-                Written::Commands(span) => Err(never_reached(span)),
-                Written::Catch(span) => Err(Error::new(span, "nothing is thrown to this `catch`")
-                    .label("never reached")
-                    .hint("remove it, or give a `try` or `throw` after it the same label")),
+        let Some(mut paths) = self.current.arrivals.remove(&join.scope) else {
+            return match join.origin {
+                RestOrigin::Generated => Ok(()),
+                RestOrigin::Commands(span) => Err(never_reached(span)),
+                RestOrigin::Catch(span) => {
+                    Err(Error::new(span, "nothing is thrown to this `catch`")
+                        .label("never reached")
+                        .hint("remove it, or give a `try` or `throw` after it the same label"))
+                }
             };
         };
         // A path with a `todo` stops there, so it has no say in what the others bring.
         let has_todo = paths.iter().all(|(path, _)| path.has_todo);
         paths.retain(|(path, _)| path.has_todo == has_todo);
+        // A hidden type that one path has opened means nothing on the others.
         for (path, span) in &mut paths {
             let opened = path.types.iter().filter(|name| !outer_types.contains(name));
             let opened: Vec<Ty> = opened.map(|(_, variable)| *variable).collect();
@@ -33,8 +40,8 @@ impl<'a> Checker<'a> {
         }
         let mut merged = Context { types: outer_types, has_todo, ..Context::default() };
         for variable in self.carried(join.scope, &paths) {
-            if let Some(slot) = self.merge(variable, join.scope, &paths)? {
-                merged.variables.insert(variable, slot);
+            if let Some(local) = self.merge(variable, join.scope, &paths)? {
+                merged.variables.insert(variable, local);
             }
         }
         self.process(merged, &join.rest, goal)
@@ -42,7 +49,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn arrive(&mut self, context: Context, scope: Scope, span: Span) {
         self.types.spend(context.variables.len() / 16);
-        self.own.arrivals.entry(scope).or_default().push((context, span));
+        self.current.arrivals.entry(scope).or_default().push((context, span));
     }
 
     /// Takes type variables out of scope, and with them each variable whose type has one.
@@ -50,15 +57,15 @@ impl<'a> Checker<'a> {
         context.types.retain(|(_, variable)| !opened.contains(variable));
         for hidden in opened {
             let Node::Variable(hidden) = self.types.node(*hidden) else { continue };
-            let escaping = self.first_held(context, |this, variable, slot| {
-                this.types.mentions(slot.ty, hidden) && !this.let_go(variable, slot)
+            let escaping = self.first_held(context, |this, variable, local| {
+                this.types.mentions(local.ty, hidden) && !this.try_drop(variable, local)
             });
-            if let Some((variable, slot)) = escaping {
-                return Err(self.escapes(variable, &slot, span));
+            if let Some((variable, local)) = escaping {
+                return Err(self.escapes(variable, &local, span));
             }
-            for slot in context.variables.values_mut() {
-                if slot.is_held() && self.types.mentions(slot.ty, hidden) {
-                    slot.state = State::HiddenAt(span);
+            for local in context.variables.values_mut() {
+                if local.is_held() && self.types.mentions(local.ty, hidden) {
+                    local.state = State::HiddenAt(span);
                 }
             }
         }
@@ -69,12 +76,12 @@ impl<'a> Checker<'a> {
     /// those that show the code to be unreachable. A linear one that is not used is carried too,
     /// since an `if` that has run out of cases, or an empty `.case`, may yet excuse it.
     fn carried(&mut self, scope: Scope, paths: &[(Context, Span)]) -> BTreeSet<Variable> {
-        let used = &self.own.captures[scope];
+        let used = &self.current.captures[scope];
         let mut carried: BTreeSet<Variable> = used.iter().copied().collect();
-        for (variable, slot) in paths.iter().flat_map(|(path, _)| &path.variables) {
-            if slot.is_held()
+        for (variable, local) in paths.iter().flat_map(|(path, _)| &path.variables) {
+            if local.is_held()
                 && used.binary_search(variable).is_err()
-                && (!self.let_go(*variable, slot) || self.is_absurd(slot.ty))
+                && (!self.try_drop(*variable, local) || self.is_absurd(local.ty))
             {
                 carried.insert(*variable);
             }
@@ -88,22 +95,23 @@ impl<'a> Checker<'a> {
         variable: Variable,
         scope: Scope,
         paths: &[(Context, Span)],
-    ) -> Result<Option<Slot>> {
-        let mut merged: Option<Slot> = None;
+    ) -> Result<Option<Local>> {
+        let mut merged: Option<Local> = None;
+        // What some path has in place of a usable value, and where that path ends.
         let mut lack = None;
         for (path, span) in paths {
             match (path.variables.get(&variable), &mut merged) {
-                (None, _) => lack = lack.or(Some((Slot::new(self.types.unit(), *span), *span))),
+                (None, _) => lack = lack.or(Some((Local::new(self.types.unit(), *span), *span))),
                 (Some(other), _) if !other.is_held() => lack = Some((*other, *span)),
-                (Some(other), Some(slot)) => self.widen(slot, other, variable)?,
+                (Some(other), Some(local)) => self.widen(local, other, variable)?,
                 (Some(other), None) => merged = Some(*other),
             }
         }
-        let is_used = self.own.captures[scope].binary_search(&variable).is_ok();
+        let is_used = self.current.captures[scope].binary_search(&variable).is_ok();
         let Some((gone, lacking_path)) = lack else {
             return match merged {
-                Some(slot @ Slot { state: State::Conflicts(other, at), .. }) if !is_used => {
-                    Err(self.conflict(variable, &slot, other, at))
+                Some(local @ Local { state: State::Conflicts(other, at), .. }) if !is_used => {
+                    Err(self.conflict(variable, &local, other, at))
                 }
                 _ => Ok(merged),
             };
@@ -112,41 +120,43 @@ impl<'a> Checker<'a> {
         if is_used {
             let state = if gone.is_held() { State::MissingFrom(lacking_path) } else { gone.state };
             let is_known = merged.is_some() || !gone.is_held();
-            return Ok(is_known.then_some(Slot { state, ..gone }));
+            return Ok(is_known.then_some(Local { state, ..gone }));
         }
         for (path, span) in paths {
-            let Some(slot) = path.variables.get(&variable).filter(|slot| slot.is_held()) else {
+            let Some(local) = path.variables.get(&variable).filter(|local| local.is_held()) else {
                 continue;
             };
-            if !path.has_todo && !self.let_go(variable, slot) {
-                return Err(self.left_over(variable, slot, *span));
+            if !path.has_todo && !self.try_drop(variable, local) {
+                return Err(self.left_over(variable, local, *span));
             }
-            if variable.serial == 0 && self.is_absurd(slot.ty) {
-                return Err(self.absurd_on_one_path(variable, slot, *span));
+            if variable.serial == 0 && self.is_absurd(local.ty) {
+                return Err(self.absurd_on_one_path(variable, local, *span));
             }
         }
         Ok(None)
     }
 
-    fn widen(&mut self, slot: &mut Slot, other: &Slot, variable: Variable) -> Result<()> {
-        if slot.ty == other.ty || !slot.is_held() {
+    /// Widens the type of `local` to hold the value of another path too. If no type does and
+    /// neither is linear, that is an error only once the variable is used.
+    fn widen(&mut self, local: &mut Local, other: &Local, variable: Variable) -> Result<()> {
+        if local.ty == other.ty || !local.is_held() {
             return Ok(());
         }
         // Two states of a channel whose type is being inferred lead to a third.
-        if let Some(next) = self.types.next_state(slot.ty) {
-            self.fit(slot.ty, next, slot.bound_at)?;
-            slot.ty = next;
+        if let Some(next) = self.types.next_state(local.ty) {
+            self.fit(local.ty, next, local.bound_at)?;
+            local.ty = next;
             return self.fit(other.ty, next, other.bound_at);
         }
-        match self.types.join(slot.ty, other.ty) {
+        match self.types.join(local.ty, other.ty) {
             Some(joined) => {
-                slot.ty = joined;
-                slot.replacement = slot.replacement.or(other.replacement);
+                local.ty = joined;
+                local.replacement = local.replacement.or(other.replacement);
             }
-            None if self.types.is_linear(slot.ty) || self.types.is_linear(other.ty) => {
-                return Err(self.conflict(variable, slot, other.ty, other.bound_at));
+            None if self.types.is_linear(local.ty) || self.types.is_linear(other.ty) => {
+                return Err(self.conflict(variable, local, other.ty, other.bound_at));
             }
-            None => slot.state = State::Conflicts(other.ty, other.bound_at),
+            None => local.state = State::Conflicts(other.ty, other.bound_at),
         }
         Ok(())
     }

@@ -1,11 +1,26 @@
-//! `begin` and `loop`, and the check that makes them end.
+//! `begin` and `loop`, and the totality check that makes them end.
 //!
-//! Each `begin` has a mark. It goes on every `self` inside the subject's type, and so on exactly
-//! the values that are parts of the subject. `.loop` takes only a marked value, so it descends.
-//! For an iterative value it is the other way round: `loop` gives a marked value, which fits only
-//! where the type has its `self`, so that each round gives a step first.
+//! **Recursion.** `list.begin` makes a fresh *mark*, and unfolds the subject's type with that mark
+//! on each `self`. So exactly the strict parts of the subject have a marked type:
+//!
+//! ```text
+//! list.begin.case {               // list: either { .end!, .item(Nat) List<Nat>{1} }
+//!   .end! => 0,
+//!   .item(n) rest => n + rest.loop,  // rest: List<Nat>{1}, where {1} is the mark
+//! }
+//! ```
+//!
+//! `.loop` takes only a value with the mark, so each round descends. Marks travel with types
+//! through `let`, pairs and generic functions, and subtyping can forget one but never add one.
+//!
+//! **Corecursion.** `begin` as an expression builds an iterative value, and it is the other way
+//! round: `loop` gives a marked value, which fits only where the type has its `self`. That is under
+//! a `choice`, so each round waits for a request.
+//!
+//! A loop has no parameter list. The variables that its body uses are passed on by name, and must
+//! have at each `loop` a subtype of what they had at `begin`.
 
-use super::context::{Context, Slot};
+use super::context::{Context, Local};
 use super::{Checker, Goal};
 use crate::diagnostic::{Error, Result};
 use crate::lower::ir::{Expression, Kind, Point, Process, Scope, Subject, Variable};
@@ -16,11 +31,12 @@ use crate::types::{Marks, Node, Ty};
 /// A place that `loop` or `submit` goes back to.
 #[derive(Clone)]
 pub(super) struct LoopPoint {
+    /// What the process around the loop must end with, and so the result of a `.loop`.
     pub(super) goal: Goal,
     /// The marked type that `.loop` or `submit` takes, or that `loop` gives.
     pub(super) subject: Ty,
     /// What each round starts with.
-    variables: Vec<(Variable, Slot)>,
+    variables: Vec<(Variable, Local)>,
 }
 
 impl<'a> Checker<'a> {
@@ -29,23 +45,24 @@ impl<'a> Checker<'a> {
         self.last_mark
     }
 
+    /// Records what a loop starts with, for each jump back to be checked against.
     pub(super) fn add_point(&mut self, context: &Context, scope: Scope, subject: Ty, goal: Goal) {
         let mut variables = Vec::new();
-        for variable in &self.own.captures[scope] {
-            if let Some(slot) = context.variables.get(variable).filter(|slot| slot.is_held()) {
-                variables.push((*variable, *slot));
+        for variable in &self.current.captures[scope] {
+            if let Some(local) = context.variables.get(variable).filter(|local| local.is_held()) {
+                variables.push((*variable, *local));
             }
         }
-        self.own.points.insert(scope, LoopPoint { goal, subject, variables });
+        self.current.points.insert(scope, LoopPoint { goal, subject, variables });
     }
 
     pub(super) fn point(&self, scope: Scope) -> Result<LoopPoint> {
-        self.own.points.get(&scope).cloned().ok_or_else(Error::follow_up)
+        self.current.points.get(&scope).cloned().ok_or_else(Error::follow_up)
     }
 
     /// Marks a type for a loop, unless that is `unfounded`.
     fn mark_for(&mut self, point: Point, whole: Ty) -> Ty {
-        let mark = (!point.is_unfounded).then(|| self.fresh_mark());
+        let mark = if point.is_unfounded { None } else { Some(self.fresh_mark()) };
         self.types.marked(whole, mark)
     }
 
@@ -60,6 +77,7 @@ impl<'a> Checker<'a> {
             .hint("give the value a type such as `List<a>`; to count, use `Nat.Repeat(n)`"))
     }
 
+    /// `.begin` on a subject.
     pub(super) fn begin(
         &mut self,
         mut context: Context,
@@ -78,7 +96,7 @@ impl<'a> Checker<'a> {
         self.add_point(&context, point.scope, marked, goal);
         // Unfolding puts the marked type in for each `self`, and leaves the whole without a mark.
         let unfolded = self.types.unfold(marked);
-        self.put(&mut context, subject.variable, Slot::new(unfolded, subject.span))?;
+        self.put(&mut context, subject.variable, Local::new(unfolded, subject.span))?;
         self.process(context, body, goal)
     }
 
@@ -158,6 +176,7 @@ impl<'a> Checker<'a> {
         Ok(scope)
     }
 
+    /// Requires that the subject of a `.loop` is a strict part of that of its `.begin`.
     fn descend(
         &mut self,
         context: &mut Context,
@@ -249,7 +268,7 @@ impl<'a> Checker<'a> {
         };
         // In a `do` block, the next round is what gives the value.
         if self.point(scope)?.goal != Goal::Nothing {
-            return self.give(context, jump, goal);
+            return self.return_value(context, jump, goal);
         }
         self.go_back(&mut context, jump)?;
         self.stop(&context, goal, jump.span)

@@ -1,7 +1,7 @@
-//! The errors that several parts of the checker raise.
+//! The errors that several parts of the checker raise, and the choice of a hint for each.
 
 use super::Checker;
-use super::context::{Context, Replacement, Slot, State};
+use super::context::{Context, Local, Replacement, State};
 use crate::diagnostic::Error;
 use crate::lower::ir::{Subject, Variable};
 use crate::source::Span;
@@ -46,8 +46,8 @@ impl<'a> Checker<'a> {
     }
 
     /// If an error is about a variable that was silently given another value, it says where.
-    pub(super) fn with_surprise(&self, error: Error) -> Error {
-        let Some((used, replacement)) = self.own.surprise else { return error };
+    pub(super) fn explain_replacement(&self, error: Error) -> Error {
+        let Some((used, replacement)) = self.current.last_replaced else { return error };
         let at = error.span();
         let is_about_it = at.contains(used.span) || used.span.end == at.start;
         if !is_about_it || error.has_related() {
@@ -258,30 +258,30 @@ impl<'a> Checker<'a> {
                 .label("a second `submit` or `repoll`")
                 .hint(SUBMIT_ONCE);
         }
-        let Some(slot) = context.variables.get(&variable) else {
+        let Some(local) = context.variables.get(&variable) else {
             return self.no_variable(context, subject);
         };
-        match slot.state {
+        match local.state {
             State::Held => Error::follow_up(),
             State::UsedAt(first) => Error::new(span, format!("{name} is used twice"))
                 .label("used again")
                 .related(first, "used up here")
                 .hint(format!(
                     "`{}` is linear; only data and boxes can be used many times",
-                    self.show(slot.ty)
+                    self.show(local.ty)
                 )),
             State::FinishedAt(pattern) => Error::new(span, format!("nothing is left of {name}"))
                 .label("used here")
                 .related(pattern, "this took it apart to its end")
                 .hint("a `.case` command uses up its subject; match a copy instead"),
-            State::Conflicts(other, at) => self.conflict(variable, slot, other, at),
+            State::Conflicts(other, at) => self.conflict(variable, local, other, at),
             State::MissingFrom(path) => {
                 Error::new(span, format!("{name} is not defined on every path"))
                     .label("used here")
                     .related(path, "this path does not define it")
                     .hint("define it in each branch, or before them")
             }
-            State::HiddenAt(_) => self.escapes(variable, slot, span),
+            State::HiddenAt(_) => self.escapes(variable, local, span),
         }
     }
 
@@ -295,27 +295,38 @@ impl<'a> Checker<'a> {
             .better_hint(matches!(text, "true" | "false").then(|| format!("write `.{text}!`")))
     }
 
-    pub(super) fn escapes(&self, variable: Variable, slot: &Slot, span: Span) -> Error {
+    pub(super) fn escapes(&self, variable: Variable, local: &Local, span: Span) -> Error {
         Error::new(span, format!("{} outlives a type that it has in it", self.describe(variable)))
             .label("the hidden type is not known here")
-            .related(slot.bound_at, format!("has the type `{}`", self.show(slot.ty)))
+            .related(local.bound_at, format!("has the type `{}`", self.show(local.ty)))
             .hint("use it in the block that opens the type, or open that with `let ... in`")
     }
 
-    pub(super) fn absurd_on_one_path(&self, variable: Variable, slot: &Slot, span: Span) -> Error {
+    pub(super) fn absurd_on_one_path(
+        &self,
+        variable: Variable,
+        local: &Local,
+        span: Span,
+    ) -> Error {
         let name = self.text(variable.symbol);
         Error::new(span, format!("`{name}` has no values, and this path goes on with it"))
             .label("falls through to code that other paths reach without it")
-            .related(slot.bound_at, "has the type `either {}`")
+            .related(local.bound_at, "has the type `either {}`")
             .hint(format!("end the path with `{name}.case {{}}`"))
     }
 
-    pub(super) fn conflict(&self, variable: Variable, slot: &Slot, other: Ty, span: Span) -> Error {
+    pub(super) fn conflict(
+        &self,
+        variable: Variable,
+        local: &Local,
+        other: Ty,
+        span: Span,
+    ) -> Error {
         let what = format!("the values of {}", self.describe(variable));
         let error = self
-            .no_common_type(&what, slot.ty, other, span)
-            .related(slot.bound_at, format!("this is `{}`", self.show(slot.ty)));
-        match slot.replacement {
+            .no_common_type(&what, local.ty, other, span)
+            .related(local.bound_at, format!("this is `{}`", self.show(local.ty)));
+        match local.replacement {
             Some(Replacement::Payload(_) | Replacement::OtherBranches(_)) => error.hint(
                 "`is` replaces a variable by its payload; to keep it whole, write `{name} is ...`",
             ),
@@ -323,14 +334,14 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn shadowed(&self, variable: Variable, old: &Slot, span: Span) -> Error {
+    pub(super) fn shadowed(&self, variable: Variable, old: &Local, span: Span) -> Error {
         Error::new(span, format!("{} is replaced before it is used", self.describe(variable)))
             .label("the name is taken again")
             .related(old.bound_at, format!("has the linear type `{}`", self.show(old.ty)))
             .hint(USE_IT_UP)
     }
 
-    pub(super) fn left_over(&self, variable: Variable, slot: &Slot, span: Span) -> Error {
+    pub(super) fn left_over(&self, variable: Variable, local: &Local, span: Span) -> Error {
         if is_pool(variable) {
             return Error::new(span, "this path leaves the `poll` with clients in its pool")
                 .label("no `submit` on this path")
@@ -338,7 +349,7 @@ impl<'a> Checker<'a> {
         }
         Error::new(span, format!("{} is never used up", self.describe(variable)))
             .label("it is still there when this path ends")
-            .related(slot.bound_at, format!("has the linear type `{}`", self.show(slot.ty)))
+            .related(local.bound_at, format!("has the linear type `{}`", self.show(local.ty)))
             .hint(USE_IT_UP)
     }
 

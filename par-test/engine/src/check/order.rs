@@ -1,4 +1,7 @@
 //! The order in which definitions are checked: each after those that it uses.
+//!
+//! It is a depth-first topological sort. A cycle is an error, which is half of totality: without
+//! recursive definitions, only the loops are left to check.
 
 use crate::diagnostic::Error;
 use crate::lower::ir::Body;

@@ -1,10 +1,15 @@
 //! `poll`, `repoll` and `submit`.
 //!
-//! A `poll` is a loop over many subjects, and has a mark as a `.begin` has: only parts of the
-//! client that is served may be submitted. Its pool is a linear variable of the first branch, which
-//! makes each path through that branch submit exactly once.
+//! `poll(a, b) { client => ..., else => ... }` is Par's one source of nondeterminism. It keeps a
+//! *pool* of channels, its *clients*, and runs the first branch on whichever is ready. That branch
+//! ends with `submit(...)`, which puts clients back and polls again. `else` runs once the pool is
+//! empty. `repoll` goes on with the same pool and other branches.
+//!
+//! So it is a loop over many subjects, and has a mark as a `.begin` has: only parts of the client
+//! that is served may be submitted. Its pool is a linear variable of the first branch, which makes
+//! each path through that branch submit exactly once.
 
-use super::context::{Context, Slot};
+use super::context::{Context, Local};
 use super::{Checker, Goal};
 use crate::diagnostic::{Error, Result};
 use crate::lower::ir::{Expression, Poll, Scope, Subject};
@@ -19,11 +24,12 @@ impl<'a> Checker<'a> {
         };
         self.add_point(&context, poll.scope, served, goal);
         let mut active = context.clone();
+        // Any type that cannot be dropped will do for the pool.
         let linear = self.types.make(Node::Continuation);
-        let pool = Slot { served: Some(served), ..Slot::new(linear, poll.span) };
+        let pool = Local { served: Some(served), ..Local::new(linear, poll.span) };
         self.put(&mut active, poll.pool, pool)?;
         let client = self.types.unfold(served);
-        self.put(&mut active, poll.client.variable, Slot::new(client, poll.client.span))?;
+        self.put(&mut active, poll.client.variable, Local::new(client, poll.client.span))?;
         self.process(active, &poll.active, goal)?;
         self.process(context, &poll.otherwise, goal)
     }
@@ -36,7 +42,7 @@ impl<'a> Checker<'a> {
             common = self.with_client(common, found, client)?;
         }
         let client = self.recursive(common, poll.clients[0].span, "`poll`")?;
-        self.own.pools.insert(poll.pool, client);
+        self.current.pools.insert(poll.pool, client);
         let mark = self.fresh_mark();
         Ok(self.types.marked(client, Some(mark)))
     }
@@ -44,7 +50,7 @@ impl<'a> Checker<'a> {
     /// A `repoll` may add clients that are parts of nothing. The type that it serves then has no
     /// mark, which keeps its `submit`s from going back to the outer `poll`.
     fn reopen(&mut self, context: &mut Context, poll: &Poll<'a>) -> Result<Ty> {
-        let allowed = *self.own.pools.get(&poll.pool).ok_or_else(Error::follow_up)?;
+        let allowed = *self.current.pools.get(&poll.pool).ok_or_else(Error::follow_up)?;
         let pool = self.take(context, Subject { variable: poll.pool, span: poll.span })?;
         let mut served = pool.served.unwrap_or(allowed);
         for client in &poll.clients {

@@ -1,4 +1,7 @@
 //! The code generator's state, and the order of its work.
+//!
+//! Definitions are compiled after those that they use. Within one, a nested block gets its number
+//! at once and its ops later, from a work list, so the ops of each block are contiguous.
 
 use std::ops::Range;
 
@@ -23,18 +26,20 @@ pub(crate) struct Entry {
 /// How a definition is used from other code.
 #[derive(Clone, Copy)]
 pub(super) enum Global {
-    /// A block without parameters computes it.
+    /// A block without parameters computes it, anew at each mention.
     Value(BlockId),
     /// It is a function, which a call with all arguments enters directly.
     Function(BlockId),
     Native(&'static Native, BlockId),
+    /// It is `.label!`.
     Atom(Label),
+    /// It has no code.
     Missing,
 }
 
 /// The code of a block that has a number but no ops yet.
 #[derive(Clone, Copy)]
-pub(super) enum Source<'a> {
+pub(super) enum BlockSource<'a> {
     Expression(&'a Expression<'a>),
     Process(&'a Process<'a>),
     Poll(&'a Poll<'a>),
@@ -50,6 +55,7 @@ pub(super) enum JoinTarget<'a> {
 #[derive(Clone, Default)]
 pub(super) struct Layout {
     pub(super) slots: FxHashMap<Variable, Slot>,
+    /// The first slot that is free.
     pub(super) next: Slot,
 }
 
@@ -65,10 +71,12 @@ pub(super) struct Emitter<'a> {
     pub(super) dropped: Option<&'a FxHashSet<Variable>>,
     pub(super) loops: FxHashMap<Scope, BlockId>,
     pub(super) joins: FxHashMap<Scope, JoinTarget<'a>>,
-    pending: Vec<(BlockId, Vec<Variable>, Source<'a>)>,
+    pending: Vec<(BlockId, Vec<Variable>, BlockSource<'a>)>,
     // About the block at hand.
     pub(super) layout: Layout,
+    /// How many joins are being inlined into one another.
     pub(super) inlined: usize,
+    /// The most slots that any path has needed.
     slots: Slot,
 }
 
@@ -76,7 +84,8 @@ pub(super) struct Emitter<'a> {
 pub(crate) fn generate<'a>(
     workspace: &Workspace,
     bodies: &'a [Option<Body<'a>>],
-    (order, entries): (&[DefinitionId], &[DefinitionId]),
+    order: &[DefinitionId],
+    entries: &[DefinitionId],
     findings: &'a Findings,
 ) -> (Code, Vec<Entry>) {
     let code = Code {
@@ -134,24 +143,25 @@ impl<'a> Emitter<'a> {
         self.dropped = self.findings.dropped.get(&id);
         self.loops.clear();
         self.joins.clear();
-        let value = self.bare(&body.value);
+        let value = self.erased(&body.value);
         let global = match &value.kind {
             Kind::Function(..) => Global::Function(self.closure_block(&[], value)),
             Kind::Tag(name, payload) if matches!(payload.kind, Kind::Unit) => {
                 Global::Atom(self.code.labels.of(name.symbol))
             }
-            _ => Global::Value(self.defer(Vec::new(), Source::Expression(value))),
+            _ => Global::Value(self.defer(Vec::new(), BlockSource::Expression(value))),
         };
         while let Some((block, parameters, source)) = self.pending.pop() {
             self.fill(block, &parameters, |this| match source {
-                Source::Expression(value) => this.tail(value),
-                Source::Process(process) => this.process(process),
-                Source::Poll(poll) => this.serve(poll),
+                BlockSource::Expression(value) => this.tail(value),
+                BlockSource::Process(process) => this.process(process),
+                BlockSource::Poll(poll) => this.serve(poll),
             });
         }
         global
     }
 
+    /// A definition of the library that is written in Rust.
     fn external(&mut self, workspace: &Workspace, id: DefinitionId) -> Global {
         let name = workspace.definition(id).name;
         let module = workspace.module_at(name).path.as_str();
@@ -194,12 +204,13 @@ impl<'a> Emitter<'a> {
     }
 
     /// Gives a block a number now and its code later, so that nesting does not deepen the stack.
-    pub(super) fn defer(&mut self, parameters: Vec<Variable>, source: Source<'a>) -> BlockId {
+    pub(super) fn defer(&mut self, parameters: Vec<Variable>, source: BlockSource<'a>) -> BlockId {
         let block = self.reserve(parameters.len());
         self.pending.push((block, parameters, source));
         block
     }
 
+    /// Emits the ops of a block that was reserved.
     fn fill(&mut self, block: BlockId, parameters: &[Variable], emit: impl FnOnce(&mut Self)) {
         let start = self.code.ops.len();
         let next = parameters.len() as Slot;
@@ -228,19 +239,21 @@ impl<'a> Emitter<'a> {
 
     /// The slot of a variable, which gets one if it has none.
     pub(super) fn slot(&mut self, variable: Variable) -> Slot {
-        self.layout.slots.get(&variable).copied().unwrap_or_else(|| {
-            let slot = self.temporary();
-            self.layout.slots.insert(variable, slot);
-            slot
-        })
+        if let Some(slot) = self.layout.slots.get(&variable) {
+            return *slot;
+        }
+        let slot = self.temporary();
+        self.layout.slots.insert(variable, slot);
+        slot
     }
 
     /// `first`, and then the variables that a scope takes.
     pub(super) fn captured(&mut self, first: Option<Operand>, scope: Scope) -> Operands {
-        first
-            .into_iter()
-            .chain(self.captures[scope].iter().map(|variable| read(self.slot(*variable))))
-            .collect()
+        let mut operands = Vec::from_iter(first);
+        for variable in &self.captures[scope] {
+            operands.push(read(self.slot(*variable)));
+        }
+        operands.into()
     }
 
     /// The parameters that match [`captured`](Self::captured).
@@ -249,6 +262,7 @@ impl<'a> Emitter<'a> {
     }
 }
 
+/// Liveness decides later whether it is the last read.
 pub(super) fn read(slot: Slot) -> Operand {
     Operand { slot, is_last: false }
 }

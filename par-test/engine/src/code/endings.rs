@@ -1,7 +1,8 @@
-//! Code for processes.
+//! Code for processes: their statements, and the branches, loops, joins and tail calls that end
+//! them.
 
 use super::cleanup::add_release;
-use super::emit::{Emitter, JoinTarget, Source, read};
+use super::emit::{BlockSource, Emitter, JoinTarget, read};
 use super::{Op, Slot};
 use crate::lower::ir::{Case, End, Expression, Kind, Poll, Process, Scope, Statement};
 use crate::source::Span;
@@ -29,15 +30,15 @@ impl<'a> Emitter<'a> {
             End::Case(case) => self.case(case),
             End::Begin(point, subject, body) => {
                 let parameters = self.parameters(Some(subject.variable), point.scope);
-                let block = self.defer(parameters, Source::Process(body));
+                let block = self.defer(parameters, BlockSource::Process(body));
                 self.loops.insert(point.scope, block);
                 let first = read(self.slot(subject.variable));
                 let arguments = self.captured(Some(first), point.scope);
                 self.push(Op::Goto { block, arguments }, subject.span);
             }
             End::Poll(poll) => {
-                let block =
-                    self.defer(self.parameters(Some(poll.pool), poll.scope), Source::Poll(poll));
+                let block = self
+                    .defer(self.parameters(Some(poll.pool), poll.scope), BlockSource::Poll(poll));
                 self.loops.insert(poll.scope, block);
                 if !poll.is_repoll {
                     let to = self.slot(poll.pool);
@@ -101,7 +102,7 @@ impl<'a> Emitter<'a> {
 
     /// Ends the frame with a value. A call in this place takes the frame over.
     pub(super) fn tail(&mut self, value: &'a Expression<'a>) {
-        let value = self.bare(value);
+        let value = self.erased(value);
         match &value.kind {
             Kind::Block(_, body) => self.process(body),
             Kind::Variable(variable) => {
@@ -116,7 +117,8 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// Returns what the last op wrote.
+    /// Returns what the last op wrote, and makes that op a tail call if it is a call. An `Apply` or
+    /// a `Select` keeps its `Return`, since it may give a value without entering a block.
     pub(super) fn return_from(&mut self, slot: Slot, span: Span) {
         match self.code.ops.last_mut() {
             Some(Op::Apply { is_tail, .. } | Op::Select { is_tail, .. }) => *is_tail = true,
@@ -131,6 +133,7 @@ impl<'a> Emitter<'a> {
         self.push(Op::Return { value: read(slot) }, span);
     }
 
+    /// Jumps to a join, whose code is inlined if this is the only way there.
     fn goto(&mut self, scope: Scope, span: Span) {
         let block = match self.joins[&scope] {
             JoinTarget::Inline(rest) if self.arrivals[scope] == 1 && self.inlined < MAX_INLINED => {
@@ -140,7 +143,7 @@ impl<'a> Emitter<'a> {
                 return;
             }
             JoinTarget::Inline(rest) => {
-                self.defer(self.parameters(None, scope), Source::Process(rest))
+                self.defer(self.parameters(None, scope), BlockSource::Process(rest))
             }
             JoinTarget::Block(block) => block,
         };

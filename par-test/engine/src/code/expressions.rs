@@ -1,7 +1,10 @@
 //! Code for expressions. None of it waits: what may wait gets a frame of its own.
+//!
+//! That is what makes every expression concurrent with the code after it. If such a frame has to
+//! wait, the machine sets it aside, and its caller goes on with a channel for the result.
 
 use super::cleanup::add_release;
-use super::emit::{Emitter, Global, Source, read};
+use super::emit::{BlockSource, Emitter, Global, read};
 use super::{BlockId, Op, Operand, Operands, Slot, Trigger, label};
 use crate::lower::ir::{End, Expression, Kind, Process, Scope, Variable};
 use crate::native::{self, Native};
@@ -20,20 +23,20 @@ fn only_value<'a>(process: &'a Process<'a>) -> Option<&'a Expression<'a>> {
 impl<'a> Emitter<'a> {
     /// The expression without the wrappers that do nothing at run time. A closure can be run
     /// any number of times as it is, so it needs no box.
-    pub(super) fn bare(&self, mut value: &'a Expression<'a>) -> &'a Expression<'a> {
+    pub(super) fn erased(&self, mut value: &'a Expression<'a>) -> &'a Expression<'a> {
         loop {
             value = match &value.kind {
                 Kind::Forall(_, inner)
                 | Kind::Pack(_, inner)
                 | Kind::Instantiate(inner, _)
                 | Kind::Ascription(_, inner)
-                | Kind::Alone(inner) => inner,
+                | Kind::Inferred(inner) => inner,
                 Kind::Block(_, body) => match only_value(body) {
                     Some(inner) => inner,
                     None => return value,
                 },
                 Kind::Box(_, _, inner) if !self.findings.linear_boxes.contains(&value.span) => {
-                    let inner = self.bare(inner);
+                    let inner = self.erased(inner);
                     return if self.is_inert(inner) { inner } else { value };
                 }
                 _ => return value,
@@ -41,6 +44,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Whether evaluating it does no work, so that one value can serve every use of a box.
     fn is_inert(&self, value: &Expression<'_>) -> bool {
         match value.kind {
             Kind::Global(id) => !matches!(self.globals[id], Global::Value(_)),
@@ -59,18 +63,18 @@ impl<'a> Emitter<'a> {
         body: &'a Expression<'a>,
     ) -> BlockId {
         let mut parameters = captures.to_vec();
-        let mut source = Source::Expression(body);
-        while let Source::Expression(value) = source
-            && let Kind::Function(_, _, parameter, body) = &self.bare(value).kind
+        let mut source = BlockSource::Expression(body);
+        while let BlockSource::Expression(value) = source
+            && let Kind::Function(_, _, parameter, body) = &self.erased(value).kind
         {
             parameters.push(parameter.variable);
-            source = only_value(body).map_or(Source::Process(body), Source::Expression);
+            source = only_value(body).map_or(BlockSource::Process(body), BlockSource::Expression);
         }
         self.defer(parameters, source)
     }
 
     pub(super) fn operand(&mut self, value: &'a Expression<'a>) -> Operand {
-        if let Kind::Variable(variable) = self.bare(value).kind {
+        if let Kind::Variable(variable) = self.erased(value).kind {
             return read(self.slot(variable));
         }
         let to = self.temporary();
@@ -84,7 +88,7 @@ impl<'a> Emitter<'a> {
 
     /// Only the last op writes `to`, so it may be the slot of a variable that `value` reads.
     pub(super) fn expression(&mut self, value: &'a Expression<'a>, to: Slot) {
-        let value = self.bare(value);
+        let value = self.erased(value);
         let in_use = self.layout.next;
         let variables = self.layout.slots.len();
         self.compute(value, to);
@@ -119,7 +123,8 @@ impl<'a> Emitter<'a> {
             }
             Kind::Choice(scope, branches, star) => self.choice(*scope, branches, *star, to),
             Kind::Box(scope, _, body) => {
-                let block = self.defer(self.parameters(None, *scope), Source::Expression(body));
+                let block =
+                    self.defer(self.parameters(None, *scope), BlockSource::Expression(body));
                 self.code.blocks[block as usize].has_linear_captures =
                     self.findings.linear_boxes.contains(&span);
                 Op::Closure {
@@ -130,16 +135,16 @@ impl<'a> Emitter<'a> {
             }
             Kind::Chan(scope, channel, body) => {
                 let parameters = [&self.captures[*scope][..], &[channel.variable]].concat();
-                let block = self.defer(parameters, Source::Process(body));
+                let block = self.defer(parameters, BlockSource::Process(body));
                 Op::Chan { to, block, captures: self.captured(None, *scope) }
             }
             Kind::Block(scope, body) => {
-                let block = self.defer(self.parameters(None, *scope), Source::Process(body));
+                let block = self.defer(self.parameters(None, *scope), BlockSource::Process(body));
                 Op::Call { to, block, arguments: self.captured(None, *scope) }
             }
             Kind::Iterate(point, body) => {
                 let block =
-                    self.defer(self.parameters(None, point.scope), Source::Expression(body));
+                    self.defer(self.parameters(None, point.scope), BlockSource::Expression(body));
                 self.loops.insert(point.scope, block);
                 Op::Call { to, block, arguments: self.captured(None, point.scope) }
             }
@@ -180,7 +185,7 @@ impl<'a> Emitter<'a> {
             | Kind::Pack(_, inner)
             | Kind::Instantiate(inner, _)
             | Kind::Ascription(_, inner)
-            | Kind::Alone(inner) => {
+            | Kind::Inferred(inner) => {
                 return self.expression(inner, to);
             }
         };
@@ -211,9 +216,9 @@ impl<'a> Emitter<'a> {
             Some(true) => Op::Call { to, block: self.unbox, arguments: [choice].into() },
             Some(false) => Op::Copy { to, from: choice },
             None => {
-                let is_later = self.findings.later_asserts.contains(&name.span);
+                let is_alias = self.findings.assert_aliases.contains(&name.span);
                 let label =
-                    self.code.labels.of(if is_later { Symbol::ASSERT } else { name.symbol });
+                    self.code.labels.of(if is_alias { Symbol::ASSERT } else { name.symbol });
                 Op::Select { to, choice, label, is_tail: false }
             }
         };
@@ -278,7 +283,7 @@ impl<'a> Emitter<'a> {
         let mut arguments = Vec::new();
         while let Kind::Apply(inner, argument) = &function.kind {
             arguments.push(&**argument);
-            function = self.bare(inner);
+            function = self.erased(inner);
         }
         arguments.reverse();
         let global = match function.kind {
@@ -291,6 +296,7 @@ impl<'a> Emitter<'a> {
             }
             _ => usize::MAX,
         };
+        // So many arguments go to a direct call. The others are applied one by one.
         let direct = if arity <= arguments.len() { arity } else { 0 };
         // Only the last call may write `to`, which an argument may still read.
         let calls = arguments.len() - direct + usize::from(direct > 0);

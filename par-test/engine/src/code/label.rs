@@ -1,4 +1,7 @@
 //! The names of branches, as numbers that compare as the names do.
+//!
+//! Par orders the values of an `either` by the names of their branches, so with these numbers the
+//! machine compares data without looking at text.
 
 use std::sync::Arc;
 
@@ -7,7 +10,8 @@ use crate::symbol::{Symbol, Symbols};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Label(u64);
 
-/// The labels that native code needs are constants, with room between them for a program's own.
+/// The labels that native code needs are constants, `1 << ROOM` apart, so that a program's own fit
+/// between them in alphabetical order.
 const ROOM: u32 = 24;
 
 /// Selects whichever branch cleans up. No name has it.
@@ -33,7 +37,7 @@ known! {
 
 #[derive(Debug)]
 pub(crate) struct Labels {
-    /// In order, by either half.
+    /// Sorted by label, and so by text too.
     texts: Vec<(Label, Arc<str>)>,
     of_symbols: Vec<Label>,
 }
@@ -46,12 +50,15 @@ impl Labels {
         all.dedup();
         // A known label has its constant, and any other the number after the one before it.
         let mut last = 0;
-        let number = |text: Arc<str>| {
-            last = known.binary_search(&text).map_or(last + 1, |index| (index as u64 + 1) << ROOM);
-            (Label(last), text)
-        };
-        let mut labels =
-            Self { texts: all.into_iter().map(number).collect(), of_symbols: Vec::new() };
+        let mut texts = Vec::new();
+        for text in all {
+            last = match known.binary_search(&text) {
+                Ok(index) => (index as u64 + 1) << ROOM,
+                Err(_) => last + 1,
+            };
+            texts.push((Label(last), text));
+        }
+        let mut labels = Self { texts, of_symbols: Vec::new() };
         labels.of_symbols = symbols.all().iter().filter_map(|text| labels.find(text)).collect();
         labels
     }

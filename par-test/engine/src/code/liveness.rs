@@ -1,4 +1,5 @@
-//! Marks the last reader of each slot on each path, and each place where a value is left unread.
+//! Liveness analysis of one block. It marks the last read of each slot on each path, which then
+//! moves the value, and each [`Op::Release`] whose slot is dead, which then cleans it up.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,6 +14,7 @@ pub(super) fn mark_last_uses(ops: &mut [Op]) {
     let mut at_start: FxHashMap<usize, Live> = FxHashMap::default();
     for (index, op) in ops.iter_mut().enumerate().rev() {
         let mut jump = |live: &mut Live, distance: u32| {
+            // Two arms may share a target, and the first has then taken its slots already.
             live.extend(at_start.remove(&(index + 1 + distance as usize)).unwrap_or_default());
         };
         match op {

@@ -1,7 +1,11 @@
-//! Bytecode, and making it from the process language. Types are erased.
+//! Bytecode, and its generation from the checked process language. Types are erased.
 //!
-//! A block works on the numbered slots of its frame, and its jumps go only forward: a loop or a
-//! join is a block of its own, entered by [`Op::Goto`].
+//! The machine has registers. A *block* is a function: it works on the numbered *slots* of its
+//! frame, of which the first are its parameters. Every scope of the process language becomes a
+//! block whose parameters include its free variables, so there are no environments.
+//!
+//! Jumps within a block go only forward, and its branches never meet again. A loop, or a join with
+//! several ways in, is a block of its own, entered by the tail call [`Op::Goto`].
 
 mod cleanup;
 mod emit;
@@ -23,7 +27,8 @@ use crate::syntax::ast::{Arithmetic, Literal, Relation};
 pub(crate) type Slot = u32;
 pub(crate) type BlockId = u32;
 
-/// A slot that is read. Its last reader moves the value out, so that one owner stays one.
+/// A slot that is read. Its last reader moves the value out instead of copying it. That keeps
+/// reference counts at one, so the machine can take values apart and change them in place.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Operand {
     pub(crate) slot: Slot,
@@ -43,7 +48,10 @@ pub(crate) enum Trigger {
     Use(BlockId),
 }
 
-/// Only `Receive`, `Case`, `Poll` and `Unbox` wait. They work in place, so that they can be run again.
+/// An instruction. `to` is the slot that it writes.
+///
+/// Only `Receive`, `Case`, `Poll` and `Unbox` wait. They work in place, so that they can be run
+/// again once their value has come.
 #[derive(Debug)]
 pub(crate) enum Op {
     Unit {
@@ -53,6 +61,7 @@ pub(crate) enum Op {
         to: Slot,
         value: i64,
     },
+    /// `.label!`
     Atom {
         to: Slot,
         label: Label,
@@ -80,6 +89,7 @@ pub(crate) enum Op {
         trigger: Trigger,
         captures: Operands,
     },
+    /// Calls a block that is known here.
     Call {
         to: Slot,
         block: BlockId,
@@ -91,12 +101,14 @@ pub(crate) enum Op {
         block: BlockId,
         captures: Operands,
     },
+    /// Gives a function one argument. With `is_tail`, a call that this starts replaces the frame.
     Apply {
         to: Slot,
         function: Operand,
         argument: Operand,
         is_tail: bool,
     },
+    /// Selects a branch of a choice.
     Select {
         to: Slot,
         choice: Operand,
@@ -114,6 +126,7 @@ pub(crate) enum Op {
         left: Operand,
         right: Operand,
     },
+    /// With `explains`, the result keeps both operands, for a failed assertion to show.
     Compare {
         to: Slot,
         relation: Relation,
@@ -121,6 +134,7 @@ pub(crate) enum Op {
         left: Operand,
         right: Operand,
     },
+    /// A boolean that keeps the value that decided it.
     Verdict {
         to: Slot,
         holds: bool,
@@ -154,21 +168,24 @@ pub(crate) enum Op {
         slot: Slot,
     },
     Todo,
+    /// Takes the first half of a pair, and leaves the rest in its slot.
     Receive {
         to: Slot,
         pair: Slot,
     },
-    /// Jumps ahead by the distance of the matching arm, or else goes on.
+    /// Jumps ahead by the distance of the matching arm, and leaves the payload in the slot. If no
+    /// arm matches, it goes on with the next op.
     Case {
         subject: Slot,
         arms: Box<[(Label, u32)]>,
     },
-    /// Jumps ahead by `if_empty` once the pool is.
+    /// Takes a client that is ready, or jumps ahead by `if_empty` if the pool has none left.
     Poll {
         to: Slot,
         pool: Slot,
         if_empty: u32,
     },
+    /// A tail call.
     Goto {
         block: BlockId,
         arguments: Operands,
@@ -176,6 +193,7 @@ pub(crate) enum Op {
     Return {
         value: Operand,
     },
+    /// Ends a frame that has no result.
     Stop,
     /// The stack is empty. It is the first op of all, and in no block.
     Halt,
@@ -185,6 +203,7 @@ pub(crate) enum Op {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Block {
+    /// The index of its first op.
     pub(crate) start: u32,
     pub(crate) parameters: u32,
     pub(crate) slots: u32,
@@ -198,6 +217,7 @@ pub(crate) struct Code {
     /// One for each op.
     pub(crate) spans: Vec<Span>,
     pub(crate) blocks: Vec<Block>,
+    /// For each choice in the source, its table of branches.
     pub(crate) choices: Vec<Box<[(Label, BlockId)]>>,
     pub(crate) constants: Vec<Literal>,
     pub(crate) labels: Labels,

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::task::Poll;
 
 use super::protocol::{Protocol, Step};
-use super::{Link, Provider, Request};
+use super::{Bridge, Provider, Request};
 use crate::code::{LIBRARY_CLEANUPS, label};
 use crate::source::Place;
 use crate::vm::port::{self, Selection, Waiter};
@@ -55,7 +55,7 @@ pub enum HandleError {
 /// that was never provided; [`leak`](Self::leak) does that on purpose. The handle that a run starts
 /// with may always be dropped.
 pub struct Handle {
-    pub(super) link: Rc<Link>,
+    pub(super) bridge: Rc<Bridge>,
     value: Value,
     pub(super) protocol: Protocol,
     selection: Option<Selection>,
@@ -64,13 +64,13 @@ pub struct Handle {
 }
 
 impl Handle {
-    pub(super) fn new(link: &Rc<Link>, value: Value, protocol: Protocol) -> Self {
-        Self { link: link.clone(), value, protocol, selection: None, may_be_dropped: false }
+    pub(super) fn new(bridge: &Rc<Bridge>, value: Value, protocol: Protocol) -> Self {
+        Self { bridge: bridge.clone(), value, protocol, selection: None, may_be_dropped: false }
     }
 
     /// The handle that a run starts with.
-    pub(crate) fn first(link: &Rc<Link>, value: Value, protocol: Protocol) -> Self {
-        let mut handle = Self::new(link, value, protocol);
+    pub(crate) fn first(bridge: &Rc<Bridge>, value: Value, protocol: Protocol) -> Self {
+        let mut handle = Self::new(bridge, value, protocol);
         handle.may_be_dropped = true;
         handle
     }
@@ -89,7 +89,7 @@ impl Handle {
             Step::Any(picked) => Some(picked.clone()),
             _ => None,
         };
-        let mut name = self.link.code.labels.text(branch);
+        let mut name = self.bridge.code.labels.text(branch);
         // The program has left the value unused, which it may if it takes it for a Reader, say.
         if branch == label::RELEASE {
             name =
@@ -103,7 +103,7 @@ impl Handle {
 
     /// Where the program selected the branch that [`case`](Self::case) last gave.
     pub fn selected_at(&self) -> Option<Place> {
-        self.link.code.place_of_op(self.selection?.op)
+        self.bridge.code.place_of_op(self.selection?.op)
     }
 
     /// If that selection was made in another definition than the one that is run, the call in the
@@ -111,7 +111,7 @@ impl Handle {
     pub fn called_from(&self) -> Option<Place> {
         let selection = self.selection?;
         let call = selection.site.checked_sub(1).filter(|call| *call != selection.op)?;
-        self.link.code.place_of_op(call)
+        self.bridge.code.place_of_op(call)
     }
 
     /// Picks a branch.
@@ -125,7 +125,7 @@ impl Handle {
             Step::Any(picked) => Some(picked),
             _ => None,
         };
-        let Some((rest, label)) = rest.zip(self.link.code.labels.find(branch)) else {
+        let Some((rest, label)) = rest.zip(self.bridge.code.labels.find(branch)) else {
             return Err(HandleError::UnknownBranch(branch.to_owned()));
         };
         self.protocol = rest;
@@ -145,7 +145,7 @@ impl Handle {
         let (first, rest) = Pair::split(pair);
         self.value = rest;
         self.protocol = rest_type;
-        Ok(Self::new(&self.link, first, first_type))
+        Ok(Self::new(&self.bridge, first, first_type))
     }
 
     /// Sends a value, which is then to be provided through the handle that this gives.
@@ -158,12 +158,12 @@ impl Handle {
             _ => {
                 // The run ends at this fault, so the handle that it gives leads nowhere.
                 self.refuse("an argument".into());
-                return Self::first(&self.link, Value::End(near), self.protocol.clone());
+                return Self::first(&self.bridge, Value::End(near), self.protocol.clone());
             }
         };
         self.protocol = rest;
         self.write(|rest| Value::pair(Value::End(far), rest));
-        Self::new(&self.link, Value::End(near), argument)
+        Self::new(&self.bridge, Value::End(near), argument)
     }
 
     /// Provides `!`.
@@ -188,7 +188,7 @@ impl Handle {
     pub fn link(mut self, mut other: Self) -> Result<(), HandleError> {
         self.may_be_dropped = true;
         other.may_be_dropped = true;
-        if !Rc::ptr_eq(&self.link, &other.link) {
+        if !Rc::ptr_eq(&self.bridge, &other.bridge) {
             return Err(HandleError::Mismatch {
                 expected: "a handle of this run",
                 found: "one of another",
@@ -197,7 +197,7 @@ impl Handle {
         if !other.protocol.fits(&self.protocol.dual()) {
             return Err(self.wrong_type(format!("a handle of type `{}`", other.protocol)));
         }
-        self.link.request(Request::Link(take(&mut self.value), take(&mut other.value)));
+        self.bridge.request(Request::Link(take(&mut self.value), take(&mut other.value)));
         Ok(())
     }
 
@@ -231,14 +231,14 @@ impl Handle {
     ) {
         self.may_be_dropped = true;
         if is_wanted {
-            self.link.request(Request::Link(take(&mut self.value), value));
+            self.bridge.request(Request::Link(take(&mut self.value), value));
         } else {
             self.refuse(given());
         }
     }
 
     pub(super) fn refuse(&self, given: String) {
-        self.link.request(Request::Fail(self.wrong_type(given)));
+        self.bridge.request(Request::Fail(self.wrong_type(given)));
     }
 
     fn wrong_type(&self, given: String) -> HandleError {
@@ -249,7 +249,7 @@ impl Handle {
     fn write(&mut self, message: impl FnOnce(Value) -> Value) {
         let (near, far) = port::channel();
         let old = replace(&mut self.value, Value::End(near));
-        self.link.request(Request::Link(old, message(Value::End(far))));
+        self.bridge.request(Request::Link(old, message(Value::End(far))));
     }
 
     /// Waits for a value that ends the handle.
@@ -282,7 +282,7 @@ impl Handle {
                 Value::End(port) => port,
                 boxed @ (Value::Thunk(..) | Value::Hosted(_)) => {
                     let (near, far) = port::channel();
-                    self.link.request(Request::Unbox(boxed, Value::End(far)));
+                    self.bridge.request(Request::Unbox(boxed, Value::End(far)));
                     near
                 }
                 value => return Poll::Ready(Ok(value)),
@@ -293,7 +293,7 @@ impl Handle {
                 self.may_be_dropped = true;
                 return Poll::Ready(Err(HandleError::Abandoned));
             }
-            self.link.awaits_program.set(true);
+            self.bridge.awaits_program.set(true);
             Poll::Pending
         })
         .await
@@ -303,7 +303,7 @@ impl Handle {
 impl Drop for Handle {
     fn drop(&mut self) {
         if !self.may_be_dropped && !self.protocol.is_shareable() {
-            self.link.request(Request::Fail(HandleError::Dropped(self.protocol.to_string())));
+            self.bridge.request(Request::Fail(HandleError::Dropped(self.protocol.to_string())));
         }
     }
 }

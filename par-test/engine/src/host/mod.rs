@@ -1,4 +1,8 @@
-//! What Rust code needs to talk to a Par program.
+//! What Rust code, the *host*, needs to talk to a Par program.
+//!
+//! The host states a protocol as a [`Type`], and follows it through a [`Handle`] in async code. The
+//! machine polls those futures as tasks of its own. A handle never calls the machine: it leaves a
+//! [`Request`] in the [`Bridge`], which the machine carries out once the future has yielded.
 
 mod handle;
 mod protocol;
@@ -33,8 +37,8 @@ pub(crate) struct Provider {
 }
 
 impl Provider {
-    pub(crate) fn start(&self, link: &Rc<Link>, consumer: Value) -> HostFuture {
-        (self.serve)(Handle::new(link, consumer, self.content.clone()))
+    pub(crate) fn start(&self, bridge: &Rc<Bridge>, consumer: Value) -> HostFuture {
+        (self.serve)(Handle::new(bridge, consumer, self.content.clone()))
     }
 }
 
@@ -47,7 +51,7 @@ pub(crate) enum Request {
 }
 
 /// What the handles of one run share with its machine.
-pub(crate) struct Link {
+pub(crate) struct Bridge {
     code: Arc<Code>,
     pub(crate) requests: RefCell<Vec<Request>>,
     /// Whether the future that was last polled waits on a handle.
@@ -55,8 +59,11 @@ pub(crate) struct Link {
     woken: Arc<Woken>,
 }
 
+/// The host's tasks that were woken. A waker may be called on any thread, so they cannot go
+/// straight into the machine's queue.
 struct Woken {
     tasks: Mutex<Vec<u32>>,
+    /// Spares the scheduler the lock on each turn.
     has_any: AtomicBool,
     machine: Thread,
 }
@@ -71,7 +78,7 @@ impl Wake for TaskWaker {
     }
 }
 
-impl Link {
+impl Bridge {
     pub(crate) fn new(code: Arc<Code>) -> Rc<Self> {
         let woken =
             Woken { tasks: Mutex::default(), has_any: false.into(), machine: thread::current() };

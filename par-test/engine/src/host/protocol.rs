@@ -161,6 +161,7 @@ impl Protocol {
         self.is_shareable_given(&mut FxHashSet::default())
     }
 
+    /// `assumed` holds the places that the walk has come to. To meet one again is no objection.
     fn is_shareable_given(&self, assumed: &mut FxHashSet<Position>) -> bool {
         if !assumed.insert(self.position()) {
             return true;

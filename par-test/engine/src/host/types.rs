@@ -1,11 +1,11 @@
-//! Par types, built from Rust.
+//! Par types as the host builds them, and their translation into the checker's interned ones.
 
 use std::fmt;
 use std::sync::Arc;
 
 use crate::symbol::Symbols;
 use crate::syntax::ast::{Constraint, Fixpoint, Primitive};
-use crate::types::{Marks, Node, Role, Ty, Types, Vars};
+use crate::types::{Marks, Node, Ty, Types, VarKind, Vars};
 
 /// A Par type. It displays as it is written in Par.
 ///
@@ -44,7 +44,7 @@ pub(super) enum Form {
     Forall(String, Type),
 }
 
-/// Why a [`Type`] is not a type of Par.
+/// Why a [`Type`] is not a type of Par, or could not be compared with one.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum TypeError {
@@ -57,6 +57,9 @@ pub enum TypeError {
     /// Two branches have this name.
     #[error("the type has two branches `.{0}`")]
     RepeatedBranch(String),
+    /// The checker could not compare it with another type, for this reason.
+    #[error("the types could not be compared: {0}")]
+    Undecided(String),
 }
 
 macro_rules! primitives {
@@ -220,7 +223,7 @@ impl Interner<'_> {
             }
             Form::Exists(name, body) | Form::Forall(name, body) => {
                 let (own, reference) =
-                    self.types.fresh(self.symbols.intern(name), Constraint::Any, Role::Rigid);
+                    self.types.fresh(self.symbols.intern(name), Constraint::Any, VarKind::Rigid);
                 let body = self.under(Type::variable(name), reference, body)?;
                 if matches!(*source.0, Form::Exists(..)) {
                     Node::Exists(own, body)

@@ -160,9 +160,9 @@ impl Handle {
 
     /// Waits for a `Bool`. A false one comes with what decided it.
     pub async fn boolean(self) -> Result<Verdict, HandleError> {
-        let link = self.link.clone();
+        let bridge = self.bridge.clone();
         let value = self.last_arrival("a boolean").await?;
-        Verdict::of(&value, &link.code).ok_or_else(|| wrong("a boolean", &value))
+        Verdict::of(&value, &bridge.code).ok_or_else(|| wrong("a boolean", &value))
     }
 
     /// Waits for a `List`, and reads each item with `read_item`.

@@ -1,4 +1,7 @@
 //! A boolean, with what decided it.
+//!
+//! Comparisons and matches keep their operands inside the boolean that they give. This turns those
+//! into text, so that a failed assertion can show both sides wherever they were compared.
 
 use crate::code::{Code, label};
 use crate::source::Place;
@@ -27,8 +30,8 @@ pub struct Verdict {
 pub struct Evidence {
     /// The comparison, or the condition that holds the `is`.
     pub place: Option<Place>,
-    /// `==`, `!=`, `<`, `<=`, `>`, `>=`, `is` or `Float.Equals`. For `List.All` and `List.Any` it is
-    /// `item` if one item settled the question, and `list` if it took all of them.
+    /// `==`, `!=`, `<`, `<=`, `>`, `>=`, `is` or `Float.Equals`. For `List.All` and `List.Any` it
+    /// is `item` if one item settled the question, and `list` if it took all of them.
     pub operator: &'static str,
     /// The value before the operator, or the item, or the list.
     pub left: String,
@@ -54,7 +57,7 @@ impl Verdict {
 
 impl Evidence {
     fn of(boolean: &Value, code: &Code, depth: usize) -> Option<Self> {
-        let Value::Judged(seen) = boolean else { return None };
+        let Value::Explained(seen) = boolean else { return None };
         let first = &seen.values.0;
         let second = &seen.values.1;
         let mut evidence = Self {

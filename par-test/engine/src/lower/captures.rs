@@ -1,4 +1,7 @@
-//! Which variables each scope takes from around it.
+//! Free-variable analysis: which variables each scope takes from around it.
+//!
+//! The checker moves these into a nested process, and the code generator makes them the parameters
+//! of the scope's block. A jump uses whatever its target does. Each list is sorted.
 
 use std::collections::BTreeSet;
 
@@ -60,7 +63,7 @@ impl Finder {
             | Kind::Instantiate(inner, _)
             | Kind::Select(inner, _)
             | Kind::Ascription(_, inner)
-            | Kind::Alone(inner)
+            | Kind::Inferred(inner)
             | Kind::Negation(inner) => self.expression(inner, used),
             Kind::Function(scope, _, binding, body) | Kind::Chan(scope, binding, body) => {
                 let mut own = self.process(body);
@@ -99,23 +102,26 @@ impl Finder {
     fn process(&mut self, process: &Process<'_>) -> Set {
         let mut used = self.end(&process.end);
         for statement in process.statements.iter().rev() {
-            let (bound, subject) = match statement {
+            match statement {
                 Statement::Let(binding, value) => {
                     used.remove(&binding.variable);
                     self.expression(value, &mut used);
-                    continue;
                 }
-                Statement::Receive(subject, _, binding) => (Some(binding.variable), subject),
-                Statement::Peek(witness, subject) => (Some(*witness), subject),
+                Statement::Receive(subject, _, binding) => {
+                    used.remove(&binding.variable);
+                    used.insert(subject.variable);
+                }
+                Statement::Peek(witness, subject) => {
+                    used.remove(witness);
+                    used.insert(subject.variable);
+                }
                 Statement::ReceiveType(subject, _)
                 | Statement::Continue(subject)
-                | Statement::Discard(subject) => (None, subject),
-                Statement::HideTypes(_) | Statement::Probe(_) => continue,
-            };
-            if let Some(variable) = bound {
-                used.remove(&variable);
+                | Statement::Discard(subject) => {
+                    used.insert(subject.variable);
+                }
+                Statement::HideTypes(_) | Statement::Probe(_) => {}
             }
-            used.insert(subject.variable);
         }
         used
     }
@@ -151,6 +157,7 @@ impl Finder {
                 used
             }
             End::Join(join) => {
+                // The rest comes first, so that each `Goto` in the entry finds its variables.
                 self.captures[join.scope] = self.process(&join.rest).into_iter().collect();
                 self.process(&join.entry)
             }

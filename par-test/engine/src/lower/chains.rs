@@ -1,7 +1,11 @@
-//! The steps of a chain, and its `.case`.
+//! Chains, such as `list.begin.case { ... }` or `x->F(y).try`: a value and the steps taken on it.
+//!
+//! Sends, selections, pipes and `.loop` stay expressions. Any other step needs the value in a
+//! variable, and becomes a command on that. Where the whole chain is a command on a variable, that
+//! variable (`command_variable`) gets what is left at the end.
 
 use super::ir::{Case, End, Expression, Kind, Origin, Point, Subject, Variable};
-use super::probes::Role;
+use super::probes::ProbeKind;
 use super::{Builder, Lowerer, Target};
 use crate::diagnostic::{Error, Result};
 use crate::syntax::ast::{self, Argument, Cases, ExpressionKind, Item, Pattern, Step, StepKind};
@@ -25,7 +29,7 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         let value = self.value(source)?;
         Ok(match source.kind {
             ExpressionKind::Group(_) => {
-                Expression { span: value.span, kind: Kind::Alone(value.into()) }
+                Expression { span: value.span, kind: Kind::Inferred(value.into()) }
             }
             _ => value,
         })
@@ -54,14 +58,13 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         Ok(Expression { span, kind })
     }
 
-    /// Adds the commands that the steps need, and gives the value after the last. `heir` is the
-    /// variable that a command acts on.
+    /// Adds the commands that the steps need, and gives the value after the last.
     pub(super) fn steps(
         &mut self,
         into: &mut Builder<'a>,
         mut value: Expression<'a>,
         steps: &'a [Step],
-        heir: Option<Variable>,
+        command_variable: Option<Variable>,
     ) -> Result<Expression<'a>> {
         for step in steps {
             if step.is_plain() {
@@ -76,10 +79,10 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                     let target = Target::Begin { scope: point.scope, has_subject: true };
                     self.targets.push((begin.label, target));
                     self.nest(into, span, move |rest| End::Begin(point, subject, Box::new(rest)))?;
-                    self.enter(into, Role::Other);
+                    self.enter(into, ProbeKind::Other);
                 }
                 StepKind::Try(label) => self.unwrap_result(into, subject, *label)?,
-                StepKind::Default(_) if heir.is_some() => {
+                StepKind::Default(_) if command_variable.is_some() => {
                     return Err(Error::new(
                         step.span,
                         "`.default` cannot be a command on a variable",
@@ -93,7 +96,8 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                         Item::Value(_, pattern) => pattern.binds(*variable),
                         Item::Type(_) => false,
                     };
-                    subject = into.rename(subject, heir.filter(|variable| !is_taken(variable)));
+                    subject = into
+                        .rename(subject, command_variable.filter(|variable| !is_taken(variable)));
                     self.receive(into, subject, item)?;
                 }
                 _ => {}
@@ -103,22 +107,22 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         Ok(value)
     }
 
-    /// `heir` is the variable that a command acts on. It becomes what a branch's pattern leaves.
+    /// `.case`. In a command, `command_variable` becomes what a branch's pattern leaves.
     pub(super) fn cases<Body>(
         &mut self,
         subject: Subject,
-        heir: Option<Variable>,
+        command_variable: Option<Variable>,
         cases: &'a Cases<Body>,
         lower_body: LowerBody<'a, 'p, '_, Body>,
     ) -> Result<End<'a>> {
         self.deepen(1, cases.span)?;
         let mut branch = |span, pattern: &'a Pattern, body| {
             self.path(|this, into| {
-                this.enter(into, Role::Branch(cases.span));
+                this.enter(into, ProbeKind::Branch(cases.span));
                 this.cover(span);
-                let subject =
-                    into.rename(subject, heir.filter(|variable| !pattern.binds(*variable)));
-                this.take_apart(into, subject, pattern, heir)?;
+                let subject = into
+                    .rename(subject, command_variable.filter(|variable| !pattern.binds(*variable)));
+                this.take_apart(into, subject, pattern, command_variable)?;
                 lower_body(this, into, body)
             })
         };

@@ -1,14 +1,17 @@
-//! Conditions, as jumps. A name that `is` binds is in scope wherever all paths bound it.
+//! Conditions, as short-circuit jumps to a `yes` and a `no` join point.
 //!
 //! An `is` on a variable acts on the variable itself, as a `.case` command does. Where it holds,
 //! the variable is the payload, and where it fails, the variable has lost that branch.
+//!
+//! A name that `is` binds is in scope wherever all paths bound it. That needs no rule here: it is
+//! what the checker does at any join.
 
 use super::chains::LowerBody;
 use super::ir::{
-    Case, End, Expression, Join, Kind, Origin, Process, Scope, Statement, Subject, Variable,
-    Written,
+    Case, End, Expression, Join, Kind, Origin, Process, RestOrigin, Scope, Statement, Subject,
+    Variable,
 };
-use super::probes::Role;
+use super::probes::ProbeKind;
 use super::{Builder, Lowerer};
 use crate::diagnostic::Result;
 use crate::source::Span;
@@ -22,7 +25,7 @@ use crate::syntax::ast::{
 struct Exits {
     yes: Scope,
     no: Scope,
-    /// Is given the value that decided it.
+    /// If the condition is used as a value, the variable that is given what decided it.
     witness: Option<Variable>,
 }
 
@@ -50,14 +53,14 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             let entry = self.path(|this, into| {
                 let test = this.path(|this, into| this.condition(into, condition, exits))?;
                 this.join(into, exits.yes, test, condition.span)?;
-                this.enter(into, Role::Branch(form.span));
+                this.enter(into, ProbeKind::Branch(form.span));
                 lower_body(this, into, body)
             })?;
             self.join(into, exits.no, entry, condition.span)?;
-            self.enter(into, Role::Other);
+            self.enter(into, ProbeKind::Other);
         }
         let Some(body) = &form.otherwise else { return Ok(End::Exhausted(form.span)) };
-        self.enter(into, Role::Branch(form.span));
+        self.enter(into, ProbeKind::Branch(form.span));
         lower_body(self, into, body)
     }
 
@@ -70,7 +73,7 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         span: Span,
     ) -> Result<()> {
         self.nest(into, span, move |rest| {
-            End::Join(Box::new(Join { scope, entry, rest, written: Written::No }))
+            End::Join(Box::new(Join { scope, entry, rest, origin: RestOrigin::Generated }))
         })
     }
 
@@ -125,6 +128,7 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         }
     }
 
+    /// `a and b`: each part but the last goes on to the next if it holds.
     fn all_of(
         &mut self,
         into: &mut Builder<'a>,
@@ -139,12 +143,13 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                 this.condition(into, part, Exits { yes, no, ..exits })
             })?;
             self.join(into, yes, entry, part.span)?;
-            self.enter(into, Role::Other);
+            self.enter(into, ProbeKind::Other);
         }
         let no = self.after_undoing(into, &parts[..last], exits.no)?;
         self.condition(into, &parts[last], Exits { no, ..exits })
     }
 
+    /// `a or b`: each part but the last goes on to the next if it fails.
     fn any_of(
         &mut self,
         into: &mut Builder<'a>,
@@ -157,7 +162,7 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             let entry =
                 self.path(|this, into| this.condition(into, part, Exits { no, ..exits }))?;
             self.join(into, no, entry, part.span)?;
-            self.enter(into, Role::Other);
+            self.enter(into, ProbeKind::Other);
         }
         self.condition(into, &parts[last], exits)
     }
@@ -174,13 +179,14 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         for (variable, value) in held.iter().filter_map(undoing) {
             undo.assign(variable, value);
         }
-        let Some(latest) = held.last().filter(|_| !undo.statements.is_empty()) else {
+        let Some(latest) = held.last() else { return Ok(exit) };
+        if undo.statements.is_empty() {
             return Ok(exit);
-        };
+        }
         let scope = self.scope();
         let rest = undo.finish(self.goto(exit, latest.span));
         self.nest(into, latest.span, move |entry| {
-            End::Join(Box::new(Join { scope, entry, rest, written: Written::No }))
+            End::Join(Box::new(Join { scope, entry, rest, origin: RestOrigin::Generated }))
         })?;
         Ok(scope)
     }

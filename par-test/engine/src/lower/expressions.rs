@@ -1,7 +1,10 @@
 //! Expressions. Those that wait or branch become processes; the others keep their shape.
+//!
+//! [`Lowerer::value`] gives an expression, and wraps such a process in a `Block`. [`Lowerer::tail`]
+//! is for tail position, where the process at hand can simply go on.
 
 use super::ir::{Binding, Case, End, Expression, Kind, Origin, Point, Statement, Subject};
-use super::probes::Role;
+use super::probes::ProbeKind;
 use super::{Builder, Lowerer, Target};
 use crate::diagnostic::Result;
 use crate::source::Span;
@@ -44,8 +47,11 @@ impl<'a> Lowerer<'a, '_> {
             }
             Syntax::List(items) => Kind::List(self.values(items)?),
             Syntax::Template(parts) => {
-                let parts = parts.iter().map(|(splice, part)| Ok((*splice, self.value(part)?)));
-                Kind::Template(parts.collect::<Result<_>>()?)
+                let mut lowered = Vec::new();
+                for (splice, part) in parts {
+                    lowered.push((*splice, self.value(part)?));
+                }
+                Kind::Template(lowered)
             }
             Syntax::Pair(arguments, rest) => self.pair(arguments, rest, span)?,
             Syntax::Tag(name, payload) => Kind::Tag(*name, self.inner(payload)?),
@@ -54,16 +60,16 @@ impl<'a> Lowerer<'a, '_> {
                 self.delegating(branches, *star, otherwise, span)?
             }
             Syntax::Choice { branches, star, otherwise: None } => {
-                let branches = branches
-                    .iter()
-                    .map(|(name, body)| Ok((*name, self.suspended(body, Role::Branch(span))?)));
-                let branches = branches.collect::<Result<_>>()?;
-                Kind::Choice(self.scope(), branches, *star)
+                let mut lowered = Vec::new();
+                for (name, body) in branches {
+                    lowered.push((*name, self.suspended(body, ProbeKind::Branch(span))?));
+                }
+                Kind::Choice(self.scope(), lowered, *star)
             }
             Syntax::Box(captures, body) => {
                 let body = match body.kind {
                     Syntax::Function(..) | Syntax::Choice { .. } => self.value(body)?,
-                    _ => self.suspended(body, Role::Other)?,
+                    _ => self.suspended(body, ProbeKind::Other)?,
                 };
                 Kind::Box(self.scope(), *captures, Box::new(body))
             }
@@ -81,7 +87,7 @@ impl<'a> Lowerer<'a, '_> {
             Syntax::Begin(begin, body) => {
                 let scope = self.scope();
                 self.targets.push((begin.label, Target::Begin { scope, has_subject: false }));
-                let body = self.suspended(body, Role::Other)?;
+                let body = self.suspended(body, ProbeKind::Other)?;
                 self.targets.pop();
                 Kind::Iterate(Point { scope, is_unfounded: begin.is_unfounded }, Box::new(body))
             }
@@ -90,7 +96,11 @@ impl<'a> Lowerer<'a, '_> {
             Syntax::Chain(head, steps, None) if steps.iter().all(ast::Step::is_plain) => {
                 self.deepen(steps.len(), span)?;
                 let head = self.head(head)?;
-                steps.iter().try_fold(head, |value, step| self.plain_step(value, step))?.kind
+                let mut value = head;
+                for step in steps {
+                    value = self.plain_step(value, step)?;
+                }
+                value.kind
             }
             Syntax::Arithmetic(first, rest) => {
                 self.deepen(rest.len(), span)?;
@@ -132,7 +142,7 @@ impl<'a> Lowerer<'a, '_> {
         let subject = Subject { variable: self.fresh(Symbol::BLANK), span };
         let mut answer = |body| {
             self.path(|this, into| {
-                this.enter(into, Role::Branch(span));
+                this.enter(into, ProbeKind::Branch(span));
                 Ok(End::Link(subject.value(), this.value(body)?))
             })
         };
@@ -145,6 +155,7 @@ impl<'a> Lowerer<'a, '_> {
         Ok(Kind::Chan(self.scope(), channel, Box::new(process)))
     }
 
+    /// `(a, b) c` is `(a) (b) c`.
     fn pair(
         &mut self,
         arguments: &'a [Argument],
@@ -165,6 +176,7 @@ impl<'a> Lowerer<'a, '_> {
         })
     }
 
+    /// `[a, b] c` is `[a] [b] c`. The code generator joins the parameters again.
     fn function(
         &mut self,
         parameters: &'a [Item<Pattern>],
@@ -189,7 +201,7 @@ impl<'a> Lowerer<'a, '_> {
             if !others.is_empty() {
                 return rest(this).map(End::Return);
             }
-            this.enter(into, Role::Other);
+            this.enter(into, ProbeKind::Other);
             this.tail(into, body)
         })?;
         Ok(Kind::Function(self.scope(), binders, parameter, process))
@@ -260,7 +272,7 @@ impl<'a> Lowerer<'a, '_> {
                 }
                 Syntax::Throw(label, value) => {
                     let value = self.value(value)?;
-                    return self.throw(into, ("throw", *label, source.span), value);
+                    return self.throw(into, "throw", *label, source.span, value);
                 }
                 Syntax::If(form) => return self.branch(into, form, &Self::sealed_tail),
                 Syntax::Poll(poll) => return self.poll(poll, &Self::sealed_tail),

@@ -1,5 +1,9 @@
 //! A small process language: no patterns, conditions, `try` or `catch`, and every name resolved.
 //! The checker and the code generator read only this.
+//!
+//! A [`Process`] is a list of statements and one [`End`], which may hold further processes. So
+//! control flow is a tree, and paths meet again only at a [`Join`]. Variables are not in SSA form:
+//! a command rebinds its subject.
 
 use crate::package::DefinitionId;
 use crate::source::Span;
@@ -8,7 +12,7 @@ use crate::syntax::ast::{
     Arithmetic, Binder, Constraint, Literal, Name, Pattern, Relation, Splice, Type,
 };
 
-/// A local variable. Those that lowering makes up have a `serial` above 0.
+/// A local variable. The temporaries that lowering makes have a `serial` above 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Variable {
     pub(crate) symbol: Symbol,
@@ -39,6 +43,7 @@ pub(crate) struct Body<'a> {
     pub(crate) todos: Vec<Span>,
 }
 
+/// A place where a variable is bound.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Binding<'a> {
     pub(crate) variable: Variable,
@@ -64,14 +69,19 @@ pub(crate) enum Kind<'a> {
     List(Vec<Expression<'a>>),
     Template(Vec<(Splice, Expression<'a>)>),
     Pair(Inner<'a>, Inner<'a>),
+    /// `(type T) value`, an existential.
     Pack(&'a Type, Inner<'a>),
+    /// `.name payload`, a value of an `either`.
     Tag(Name, Inner<'a>),
+    /// With its implicit type variables and its one parameter.
     Function(Scope, &'a [Binder], Binding<'a>, Box<Process<'a>>),
+    /// `[type a] value`
     Forall(Binder, Inner<'a>),
     /// With its starred branch.
     Choice(Scope, Vec<(Name, Expression<'a>)>, Option<Name>),
     /// With what it may capture, if that is written.
     Box(Scope, Option<Constraint>, Inner<'a>),
+    /// Starts a process on one end of a new channel, and is the other end.
     Chan(Scope, Binding<'a>, Box<Process<'a>>),
     /// A process that ends by returning a value.
     Block(Scope, Box<Process<'a>>),
@@ -82,14 +92,16 @@ pub(crate) enum Kind<'a> {
     Select(Inner<'a>, Name),
     Ascription(&'a Type, Inner<'a>),
     /// A value whose type is inferred from itself alone, whatever is wanted of it.
-    Alone(Inner<'a>),
+    Inferred(Inner<'a>),
     Todo,
     Arithmetic(Arithmetic, Inner<'a>, Inner<'a>),
     Negation(Inner<'a>),
     /// The flag says whether the result keeps its operands, for a host to show.
     Comparison(Relation, bool, Inner<'a>, Inner<'a>),
-    /// A boolean that keeps what a [`Statement::Peek`] saw.
+    /// The value of a condition. The variable is its *witness*: the value that decided it, which a
+    /// [`Statement::Peek`] saw, and which a failed assertion shows.
     Verdict(bool, Variable),
+    /// `subject.loop`, or `loop` in an iterative value.
     Loop(Scope, Option<Inner<'a>>),
     /// The variable is the pool.
     Submit(Scope, Variable, Vec<Expression<'a>>),
@@ -99,6 +111,7 @@ pub(crate) enum Kind<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Point {
     pub(crate) scope: Scope,
+    /// Whether it is exempt from the totality check.
     pub(crate) is_unfounded: bool,
 }
 
@@ -118,8 +131,11 @@ pub(crate) struct Subject {
 #[derive(Debug)]
 pub(crate) enum Statement<'a> {
     Let(Binding<'a>, Expression<'a>),
+    /// Takes the first half of a pair, and leaves the rest in the subject.
     Receive(Subject, &'a [Binder], Binding<'a>),
+    /// Unpacks an existential.
     ReceiveType(Subject, Binder),
+    /// Uses up a `!`.
     Continue(Subject),
     /// What a command leaves has no name, so it must not be linear.
     Discard(Subject),
@@ -151,23 +167,24 @@ pub(crate) struct Case<'a> {
     pub(crate) otherwise: Option<Process<'a>>,
 }
 
-/// Runs `entry`, any path of which may go on with `rest` by [`End::Goto`].
+/// A join point. It runs `entry`, any path of which may go on with `rest` by [`End::Goto`].
 #[derive(Debug)]
 pub(crate) struct Join<'a> {
     pub(crate) scope: Scope,
     pub(crate) entry: Process<'a>,
     pub(crate) rest: Process<'a>,
-    pub(crate) written: Written,
+    pub(crate) origin: RestOrigin,
 }
 
-/// What the rest of a join is in the source. If it is anything, some path must go there.
+/// What the rest of a join is in the source. Code that the user wrote must be reachable.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Written {
-    No,
+pub(crate) enum RestOrigin {
+    Generated,
     Commands(Span),
     Catch(Span),
 }
 
+/// `active` runs for each client that is ready, and `otherwise` once the pool is empty.
 #[derive(Debug)]
 pub(crate) struct Poll<'a> {
     pub(crate) span: Span,
@@ -180,14 +197,18 @@ pub(crate) struct Poll<'a> {
     pub(crate) otherwise: Process<'a>,
 }
 
+/// How a process ends: its terminator.
 #[derive(Debug)]
 pub(crate) enum End<'a> {
     Return(Expression<'a>),
+    /// `a <> b`, which joins two channels of dual types.
     Link(Expression<'a>, Expression<'a>),
+    /// `a!`, which closes a channel of the type `?`.
     Break(Expression<'a>),
     /// A [`Kind::Loop`] or [`Kind::Submit`] as a command.
     Jump(Expression<'a>),
     Case(Box<Case<'a>>),
+    /// `subject.begin`, with the body of the loop.
     Begin(Point, Subject, Box<Process<'a>>),
     Poll(Box<Poll<'a>>),
     Join(Box<Join<'a>>),

@@ -1,4 +1,24 @@
-//! From the syntax tree to the process language of [`ir`].
+//! Lowering: from the syntax tree of one definition to the process language of [`ir`].
+//!
+//! Par has two syntaxes. An *expression* gives a value. A *process* is a sequence of *commands*,
+//! each of which acts on a channel, its *subject*: `x(v)` sends, `x[v]` receives, `x.name` selects,
+//! `x.case` branches, `x!` ends and `x <> y` links. Lowering turns all that waits or branches into
+//! processes, and leaves expressions that only build and apply:
+//!
+//! | Source | Becomes |
+//! |---|---|
+//! | A pattern | One command for each part |
+//! | `if`, `and`, `or`, `not`, `is` | `Case`s that jump to join points |
+//! | `catch`; `throw`; `try` | A join point; a jump to it; a `Case` that throws on `.err` |
+//! | Code after branches that fall through | A join point |
+//! | `x.name` or `x(v)` as a command | `let x = x.name`, `let x = x(v)` |
+//!
+//! It also resolves global names and the targets of jumps, inserts coverage probes, and finds the
+//! free variables of each scope. It knows no types.
+//!
+//! A lowered process is a tree, but the source reads as a sequence: after `let try x = ...`, all
+//! the rest belongs in the `.ok` branch. [`Builder`] bridges that, so the lowering functions append
+//! to `into` in source order and return only the final ending.
 
 mod captures;
 mod chains;
@@ -12,7 +32,7 @@ mod processes;
 use std::mem::replace;
 
 use ir::{Binding, Body, End, Expression, Kind, Process, Scope, Statement, Subject, Variable};
-use probes::{Probes, Role};
+use probes::{ProbeKind, Probes};
 pub(crate) use processes::never_reached;
 
 use crate::diagnostic::{Error, Result};
@@ -43,7 +63,7 @@ pub(crate) fn lower<'a>(
         own_targets: 0,
         is_in_branch: false,
     };
-    let value = lowerer.suspended(body, Role::Definition(name))?;
+    let value = lowerer.suspended(body, ProbeKind::Definition(name))?;
     let captures = captures::of(&value, lowerer.arrivals.len());
     let Lowerer { arrivals, mentions, todos, .. } = lowerer;
     Ok(Body { value, captures, arrivals, mentions, todos })
@@ -55,13 +75,15 @@ struct Lowerer<'a, 'p> {
     /// The probe that counts the code at hand.
     region: u32,
     depth: usize,
+    /// The number of the last temporary variable.
     serial: u32,
-    /// Has an entry for each scope.
+    /// For each scope, how many jumps go to it. Its length is the number of scopes so far.
     arrivals: Vec<u32>,
     mentions: Vec<(DefinitionId, Span)>,
     todos: Vec<Span>,
     /// How many patterns so far have opened a hidden type.
     opened_types: usize,
+    /// The jump targets in scope, the innermost last.
     targets: Vec<(Label, Target)>,
     /// Where the targets of the process at hand start. A `catch` before that is out of reach.
     own_targets: usize,
@@ -77,6 +99,7 @@ enum Target {
     Catch { scope: Scope, error: Subject },
 }
 
+/// An ending with a gap, which the rest of the process fills.
 type Wrap<'a> = Box<dyn FnOnce(Process<'a>) -> End<'a> + 'a>;
 
 /// A process under construction. Statements are added in the order in which they run, even where
@@ -84,6 +107,7 @@ type Wrap<'a> = Box<dyn FnOnce(Process<'a>) -> End<'a> + 'a>;
 #[derive(Default)]
 struct Builder<'a> {
     statements: Vec<Statement<'a>>,
+    /// The statements and the unfinished ending of each level around this one, outermost first.
     outer: Vec<(Vec<Statement<'a>>, Wrap<'a>)>,
 }
 
@@ -97,9 +121,11 @@ impl<'a> Builder<'a> {
     }
 
     fn finish(self, end: End<'a>) -> Process<'a> {
-        let last = Process { statements: self.statements, end };
-        let outer = self.outer.into_iter().rev();
-        outer.fold(last, |rest, (statements, wrap)| Process { statements, end: wrap(rest) })
+        let mut process = Process { statements: self.statements, end };
+        for (statements, wrap) in self.outer.into_iter().rev() {
+            process = Process { statements, end: wrap(process) };
+        }
+        process
     }
 }
 
@@ -146,7 +172,7 @@ impl<'a> Lowerer<'a, '_> {
         if self.depth > MAX_NESTING { Err(Error::too_deep(span)) } else { Ok(()) }
     }
 
-    /// Makes all that is added from here on the part of an ending that `wrap` gives it.
+    /// Ends the statements so far with what `wrap` makes of all that is added from here on.
     fn nest(
         &mut self,
         into: &mut Builder<'a>,
@@ -192,26 +218,27 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     /// Starts code that may run more or less often than the code before it.
-    fn enter(&mut self, into: &mut Builder<'a>, role: Role) {
+    fn enter(&mut self, into: &mut Builder<'a>, kind: ProbeKind) {
         if let Some(probes) = &mut self.probes {
-            self.region = probes.add(role);
+            self.region = probes.add(kind);
             into.push(Statement::Probe(self.region));
         }
     }
 
+    /// Notes that the code at `span` runs as often as the current probe counts.
     fn cover(&mut self, span: Span) {
         if let Some(probes) = &mut self.probes {
             probes.lines.push((span, self.region));
         }
     }
 
-    /// Lowers an expression that runs only when it is asked for.
-    fn suspended(&mut self, body: &'a ast::Expression, role: Role) -> Result<Expression<'a>> {
+    /// Lowers an expression that runs only when it is asked for, and so needs a probe of its own.
+    fn suspended(&mut self, body: &'a ast::Expression, kind: ProbeKind) -> Result<Expression<'a>> {
         if self.probes.is_none() {
             return self.value(body);
         }
         let process = self.process(|this, into| {
-            this.enter(into, role);
+            this.enter(into, kind);
             this.value(body).map(End::Return)
         })?;
         Ok(Expression { span: body.span, kind: Kind::Block(self.scope(), process) })
@@ -232,6 +259,7 @@ impl<'a> Lowerer<'a, '_> {
             .hint("both must have the same label, or none")
     }
 
+    /// The nearest `begin` with this label. `wants_subject` tells `x.loop` from a plain `loop`.
     fn begin_for(&self, label: Label, span: Span, wants_subject: bool) -> Result<Scope> {
         let found = self.targets.iter().rev().find_map(|(own, target)| match *target {
             Target::Begin { scope, has_subject } if *own == label => Some((scope, has_subject)),
@@ -262,10 +290,14 @@ impl<'a> Lowerer<'a, '_> {
         })
     }
 
+    /// Jumps to the nearest `catch` with this label. It is a local jump and no exception, so it
+    /// cannot leave the process that it is in.
     fn throw(
         &mut self,
         into: &mut Builder<'a>,
-        (keyword, label, span): (&str, Label, Span),
+        keyword: &str,
+        label: Label,
+        span: Span,
         value: Expression<'a>,
     ) -> Result<End<'a>> {
         let mut targets = self.targets.iter().enumerate().rev();

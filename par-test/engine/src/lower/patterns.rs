@@ -1,9 +1,11 @@
 //! Patterns, as the commands that take a value apart.
+//!
+//! `let (a, b)! = v` holds `v` in a temporary, receives `a` and `b` from that, and uses up the `!`.
 
 use super::ir::{
-    Binding, Case, End, Expression, Join, Kind, Origin, Statement, Subject, Variable, Written,
+    Binding, Case, End, Expression, Join, Kind, Origin, RestOrigin, Statement, Subject, Variable,
 };
-use super::probes::Role;
+use super::probes::ProbeKind;
 use super::{Builder, Lowerer};
 use crate::diagnostic::Result;
 use crate::symbol::Symbol;
@@ -53,7 +55,7 @@ impl<'a> Lowerer<'a, '_> {
         into: &mut Builder<'a>,
         subject: Subject,
         pattern: &'a Pattern,
-        heir: Option<Variable>,
+        command_variable: Option<Variable>,
     ) -> Result<()> {
         let subject = subject.at(pattern.span);
         let rest = match &pattern.kind {
@@ -63,7 +65,7 @@ impl<'a> Lowerer<'a, '_> {
                 return Ok(());
             }
             PatternKind::Subject => {
-                into.leave(subject, heir);
+                into.leave(subject, command_variable);
                 return Ok(());
             }
             PatternKind::Pair(items, rest) => {
@@ -81,7 +83,7 @@ impl<'a> Lowerer<'a, '_> {
                 rest
             }
         };
-        self.take_apart(into, subject, rest, heir)
+        self.take_apart(into, subject, rest, command_variable)
     }
 
     pub(super) fn receive(
@@ -105,7 +107,7 @@ impl<'a> Lowerer<'a, '_> {
         Ok(())
     }
 
-    /// `try`
+    /// `try`: throws the payload of an `.err`, and goes on with that of an `.ok`.
     pub(super) fn unwrap_result(
         &mut self,
         into: &mut Builder<'a>,
@@ -114,8 +116,8 @@ impl<'a> Lowerer<'a, '_> {
     ) -> Result<()> {
         let span = subject.span;
         let failure = self.path(|this, into| {
-            this.enter(into, Role::Branch(span));
-            this.throw(into, ("try", label, span), subject.value())
+            this.enter(into, ProbeKind::Branch(span));
+            this.throw(into, "try", label, span, subject.value())
         })?;
         self.nest(into, span, move |rest| {
             let name = |symbol| Name { symbol, span };
@@ -123,11 +125,11 @@ impl<'a> Lowerer<'a, '_> {
             let case = Case { origin: Origin::Try, subject, branches, star: None, otherwise: None };
             End::Case(Box::new(case))
         })?;
-        self.enter(into, Role::Branch(span));
+        self.enter(into, ProbeKind::Branch(span));
         Ok(())
     }
 
-    /// `default`
+    /// `default`: goes on with the payload of a `.some`, or with the fallback for a `.none`.
     pub(super) fn unwrap_option(
         &mut self,
         into: &mut Builder<'a>,
@@ -137,11 +139,11 @@ impl<'a> Lowerer<'a, '_> {
         let scope = self.scope();
         let span = subject.span;
         let present = self.path(|this, into| {
-            this.enter(into, Role::Branch(span));
+            this.enter(into, ProbeKind::Branch(span));
             Ok(this.goto(scope, span))
         })?;
         let absent = self.path(|this, into| {
-            this.enter(into, Role::Branch(span));
+            this.enter(into, ProbeKind::Branch(span));
             into.assign(subject.variable, this.value(fallback)?);
             Ok(this.goto(scope, fallback.span))
         })?;
@@ -150,7 +152,7 @@ impl<'a> Lowerer<'a, '_> {
         let case = Case { origin: Origin::Default, subject, branches, star: None, otherwise: None };
         let entry = Builder::default().finish(End::Case(Box::new(case)));
         self.nest(into, span, move |rest| {
-            End::Join(Box::new(Join { scope, entry, rest, written: Written::No }))
+            End::Join(Box::new(Join { scope, entry, rest, origin: RestOrigin::Generated }))
         })
     }
 }
@@ -190,16 +192,21 @@ impl Pattern {
 }
 
 impl Builder<'_> {
-    /// Moves a subject into `heir`, where a `catch` finds it if a pattern on the way throws.
-    pub(super) fn rename(&mut self, subject: Subject, heir: Option<Variable>) -> Subject {
-        let Some(variable) = heir else { return subject };
+    /// Moves a subject into `command_variable`, where a `catch` finds it if a pattern on the way
+    /// throws.
+    pub(super) fn rename(
+        &mut self,
+        subject: Subject,
+        command_variable: Option<Variable>,
+    ) -> Subject {
+        let Some(variable) = command_variable else { return subject };
         self.assign(variable, subject.value());
         Subject { variable, ..subject }
     }
 
     /// Gives what is left of a subject back to the variable that it came from, if there is one.
-    pub(super) fn leave(&mut self, subject: Subject, heir: Option<Variable>) {
-        match heir {
+    pub(super) fn leave(&mut self, subject: Subject, command_variable: Option<Variable>) {
+        match command_variable {
             Some(variable) if variable == subject.variable => {}
             Some(variable) => self.assign(variable, subject.value()),
             None => self.push(Statement::Discard(subject)),

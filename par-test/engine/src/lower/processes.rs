@@ -2,8 +2,8 @@
 
 use super::chains::LowerBody;
 use super::conditions::variable_of;
-use super::ir::{End, Expression, Join, Kind, Poll, Scope, Statement, Subject, Written};
-use super::probes::Role;
+use super::ir::{End, Expression, Join, Kind, Poll, RestOrigin, Scope, Statement, Subject};
+use super::probes::ProbeKind;
 use super::{Builder, Lowerer, Target};
 use crate::diagnostic::{Error, Result};
 use crate::source::Span;
@@ -62,7 +62,10 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             let written = statements.get(index + 1).map(|next| next.span).or(last.written);
             self.cover(statement.span);
             if let Some(end) = self.statement(into, statement, After { written, ..last })? {
-                return written.map_or(Ok(Some(end)), |span| Err(never_reached(span)));
+                return match written {
+                    Some(following) => Err(never_reached(following)),
+                    None => Ok(Some(end)),
+                };
             }
         }
         Ok(None)
@@ -73,7 +76,8 @@ impl<'a, 'p> Lowerer<'a, 'p> {
     fn branching(
         &mut self,
         into: &mut Builder<'a>,
-        (span, after): (Span, After),
+        span: Span,
+        after: After,
         lower: impl FnOnce(&mut Self, &mut Builder<'a>, LowerBody<'a, 'p, '_, Block>) -> Result<End<'a>>,
     ) -> Result<Option<End<'a>>> {
         if after.written.is_none() && after.next.is_some() {
@@ -84,11 +88,11 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         let entry = self.path(|this, into| {
             lower(this, into, &|this, into, block| this.block(into, block, Some(scope)))
         })?;
-        let written = after.written.map_or(Written::No, Written::Commands);
+        let origin = after.written.map_or(RestOrigin::Generated, RestOrigin::Commands);
         self.nest(into, span, move |rest| {
-            End::Join(Box::new(Join { scope, entry, rest, written }))
+            End::Join(Box::new(Join { scope, entry, rest, origin }))
         })?;
-        self.enter(into, Role::Other);
+        self.enter(into, ProbeKind::Other);
         Ok(None)
     }
 
@@ -114,15 +118,15 @@ impl<'a, 'p> Lowerer<'a, 'p> {
             }
             Syntax::Throw(label, value) => {
                 let value = self.value(value)?;
-                return self.throw(into, ("throw", *label, span), value).map(Some);
+                return self.throw(into, "throw", *label, span, value).map(Some);
             }
             Syntax::If(form) => {
-                return self.branching(into, (span, after), |this, into, body| {
+                return self.branching(into, span, after, |this, into, body| {
                     this.branch(into, form, body)
                 });
             }
             Syntax::Poll(poll) => {
-                return self.branching(into, (span, after), |this, _, body| this.poll(poll, body));
+                return self.branching(into, span, after, |this, _, body| this.poll(poll, body));
             }
             Syntax::Submit(label, clients) => {
                 let kind = self.submit(*label, clients, span)?;
@@ -133,38 +137,57 @@ impl<'a, 'p> Lowerer<'a, 'p> {
                 return Ok(Some(End::Todo(span)));
             }
             Syntax::Command(head, steps, ending) => {
-                let heir = variable_of(head);
-                self.deepen(steps.len(), span)?;
-                let head = self.value(head)?;
-                let value = self.steps(into, head, steps, heir)?;
-                self.depth -= steps.len();
-                match (ending, heir) {
-                    (Ending::Break, _) => return Ok(Some(End::Break(value))),
-                    (Ending::Link(other), _) => {
-                        return Ok(Some(End::Link(value, self.value(other)?)));
-                    }
-                    (Ending::Case(cases), _) => {
-                        let subject = self.hold(into, value);
-                        return self.branching(into, (span, after), |this, _, body| {
-                            this.cases(subject, heir, cases, body)
-                        });
-                    }
-                    (Ending::Continue, _) => {
-                        let subject = self.hold(into, value).at(span);
-                        into.push(Statement::Continue(subject));
-                    }
-                    _ if matches!(value.kind, Kind::Loop(..)) => return Ok(Some(End::Jump(value))),
-                    (Ending::None, Some(variable)) => into.assign(variable, value),
-                    (Ending::None, None) => {
-                        let subject = self.hold(into, value);
-                        into.push(Statement::Discard(subject));
-                    }
-                }
+                return self.command(into, head, steps, ending, span, after);
             }
         }
         Ok(None)
     }
 
+    /// A subject, the steps on it, and its ending. Gives the ending of the process, if it is one.
+    fn command(
+        &mut self,
+        into: &mut Builder<'a>,
+        head: &'a ast::Expression,
+        steps: &'a [ast::Step],
+        ending: &'a Ending,
+        span: Span,
+        after: After,
+    ) -> Result<Option<End<'a>>> {
+        let command_variable = variable_of(head);
+        self.deepen(steps.len(), span)?;
+        let head = self.value(head)?;
+        let value = self.steps(into, head, steps, command_variable)?;
+        self.depth -= steps.len();
+        match ending {
+            Ending::Break => Ok(Some(End::Break(value))),
+            Ending::Link(other) => Ok(Some(End::Link(value, self.value(other)?))),
+            Ending::Case(cases) => {
+                let subject = self.hold(into, value);
+                self.branching(into, span, after, |this, _, body| {
+                    this.cases(subject, command_variable, cases, body)
+                })
+            }
+            Ending::Continue => {
+                let subject = self.hold(into, value).at(span);
+                into.push(Statement::Continue(subject));
+                Ok(None)
+            }
+            Ending::None if matches!(value.kind, Kind::Loop(..)) => Ok(Some(End::Jump(value))),
+            Ending::None => {
+                match command_variable {
+                    Some(variable) => into.assign(variable, value),
+                    None => {
+                        let subject = self.hold(into, value);
+                        into.push(Statement::Discard(subject));
+                    }
+                }
+                Ok(None)
+            }
+        }
+    }
+
+    /// A `catch` is written before the code that it covers. So its handler is the rest of a join,
+    /// and what is added from here on is the entry.
     pub(super) fn catch<Body>(
         &mut self,
         into: &mut Builder<'a>,
@@ -175,13 +198,13 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         let span = catch.pattern.span;
         let error = Subject { variable: self.fresh(Symbol::BLANK), span };
         let rest = self.path(|this, into| {
-            this.enter(into, Role::Other);
+            this.enter(into, ProbeKind::Other);
             this.bind(into, &catch.pattern, error.value())?;
             lower_handler(this, into, &catch.handler)
         })?;
         self.targets.push((catch.label, Target::Catch { scope, error }));
         self.nest(into, span, move |entry| {
-            End::Join(Box::new(Join { scope, entry, rest, written: Written::Catch(span) }))
+            End::Join(Box::new(Join { scope, entry, rest, origin: RestOrigin::Catch(span) }))
         })
     }
 
@@ -198,12 +221,12 @@ impl<'a, 'p> Lowerer<'a, 'p> {
         let clients = self.values(&source.clients)?;
         let active = self.path(|this, into| {
             this.targets.push((source.label, Target::Poll { scope, pool }));
-            this.enter(into, Role::Branch(span));
+            this.enter(into, ProbeKind::Branch(span));
 
             lower_body(this, into, &source.active)
         })?;
         let otherwise = self.path(|this, into| {
-            this.enter(into, Role::Branch(span));
+            this.enter(into, ProbeKind::Branch(span));
             lower_body(this, into, &source.otherwise)
         })?;
         let poll = Poll { span, scope, pool, is_repoll, clients, client, active, otherwise };

@@ -1,6 +1,6 @@
 //! The functions that programs may mention, and that this engine does not carry out.
 
-use super::{Native, World, native};
+use super::{Native, Runtime, native};
 use crate::vm::value::Value;
 use crate::vm::{Result, Trap};
 
@@ -15,7 +15,7 @@ pub(super) static ALL: &[Native] = &[
 /// Stands in for each function of `Url` in a build without the `url` feature.
 pub(super) static URL: Native = native("Url", "_", no_urls);
 
-fn no_urls(_: &mut World<'_>, _: &mut [Value]) -> Result<Value> {
+fn no_urls(_: &mut Runtime<'_>, _: &mut [Value]) -> Result<Value> {
     let message = "`Url.FromString` was called, but par-engine was built without its `url` feature";
     Err(Trap::Unsupported(message.to_owned()).into())
 }

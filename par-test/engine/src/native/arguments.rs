@@ -1,4 +1,4 @@
-//! Reading settled values as Rust ones.
+//! Reading the arguments of a native function, which have fully arrived, as Rust values.
 
 use std::borrow::Cow;
 
@@ -26,7 +26,7 @@ impl Value {
         }
     }
 
-    /// The generic zero is an integer, whatever its type.
+    /// Generic code has one zero for all types of numbers, `Number.Zero`, and it is an integer.
     pub(super) fn as_float(&self) -> Result<f64> {
         match self {
             Self::Float(number) => Ok(number.get()),

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead};
 
-use super::{Native, World, native};
+use super::{Native, Runtime, native};
 use crate::code::label;
 use crate::limits::MAX_OUTPUT;
 use crate::run::{RunOptions, Streams};
@@ -10,18 +10,18 @@ use crate::vm::value::Value;
 use crate::vm::{Result, Trap, port};
 
 pub(super) static ALL: &[Native] = &[
-    native("Debug.Log", "d", |world, args| {
-        print(world, Sink::Errors, &[args[0].as_bytes()?, b"\n"])?;
+    native("Debug.Log", "d", |runtime, args| {
+        print(runtime, Sink::Errors, &[args[0].as_bytes()?, b"\n"])?;
         Ok(Value::Unit)
     }),
-    native("Console.Print", "dd", |world, args| {
-        print(world, Sink::Output, &[args[0].as_bytes()?, args[1].as_bytes()?])?;
+    native("Console.Print", "dd", |runtime, args| {
+        print(runtime, Sink::Output, &[args[0].as_bytes()?, args[1].as_bytes()?])?;
         Ok(Value::Atom(label::DONE))
     }),
-    native("Console.Idle", "_", |world, _| Ok(when_idle(world))),
-    native("Console.ReadLine", "_", |world, _| {
+    native("Console.Idle", "_", |runtime, _| Ok(when_idle(runtime))),
+    native("Console.ReadLine", "_", |runtime, _| {
         // The type of `.prompt` has one error for the end of the input and for a failed read.
-        Ok(match world.console.read(|input| input.lines().next()) {
+        Ok(match runtime.console.read(|input| input.lines().next()) {
             Some(Ok(line)) => Value::tag(label::OK, Value::string(line)),
             Some(Err(_)) | None => Value::Atom(label::ERR),
         })
@@ -83,16 +83,16 @@ impl<'a> Console<'a> {
 }
 
 /// Printing has no way to fail in Par, so a failure ends the run.
-fn print(world: &mut World<'_>, sink: Sink, parts: &[&[u8]]) -> Result<()> {
-    world.console.write(sink, parts).map_err(|error| Trap::Output(error).into())
+fn print(runtime: &mut Runtime<'_>, sink: Sink, parts: &[&[u8]]) -> Result<()> {
+    runtime.console.write(sink, parts).map_err(|error| Trap::Output(error).into())
 }
 
 /// Gives `.done!`. If a read may block the whole machine, that comes only once it has run dry.
-pub(super) fn when_idle(world: &mut World<'_>) -> Value {
-    if world.console.streams.is_none() {
+pub(super) fn when_idle(runtime: &mut Runtime<'_>) -> Value {
+    if runtime.console.streams.is_none() {
         return Value::Atom(label::DONE);
     }
     let (near, far) = port::channel();
-    world.idle_readers.push_back(Value::End(far));
+    runtime.idle_readers.push_back(Value::End(far));
     Value::End(near)
 }

@@ -16,6 +16,7 @@ pub(super) static ALL: &[Native] = &[
         Ok(Value::float(args[0].as_big()?.to_f64().unwrap_or(f64::NAN)))
     }),
     native("Float.ToInt", "d", |_, args| {
+        // Par gives 0 for NaN and the infinities.
         Ok(Value::integer(BigInt::from_f64(args[0].as_float()?).unwrap_or_default()))
     }),
     native("Float.FromString", "d", |_, args| {
@@ -48,7 +49,7 @@ fn are_near(arguments: &[Value]) -> Result<Value> {
     let distance = if left == right { 0.0 } else { (left - right).abs() };
     let holds = distance <= tolerance.abs();
     let others = Value::pair(Value::float(right), Value::float(tolerance));
-    Ok(Value::judged(holds, None, Basis::Nearness, Value::float(left), others))
+    Ok(Value::explained(holds, None, Basis::Nearness, Value::float(left), others))
 }
 
 fn test(arguments: &[Value], holds: fn(f64) -> bool) -> Result<Value> {

@@ -1,9 +1,10 @@
-//! Arithmetic, and `Nat` and `Int`.
+//! Arithmetic, and `Nat` and `Int`. An integer is an `i64` until it overflows, and a `BigInt` from
+//! then on. Dividing an integer by zero gives zero, since Par has no exceptions.
 
 use num_bigint::{BigInt, Sign};
 use num_traits::Zero;
 
-use super::{Native, World, native};
+use super::{Native, Runtime, native};
 use crate::limits::MAX_INTEGER_BITS;
 use crate::syntax::ast::Arithmetic;
 use crate::vm::value::{Range, Value};
@@ -19,8 +20,8 @@ pub(super) static ALL: &[Native] = &[
     native("Nat.Repeat", "d", |_, args| Ok(Value::Steps(args[0].as_count()? as u64))),
     native("Nat.Range", "dd", range),
     native("Int.Range", "dd", range),
-    native("Nat.FromString", "d", |world, args| parse(world, &args[0], false)),
-    native("Int.FromString", "d", |world, args| parse(world, &args[0], true)),
+    native("Nat.FromString", "d", |runtime, args| parse(runtime, &args[0], false)),
+    native("Int.FromString", "d", |runtime, args| parse(runtime, &args[0], true)),
     native("Number.Nothing", "_", |_, _| Ok(Value::Int(0))),
 ];
 
@@ -31,10 +32,10 @@ pub(crate) static NEGATE: Native = native("neg", "d", |_, args| match args[0] {
 
 pub(crate) fn arithmetic(operator: Arithmetic) -> &'static Native {
     static OPERATORS: [Native; 4] = [
-        native("+", "dd", |world, args| compute(world, Arithmetic::Add, args)),
-        native("-", "dd", |world, args| compute(world, Arithmetic::Subtract, args)),
-        native("*", "dd", |world, args| compute(world, Arithmetic::Multiply, args)),
-        native("/", "dd", |world, args| compute(world, Arithmetic::Divide, args)),
+        native("+", "dd", |runtime, args| compute(runtime, Arithmetic::Add, args)),
+        native("-", "dd", |runtime, args| compute(runtime, Arithmetic::Subtract, args)),
+        native("*", "dd", |runtime, args| compute(runtime, Arithmetic::Multiply, args)),
+        native("/", "dd", |runtime, args| compute(runtime, Arithmetic::Divide, args)),
     ];
     &OPERATORS[operator as usize]
 }
@@ -51,14 +52,14 @@ pub(crate) fn small_arithmetic(operator: Arithmetic, left: i64, right: i64) -> O
     }
 }
 
-fn compute(world: &mut World<'_>, operator: Arithmetic, operands: &[Value]) -> Result<Value> {
+fn compute(runtime: &mut Runtime<'_>, operator: Arithmetic, operands: &[Value]) -> Result<Value> {
     if operands.iter().any(|operand| matches!(operand, Value::Float(_))) {
         return compute_floats(operator, operands).map(Value::float);
     }
     let left = &*operands[0].as_big()?;
     let right = &*operands[1].as_big()?;
-    spend(world, left)?;
-    spend(world, right)?;
+    spend(runtime, left)?;
+    spend(runtime, right)?;
     bounded(match operator {
         Arithmetic::Add => left + right,
         Arithmetic::Subtract => left - right,
@@ -87,8 +88,8 @@ fn compute_floats(operator: Arithmetic, operands: &[Value]) -> Result<f64> {
     })
 }
 
-fn spend(world: &mut World<'_>, number: &BigInt) -> Result<()> {
-    world.guard.spend(number.bits() as usize / 64)
+fn spend(runtime: &mut Runtime<'_>, number: &BigInt) -> Result<()> {
+    runtime.budget.spend(number.bits() as usize / 64)
 }
 
 /// One operation cannot be stopped half way, so only a bound on its size keeps a time-out honest.
@@ -100,18 +101,18 @@ fn too_large() -> Box<Trap> {
     Trap::Unsupported(format!("an integer grew past the limit of {MAX_INTEGER_BITS} bits")).into()
 }
 
-fn remainder(world: &mut World<'_>, operands: &mut [Value]) -> Result<Value> {
+fn remainder(runtime: &mut Runtime<'_>, operands: &mut [Value]) -> Result<Value> {
     if let [Value::Int(number), Value::Int(divisor)] = *operands {
         return Ok(Value::Int(number.checked_rem_euclid(divisor).unwrap_or(0)));
     }
     let number = &*operands[0].as_big()?;
     let divisor = &*operands[1].as_big()?;
-    spend(world, number)?;
+    spend(runtime, number)?;
     let rest = if divisor.is_zero() { BigInt::ZERO } else { number % divisor };
     Ok(Value::integer(if rest.sign() == Sign::Minus { rest + divisor } else { rest }))
 }
 
-fn range(world: &mut World<'_>, bounds: &mut [Value]) -> Result<Value> {
+fn range(runtime: &mut Runtime<'_>, bounds: &mut [Value]) -> Result<Value> {
     if let [Value::Int(first), Value::Int(end)] = *bounds
         && let (Ok(first), Ok(end)) = (i32::try_from(first), i32::try_from(end))
     {
@@ -119,11 +120,11 @@ fn range(world: &mut World<'_>, bounds: &mut [Value]) -> Result<Value> {
     }
     let first = &*bounds[0].as_big()?;
     let count = Value::integer(&*bounds[1].as_big()? - first).as_count()?;
-    world.handle_bytes(count.saturating_mul(160 + first.bits() as usize / 8))?;
+    runtime.handle_bytes(count.saturating_mul(160 + first.bits() as usize / 8))?;
     Ok(Value::list((0..count).map(|offset| Value::integer(first + offset))))
 }
 
-fn parse(world: &mut World<'_>, text: &Value, may_be_negative: bool) -> Result<Value> {
+fn parse(runtime: &mut Runtime<'_>, text: &Value, may_be_negative: bool) -> Result<Value> {
     let text = text.as_text()?;
     if !may_be_negative && text.starts_with('-') {
         return Ok(Value::option(None));
@@ -131,11 +132,14 @@ fn parse(world: &mut World<'_>, text: &Value, may_be_negative: bool) -> Result<V
     if let Ok(number) = text.parse() {
         return Ok(Value::option(Some(Value::Int(number))));
     }
-    world.guard.spend(text.len())?;
+    runtime.budget.spend(text.len())?;
     if text.len() as u64 > MAX_INTEGER_BITS / 3
         && text.bytes().skip(1).all(|byte| byte.is_ascii_digit() || byte == b'_')
     {
         return Err(too_large());
     }
-    text.parse().ok().map(bounded).transpose().map(Value::option)
+    match text.parse() {
+        Ok(number) => Ok(Value::option(Some(bounded(number)?))),
+        Err(_) => Ok(Value::option(None)),
+    }
 }

@@ -7,8 +7,8 @@ use crate::code::label;
 use crate::vm::value::Value;
 
 pub(super) static ALL: &[Native] = &[
-    native("Json.Read", "d", |world, args| {
-        world.handle_bytes(args[0].as_bytes()?.len().saturating_mul(8))?;
+    native("Json.Read", "d", |runtime, args| {
+        runtime.handle_bytes(args[0].as_bytes()?.len().saturating_mul(8))?;
         Ok(Value::result(serde_json::from_slice(args[0].as_bytes()?).map(of_json)))
     }),
     native("Json.WriteString", "d", |_, args| {

@@ -1,5 +1,9 @@
 //! The functions of `core` and `basic` that are written in Rust. Each takes values and gives one;
 //! whatever has a protocol is written in Par on top of them.
+//!
+//! A module of the library declares one as `def Name = external`, and [`find`] looks it up in the
+//! tables of the files here. The machine has no types, so a function that meets a value of the
+//! wrong shape ends the run with [`mismatch`](crate::vm::mismatch).
 
 mod absent;
 mod arguments;
@@ -26,15 +30,16 @@ use self::console::Console;
 use crate::code::label::Labels;
 use crate::run::RunOptions;
 use crate::vm::Result;
-use crate::vm::guard::Guard;
+use crate::vm::budget::Budget;
 use crate::vm::value::Value;
 
-type Function = fn(&mut World<'_>, &mut [Value]) -> Result<Value>;
+type Function = fn(&mut Runtime<'_>, &mut [Value]) -> Result<Value>;
 
 #[derive(Debug)]
 pub(crate) struct Native {
     name: &'static str,
-    /// One letter for each: `d` for data, which is waited for in full, and `_` for any value.
+    /// One letter for each: `d` for data, which has fully arrived before the call, and `_` for a
+    /// value that is passed as it is.
     parameters: &'static str,
     function: Function,
 }
@@ -54,8 +59,8 @@ impl Native {
     }
 
     #[inline]
-    pub(crate) fn call(&self, world: &mut World<'_>, arguments: &mut [Value]) -> Result<Value> {
-        (self.function)(world, arguments)
+    pub(crate) fn call(&self, runtime: &mut Runtime<'_>, arguments: &mut [Value]) -> Result<Value> {
+        (self.function)(runtime, arguments)
     }
 }
 
@@ -83,8 +88,8 @@ pub(crate) fn find(module: &str, name: &str) -> Option<&'static Native> {
 }
 
 /// What native functions share in one run.
-pub(crate) struct World<'a> {
-    pub(crate) guard: Guard<'a>,
+pub(crate) struct Runtime<'a> {
+    pub(crate) budget: Budget<'a>,
     labels: &'a Labels,
     pub(crate) console: Console<'a>,
     /// The channels of those who wait for their turn to read from a terminal.
@@ -94,10 +99,10 @@ pub(crate) struct World<'a> {
     automata: scan::Automata,
 }
 
-impl<'a> World<'a> {
-    pub(crate) fn new(labels: &'a Labels, guard: Guard<'a>, options: &'a RunOptions) -> Self {
+impl<'a> Runtime<'a> {
+    pub(crate) fn new(labels: &'a Labels, budget: Budget<'a>, options: &'a RunOptions) -> Self {
         Self {
-            guard,
+            budget,
             labels,
             console: Console::new(options),
             idle_readers: VecDeque::new(),
@@ -108,7 +113,7 @@ impl<'a> World<'a> {
 
     /// Accounts for making or reading so many bytes.
     fn handle_bytes(&mut self, count: usize) -> Result<()> {
-        self.guard.make_room(count)?;
-        self.guard.spend(count / 16)
+        self.budget.make_room(count)?;
+        self.budget.spend(count / 16)
     }
 }

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::console::{Sink, when_idle};
-use super::{Native, Object, World, native};
+use super::{Native, Object, Runtime, native};
 use crate::code::label;
 use crate::vm::value::Value;
 use crate::vm::{Result, mismatch};
@@ -45,12 +45,12 @@ pub(super) static ALL: &[Native] = &[
         }))
     }),
     native("Os.Open", "dd", |_, args| open(args)),
-    native("Os.Idle", "d", |world, args| {
+    native("Os.Idle", "d", |runtime, args| {
         let is_input = matches!(*stream(&args[0])?.borrow(), Stream::Input);
-        Ok(if is_input { when_idle(world) } else { Value::Atom(label::DONE) })
+        Ok(if is_input { when_idle(runtime) } else { Value::Atom(label::DONE) })
     }),
-    native("Os.Read", "d", |world, args| read(world, &args[0])),
-    native("Os.Write", "dd", |world, args| write(world, &args[0], args[1].as_bytes()?)),
+    native("Os.Read", "d", |runtime, args| read(runtime, &args[0])),
+    native("Os.Write", "dd", |runtime, args| write(runtime, &args[0], args[1].as_bytes()?)),
 ];
 
 pub(crate) enum Stream {
@@ -83,22 +83,22 @@ fn open(arguments: &[Value]) -> Result<Value> {
     Ok(Value::result(file.map(|file| Stream::File(file).into())))
 }
 
-fn read(world: &mut World<'_>, source: &Value) -> Result<Value> {
-    world.handle_bytes(CHUNK_SIZE)?;
+fn read(runtime: &mut Runtime<'_>, source: &Value) -> Result<Value> {
+    runtime.handle_bytes(CHUNK_SIZE)?;
     let mut chunk = vec![0; CHUNK_SIZE];
     let count = match &mut *stream(source)?.borrow_mut() {
         Stream::File(file) => file.read(&mut chunk),
-        Stream::Input => world.console.read(|input| input.read(&mut chunk)),
+        Stream::Input => runtime.console.read(|input| input.read(&mut chunk)),
         Stream::Sink(_) => return mismatch(),
     };
     Ok(Value::result(count.map(|count| Value::bytes(&chunk[..count]))))
 }
 
-fn write(world: &mut World<'_>, target: &Value, bytes: &[u8]) -> Result<Value> {
-    world.guard.spend(256 + bytes.len() / 16)?;
+fn write(runtime: &mut Runtime<'_>, target: &Value, bytes: &[u8]) -> Result<Value> {
+    runtime.budget.spend(256 + bytes.len() / 16)?;
     Ok(done(match &mut *stream(target)?.borrow_mut() {
         Stream::File(file) => file.write_all(bytes),
-        Stream::Sink(sink) => world.console.write(*sink, &[bytes]),
+        Stream::Sink(sink) => runtime.console.write(*sink, &[bytes]),
         Stream::Input => return mismatch(),
     }))
 }

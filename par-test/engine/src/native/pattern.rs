@@ -1,4 +1,8 @@
-//! The patterns of the parsers, as automata that follow every way of matching at once.
+//! The patterns of `String.Parser` and `Bytes.Parser`, as nondeterministic automata.
+//!
+//! Matching follows all threads at once, as in Thompson's construction, so it never backtracks. A
+//! regex crate would not do: a pattern is a Par value, and has intersection (`.and`). A thread at
+//! such a node holds a whole [`State`] for each of its parts.
 
 use super::text::{byte, character};
 use crate::code::label;
@@ -80,7 +84,7 @@ impl State {
 pub(super) struct Automaton {
     nodes: Vec<Node>,
     start: usize,
-    /// For each node, the last round in which a state took it up.
+    /// For each node, the last round in which a state took it up, so that none does so twice.
     rounds: Vec<u64>,
     round: u64,
     waiting: Vec<usize>,
@@ -188,11 +192,9 @@ impl Automaton {
                 Node::AtMost(most, _) if thread.count < most => thread.count + 1,
                 Node::All(..) => {
                     parts.resize(thread.parts.len(), State::default());
-                    thread
-                        .parts
-                        .iter()
-                        .zip(&mut parts)
-                        .for_each(|(old, new)| self.step(old, code, new));
+                    for (old, new) in thread.parts.iter().zip(&mut parts) {
+                        self.step(old, code, new);
+                    }
                     0
                 }
                 _ => continue,
@@ -251,8 +253,9 @@ impl Automaton {
                 }
                 Node::AtLeast(..) | Node::AtMost(..) => {}
             }
-            let next = self.keep(thread, state);
-            self.waiting.extend(next);
+            if let Some(next) = self.keep(thread, state) {
+                self.waiting.push(next);
+            }
         }
     }
 }

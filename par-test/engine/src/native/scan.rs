@@ -7,22 +7,22 @@
 use std::mem::swap;
 
 use super::pattern::{Automaton, State};
-use super::{Native, World, native};
+use super::{Native, Runtime, native};
 use crate::code::label;
 use crate::vm::value::Value;
 use crate::vm::{Result, data, mismatch};
 
 pub(super) static ALL: &[Native] = &[
-    native("String.Next", "ddd", |world, args| next(world, Input::new(args, true)?)),
-    native("Bytes.Next", "ddd", |world, args| next(world, Input::new(args, false)?)),
-    native("String.Search", "dddddd", |world, args| search(world, args, true)),
-    native("Bytes.Search", "dddddd", |world, args| search(world, args, false)),
+    native("String.Next", "ddd", |runtime, args| next(runtime, Input::new(args, true)?)),
+    native("Bytes.Next", "ddd", |runtime, args| next(runtime, Input::new(args, false)?)),
+    native("String.Search", "dddddd", |runtime, args| search(runtime, args, true)),
+    native("Bytes.Search", "dddddd", |runtime, args| search(runtime, args, false)),
     native("String.AcceptsNothing", "d", |_, args| accepts_nothing(&args[0])),
     native("Bytes.AcceptsNothing", "d", |_, args| accepts_nothing(&args[0])),
-    native("Scan.Shift", "ddd", |world, args| {
+    native("Scan.Shift", "ddd", |runtime, args| {
         let Some(rest) = args[0].as_bytes()?.get(args[1].as_count()?..) else { return mismatch() };
         let chunk = args[2].as_bytes()?;
-        world.handle_bytes(rest.len() + chunk.len())?;
+        runtime.handle_bytes(rest.len() + chunk.len())?;
         Ok(Value::bytes([rest, chunk].concat()))
     }),
 ];
@@ -96,13 +96,13 @@ impl<'a> Input<'a> {
     }
 }
 
-fn next(world: &mut World<'_>, input: Input<'_>) -> Result<Value> {
+fn next(runtime: &mut Runtime<'_>, input: Input<'_>) -> Result<Value> {
     let Item::Some(code, after) = input.item(input.start) else {
         // A parser that is ready has an item, so this is never the end.
         return if input.is_whole { mismatch() } else { Ok(Value::Atom(label::MORE)) };
     };
     let item = match char::from_u32(code) {
-        Some(character) if input.is_text => world.character(character),
+        Some(character) if input.is_text => runtime.character(character),
         _ => input.slice(input.start, after),
     };
     Ok(Value::tag(label::SOME, Value::pair(item, Value::count(after))))
@@ -154,10 +154,10 @@ impl Cursor {
         self.automaton.restart(&mut self.state);
     }
 
-    fn read(&mut self, code: u32, world: &mut World<'_>) -> Result<()> {
+    fn read(&mut self, code: u32, runtime: &mut Runtime<'_>) -> Result<()> {
         self.automaton.step(&self.state, code, &mut self.spare);
         swap(&mut self.state, &mut self.spare);
-        world.guard.spend(std::mem::take(&mut self.automaton.work))
+        runtime.budget.spend(std::mem::take(&mut self.automaton.work))
     }
 
     /// Whether what was read is a match, or the start of one.
@@ -176,13 +176,13 @@ struct Search<'a> {
 }
 
 /// The last three arguments are the two patterns, and whether the second must reach the end.
-fn search(world: &mut World<'_>, arguments: &[Value], is_text: bool) -> Result<Value> {
+fn search(runtime: &mut Runtime<'_>, arguments: &[Value], is_text: bool) -> Result<Value> {
     let input = Input::new(arguments, is_text)?;
-    let mut prefix = Cursor::reusing(world.automata.prefix.take(), &arguments[3])?;
-    let mut suffix = Cursor::reusing(world.automata.suffix.take(), &arguments[4])?;
+    let mut prefix = Cursor::reusing(runtime.automata.prefix.take(), &arguments[3])?;
+    let mut suffix = Cursor::reusing(runtime.automata.suffix.take(), &arguments[4])?;
     let mut search = Search { reach: input.start, input, to_end: arguments[5].is_true() };
-    let found = search.leftmost(&mut prefix, &mut suffix, world)?;
-    world.automata = Automata { prefix: Some(prefix), suffix: Some(suffix) };
+    let found = search.leftmost(&mut prefix, &mut suffix, runtime)?;
+    runtime.automata = Automata { prefix: Some(prefix), suffix: Some(suffix) };
 
     let Search { input, reach, .. } = search;
     // The item at `reach` ends the last way of matching, and `par` reads one more.
@@ -200,20 +200,20 @@ impl Search<'_> {
         &mut self,
         prefix: &mut Cursor,
         suffix: &mut Cursor,
-        world: &mut World<'_>,
+        runtime: &mut Runtime<'_>,
     ) -> Result<Option<(usize, usize)>> {
         let mut split = self.input.start;
         loop {
             // A match that takes nothing would let a loop go on forever.
             if prefix.state.accepts
-                && let Some(end) = self.longest(suffix, split, world)?
+                && let Some(end) = self.longest(suffix, split, runtime)?
                 && end > self.input.start
             {
                 return Ok(Some((split, end)));
             }
             match self.input.item(split) {
                 Item::Some(code, after) if prefix.state.is_alive() => {
-                    prefix.read(code, world)?;
+                    prefix.read(code, runtime)?;
                     split = after;
                 }
                 _ => return Ok(None),
@@ -229,7 +229,7 @@ impl Search<'_> {
         &mut self,
         suffix: &mut Cursor,
         mut at: usize,
-        world: &mut World<'_>,
+        runtime: &mut Runtime<'_>,
     ) -> Result<Option<usize>> {
         suffix.restart();
         let mut best = None;
@@ -240,7 +240,7 @@ impl Search<'_> {
                 best = Some(at);
             }
             let Item::Some(code, after) = item else { break };
-            suffix.read(code, world)?;
+            suffix.read(code, runtime)?;
             at = after;
         }
         Ok(best)

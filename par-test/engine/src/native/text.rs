@@ -5,7 +5,7 @@ use std::mem::take;
 use std::rc::Rc;
 
 use super::pattern::Class;
-use super::{Native, World, native};
+use super::{Native, Runtime, native};
 use crate::code::label;
 use crate::syntax::ast::Relation;
 use crate::vm::display::Lists;
@@ -14,40 +14,40 @@ use crate::vm::{Result, data, display, mismatch, port};
 
 pub(super) static ALL: &[Native] = &[
     native("Data.ToString", "d", show),
-    native("Data.Compare", "d", |world, args| {
+    native("Data.Compare", "d", |runtime, args| {
         let (left, right) = args[0].as_pair()?;
-        Ok(Value::Atom(match order(world, left, right)? {
+        Ok(Value::Atom(match order(runtime, left, right)? {
             Ordering::Less => label::LESS,
             Ordering::Equal => label::EQUAL,
             Ordering::Greater => label::GREATER,
         }))
     }),
     // `par` gives the debug form of its own string type, and a test may hold it to that.
-    native("String.Quote", "d", |world, args| {
-        Ok(Value::string(format!("ParString({})", show(world, args)?.as_text()?)))
+    native("String.Quote", "d", |runtime, args| {
+        Ok(Value::string(format!("ParString({})", show(runtime, args)?.as_text()?)))
     }),
-    native("String.ToLower", "d", |world, args| change(world, &args[0], str::to_lowercase)),
-    native("String.ToUpper", "d", |world, args| change(world, &args[0], str::to_uppercase)),
-    native("String.Trim", "d", |world, args| {
-        change(world, &args[0], |text| text.trim().to_owned())
+    native("String.ToLower", "d", |runtime, args| change(runtime, &args[0], str::to_lowercase)),
+    native("String.ToUpper", "d", |runtime, args| change(runtime, &args[0], str::to_uppercase)),
+    native("String.Trim", "d", |runtime, args| {
+        change(runtime, &args[0], |text| text.trim().to_owned())
     }),
-    native("String.Chars", "d", |world, args| {
+    native("String.Chars", "d", |runtime, args| {
         let text = args[0].as_text()?;
-        world.handle_bytes(text.len().saturating_mul(CELL_SIZE))?;
-        Ok(Value::list(text.chars().map(|next| world.character(next))))
+        runtime.handle_bytes(text.len().saturating_mul(CELL_SIZE))?;
+        Ok(Value::list(text.chars().map(|next| runtime.character(next))))
     }),
-    native("String.FromBytes", "d", |world, args| {
-        world.handle_bytes(args[0].as_bytes()?.len())?;
+    native("String.FromBytes", "d", |runtime, args| {
+        runtime.handle_bytes(args[0].as_bytes()?.len())?;
         Ok(Value::string(args[0].as_text()?))
     }),
-    native("Bytes.Append", "dd", |world, args| join(world, args).map(Value::Bytes)),
-    native("Os.AsBytes", "d", |world, args| join(world, args).map(Value::Bytes)),
+    native("Bytes.Append", "dd", |runtime, args| join(runtime, args).map(Value::Bytes)),
+    native("Os.AsBytes", "d", |runtime, args| join(runtime, args).map(Value::Bytes)),
     native("Bytes.Length", "d", |_, args| Ok(Value::count(args[0].as_bytes()?.len()))),
     native("Char.Code", "d", |_, args| Ok(Value::Int(character(&args[0])?.into()))),
     native("Byte.Code", "d", |_, args| Ok(Value::Int(byte(&args[0])?.into()))),
-    native("Char.FromCode", "d", |world, args| {
+    native("Char.FromCode", "d", |runtime, args| {
         let code = u32::try_from(args[0].as_count()?).ok().and_then(char::from_u32);
-        Ok(world.character(code.unwrap_or(char::REPLACEMENT_CHARACTER)))
+        Ok(runtime.character(code.unwrap_or(char::REPLACEMENT_CHARACTER)))
     }),
     native("Byte.FromCode", "d", |_, args| {
         let (_, low_first) = args[0].as_big()?.to_bytes_le();
@@ -69,17 +69,23 @@ pub(super) static ALL: &[Native] = &[
     native("List.DecidedByItem", "dd_", |_, args| {
         let holds = args[0].is_true();
         let circumstances = Value::pair(take(&mut args[1]), take(&mut args[0]));
-        Ok(Value::judged(holds, None, Basis::Item, take(&mut args[2]), circumstances))
+        Ok(Value::explained(holds, None, Basis::Item, take(&mut args[2]), circumstances))
     }),
     native("List.DecidedByAll", "d_", |_, args| {
-        Ok(Value::judged(args[0].is_true(), None, Basis::AllItems, take(&mut args[1]), Value::Unit))
+        Ok(Value::explained(
+            args[0].is_true(),
+            None,
+            Basis::AllItems,
+            take(&mut args[1]),
+            Value::Unit,
+        ))
     }),
 ];
 
 /// About how many bytes one item of a list takes.
 const CELL_SIZE: usize = 80;
 
-impl World<'_> {
+impl Runtime<'_> {
     /// Parsers give a string for each character, so the commonest are made only once.
     pub(super) fn character(&mut self, character: char) -> Value {
         let make = || Value::string(character);
@@ -90,9 +96,9 @@ impl World<'_> {
     }
 }
 
-fn change(world: &mut World<'_>, text: &Value, change: fn(&str) -> String) -> Result<Value> {
+fn change(runtime: &mut Runtime<'_>, text: &Value, change: fn(&str) -> String) -> Result<Value> {
     let text = text.as_text()?;
-    world.handle_bytes(text.len())?;
+    runtime.handle_bytes(text.len())?;
     Ok(Value::string(change(&text)))
 }
 
@@ -104,14 +110,14 @@ pub(crate) static SHOW: Native = native("#{}", "d", show);
 
 /// Takes any number of strings.
 pub(crate) static CONCAT: Native =
-    native("``", "", |world, args| join(world, args).map(Value::String));
+    native("``", "", |runtime, args| join(runtime, args).map(Value::String));
 
 /// A comparison that had to wait. The last two arguments are its relation and its op.
-pub(crate) static RELATE: Native = native("==", "dddd", |world, args| {
+pub(crate) static RELATE: Native = native("==", "dddd", |runtime, args| {
     let relation = Relation::ALL[args[2].as_count()?];
     let op = Some(args[3].as_count()? as u32);
-    let holds = relation.holds(order(world, &args[0], &args[1])?);
-    Ok(Value::judged(
+    let holds = relation.holds(order(runtime, &args[0], &args[1])?);
+    Ok(Value::explained(
         holds,
         op,
         Basis::Comparison(relation),
@@ -120,29 +126,30 @@ pub(crate) static RELATE: Native = native("==", "dddd", |world, args| {
     ))
 });
 
-fn order(world: &mut World<'_>, left: &Value, right: &Value) -> Result<Ordering> {
-    data::compare(left, right, &mut || world.guard.spend(1))?.map_or_else(mismatch, Ok)
+fn order(runtime: &mut Runtime<'_>, left: &Value, right: &Value) -> Result<Ordering> {
+    data::compare(left, right, &mut || runtime.budget.spend(1))?.map_or_else(mismatch, Ok)
 }
 
-fn show(world: &mut World<'_>, arguments: &mut [Value]) -> Result<Value> {
+fn show(runtime: &mut Runtime<'_>, arguments: &mut [Value]) -> Result<Value> {
     let mut text = String::new();
     let mut before = 0;
-    let guard = &mut world.guard;
-    display::write(&arguments[0], world.labels, Lists::Spelled, &mut text, &mut |length| {
-        guard.make_room(length)?;
-        guard.spend(1 + (length - std::mem::replace(&mut before, length)) / 4)
+    let budget = &mut runtime.budget;
+    display::write(&arguments[0], runtime.labels, Lists::Spelled, &mut text, &mut |length| {
+        budget.make_room(length)?;
+        budget.spend(1 + (length - std::mem::replace(&mut before, length)) / 4)
     })?;
-    world.guard.spend((text.len() - before) / 4)?;
+    runtime.budget.spend((text.len() - before) / 4)?;
     Ok(Value::string(text))
 }
 
-/// Grows the first part in place if nothing else holds it, so that building a text takes linear time.
-fn join(world: &mut World<'_>, parts: &mut [Value]) -> Result<Rc<Text>> {
+/// Grows the first part in place if nothing else holds it, so that building a text takes linear
+/// time.
+fn join(runtime: &mut Runtime<'_>, parts: &mut [Value]) -> Result<Rc<Text>> {
     let Some((first, rest)) = parts.split_first_mut() else { return Ok(Text::new(Vec::new())) };
     let (Value::String(mut text) | Value::Bytes(mut text)) = take(first) else { return mismatch() };
     for part in rest {
         let copied = if Rc::strong_count(&text) > 1 { text.bytes().len() } else { 0 };
-        world.handle_bytes(copied + part.as_bytes()?.len())?;
+        runtime.handle_bytes(copied + part.as_bytes()?.len())?;
         Rc::make_mut(&mut text).append(part.as_bytes()?);
     }
     Ok(text)

@@ -13,6 +13,7 @@ impl Workspace {
     /// Gives a lone file each built-in module whose name it holds anywhere.
     pub(super) fn import_everything(&mut self) {
         let mut used = Vec::new();
+        // `Scan` is a helper of this library's own, and no module of Par's.
         for module in library::MODULES.iter().filter(|module| module.name != "Scan") {
             if let Some(symbol) = self.symbols.find(module.name) {
                 used.push((symbol, module));
@@ -52,7 +53,7 @@ impl Workspace {
                 self.errors.push(error);
                 continue;
             }
-            // In a lone file it is there already, with the functions of 2025 beside it.
+            // In a lone file it is there already, with its `legacy` module beside it.
             let known = self.files[file].imports.entry(name).or_default();
             if !known.contains(&module) {
                 *known = vec![module];

@@ -1,6 +1,7 @@
 //! The sources of the built-in packages, and what to write for what has gone from them.
 
-/// Holds the functions such as `Nat.Equals` that `core` had in 2025. Only a lone file sees it.
+/// The package of functions such as `Nat.Equals`, which Par removed from `core` when it gained
+/// operators. Only a lone file sees it.
 pub(crate) const LEGACY: &str = "legacy";
 
 pub(crate) struct BuiltIn {

@@ -1,4 +1,5 @@
-//! Reading packages from the file system.
+//! Reads a package and its dependencies from the file system, depth first. It is the only I/O
+//! before a program runs.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -23,7 +24,8 @@ impl Sources {
     ///
     /// If there is no package, or a file or dependency of it cannot be read.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
-        let path = real_path(path.as_ref()).map_err(|error| unreadable(path.as_ref(), &error))?;
+        let path = dunce::canonicalize(path.as_ref())
+            .map_err(|error| unreadable(path.as_ref(), &error))?;
         let Some(root) = Self::package_of(&path) else {
             if is_source(&path) {
                 return Ok(Self::lone(&path, &read_text(&path)?));
@@ -39,7 +41,7 @@ impl Sources {
 
     /// The folder of the package that [`load`](Self::load) would read for `path`.
     pub fn package_of(path: impl AsRef<Path>) -> Option<PathBuf> {
-        let path = real_path(path.as_ref()).ok()?;
+        let path = dunce::canonicalize(path.as_ref()).ok()?;
         let root = path.ancestors().find(|folder| folder.join(MANIFEST).is_file())?;
         (!is_source(&path) || path.starts_with(root.join("src"))).then(|| root.to_owned())
     }
@@ -86,7 +88,8 @@ impl Loader {
             (self.root.join("dependencies").join(reference), "run `par add` to fetch it")
         };
         let missing = || refuse(&format!("has no {MANIFEST} in {}", place.display()), hint);
-        let found = real_path(&place).ok().filter(|folder| folder.join(MANIFEST).is_file());
+        let found =
+            dunce::canonicalize(&place).ok().filter(|folder| folder.join(MANIFEST).is_file());
         let found = found.ok_or_else(missing)?;
         let path = Some(found.join(MANIFEST));
         match self.packages.iter().position(|package| package.manifest == path) {
@@ -185,13 +188,6 @@ fn source_files(src: &Path) -> Result<Vec<(String, Arc<SourceFile>)>, Diagnostic
         }
     }
     if problems.is_empty() { Ok(files) } else { Err(Diagnostics(problems)) }
-}
-
-/// The absolute path without links, and on Windows without the prefix that few programs read.
-fn real_path(path: &Path) -> std::io::Result<PathBuf> {
-    let real = fs::canonicalize(path)?;
-    let plain = real.to_str().and_then(|text| text.strip_prefix(r"\\?\"));
-    Ok(plain.filter(|text| !text.starts_with("UNC")).map(PathBuf::from).unwrap_or(real))
 }
 
 fn unreadable(path: &Path, why: &dyn std::fmt::Display) -> Diagnostic {

@@ -1,4 +1,8 @@
 //! Packages and modules: reading them, and what each name in them refers to.
+//!
+//! A package is a `Par.toml` and a `src` folder. A module is one file in that, or several named
+//! `Name.part.par`. [`Sources`] holds their text, and a [`Workspace`] their trees, with the imports
+//! followed and a number for each type alias and definition.
 
 mod imports;
 pub(crate) mod library;
@@ -10,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use modules::{AliasId, DefinitionId, Owner, Workspace};
-pub(crate) use names::Reach;
+pub(crate) use names::Visibility;
 
 use crate::source::SourceFile;
 
@@ -36,8 +40,8 @@ pub(crate) struct Package {
 }
 
 impl Sources {
-    /// A lone file. It needs no `module` header, and has `core` and `basic` in scope, with the
-    /// functions such as `Nat.Equals` that they had in 2025.
+    /// A lone file, which is in no package. It needs no `module` header or imports: `core` and
+    /// `basic` are in scope, with functions such as `Nat.Equals` that operators have replaced.
     pub fn lone(path: impl Into<PathBuf>, text: &str) -> Self {
         let path = path.into();
         let name = path.file_stem().map_or("".into(), |stem| stem.to_string_lossy().into_owned());

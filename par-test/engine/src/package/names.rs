@@ -20,7 +20,7 @@ impl Namespace {
 
 /// How far an item can be seen, from the narrowest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Reach {
+pub(crate) enum Visibility {
     Module,
     Package,
     Everywhere,
@@ -54,11 +54,11 @@ impl Workspace {
         self.sources[name.span.file as usize].is_built_in
     }
 
-    pub(crate) fn reach(&self, name: Name, is_exported: bool) -> Reach {
+    pub(crate) fn visibility(&self, name: Name, is_exported: bool) -> Visibility {
         match (is_exported, self.module_at(name).is_exported) {
-            (false, _) => Reach::Module,
-            (true, false) => Reach::Package,
-            (true, true) => Reach::Everywhere,
+            (false, _) => Visibility::Module,
+            (true, false) => Visibility::Package,
+            (true, true) => Visibility::Everywhere,
         }
     }
 
@@ -75,14 +75,15 @@ impl Workspace {
         self.files.iter().map(of_file).collect()
     }
 
+    /// Numbers every alias and definition, and pairs each `dec` with its `def`.
     pub(super) fn collect_items(&mut self) {
-        let mut twice = Vec::new();
+        let mut duplicates = Vec::new();
         for (file, parsed) in self.files.iter().enumerate() {
             let module = &mut self.modules[parsed.module];
             for (index, alias) in parsed.tree.aliases.iter().enumerate() {
                 if let Some(first) = module.types.insert(alias.name.symbol, self.aliases.len()) {
                     let at: ItemAt = self.aliases[first];
-                    twice.push((alias.name, self.files[at.file].tree.aliases[at.index].name));
+                    duplicates.push((alias.name, self.files[at.file].tree.aliases[at.index].name));
                 }
                 self.aliases.push(ItemAt { file, index });
             }
@@ -90,7 +91,8 @@ impl Workspace {
                 if let Some(first) = module.values.insert(item.name.symbol, self.definitions.len())
                 {
                     let at: ItemAt = self.definitions[first].0;
-                    twice.push((item.name, self.files[at.file].tree.definitions[at.index].name));
+                    duplicates
+                        .push((item.name, self.files[at.file].tree.definitions[at.index].name));
                 }
                 self.definitions.push((ItemAt { file, index }, None));
             }
@@ -105,11 +107,12 @@ impl Workspace {
                     continue;
                 };
                 if let Some(at) = self.definitions[id].1.replace(ItemAt { file, index }) {
-                    twice.push((item.name, self.files[at.file].tree.declarations[at.index].name));
+                    duplicates
+                        .push((item.name, self.files[at.file].tree.declarations[at.index].name));
                 }
             }
         }
-        for (second, first) in twice {
+        for (second, first) in duplicates {
             let message = format!("the module has two of `{}`", self.symbols.text(first.symbol));
             let error = Error::new(second.span, message).label("the second");
             self.errors.push(error.related(first.span, "the first").hint("rename or remove one"));
@@ -142,6 +145,7 @@ impl Workspace {
         self.resolve(path, Namespace::Values)
     }
 
+    /// Looks in the file's own module first, and then in the import that the path starts with.
     fn resolve(&self, path: &Path, namespace: Namespace) -> Result<usize> {
         let file = &self.files[path.name.span.file as usize];
         let own = &self.modules[file.module];

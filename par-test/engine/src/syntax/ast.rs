@@ -51,6 +51,7 @@ pub(crate) struct Import {
     pub(crate) alias: Option<Symbol>,
 }
 
+/// `type Name<parameters> = body`
 #[derive(Debug)]
 pub(crate) struct Alias {
     pub(crate) name: Name,
@@ -59,6 +60,7 @@ pub(crate) struct Alias {
     pub(crate) body: Type,
 }
 
+/// `dec Name : Type`
 #[derive(Debug)]
 pub(crate) struct Declaration {
     pub(crate) name: Name,
@@ -66,6 +68,7 @@ pub(crate) struct Declaration {
     pub(crate) annotation: Type,
 }
 
+/// `def Name = body`
 #[derive(Debug)]
 pub(crate) struct Definition {
     pub(crate) name: Name,
@@ -78,20 +81,25 @@ pub(crate) struct Definition {
     pub(crate) mentions: Vec<Path>,
 }
 
-/// What a type variable promises, or all that a box captures. Each includes those before it.
+/// What a type variable promises, or all that a box captures. Each implies those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Constraint {
+    /// No promise, so a value must be used exactly once.
     Any,
+    /// A value may be left unused, and is then cleaned up.
     Drop,
-    /// Is written `box` or `share`.
+    /// A value may be copied too. It is written `box` or `share`.
     Share,
     Data,
+    /// Data that has `+`, `*` and `/`.
     Number,
+    /// A number that can be negated.
     Signed,
     /// No type has it, so a `box<none>` captures nothing.
     Nothing,
 }
 
+/// A type variable, where it is introduced.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Binder {
     pub(crate) name: Name,
@@ -263,6 +271,7 @@ pub(crate) struct Begin {
     pub(crate) is_unfounded: bool,
 }
 
+/// One link of a chain, such as `(argument)`, `.name` or `->Function`.
 #[derive(Debug)]
 pub(crate) struct Step {
     pub(crate) span: Span,

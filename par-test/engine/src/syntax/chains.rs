@@ -25,7 +25,8 @@ impl Parser<'_> {
         Ok(Expression { span: self.since(start), kind })
     }
 
-    /// `todo` came later than the grammar, in which it is a name like any other.
+    /// `todo` is a later feature. To `par` it is a name like any other, so it is a keyword only in
+    /// a definition that has not bound it.
     pub(super) fn eat_todo(&mut self) -> bool {
         !self.binds_todo && self.eat_word("todo")
     }

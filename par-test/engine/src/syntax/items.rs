@@ -17,7 +17,9 @@ impl Parser<'_> {
             if let Err(error) = self.nested(|parser| parser.top_item(&mut file)) {
                 errors.push(error);
                 // One mistake gives one error: go on at what surely starts an item.
-                self.skip(usize::from(self.position == start));
+                if self.position == start {
+                    self.advance();
+                }
                 while !self.at(Kind::End) && !self.at_fresh_item() {
                     self.advance();
                 }

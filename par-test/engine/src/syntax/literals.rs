@@ -138,7 +138,8 @@ fn hexadecimal(rest: &mut Chars<'_>, length: usize) -> Option<char> {
 /// Takes as many digits as fit a byte.
 fn octal(first: u32, rest: &mut Chars<'_>) -> Option<char> {
     let mut code = first;
-    for _ in 0..if first < 4 { 2 } else { 1 } {
+    let further_digits = if first < 4 { 2 } else { 1 };
+    for _ in 0..further_digits {
         let Some(digit) = rest.clone().next().and_then(|next| next.to_digit(8)) else { break };
         rest.next();
         code = code * 8 + digit;

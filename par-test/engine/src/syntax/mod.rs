@@ -1,4 +1,5 @@
-//! From text to a syntax tree.
+//! From text to a syntax tree, by recursive descent. Each file here adds the rules for one part of
+//! the grammar to the one `Parser`.
 //!
 //! The grammar is that of `par`, odd corners included, so that what parses here parses there. To it
 //! are added only the spellings of later versions that `par` has no other meaning for.

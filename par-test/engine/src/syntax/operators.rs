@@ -1,6 +1,7 @@
 //! Operators, from the loosest to the tightest, and their operands.
 //!
-//! An operand is a literal, a chain, or a pair or tag of operands. Any other expression needs braces.
+//! An operand is a literal, a chain, or a pair or tag of operands. Any other expression needs
+//! braces.
 
 use super::ast::{Arithmetic, Expression, ExpressionKind, Relation};
 use super::lexer::Kind;

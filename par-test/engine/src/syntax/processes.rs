@@ -82,7 +82,9 @@ impl Parser<'_> {
         }
         let span = self.advance();
         // These braces are a part of the `if`, and so hide no name that the condition binds.
-        self.skip(usize::from(has_braces));
+        if has_braces {
+            self.advance();
+        }
         let condition = self.disjunction()?;
         if has_braces {
             self.expect(Kind::CloseBrace, "`}`")?;

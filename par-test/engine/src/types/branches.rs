@@ -1,4 +1,7 @@
 //! The branches of an `either` or a `choice` type, and the star that one of them may have.
+//!
+//! A star, as in `choice { .close* => ! }`, names the branch that acts as a destructor: a value
+//! that has one may be left unused, and that branch is then selected for it.
 
 use std::ops::Deref;
 use std::sync::Arc;

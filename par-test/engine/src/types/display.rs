@@ -1,6 +1,6 @@
 //! Types as they are written, for messages.
 
-use super::{Branches, Node, Role, Ty, Types, Var};
+use super::{Branches, Node, Ty, Types, Var, VarKind};
 use crate::symbol::Symbols;
 use crate::syntax::ast::{Constraint, Fixpoint};
 
@@ -120,9 +120,9 @@ impl Writer<'_> {
             Node::Primitive(primitive) => self.put(&format!("{primitive:?}")),
             Node::Unit => self.put("!"),
             Node::Continuation => self.put("?"),
-            Node::Variable(variable) => match types.variable(variable).role {
-                Role::SelfReference => self.put("self").label(variable),
-                Role::Open(_) => self.put("_"),
+            Node::Variable(variable) => match types.variable(variable).kind {
+                VarKind::SelfReference => self.put("self").label(variable),
+                VarKind::Open(_) => self.put("_"),
                 _ => self.put(self.symbols.text(types.variable_name(variable))),
             },
             Node::Dual(inner) => self.put("dual ").write(inner),

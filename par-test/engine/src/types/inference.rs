@@ -1,14 +1,18 @@
-//! Variables whose types are worked out from how they are used.
+//! Inference variables, whose types are worked out from how they are used.
 //!
-//! A hole stands for an implicit type argument. Subtyping records on it each type that it meets,
-//! and it is solved once the argument has been checked. An open variable stands for what a `chan`
-//! without a type has yet to give. Each command on the channel bounds one and starts the next.
+//! Inference is local: [`Types::fits`] collects subtyping bounds on a variable, and the construct
+//! that made the variable solves it. There are two kinds.
+//!
+//! - A *hole* is an implicit type argument. It is solved once its one argument has been checked.
+//! - An *open* variable is what a `chan` without an annotation has yet to produce. Each command on
+//!   the channel bounds one such variable and starts the next, so they are the states of a
+//!   protocol. [`Types::close_channel`] folds them into one type.
 
 use std::mem::take;
 
 use rustc_hash::FxHashMap;
 
-use super::{Node, Role, Ty, Types, Var};
+use super::{Node, Ty, Types, Var, VarKind};
 use crate::symbol::Symbol;
 use crate::syntax::ast::{Constraint, Primitive};
 
@@ -25,20 +29,20 @@ struct Bound {
     is_hole: bool,
     is_lower: bool,
     /// Whether the side is the variable's dual, so that the bound must be turned around too.
-    is_turned: bool,
+    is_dual: bool,
     other: Ty,
 }
 
 impl Types {
     /// The variable that a type is, or is the dual of, if that is being inferred.
-    fn inferred(&self, of: Ty) -> Option<(Var, Role, bool)> {
-        let (bare, is_turned) = match self.entry(of).node {
+    fn inferred(&self, of: Ty) -> Option<(Var, VarKind, bool)> {
+        let (bare, is_dual) = match self.entry(of).node {
             Node::Dual(inner) => (inner, true),
             _ => (of, false),
         };
         let Node::Variable(variable) = self.entry(bare).node else { return None };
-        let role = self.variable(variable).role;
-        role.is_inferred().then_some((variable, role, is_turned))
+        let kind = self.variable(variable).kind;
+        kind.is_inferred().then_some((variable, kind, is_dual))
     }
 
     /// Whether nothing is known of the type yet.
@@ -47,20 +51,22 @@ impl Types {
     }
 
     pub(crate) fn has_holes(&self, of: Ty) -> bool {
-        self.free(of).iter().any(|variable| self.variable(*variable).role.is_inferred())
+        self.free(of).iter().any(|variable| self.variable(*variable).kind.is_inferred())
     }
 
-    /// Whether it is the type of the channel of a `chan` of which nothing is known.
+    /// Whether it is the type of the channel of a `chan` whose type is being inferred.
     pub(crate) fn is_open(&self, of: Ty) -> bool {
-        matches!(self.inferred(of), Some((_, Role::Open(_), true)))
+        matches!(self.inferred(of), Some((_, VarKind::Open(_), true)))
     }
 
+    /// The bound that `other` is on `side`, if `side` is being inferred. `is_right` says that
+    /// `side` is the supertype. A dual flips the direction.
     fn bound_on(&self, side: Ty, other: Ty, is_right: bool) -> Option<Bound> {
-        let (variable, role, is_turned) = self.inferred(side)?;
-        let is_lower = is_right != is_turned;
-        let is_hole = role == Role::Hole;
+        let (variable, kind, is_dual) = self.inferred(side)?;
+        let is_lower = is_right != is_dual;
+        let is_hole = kind == VarKind::Hole;
         // What a `chan` gives is known only from what is put into it.
-        (is_hole || is_lower).then_some(Bound { variable, is_hole, is_lower, is_turned, other })
+        (is_hole || is_lower).then_some(Bound { variable, is_hole, is_lower, is_dual, other })
     }
 
     /// Records `left <: right` on a variable that is being inferred, if either side is one.
@@ -69,7 +75,7 @@ impl Types {
         // The newest hole is solved first, so it is the one that may mention the other.
         let best = candidates.into_iter().flatten().max_by_key(|own| (own.is_hole, own.variable));
         let Some(best) = best else { return false };
-        let bound = if best.is_turned { self.dual(best.other) } else { best.other };
+        let bound = if best.is_dual { self.dual(best.other) } else { best.other };
         let variable = &mut self.variables[best.variable.0 as usize];
         let bounds = if best.is_lower { &mut variable.lower } else { &mut variable.upper };
         if bounds.last() != Some(&bound) {
@@ -102,7 +108,7 @@ impl Types {
         }
         // Variables are numbered in order, so those from the hole on were made in the argument.
         let is_inner = |variable: &Var| {
-            *variable >= hole && !matches!(self.variable(*variable).role, Role::Open(_))
+            *variable >= hole && !matches!(self.variable(*variable).kind, VarKind::Open(_))
         };
         if self.free(least).iter().any(is_inner) {
             Err(Unsolved::Escapes(least))
@@ -125,14 +131,14 @@ impl Types {
     /// The first open variable of a `chan`, and the type of its channel.
     pub(crate) fn open_channel(&mut self) -> (Var, Ty) {
         let first = Var(self.variables.len() as u32);
-        let (_, gives) = self.fresh(Symbol::BLANK, Constraint::Any, Role::Open(first));
+        let (_, gives) = self.fresh(Symbol::BLANK, Constraint::Any, VarKind::Open(first));
         (first, self.dual(gives))
     }
 
     /// If `channel` is open, another state of the same channel.
     pub(crate) fn next_state(&mut self, channel: Ty) -> Option<Ty> {
-        let (_, role @ Role::Open(_), true) = self.inferred(channel)? else { return None };
-        let (_, next) = self.fresh(Symbol::BLANK, Constraint::Any, role);
+        let (_, kind @ VarKind::Open(_), true) = self.inferred(channel)? else { return None };
+        let (_, next) = self.fresh(Symbol::BLANK, Constraint::Any, kind);
         Some(self.dual(next))
     }
 
@@ -141,7 +147,10 @@ impl Types {
         self.close(first, first, &mut FxHashMap::default())
     }
 
-    /// A state that is under way has `None` in `states`, and coming back to it is a `submit`.
+    /// The type of one state: the join of its lower bounds, with the later states put in.
+    ///
+    /// `states` has `None` for a state that is still being closed. To meet that again is a cycle in
+    /// the protocol, made by a `submit`, and it becomes the `self` of a fixpoint.
     fn close(
         &mut self,
         state: Var,
@@ -157,7 +166,7 @@ impl Types {
             let mut least = this.never();
             for mut bound in this.variable(state).lower.clone() {
                 for next in this.free(bound).clone() {
-                    if this.variable(next).role == Role::Open(first) {
+                    if this.variable(next).kind == VarKind::Open(first) {
                         let closed = this.close(next, first, states)?;
                         bound = this.substitute(bound, next, closed);
                     }
@@ -166,7 +175,7 @@ impl Types {
                     least = this.join(least, bound)?;
                 }
             }
-            this.tie(least, state)
+            this.close_fixpoint(least, state)
         })?;
         states.insert(state, Some(closed));
         Some(closed)

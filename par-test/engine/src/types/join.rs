@@ -1,13 +1,14 @@
-//! A type that holds the values of two others: for the branches of a `.case`, the sides of an
+//! Joins and meets. A join is a common supertype: for the branches of a `.case`, the sides of an
 //! operator, or the bounds of an implicit type variable.
 //!
 //! As in `par`, two recursive types are joined only if one holds the other. So a `List<Nat>` and a
 //! list with `-1` in it have no common type until one of them is given one.
 
-use super::{Branches, Node, Role, Ty, Types, Var, Vars};
+use super::{Branches, Node, Ty, Types, Var, VarKind, Vars};
 use crate::syntax::ast::Constraint;
 
 impl Types {
+    /// The least common supertype that `par` would find, if there is one.
     pub(crate) fn join(&mut self, left: Ty, right: Ty) -> Option<Ty> {
         if self.is_subtype(left, right) {
             return Some(right);
@@ -18,7 +19,7 @@ impl Types {
         self.descend(None, |this| this.merge(left, right))
     }
 
-    /// A type whose values both others hold.
+    /// The greatest common subtype.
     pub(crate) fn meet(&mut self, left: Ty, right: Ty) -> Option<Ty> {
         // Duality turns subtyping around.
         let left = self.dual(left);
@@ -75,7 +76,7 @@ impl Types {
         (own, left): (Var, Ty),
         (other, right): (Var, Ty),
     ) -> Option<(Var, Ty)> {
-        let (bound, shared) = self.fresh(self.variable_name(own), constraint, Role::Rigid);
+        let (bound, shared) = self.fresh(self.variable_name(own), constraint, VarKind::Rigid);
         let left = self.substitute(left, own, shared);
         let right = self.substitute(right, other, shared);
         Some((bound, self.join(left, right)?))
@@ -85,7 +86,8 @@ impl Types {
     fn all_branches(&mut self, some: &Branches, others: &Branches) -> Option<Branches> {
         let star = match (some.star, others.star) {
             (Some(own), Some(other)) if own.name != other.name => return None,
-            (own, other) => own.into_iter().chain(other).max_by_key(|star| star.is_required),
+            (Some(own), Some(other)) => Some(if other.is_required { other } else { own }),
+            (own, other) => own.or(other),
         };
         let mut all = others.to_vec();
         all.retain(|(name, _)| some.get(*name).is_none());
@@ -95,6 +97,7 @@ impl Types {
         Some(Branches::new(all, star))
     }
 
+    /// The join of two choices offers only what both do.
     fn shared_branches(&mut self, some: &Branches, others: &Branches) -> Option<Branches> {
         let mut shared = Vec::new();
         for &(name, own) in some.iter() {

@@ -1,7 +1,38 @@
-//! Types, each stored once, and what can be said of them without looking at code.
+//! Types, and the operations on them that need no code: duality, subtyping, joins and inference.
 //!
-//! Every binder has a number of its own, and only types that are closed over binders are put in
-//! for a variable, so substitution never has to rename.
+//! # Par's types
+//!
+//! Par is based on classical linear logic. A value is one end of a channel, and its type is the
+//! protocol on that channel. The other end has the *dual* type:
+//!
+//! | Type | Its holder | Dual |
+//! |---|---|---|
+//! | `!` (unit) | learns that the other side has ended | `?` (continuation) |
+//! | `(A) B` (pair) | receives an `A`, and goes on as `B` | `[A] dual B` (function) |
+//! | `either { .a A }` (sum) | is told a branch | `choice { .a => dual A }` |
+//! | `(type a) B` (existential) | is given a hidden type | `[type a] dual B` (universal) |
+//! | `recursive F` (inductive) | has a finite value | `iterative` (coinductive) |
+//!
+//! In the last row `self` stands for the whole type. Types are structural: an alias is only a name,
+//! and a recursive type equals its unfolding.
+//!
+//! A type is *linear* if its values must be used exactly once. Functions and choices are, and so is
+//! whatever holds one. *Data* is not: primitives, and pairs and eithers of data. Nor is `box T`, a
+//! suspended computation that yields a fresh `T` at each use. [`Constraint`] orders these classes.
+//!
+//! `<a>[List<a>] B` is an *implicit* generic, whose `a` is inferred from that one argument. A pair
+//! can bind variables in the same way.
+//!
+//! # Representation
+//!
+//! [`Types`] interns every type, so a [`Ty`] is an index and results are cached by it. Every binder
+//! has a number of its own, and only types that are closed over binders are put in for a variable,
+//! so substitution never has to rename. Two types that differ only in those numbers are different
+//! `Ty`s, and subtypes of each other.
+//!
+//! Aliases can describe types of exponential size, so every operation spends from a budget of
+//! steps. Once that is gone, operations return arbitrary answers at once, and the caller must ask
+//! [`Types::is_exhausted`] before it trusts one.
 
 mod branches;
 mod display;
@@ -27,18 +58,21 @@ use crate::syntax::ast::{Constraint, Fixpoint, Primitive};
 /// An item of a list or a branch takes two levels, and a type is unfolded into itself.
 const MAX_DEPTH: usize = 4 * MAX_NESTING;
 
+/// A type: an index into [`Types`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Ty(u32);
 
+/// A type variable. They are numbered in the order in which they are made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Var(u32);
 
 pub(crate) type Vars = SmallVec<[Var; 4]>;
 
 /// The loops for which a value of this type is progress: a part of what `.begin` was given, or a
-/// later step of what `begin` builds.
+/// later step of what `begin` builds. This is how totality is checked; see `check::loops`.
 pub(crate) type Marks = SmallVec<[u32; 4]>;
 
+/// The outermost constructor of a type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Node {
     Primitive(Primitive),
@@ -47,30 +81,33 @@ pub(crate) enum Node {
     Variable(Var),
     /// Only of a primitive, a variable or a box. The others have duals of their own.
     Dual(Ty),
-    /// With what it may capture.
+    /// The constraint is what all of its captured variables satisfy. A plain `box` has `Share`.
     Box(Constraint, Ty),
+    /// Its implicit type variables, the value that is sent, and the rest. Likewise a function.
     Pair(Vars, Ty, Ty),
     Function(Vars, Ty, Ty),
     Either(Branches),
     Choice(Branches),
+    /// A recursive or iterative type. The variable is its `self`.
     Fixpoint(Fixpoint, Var, Marks, Ty),
     Exists(Var, Ty),
     Forall(Var, Ty),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum VarKind {
     /// Stands for one unknown type.
     Rigid,
     /// The `self` of a recursive or iterative type.
     SelfReference,
     /// An implicit type argument that is being inferred.
     Hole,
-    /// What a `chan` without a type has yet to give. It holds the first such variable of the `chan`.
+    /// What a `chan` without a type has yet to give. It holds the first such variable of the
+    /// `chan`.
     Open(Var),
 }
 
-impl Role {
+impl VarKind {
     fn is_inferred(self) -> bool {
         matches!(self, Self::Hole | Self::Open(_))
     }
@@ -80,18 +117,22 @@ impl Role {
 struct Variable {
     name: Symbol,
     constraint: Constraint,
-    role: Role,
+    kind: VarKind,
+    /// For a variable that is being inferred, the types that must be subtypes of it.
     lower: Vec<Ty>,
+    /// Those that it must be a subtype of.
     upper: Vec<Ty>,
 }
 
 #[derive(Debug)]
 struct Entry {
     node: Node,
+    /// Its free variables, sorted. They let substitution skip the parts that it cannot change.
     free: Vars,
     depth: usize,
 }
 
+/// The interner, with the caches of its operations and the budget of steps.
 #[derive(Debug, Default)]
 pub(crate) struct Types {
     entries: Vec<Entry>,
@@ -135,6 +176,7 @@ impl Node {
 }
 
 impl Types {
+    /// Interns a type.
     pub(crate) fn make(&mut self, node: Node) -> Ty {
         if let Some(known) = self.by_node.get(&node) {
             return *known;
@@ -212,15 +254,21 @@ impl Types {
         boolean
     }
 
-    pub(crate) fn fresh(&mut self, name: Symbol, constraint: Constraint, role: Role) -> (Var, Ty) {
+    pub(crate) fn fresh(
+        &mut self,
+        name: Symbol,
+        constraint: Constraint,
+        kind: VarKind,
+    ) -> (Var, Ty) {
         let variable = Var(self.variables.len() as u32);
-        self.variables.push(Variable { name, constraint, role, lower: vec![], upper: vec![] });
+        self.variables.push(Variable { name, constraint, kind, lower: vec![], upper: vec![] });
         (variable, self.make(Node::Variable(variable)))
     }
 
-    /// Whether a type has a property depends only on its other parts, so `self` promises all.
+    /// The `self` of a new fixpoint. Whether a fixpoint satisfies a constraint depends only on its
+    /// other parts, so `self` is assumed to be data.
     pub(crate) fn fresh_self(&mut self, label: Option<Symbol>) -> (Var, Ty) {
-        self.fresh(label.unwrap_or(Symbol::BLANK), Constraint::Data, Role::SelfReference)
+        self.fresh(label.unwrap_or(Symbol::BLANK), Constraint::Data, VarKind::SelfReference)
     }
 
     fn variable(&self, variable: Var) -> &Variable {
@@ -247,7 +295,7 @@ impl Types {
     }
 
     /// Starts the count of steps anew.
-    pub(crate) fn refill(&mut self) {
+    pub(crate) fn reset_budget(&mut self) {
         self.steps = 0;
         self.is_exhausted = false;
     }

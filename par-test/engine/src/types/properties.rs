@@ -1,4 +1,7 @@
-//! Constraints, and where `self` may stand.
+//! Which constraints a type satisfies, linearity among them, and where `self` may stand.
+//!
+//! Constraints form a chain, from `Any` to `Signed`. Each constructor has a strongest constraint
+//! that it can satisfy, and a type satisfies one if its constructor and all of its parts do.
 
 use super::{Marks, Node, Ty, Types, Var};
 use crate::syntax::ast::{Constraint, Fixpoint, Primitive};
@@ -14,32 +17,33 @@ pub(super) enum Purpose {
 }
 
 impl Types {
+    /// Whether a value of this type cannot be copied. It may still be one that can be dropped.
     pub(crate) fn is_linear(&mut self, of: Ty) -> bool {
         !self.satisfies(of, Constraint::Share)
     }
 
     pub(crate) fn satisfies(&mut self, of: Ty, wanted: Constraint) -> bool {
-        self.keeps(of, wanted, Purpose::Use)
+        self.satisfies_for(of, wanted, Purpose::Use)
     }
 
     pub(crate) fn can_be_captured(&mut self, of: Ty, by: Constraint) -> bool {
         let purpose = if by > Constraint::Share { Purpose::Capture } else { Purpose::Use };
-        by != Constraint::Nothing && self.keeps(of, by, purpose)
+        by != Constraint::Nothing && self.satisfies_for(of, by, purpose)
     }
 
-    fn keeps(&mut self, of: Ty, wanted: Constraint, purpose: Purpose) -> bool {
+    fn satisfies_for(&mut self, of: Ty, wanted: Constraint, purpose: Purpose) -> bool {
         if wanted == Constraint::Any {
             return true;
         }
         if let Some(known) = self.satisfied.get(&(of, wanted, purpose)) {
             return *known;
         }
-        let answer = self.descend(false, |this| this.work_out(of, wanted, purpose));
+        let answer = self.descend(false, |this| this.satisfies_uncached(of, wanted, purpose));
         self.satisfied.insert((of, wanted, purpose), answer);
         answer
     }
 
-    fn work_out(&mut self, of: Ty, wanted: Constraint, purpose: Purpose) -> bool {
+    fn satisfies_uncached(&mut self, of: Ty, wanted: Constraint, purpose: Purpose) -> bool {
         let is_drop = wanted == Constraint::Drop;
         if is_drop && !self.is_linear(of) {
             return true;
@@ -56,6 +60,7 @@ impl Types {
             Node::Box(captures, content) => {
                 return *captures >= Constraint::Share && self.satisfies(*content, wanted);
             }
+            // Dropping a choice selects its starred branch, whose result is dropped in turn.
             Node::Choice(branches) if is_drop => {
                 let result = branches.star.and_then(|star| branches.get(star.name));
                 return result.is_some_and(|result| self.satisfies(result, wanted));
@@ -80,10 +85,12 @@ impl Types {
                 Constraint::Any
             }
         };
-        wanted <= at_most && node.parts().iter().all(|part| self.keeps(*part, wanted, purpose))
+        wanted <= at_most
+            && node.parts().iter().all(|part| self.satisfies_for(*part, wanted, purpose))
     }
 
-    /// Whether each `self` is under an `either`, for a recursive type, or else under a `choice`.
+    /// Whether each `self` is under an `either`, for a recursive type, or else under a `choice`. A
+    /// guard is where a value can end, or where its consumer can stop asking.
     pub(crate) fn is_guarded(&mut self, body: Ty, own: Var, kind: Fixpoint) -> bool {
         if !self.mentions(body, own) {
             return true;
@@ -95,7 +102,8 @@ impl Types {
         })
     }
 
-    /// Whether the type only ever gives a `self` and never takes one, or the reverse.
+    /// Whether `self` occurs only positively or, with `gives` false, only negatively. A negative
+    /// `self` allows self-application, and so a loop that the checker would not see.
     pub(crate) fn is_monotone(&mut self, body: Ty, own: Var, gives: bool) -> bool {
         if !self.mentions(body, own) {
             return true;
@@ -111,7 +119,7 @@ impl Types {
     }
 
     /// Closes a type over `own`, as whichever kind of fixpoint guards it.
-    pub(super) fn tie(&mut self, body: Ty, own: Var) -> Option<Ty> {
+    pub(super) fn close_fixpoint(&mut self, body: Ty, own: Var) -> Option<Ty> {
         if !self.mentions(body, own) {
             return Some(body);
         }

@@ -1,6 +1,10 @@
-//! Substitution, unfolding and duality.
+//! Substitution, duality, and unfolding a type to its outermost constructor.
+//!
+//! There are two head normal forms. [`Types::head`] is for code that uses a value, and looks
+//! through every box. [`Types::shape`] is for code that builds one, which must write `box` itself
+//! unless the content can be copied anyway.
 
-use super::{Branches, Marks, Node, Ty, Types, Var};
+use super::{Branches, Node, Ty, Types, Var};
 use crate::syntax::ast::{Constraint, Fixpoint};
 
 impl Types {
@@ -56,6 +60,8 @@ impl Types {
         Branches::new(all.iter().map(|(name, part)| (*name, change(self, *part))), all.star)
     }
 
+    /// The type of the other end of the channel. What is sent keeps its type; only the direction
+    /// and the rest of the protocol are turned around.
     pub(crate) fn dual(&mut self, of: Ty) -> Ty {
         if let Some(known) = self.duals.get(&of) {
             return *known;
@@ -75,13 +81,13 @@ impl Types {
                 Node::Fixpoint(kind, bound, marks, body) => {
                     // From here on `self` means the dual, so what meant the original turns around.
                     let own = this.make(Node::Variable(bound));
-                    let turned = this.dual(own);
+                    let own_dual = this.dual(own);
                     let body = this.dual(body);
                     let kind = match kind {
                         Fixpoint::Recursive => Fixpoint::Iterative,
                         Fixpoint::Iterative => Fixpoint::Recursive,
                     };
-                    Node::Fixpoint(kind, bound, marks, this.substitute(body, bound, turned))
+                    Node::Fixpoint(kind, bound, marks, this.substitute(body, bound, own_dual))
                 }
             };
             let result = this.make(node);
@@ -100,8 +106,10 @@ impl Types {
 
     /// The same recursive or iterative type, as progress for one more loop.
     pub(crate) fn marked(&mut self, of: Ty, mark: Option<u32>) -> Ty {
-        let Node::Fixpoint(kind, bound, marks, body) = self.node(of) else { return of };
-        let marks: Marks = marks.into_iter().chain(mark).collect();
+        let Node::Fixpoint(kind, bound, mut marks, body) = self.node(of) else { return of };
+        if let Some(mark) = mark {
+            marks.push(mark);
+        }
         let marked = self.make(Node::Fixpoint(kind, bound, marks, body));
         if let Some((alias, arguments)) = self.names.get(&of).cloned() {
             self.name(marked, &alias, arguments);

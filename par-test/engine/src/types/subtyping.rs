@@ -1,10 +1,15 @@
-//! Whether a value of one type can stand for one of another.
+//! Subtyping: whether a value of one type can stand for one of another.
+//!
+//! It is structural. An `either` with fewer branches is a subtype, and so is a `choice` with more;
+//! functions are contravariant in their parameter. Recursive and iterative types are compared by
+//! unfolding them until a pair of types comes up again, which closes a cyclic proof.
 
 use rustc_hash::FxHashMap;
 
-use super::{Branches, Node, Role, Ty, Types, Var};
+use super::{Branches, Node, Ty, Types, Var, VarKind};
 use crate::syntax::ast::{Constraint, Fixpoint, Primitive};
 
+/// The state of one subtyping question.
 #[derive(Default)]
 struct Query {
     /// Whether variables that are being inferred take what they meet as a bound.
@@ -19,14 +24,14 @@ struct Query {
 impl Types {
     /// Whether `found` is a subtype of `wanted`, given the bounds that this adds.
     pub(crate) fn fits(&mut self, found: Ty, wanted: Ty) -> bool {
-        self.below(found, wanted, &mut Query { infers: true, ..Query::default() })
+        self.subtype(found, wanted, &mut Query { infers: true, ..Query::default() })
     }
 
     pub(crate) fn is_subtype(&mut self, found: Ty, wanted: Ty) -> bool {
-        self.below(found, wanted, &mut Query::default())
+        self.subtype(found, wanted, &mut Query::default())
     }
 
-    fn below(&mut self, left: Ty, right: Ty, query: &mut Query) -> bool {
+    fn subtype(&mut self, left: Ty, right: Ty, query: &mut Query) -> bool {
         left == right
             || (query.infers && self.add_bound(left, right))
             || self.descend(false, |this| this.compare(left, right, query))
@@ -37,7 +42,7 @@ impl Types {
         match (self.node(left), self.node(right)) {
             // `either {}` has no values, and nothing can be asked of a `choice {}`.
             (Node::Either(none), _) | (_, Node::Choice(none)) if none.is_empty() => true,
-            (_, Node::Box(allowed, content)) => self.below_box(left, allowed, content, query),
+            (_, Node::Box(allowed, content)) => self.subtype_of_box(left, allowed, content, query),
             (Node::Fixpoint(own, _, have, _), Node::Fixpoint(other, _, need, _))
                 if own == other =>
             {
@@ -62,50 +67,71 @@ impl Types {
             // A linear box may hold what must be used, so it cannot pass for its content, which
             // might be dropped.
             (Node::Box(captures, content), _) => {
-                captures >= Constraint::Share && self.below(content, right, query)
+                captures >= Constraint::Share && self.subtype(content, right, query)
             }
             (Node::Dual(_), _) | (_, Node::Dual(_)) => {
                 let lower = self.dual(right);
                 let upper = self.dual(left);
                 // If a side is still a dual, turning them around again would never end.
-                let is_turned = |side| matches!(self.node(side), Node::Dual(_));
-                !is_turned(lower) && !is_turned(upper) && self.below(lower, upper, query)
+                let is_dual = |side| matches!(self.node(side), Node::Dual(_));
+                !is_dual(lower) && !is_dual(upper) && self.subtype(lower, upper, query)
             }
             (Node::Primitive(a), Node::Primitive(b)) => {
                 matches!((a, b), (Nat, Int) | (Char, String) | (Char | String | Byte, Bytes))
             }
-            (Node::Pair(own, a, b), Node::Pair(other, c, d)) => self
-                .open_both(&own, [a, b], &other, [c, d])
-                .is_some_and(|([a, b], [c, d])| self.below(a, c, query) && self.below(b, d, query)),
-            (Node::Function(own, a, b), Node::Function(other, c, d)) => self
-                .open_both(&other, [c, d], &own, [a, b])
-                .is_some_and(|([c, d], [a, b])| self.below(c, a, query) && self.below(b, d, query)),
-            (Node::Exists(own, a), Node::Exists(other, b)) => self
-                .open_both(&[own], [a], &[other], [b])
-                .is_some_and(|([a], [b])| self.below(a, b, query)),
-            (Node::Forall(own, a), Node::Forall(other, b)) => self
-                .open_both(&[other], [b], &[own], [a])
-                .is_some_and(|([b], [a])| self.below(a, b, query)),
+            // The provider picks the type variables of a pair or an existential, and the consumer
+            // those of a function or a universal. So the last two open their sides in reverse.
+            (Node::Pair(own, a, b), Node::Pair(other, c, d)) => {
+                let Some(([a, b], [c, d])) = self.open_both(&own, [a, b], &other, [c, d]) else {
+                    return false;
+                };
+                self.subtype(a, c, query) && self.subtype(b, d, query)
+            }
+            (Node::Exists(own, a), Node::Exists(other, b)) => {
+                let Some(([a], [b])) = self.open_both(&[own], [a], &[other], [b]) else {
+                    return false;
+                };
+                self.subtype(a, b, query)
+            }
+            (Node::Function(own, a, b), Node::Function(other, c, d)) => {
+                let Some(([c, d], [a, b])) = self.open_both(&other, [c, d], &own, [a, b]) else {
+                    return false;
+                };
+                self.subtype(c, a, query) && self.subtype(b, d, query)
+            }
+            (Node::Forall(own, a), Node::Forall(other, b)) => {
+                let Some(([b], [a])) = self.open_both(&[other], [b], &[own], [a]) else {
+                    return false;
+                };
+                self.subtype(a, b, query)
+            }
             (Node::Either(some), Node::Either(all)) => {
-                covers(&all, &some, |b, a| self.below(a, b, query))
+                covers(&all, &some, |b, a| self.subtype(a, b, query))
             }
             (Node::Choice(all), Node::Choice(some)) => {
-                covers(&all, &some, |a, b| self.below(a, b, query))
+                covers(&all, &some, |a, b| self.subtype(a, b, query))
             }
             _ => false,
         }
     }
 
-    fn below_box(&mut self, left: Ty, allowed: Constraint, content: Ty, query: &mut Query) -> bool {
+    /// Whether `left` is a subtype of `box<allowed> content`.
+    fn subtype_of_box(
+        &mut self,
+        left: Ty,
+        allowed: Constraint,
+        content: Ty,
+        query: &mut Query,
+    ) -> bool {
         // Whatever can be copied is as good as a plain box of it.
         if allowed <= Constraint::Share && !self.is_linear(left) {
-            return self.below(left, content, query);
+            return self.subtype(left, content, query);
         }
         match self.node(left) {
-            Node::Box(captures, own) => captures >= allowed && self.below(own, content, query),
+            Node::Box(captures, own) => captures >= allowed && self.subtype(own, content, query),
             Node::Fixpoint(..) if allowed != Constraint::Share => {
                 let unfolded = self.unfold(left);
-                self.below_box(unfolded, allowed, content, query)
+                self.subtype_of_box(unfolded, allowed, content, query)
             }
             _ => false,
         }
@@ -123,7 +149,7 @@ impl Types {
         query.progress += usize::from(is_progress);
         let lower = self.unfold(left);
         let upper = self.unfold(right);
-        let holds = self.below(lower, upper, query);
+        let holds = self.subtype(lower, upper, query);
         query.progress -= usize::from(is_progress);
         // A failure ends the whole query, so this is read only after a success.
         query.seen.insert((left, right), None);
@@ -147,7 +173,7 @@ impl Types {
             if promised < self.constraint(*other) {
                 return None;
             }
-            let (_, shared) = self.fresh(self.variable_name(*own), promised, Role::Rigid);
+            let (_, shared) = self.fresh(self.variable_name(*own), promised, VarKind::Rigid);
             picking = picking.map(|part| self.substitute(part, *own, shared));
             asking = asking.map(|part| self.substitute(part, *other, shared));
         }

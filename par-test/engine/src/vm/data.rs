@@ -1,10 +1,13 @@
-//! The order of data.
+//! Comparing data: primitives, and pairs and eithers of data.
+//!
+//! The order is structural. Pairs compare from the left, and eithers by the name of the branch and
+//! then by the payload.
 
 use std::cmp::Ordering;
 
 use num_bigint::Sign;
 
-use super::guard::Guard;
+use super::budget::Budget;
 use super::value::{Pair, Value};
 use super::{Result, mismatch};
 use crate::syntax::ast::Relation;
@@ -40,16 +43,17 @@ impl Value {
     /// Whether no part of it can still be on its way.
     #[inline]
     pub(crate) fn is_leaf(&self) -> bool {
-        use Value::{Big, Bytes, Judged, Object, String};
-        !self.is_on_heap() || matches!(self, Big(_) | String(_) | Bytes(_) | Judged(..) | Object(_))
+        use Value::{Big, Bytes, Explained, Object, String};
+        !self.is_on_heap()
+            || matches!(self, Big(_) | String(_) | Bytes(_) | Explained(..) | Object(_))
     }
 }
 
 /// Whether a value is data through and through, with no channel or box in it.
-pub(super) fn is_settled(value: &Value, guard: &mut Guard<'_>) -> Result<bool> {
+pub(super) fn is_settled(value: &Value, budget: &mut Budget<'_>) -> Result<bool> {
     let mut left: smallvec::SmallVec<[&Value; 8]> = smallvec::smallvec![value];
     while let Some(value) = left.pop() {
-        guard.spend(1)?;
+        budget.spend(1)?;
         match value {
             Value::Pair(pair) | Value::Item(pair) | Value::Tagged(pair) => {
                 left.extend([&pair.1, &pair.0])
@@ -112,6 +116,7 @@ pub(crate) fn order(left: &Value, right: &Value) -> Ordering {
     if let (Value::Int(a), Value::Int(b)) = (left, right) {
         return a.cmp(b);
     }
+    // Settled data of one type always has an order, and `Ord` has no way to fail.
     compare(left, right, &mut || Ok(())).ok().flatten().unwrap_or(Ordering::Equal)
 }
 

@@ -1,4 +1,4 @@
-//! Data as text.
+//! Data as text, in Par's own syntax: for `#{...}` in a template, and for failed assertions.
 
 use std::fmt::Write;
 

@@ -1,4 +1,11 @@
-//! The interpreter's loop.
+//! The interpreter's loop, and what each op does. This is the hot path.
+//!
+//! An op that uses a value first tries the direct way: call the closure, split the pair, read the
+//! label. If it finds a channel end instead, an op that gives (`Apply`, `Select`) sends a message
+//! and goes on, and an op that takes (`Receive`, `Case`) suspends the frame.
+//!
+//! The `then_*` methods and the other uses of `upcoming` fuse common pairs of ops, as
+//! superinstructions would, with no change to the bytecode.
 
 use std::mem::take;
 use std::rc::Rc;
@@ -19,6 +26,7 @@ impl<'a> Machine<'a> {
             let op = &ops[self.frame.next as usize];
             self.frame.next += 1;
             if matches!(op, Op::Halt) {
+                // Op 0 is `Halt`, so the empty frame stays one that halts.
                 self.frame.next = 0;
                 return Ok(());
             }
@@ -28,6 +36,7 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     fn step(&mut self, op: &Op) -> Result<()> {
+        // An arm that only computes a value gives it with its slot. Any other returns by itself.
         let (to, value) = match *op {
             Op::Unit { to } => (to, Value::Unit),
             Op::Int { to, value } => {
@@ -209,7 +218,7 @@ impl<'a> Machine<'a> {
         let is_ready =
             |(index, value): (usize, &Value)| value.is_leaf() || !native.needs_data(index);
         let result = if self.stack[start..].iter().enumerate().all(is_ready) {
-            native.call(&mut self.world, &mut self.stack[start..])
+            native.call(&mut self.runtime, &mut self.stack[start..])
         } else {
             let mut arguments: smallvec::SmallVec<[Value; 6]> = self.stack.drain(start..).collect();
             self.run_native(native, &mut arguments)
@@ -256,8 +265,8 @@ impl<'a> Machine<'a> {
         let left = self.get(left);
         let right = self.get(right);
         let op = self.frame.next - 1;
-        match data::compare(&left, &right, &mut || self.world.guard.spend(1))? {
-            Some(order) if explains => Ok(Value::judged(
+        match data::compare(&left, &right, &mut || self.runtime.budget.spend(1))? {
+            Some(order) if explains => Ok(Value::explained(
                 relation.holds(order),
                 Some(op),
                 Basis::Comparison(relation),
@@ -265,7 +274,7 @@ impl<'a> Machine<'a> {
                 right,
             )),
             Some(order) => Ok(Value::boolean(relation.holds(order))),
-            // A part has yet to come. An expression never waits, so a job finishes the comparison.
+            // A part has yet to come. An expression never waits, so a task finishes the comparison.
             None => {
                 let mut arguments =
                     [left, right, Value::Int(relation as i64), Value::Int(op.into())];
@@ -274,17 +283,22 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// The value of a condition. It keeps what decided the last part that ran.
+    /// The value of a condition. It keeps what decided the last part that ran, for a failed
+    /// assertion to show.
     fn verdict(&mut self, holds: bool, witness: Operand) -> Value {
         match self.get(witness).arrived() {
-            Value::Judged(mut evidence) => {
+            Value::Explained(mut evidence) => {
                 Rc::make_mut(&mut evidence).holds = holds;
-                Value::Judged(evidence)
+                Value::Explained(evidence)
             }
             Value::Atom(label::TRUE | label::FALSE) => Value::boolean(holds),
-            matched => {
-                Value::judged(holds, Some(self.frame.next - 1), Basis::Match, matched, Value::Unit)
-            }
+            matched => Value::explained(
+                holds,
+                Some(self.frame.next - 1),
+                Basis::Match,
+                matched,
+                Value::Unit,
+            ),
         }
     }
 
@@ -296,15 +310,18 @@ impl<'a> Machine<'a> {
         argument: Operand,
         is_tail: bool,
     ) -> Result<()> {
-        let function = self.get(function).sole_partner();
+        let function = self.get(function).arrived_for_write();
         let argument = self.get(argument);
         let result = match function {
-            Value::Function(captured) if self.lacks(captured.target, &captured) == 1 => {
+            Value::Function(captured)
+                if self.missing_arguments(captured.target, &captured) == 1 =>
+            {
                 let block = captured.target;
                 let start = self.push_captured(captured);
                 self.stack.push(argument);
                 return self.invoke(block, start, to, is_tail);
             }
+            // More arguments are to come, so this one joins the captured values.
             Value::Function(mut captured) => {
                 Rc::make_mut(&mut captured).values.push(argument);
                 Value::Function(captured)
@@ -323,10 +340,10 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     fn select(&mut self, to: Slot, choice: Operand, label: Label, is_tail: bool) -> Result<()> {
-        let result = match self.get(choice).sole_partner() {
+        let result = match self.get(choice).arrived_for_write() {
             Value::Choice(mut captured) => {
                 let block = self.method(captured.target, label)?;
-                if self.lacks(block, &captured) == 0 {
+                if self.missing_arguments(block, &captured) == 0 {
                     let start = self.push_captured(captured);
                     return self.invoke(block, start, to, is_tail);
                 }
@@ -334,7 +351,7 @@ impl<'a> Machine<'a> {
                 if let Op::Apply { to: result, function, argument, is_tail } = *self.upcoming()
                     && (function.slot, function.is_last) == (to, true)
                     && argument.slot != to
-                    && self.lacks(block, &captured) == 1
+                    && self.missing_arguments(block, &captured) == 1
                 {
                     self.frame.next += 1;
                     let argument = self.get(argument);
@@ -342,11 +359,14 @@ impl<'a> Machine<'a> {
                     self.stack.push(argument);
                     return self.invoke(block, start, result, is_tail);
                 }
+                // The branch takes arguments, so the choice becomes that function.
                 Rc::make_mut(&mut captured).target = block;
                 Value::Function(captured)
             }
             other => {
                 let (near, far) = port::channel();
+                // The choice is a process, or is still being made. The label travels in the channel
+                // for the result, which saves an allocation.
                 far.selection.set(Some(Selection {
                     label,
                     op: self.frame.next - 1,
@@ -390,7 +410,7 @@ impl<'a> Machine<'a> {
     fn wait_for(&mut self, slot: Slot, value: Value) -> Result<()> {
         let port = self.port_of(value)?;
         self.set(slot, Value::End(port.clone()));
-        self.block(|waiter| port.wait(waiter));
+        self.park(|waiter| port.wait(waiter));
         Ok(())
     }
 }

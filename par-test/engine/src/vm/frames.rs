@@ -1,4 +1,8 @@
-//! Starting, ending and suspending frames.
+//! Calls, tail calls and returns, and moving a frame between the stack and the tasks.
+//!
+//! A caller pushes the arguments on top of its own slots, and they become the first slots of the
+//! callee. Only the top frame is ever suspended: its callers go on, and each is suspended in its
+//! turn only if it needs the missing result.
 
 use std::mem::{replace, take};
 use std::rc::Rc;
@@ -27,6 +31,7 @@ impl Machine<'_> {
         &mut self.stack[self.frame.base + slot as usize]
     }
 
+    /// Moves the value out if this is its last read, and copies it otherwise.
     #[inline(always)]
     pub(super) fn get(&mut self, operand: Operand) -> Value {
         match self.slot(operand.slot) {
@@ -76,7 +81,8 @@ impl Machine<'_> {
         if self.own_ops.start < next && next <= self.own_ops.end { next } else { site }
     }
 
-    /// Runs a block on the arguments from `start` on, before the frame at hand goes on.
+    /// Runs a block on the arguments from `start` on, before the frame at hand goes on. Like all of
+    /// these, it only sets the frame up: the interpreter's loop then runs it.
     #[inline(always)]
     pub(super) fn call(
         &mut self,
@@ -131,18 +137,20 @@ impl Machine<'_> {
         // Jumps within a block go only forward, so every endless run comes through here.
         self.fuel -= 1;
         if self.fuel == 0 && self.refuel()? {
-            self.give_way();
+            self.preempt();
         }
         Ok(())
     }
 
+    /// Puts the frame at the back of the queue, so that a long loop starves no other process.
     #[cold]
-    fn give_way(&mut self) {
+    fn preempt(&mut self) {
         let task = self.suspend();
         self.queue.borrow_mut().push_back(task);
         self.leave();
     }
 
+    /// Returns from the frame at hand.
     #[inline(always)]
     pub(super) fn finish(&mut self, result: Value) -> Result<()> {
         match take(&mut self.frame.destination) {
@@ -154,6 +162,7 @@ impl Machine<'_> {
         Ok(())
     }
 
+    /// Pops the frame at hand. Under the last is the default frame, which halts.
     #[inline(always)]
     pub(super) fn leave(&mut self) {
         self.shrink_to(self.frame.base);
@@ -191,7 +200,7 @@ impl Machine<'_> {
 
     /// Suspends the frame so that it runs its last op again when `wait` wakes it. If `wait` finds
     /// that nothing ever will, the frame is dropped, and so is all that depends on it.
-    pub(super) fn block(&mut self, wait: impl FnOnce(Waiter) -> bool) {
+    pub(super) fn park(&mut self, wait: impl FnOnce(Waiter) -> bool) {
         self.frame.next -= 1;
         let task = self.suspend();
         if !wait(Waiter::Task(self.queue.clone(), task)) {

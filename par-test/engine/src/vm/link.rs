@@ -1,4 +1,10 @@
-//! Linking a value with one of the dual type.
+//! Linking: making a value meet its consumer, a value of the dual type. It is Par's `a <> b`, and
+//! the slow path of every call.
+//!
+//! A consumer is a value too. That of a function is a pair of the argument and a consumer of the
+//! result; that of a choice is a label and a consumer of the branch. So linking is a small rewrite
+//! system on pairs of values, as cut elimination is in the logic. It runs no code itself: a closure
+//! that has all of its arguments is queued as a task.
 
 use std::rc::Rc;
 
@@ -27,8 +33,9 @@ impl Machine<'_> {
         self.links.pop().map_or(Ok(()), |(left, right)| self.link(left, right))
     }
 
+    /// One rewrite step. It leaves further pairs in [`Machine::links`].
     fn interact(&mut self, left: Value, right: Value) -> Result<()> {
-        match (left.sole_partner(), right.sole_partner()) {
+        match (left.arrived_for_write(), right.arrived_for_write()) {
             // The order of the arms matters: a channel passes on a box or a release as it is.
             (Value::End(port), value) | (value, Value::End(port)) => {
                 port.write(value, &mut self.links);
@@ -44,7 +51,7 @@ impl Machine<'_> {
             | (Value::Pair(call), Value::Function(mut captured)) => {
                 let (argument, rest) = Pair::split(call);
                 let block = captured.target;
-                if self.lacks(block, &captured) == 1 {
+                if self.missing_arguments(block, &captured) == 1 {
                     self.spawn(block, Some(captured), Some(argument), rest);
                 } else {
                     Rc::make_mut(&mut captured).values.push(argument);
@@ -54,7 +61,7 @@ impl Machine<'_> {
             (Value::Choice(mut captured), selection) | (selection, Value::Choice(mut captured)) => {
                 let Some((label, rest)) = selection.untag() else { return mismatch() };
                 let block = self.method(captured.target, label)?;
-                if self.lacks(block, &captured) == 0 {
+                if self.missing_arguments(block, &captured) == 0 {
                     self.spawn(block, Some(captured), None, rest);
                 } else {
                     // The branch takes arguments, so the choice becomes that function.
@@ -70,10 +77,11 @@ impl Machine<'_> {
 
     /// How many arguments a block needs beyond those that are captured.
     #[inline]
-    pub(super) fn lacks(&self, block: BlockId, captured: &Captured) -> usize {
+    pub(super) fn missing_arguments(&self, block: BlockId, captured: &Captured) -> usize {
         self.code.blocks[block as usize].parameters as usize - captured.values.len()
     }
 
+    /// The block of a branch of a choice.
     #[inline]
     pub(super) fn method(&self, table: u32, label: Label) -> Result<BlockId> {
         self.find_method(table, label).map_or_else(mismatch, Ok)
@@ -94,6 +102,7 @@ impl Machine<'_> {
         self.unbox(value, Value::End(far)).map(|()| near)
     }
 
+    /// Starts a box, whose content is to be linked with `into`.
     pub(super) fn unbox(&mut self, boxed: Value, into: Value) -> Result<()> {
         match boxed {
             Value::Thunk(captured) => self.spawn(captured.target, Some(captured), None, into),

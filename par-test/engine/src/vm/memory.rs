@@ -1,6 +1,11 @@
 //! Counts the memory that values hold, and drops them without deep recursion.
 //!
-//! Values never leave their thread, so both are kept by thread.
+//! Each value on the heap adds an estimate of its size when it is made, and takes that off when it
+//! is dropped. Values never leave their thread, so the count is thread-local, and `Drop` can reach
+//! it without a pointer to the machine.
+//!
+//! Dropping a long list would recurse once for each item. So past a small depth a value is put on a
+//! list instead, which the outermost drop empties.
 
 use std::cell::{Cell, RefCell};
 
@@ -15,8 +20,8 @@ pub(crate) const OVERHEAD: usize = 32;
 thread_local! {
     static IN_USE: Cell<usize> = const { Cell::new(0) };
     static DEPTH: Cell<u32> = const { Cell::new(0) };
-    static HAS_PUT_OFF: Cell<bool> = const { Cell::new(false) };
-    static PUT_OFF: RefCell<Vec<Value>> = const { RefCell::new(Vec::new()) };
+    static HAS_DEFERRED: Cell<bool> = const { Cell::new(false) };
+    static DEFERRED: RefCell<Vec<Value>> = const { RefCell::new(Vec::new()) };
 }
 
 pub(crate) fn in_use() -> usize {
@@ -58,27 +63,27 @@ impl Drop for Charge {
 
 /// Drops a value that was inside another.
 #[inline]
-pub(crate) fn release(value: &mut Value) {
+pub(crate) fn drop_child(value: &mut Value) {
     if value.is_on_heap() {
-        release_nested(std::mem::take(value));
+        drop_nested(std::mem::take(value));
     }
 }
 
-fn release_nested(value: Value) {
+fn drop_nested(value: Value) {
     let depth = DEPTH.get();
     if depth >= MAX_DROP_DEPTH {
-        HAS_PUT_OFF.set(true);
+        HAS_DEFERRED.set(true);
         // While the thread ends the list may be gone, and then the value is dropped in place.
-        _ = PUT_OFF.try_with(|list| list.borrow_mut().push(value));
+        _ = DEFERRED.try_with(|list| list.borrow_mut().push(value));
         return;
     }
     DEPTH.set(depth + 1);
     drop(value);
-    if depth == 0 && HAS_PUT_OFF.get() {
-        while let Ok(Some(next)) = PUT_OFF.try_with(|list| list.borrow_mut().pop()) {
+    if depth == 0 && HAS_DEFERRED.get() {
+        while let Ok(Some(next)) = DEFERRED.try_with(|list| list.borrow_mut().pop()) {
             drop(next);
         }
-        HAS_PUT_OFF.set(false);
+        HAS_DEFERRED.set(false);
     }
     DEPTH.set(depth);
 }

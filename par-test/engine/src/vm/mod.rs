@@ -1,17 +1,35 @@
-//! The virtual machine. One run has one thread, and for a given seed one schedule.
+//! The virtual machine. It runs one definition of a [`Code`] with a host at its other end, until
+//! every process has ended or a [`Trap`] stops it. A run has one thread, and for a given seed one
+//! schedule.
 //!
-//! Every expression is a process, but it starts as a plain call. Only a frame that has to wait is
-//! moved off the stack and made a task; its caller goes on with one end of a channel in place of
-//! the result. Frames are on the heap, and nothing here recurses over a program's data.
+//! In Par every expression is a process that runs beside the code that uses its result. A task and
+//! a channel for each would be slow, and few ever wait. So tasks are made lazily:
+//!
+//! 1. An expression starts as a plain call, on the machine's own stack of values ([`execute`]).
+//! 2. If its frame needs a value that has not come, the frame is moved off the stack and becomes a
+//!    task. Its caller goes on at once, with one end of a channel in place of the result
+//!    ([`frames`]). That end works as a future ([`port`]).
+//! 3. When the task returns, its result is *linked* to the other end, which wakes whoever waits
+//!    there ([`link`]).
+//! 4. Once the stack is empty, the next task that is ready runs ([`scheduler`]).
+//!
+//! So any value may turn out to be a channel end, and each op has a fast path for a value that is
+//! there and a slow one for a value that is not.
+//!
+//! Memory is reference-counted ([`value`]) and metered ([`memory`]). Frames are on the heap, and
+//! nothing here recurses over a program's data without a bound.
+//!
+//! The `inline` attributes and the layout of [`Value`] decide the speed of the interpreter's loop.
+//! Run the Par benchmarks after changing them.
 
+pub(crate) mod budget;
 pub(crate) mod data;
 pub(crate) mod display;
 mod execute;
 mod frames;
-pub(crate) mod guard;
-mod jobs;
 mod link;
 pub(crate) mod memory;
+mod natives;
 mod pool;
 pub(crate) mod port;
 mod release;
@@ -22,13 +40,13 @@ pub(crate) mod value;
 use std::ops::Range;
 use std::rc::Rc;
 
-use self::guard::Guard;
+use self::budget::Budget;
 use self::port::RunQueue;
 use self::scheduler::{Random, Task};
 use self::value::Value;
 use crate::code::Code;
-use crate::host::{HandleError, Link};
-use crate::native::World;
+use crate::host::{Bridge, HandleError};
+use crate::native::Runtime;
 use crate::run::RunOptions;
 
 /// Why a run stops early.
@@ -59,6 +77,7 @@ pub(crate) fn mismatch<T>() -> Result<T> {
 enum Destination {
     /// To this place on the stack.
     Caller(usize),
+    /// It is linked with this value, since the caller has not waited for it.
     Link(Value),
     /// The frame is a `chan`, and has no result.
     #[default]
@@ -69,7 +88,8 @@ enum Destination {
 struct Frame {
     /// The next op.
     next: u32,
-    /// The op after the last call in the definition that is run which led here, or else 0.
+    /// The op after the last call in the definition that is run which led here, or else 0. It lets
+    /// an assertion that fails in a helper name the line of the test.
     site: u32,
     /// Where its slots start on the stack.
     base: usize,
@@ -80,29 +100,36 @@ pub(crate) struct Machine<'a> {
     code: &'a Code,
     /// The ops of the definition that is run.
     own_ops: Range<u32>,
+    /// The slots of `callers` and then of `frame`.
     stack: Vec<Value>,
+    /// The frame that runs. With none, it is the default, whose next op is `Halt`.
     frame: Frame,
     callers: Vec<Frame>,
+    /// All that is set aside, ready or waiting, by its number.
     tasks: Vec<Option<Task>>,
+    /// The numbers of the empty entries of `tasks`.
     free_tasks: Vec<u32>,
+    /// Empty vectors, kept so that suspending a frame need not allocate.
     spare_slots: Vec<Vec<Value>>,
     queue: RunQueue,
     /// What is yet to be linked. A list, since one link may lead to any number of others.
     links: Vec<(Value, Value)>,
     constants: Vec<Option<Value>>,
-    host: Rc<Link>,
+    host: Rc<Bridge>,
     /// How many more frames may start before the limits are looked at.
     fuel: u32,
     refuels: u32,
+    /// `None` for seed 0, which is first come, first served.
     random: Option<Random>,
-    pub(crate) world: World<'a>,
+    pub(crate) runtime: Runtime<'a>,
+    /// One for each coverage probe.
     pub(crate) counts: Vec<u64>,
 }
 
 impl<'a> Machine<'a> {
     pub(crate) fn new(
         code: &'a Code,
-        host: Rc<Link>,
+        host: Rc<Bridge>,
         options: &'a RunOptions,
         probes: usize,
     ) -> Self {
@@ -122,7 +149,7 @@ impl<'a> Machine<'a> {
             fuel: 1,
             refuels: 0,
             random: (options.seed != 0).then_some(Random(options.seed)),
-            world: World::new(&code.labels, Guard::new(options), options),
+            runtime: Runtime::new(&code.labels, Budget::new(options), options),
             counts: vec![0; probes],
         }
     }

@@ -1,4 +1,7 @@
-//! The pools of `poll`.
+//! The pools of `poll`, which serves whichever of many channels, its clients, is ready first.
+//!
+//! A client that is not ready has a small task that waits on its channel. When that wakes, it moves
+//! the client to the pool's queue and wakes the server, the frame that polls.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -17,12 +20,13 @@ pub(crate) struct Pool {
     silent: Cell<usize>,
     /// Whether a client was leaked, so that the pool can never be empty.
     has_lost_one: Cell<bool>,
+    /// The frame that polls, while it waits.
     server: Cell<Option<Waiter>>,
 }
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        self.ready.get_mut().iter_mut().for_each(memory::release);
+        self.ready.get_mut().iter_mut().for_each(memory::drop_child);
     }
 }
 
@@ -69,7 +73,7 @@ impl Machine<'_> {
             }
             // With only leaked clients left, the server can never go on, and is dropped.
             None => {
-                self.block(|waiter| {
+                self.park(|waiter| {
                     pool.server.set(Some(waiter));
                     pool.silent.get() > 0
                 });

@@ -1,8 +1,14 @@
-//! The ends of channels.
+//! Channels. A [`Port`] is one of the two ends of one.
 //!
-//! A channel carries one value, in whichever direction is linked first. An end that stands for
-//! data or a box may have many holders. They all read the one value that the other end writes, and
-//! each of them may write a request, which is linked to that value when it comes.
+//! A channel carries one value, in whichever direction is linked first. A longer conversation is a
+//! chain of channels: each message holds the end on which the rest goes on.
+//!
+//! An end that stands for data or a box may have many holders. They all read the one value that the
+//! other end writes, and each of them may write a request, which is linked to that value when it
+//! comes.
+//!
+//! The two ends hold each other weakly. So an end whose peer is gone and whose inbox is empty knows
+//! that nothing will come. That is how waiting for a leaked value is told from a deadlock.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
@@ -46,6 +52,7 @@ pub(crate) struct Port {
     pub(crate) selection: Cell<Option<Selection>>,
 }
 
+/// A branch that was selected, and where in the program.
 #[derive(Clone, Copy)]
 pub(crate) struct Selection {
     pub(crate) label: Label,
@@ -56,6 +63,7 @@ pub(crate) struct Selection {
 
 const PORT_SIZE: usize = size_of::<Port>() + OVERHEAD;
 
+/// The two ends are alike. Callers name the one that they keep `near`, and the other `far`.
 #[inline]
 pub(crate) fn channel() -> (Rc<Port>, Rc<Port>) {
     memory::charge(2 * PORT_SIZE);
@@ -126,7 +134,7 @@ impl Port {
 impl Drop for Port {
     fn drop(&mut self) {
         memory::refund(PORT_SIZE);
-        self.inbox.get_mut().iter_mut().for_each(memory::release);
+        self.inbox.get_mut().iter_mut().for_each(memory::drop_child);
         // Whoever waits at the other end must learn that it waits in vain.
         if let Some(peer) = self.peer() {
             peer.wake();
@@ -153,14 +161,14 @@ impl Value {
     /// Like [`arrived`](Self::arrived), for an end that is about to be written to. It stays an end
     /// if more than one party is, or may yet be, at the other.
     #[inline(always)]
-    pub(super) fn sole_partner(self) -> Self {
+    pub(super) fn arrived_for_write(self) -> Self {
         match &self {
-            Self::End(port) if !port.has_peer() => self.follow_sole(),
+            Self::End(port) if !port.has_peer() => self.follow_for_write(),
             _ => self,
         }
     }
 
-    fn follow_sole(mut self) -> Self {
+    fn follow_for_write(mut self) -> Self {
         while let Self::End(port) = &self
             && !port.has_peer()
             && port.inbox.borrow().len() == 1

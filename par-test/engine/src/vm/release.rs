@@ -10,7 +10,7 @@ use crate::code::label;
 impl Machine<'_> {
     /// Takes one step, and leaves the parts of the value in [`Machine::links`].
     pub(super) fn release(&mut self, value: Value) -> Result<()> {
-        self.world.guard.spend(1)?;
+        self.runtime.budget.spend(1)?;
         match value {
             Value::Pair(pair) | Value::Item(pair) | Value::Tagged(pair) => {
                 let (first, rest) = Pair::split(pair);

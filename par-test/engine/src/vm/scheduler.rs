@@ -1,4 +1,11 @@
 //! Tasks, and the order in which they run.
+//!
+//! Ready tasks are in one queue. With seed 0 the oldest runs next; with another seed a random one
+//! does, and frames are preempted at random, which brings out races. Preemption counts frames and
+//! never time, so a seed always gives the same schedule.
+//!
+//! The run is over when no task is left. If some are left, none is ready and none waits for the
+//! world outside, that is a deadlock.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -6,7 +13,7 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use super::frames::Suspended;
-use super::jobs::Job;
+use super::natives::PendingCall;
 use super::pool::Pool;
 use super::value::Value;
 use super::{Frame, Machine, Result, Trap, port};
@@ -23,8 +30,11 @@ const HOST_TASK_SIZE: usize = 512;
 
 pub(super) enum Task {
     Frame(Suspended),
-    Job(Box<Job>),
+    /// A native function that waits for its arguments.
+    PendingCall(Box<PendingCall>),
+    /// Waits for a client of a `poll` to be ready.
     Client(Rc<Pool>, Value),
+    /// A future of the Rust code that the program talks to.
     Host(HostTask),
 }
 
@@ -64,14 +74,14 @@ impl Machine<'_> {
             let next = self.pick(&mut queue.borrow_mut());
             if let Some(task) = next {
                 self.run_task(task)?;
-            } else if let Some(reader) = self.world.idle_readers.pop_front() {
+            } else if let Some(reader) = self.runtime.idle_readers.pop_front() {
                 // All output that can come before the input is out, so a read may now block.
                 self.link(reader, Value::Atom(label::DONE))?;
             } else if self.free_tasks.len() == self.tasks.len() {
                 return Ok(());
             } else if self.waits_for_outside() {
                 // The waker unparks this thread. The time-out is for looking at the limits.
-                self.world.guard.check()?;
+                self.runtime.budget.check()?;
                 std::thread::park_timeout(Duration::from_millis(10));
             } else {
                 return Err(Trap::Deadlock.into());
@@ -84,14 +94,14 @@ impl Machine<'_> {
     }
 
     fn run_task(&mut self, id: u32) -> Result<()> {
-        self.world.guard.spend(4)?;
+        self.runtime.budget.spend(4)?;
         // A waker may be woken late, for a task that has ended. Any task can bear to run early.
         match self.remove_task(id) {
             Some(Task::Frame(frame)) => self.resume(frame),
-            Some(Task::Job(job)) => {
-                // If the job fails, the trace is to show the op that started it.
-                self.frame.next = job.op + 1;
-                self.work_on(job).map(|()| self.frame.next = 0)
+            Some(Task::PendingCall(call)) => {
+                // If the call fails, the trace is to show the op that started it.
+                self.frame.next = call.op + 1;
+                self.work_on(call).map(|()| self.frame.next = 0)
             }
             Some(Task::Client(pool, client)) => {
                 self.watch(pool, client);
@@ -102,6 +112,7 @@ impl Machine<'_> {
         }
     }
 
+    /// Polls a future once, and then does what its handles have asked for meanwhile.
     fn run_host(&mut self, mut task: HostTask) -> Result<()> {
         // The number that the task gets back below, if it has to wait again.
         let id = self.free_tasks.last().copied().unwrap_or(self.tasks.len() as u32);
@@ -161,10 +172,10 @@ impl Machine<'_> {
     /// Looks at the limits, and gives whether the frame at hand should give way.
     #[cold]
     pub(super) fn refuel(&mut self) -> Result<bool> {
-        self.world.guard.overhead = self.stack.len() * size_of::<Value>()
+        self.runtime.budget.overhead = self.stack.len() * size_of::<Value>()
             + self.callers.len() * size_of::<Frame>()
             + self.tasks.len() * size_of::<Option<Task>>();
-        self.world.guard.check()?;
+        self.runtime.budget.check()?;
         self.refuels += 1;
         self.fuel =
             self.random.as_mut().map_or(FUEL, |random| 1 + random.below(SEEDED_FUEL) as u32);

@@ -36,14 +36,18 @@ impl Machine<'_> {
     fn running_ops(&self) -> impl Iterator<Item = u32> {
         let next = self.frame.next;
         let has_just_begun = self.code.blocks.iter().any(|block| block.start == next);
-        let top = (next > 0).then(|| if has_just_begun { next } else { next - 1 });
+        let top = match next {
+            0 => None,
+            _ if has_just_begun => Some(next),
+            _ => Some(next - 1),
+        };
         top.into_iter().chain(self.callers.iter().rev().map(|caller| caller.next - 1))
     }
 
     fn waiting_ops(&self) -> impl Iterator<Item = u32> {
         self.tasks.iter().flatten().filter_map(|task| match task {
             Task::Frame(frame) => Some(frame.next),
-            Task::Job(job) => Some(job.op),
+            Task::PendingCall(call) => Some(call.op),
             _ => None,
         })
     }

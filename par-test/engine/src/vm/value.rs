@@ -1,4 +1,8 @@
-//! Values at run time. Each is two words.
+//! Values at run time. Each is two words, and what does not fit is reference-counted.
+//!
+//! A value that has one holder is taken apart or changed in place, and one that has several is
+//! copied first. Linear values always have one, and the last read of a slot moves its value, so
+//! most data has one too.
 
 use std::mem::take;
 use std::rc::Rc;
@@ -15,7 +19,8 @@ use crate::host::Provider;
 use crate::native::Object;
 use crate::syntax::ast::{Literal, Relation};
 
-/// A value of an `either` type has several forms, which [`Value::untag`] tells apart.
+/// A value of an `either` type has several forms, such as `Atom` and `Item`, which save
+/// allocations. [`Value::label`] and [`Value::payload`] read them all.
 ///
 /// Each variant holds one integer or pointer of a word at most, so that a value is passed in two
 /// registers. Any other field would halve the speed of the machine.
@@ -29,6 +34,7 @@ pub(crate) enum Value {
     Atom(Label),
     /// So many of `.step`, and then `.end!`.
     Steps(u64),
+    /// A list of consecutive integers, whose cells are made as it is read.
     Range(Range),
     /// The consumer of a value that is left unused. It selects whichever branch cleans up.
     Release,
@@ -39,16 +45,17 @@ pub(crate) enum Value {
     Pair(Rc<Pair>),
     /// A label and a pair.
     Item(Rc<Pair>),
-    /// A label and the first half of the pair.
+    /// A label and any other payload, which is the first half of the pair.
     Tagged(Rc<Pair>),
-    /// The label that the port follows, and the port.
+    /// A selection on its way to a choice. The port holds the label, and is itself the payload.
     Signal(Rc<Port>),
     /// A boolean that knows what decided it.
-    Judged(Rc<Evidence>),
+    Explained(Rc<Evidence>),
     /// One end of a channel, which stands for whatever is linked to the other.
     End(Rc<Port>),
     /// A block and its first parameters.
     Function(Rc<Captured>),
+    /// A table of blocks, and the first parameters of each.
     Choice(Rc<Captured>),
     /// A box, whose block runs at each use.
     Thunk(Rc<Captured>),
@@ -84,7 +91,7 @@ impl Range {
     }
 }
 
-/// The label counts only where the value that holds the pair says so.
+/// Two values, and a label that counts only in a [`Value::Item`] or a [`Value::Tagged`].
 pub(crate) struct Pair(pub(crate) Value, pub(crate) Value, Label);
 
 const PAIR_SIZE: usize = size_of::<Pair>() + OVERHEAD;
@@ -109,8 +116,8 @@ impl Drop for Pair {
     #[inline]
     fn drop(&mut self) {
         memory::refund(PAIR_SIZE);
-        memory::release(&mut self.0);
-        memory::release(&mut self.1);
+        memory::drop_child(&mut self.0);
+        memory::drop_child(&mut self.1);
     }
 }
 
@@ -136,6 +143,7 @@ impl Text {
     }
 }
 
+/// A closure: its code, its captured variables, and then the arguments that it has been given.
 #[derive(Clone)]
 pub(crate) struct Captured {
     /// A block, or for a choice its table.
@@ -159,7 +167,7 @@ impl Captured {
 
 impl Drop for Captured {
     fn drop(&mut self) {
-        self.values.iter_mut().for_each(memory::release);
+        self.values.iter_mut().for_each(memory::drop_child);
     }
 }
 
@@ -254,14 +262,14 @@ impl Value {
         Self::Atom(if holds { label::TRUE } else { label::FALSE })
     }
 
-    pub(crate) fn judged(
+    pub(crate) fn explained(
         holds: bool,
         op: Option<u32>,
         basis: Basis,
         left: Self,
         right: Self,
     ) -> Self {
-        Self::Judged(Rc::new(Evidence {
+        Self::Explained(Rc::new(Evidence {
             holds,
             op,
             basis,
@@ -327,7 +335,7 @@ impl Value {
             Self::Steps(1..) => label::STEP,
             Self::Range(range) if range.split().is_some() => label::ITEM,
             Self::Steps(_) | Self::Range(_) => label::END,
-            Self::Judged(evidence) => {
+            Self::Explained(evidence) => {
                 if evidence.holds {
                     label::TRUE
                 } else {

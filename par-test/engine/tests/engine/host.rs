@@ -201,3 +201,22 @@ fn the_host_may_wait_for_another_thread() {
     assert!(fault.is_none(), "{fault:?}");
     assert_eq!(answer.recv().unwrap(), 1);
 }
+
+#[test]
+fn a_question_that_the_checker_gives_up_on_is_an_error_and_not_a_no() {
+    let ask = || {
+        let sources = par_engine::Sources::lone("Main.par", "def Main = [n: Nat] n");
+        let program = par_engine::Program::compile(&sources).unwrap();
+        let main = program.definition("Main").unwrap();
+        let mut deep = Type::unit();
+        for _ in 0..5 * par_engine::limits::MAX_NESTING {
+            deep = Type::pair(Type::unit(), deep);
+        }
+        [main.has_type(&deep), main.takes(&deep)]
+    };
+    // Hashing and dropping the type recurse.
+    let thread = std::thread::Builder::new().stack_size(64 << 20).spawn(ask).unwrap();
+    for answer in thread.join().unwrap() {
+        assert!(matches!(answer, Err(par_engine::TypeError::Undecided(_))), "{answer:?}");
+    }
+}

@@ -1,4 +1,9 @@
-//! Calls of native functions. One whose data is still being made becomes a task.
+//! Calls of native functions whose arguments may not be complete.
+//!
+//! A native function needs its data *settled*: with no channel end or box anywhere in it. If a part
+//! has yet to come, the call becomes a task and the caller goes on with a channel for the result.
+//! The task rebuilds the arguments with a stack of its own, so it can stop at each missing part and
+//! go on from there.
 
 use std::mem::take;
 use std::rc::Rc;
@@ -11,7 +16,7 @@ use super::{Machine, Result, data};
 use crate::code::label::Label;
 use crate::native::Native;
 
-pub(super) struct Job {
+pub(super) struct PendingCall {
     native: &'static Native,
     pub(super) op: u32,
     /// What is left to do to the arguments, last first.
@@ -22,6 +27,7 @@ pub(super) struct Job {
     _charge: Charge,
 }
 
+/// A step of a post-order walk. The last two put together what the steps before them settled.
 enum Step {
     Settle(Value),
     Keep(Value),
@@ -29,7 +35,8 @@ enum Step {
     MakeTag(Label),
 }
 
-const JOB_SIZE: usize = 512;
+/// About what one holds, for the memory limit.
+const PENDING_CALL_SIZE: usize = 512;
 
 impl Machine<'_> {
     pub(super) fn run_native(
@@ -41,11 +48,11 @@ impl Machine<'_> {
         for (index, argument) in arguments.iter_mut().enumerate() {
             if is_ready && !argument.is_leaf() && native.needs_data(index) {
                 *argument = take(argument).arrived();
-                is_ready = data::is_settled(argument, &mut self.world.guard)?;
+                is_ready = data::is_settled(argument, &mut self.runtime.budget)?;
             }
         }
         if is_ready {
-            return native.call(&mut self.world, arguments);
+            return native.call(&mut self.runtime, arguments);
         }
         let step = |(index, argument): (usize, &mut Value)| {
             let argument = take(argument);
@@ -53,25 +60,26 @@ impl Machine<'_> {
         };
         let steps = arguments.iter_mut().enumerate().rev().map(step).collect();
         let (near, far) = port::channel();
-        // A box among the arguments may need no waiting at all, so the job gets its first try now.
-        self.work_on(Box::new(Job {
+        // A box among the arguments may need no waiting at all, so the call gets its first try now.
+        self.work_on(Box::new(PendingCall {
             native,
             op: self.frame.next - 1,
             steps,
             settled: Vec::new(),
             result: Value::End(far),
-            _charge: Charge::new(JOB_SIZE),
+            _charge: Charge::new(PENDING_CALL_SIZE),
         }))?;
         Ok(Value::End(near).arrived())
     }
 
-    pub(super) fn work_on(&mut self, mut job: Box<Job>) -> Result<()> {
-        let Some(port) = self.settle(&mut job)? else {
-            let result = job.native.call(&mut self.world, &mut job.settled)?;
-            return self.link(job.result, result);
+    /// Makes the call if its arguments are now complete, and otherwise waits for the next part.
+    pub(super) fn work_on(&mut self, mut call: Box<PendingCall>) -> Result<()> {
+        let Some(port) = self.settle(&mut call)? else {
+            let result = call.native.call(&mut self.runtime, &mut call.settled)?;
+            return self.link(call.result, result);
         };
-        // If the part can never come, the job is dropped, and so is what waits for its result.
-        let task = self.add_task(Task::Job(job));
+        // If the part can never come, the call is dropped, and so is what waits for its result.
+        let task = self.add_task(Task::PendingCall(call));
         if !port.wait(Waiter::Task(self.queue.clone(), task)) {
             self.remove_task(task);
         }
@@ -79,10 +87,10 @@ impl Machine<'_> {
     }
 
     /// Copies the arguments as far as they have come, and gives the end at which that stops.
-    fn settle(&mut self, job: &mut Job) -> Result<Option<Rc<Port>>> {
-        while let Some(step) = job.steps.pop() {
-            self.world.guard.spend(1)?;
-            let mut last = || job.settled.pop().unwrap_or_default();
+    fn settle(&mut self, call: &mut PendingCall) -> Result<Option<Rc<Port>>> {
+        while let Some(step) = call.steps.pop() {
+            self.runtime.budget.spend(1)?;
+            let mut last = || call.settled.pop().unwrap_or_default();
             let value = match step {
                 Step::Keep(value) => value,
                 Step::MakeTag(label) => Value::tag(label, last()),
@@ -94,21 +102,26 @@ impl Machine<'_> {
                     leaf if leaf.is_leaf() => leaf,
                     Value::Pair(pair) => {
                         let (first, rest) = Pair::split(pair);
-                        job.steps.extend([Step::MakePair, Step::Settle(rest), Step::Settle(first)]);
+                        call.steps.extend([
+                            Step::MakePair,
+                            Step::Settle(rest),
+                            Step::Settle(first),
+                        ]);
                         continue;
                     }
                     value => {
                         if let Some(label) = value.label() {
-                            job.steps.extend([Step::MakeTag(label), Step::Settle(value.payload())]);
+                            call.steps
+                                .extend([Step::MakeTag(label), Step::Settle(value.payload())]);
                             continue;
                         }
                         let port = self.port_of(value)?;
-                        job.steps.push(Step::Settle(Value::End(port.clone())));
+                        call.steps.push(Step::Settle(Value::End(port.clone())));
                         return Ok(Some(port));
                     }
                 },
             };
-            job.settled.push(value);
+            call.settled.push(value);
         }
         Ok(None)
     }

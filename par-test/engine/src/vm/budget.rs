@@ -1,4 +1,8 @@
-//! The limits of a run.
+//! The limits of a run: time, memory and cancellation.
+//!
+//! Reading the clock is slow, so they are checked only after a stretch of work. Bytecode counts
+//! that in frames (the scheduler's fuel), and native code reports its own through
+//! [`Budget::spend`].
 
 use std::time::Instant;
 
@@ -8,7 +12,7 @@ use crate::run::RunOptions;
 /// How much work is done between two looks at the clock.
 const STRIDE: usize = 8192;
 
-pub(crate) struct Guard<'a> {
+pub(crate) struct Budget<'a> {
     options: &'a RunOptions,
     deadline: Option<Instant>,
     /// What the thread held before the run.
@@ -18,7 +22,7 @@ pub(crate) struct Guard<'a> {
     work: usize,
 }
 
-impl<'a> Guard<'a> {
+impl<'a> Budget<'a> {
     pub(super) fn new(options: &'a RunOptions) -> Self {
         let deadline = options.timeout.and_then(|limit| Instant::now().checked_add(limit));
         Self { options, deadline, baseline: memory::in_use(), overhead: 0, work: 0 }
