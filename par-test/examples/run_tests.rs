@@ -22,12 +22,18 @@ fn main() -> ExitCode {
     for problem in &run.problems {
         let place = problem.location.as_ref().map(ToString::to_string).unwrap_or_default();
         println!("{place}: cannot compile: {}", problem.message);
-        problem.detail.iter().chain(&problem.hint).for_each(|text| println!("{text}"));
+        for text in problem.detail.iter().chain(&problem.hint) {
+            println!("{text}");
+        }
     }
     for test in &run.tests {
         println!("{:?} {} in {:.1?}", test.outcome, test.id, test.duration.unwrap_or_default());
-        test.message.iter().chain(&test.output).for_each(|text| println!("{text}"));
+        for text in test.message.iter().chain(&test.output) {
+            println!("{text}");
+        }
     }
-    run.warnings.iter().for_each(|warning| println!("warning: {warning}"));
+    for warning in &run.warnings {
+        println!("warning: {warning}");
+    }
     run.status().into()
 }

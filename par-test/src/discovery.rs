@@ -1,9 +1,12 @@
-//! Which definitions are tests, and which of those are wanted.
+//! Which definitions of a compiled program are tests, and which of those a request selects.
+//!
+//! A test is told by its name and its type together. The `keep_*` functions then narrow the list:
+//! by target, by selection, and by what has changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use par_engine::{Definition, Program, Sources, Type};
+use par_engine::{Definition, Program, Sources, Type, TypeError};
 use testrig_files as files;
 use testrig_model::text::counted;
 use testrig_model::{Event, EventSink, ListedTest, Problem, ProblemKind, RunRequest};
@@ -61,38 +64,62 @@ pub(crate) fn all<'a>(
     let mut problems = Vec::new();
     for definition in program.definitions() {
         let Some((kind, rest)) = Kind::of(definition.name()) else { continue };
-        if definition.has_type(&kind.wanted_type()) == Ok(true) {
-            let mut listed =
-                ListedTest::new([sources.name(), definition.module()], definition.name());
-            listed.location = Some(paths.location(&definition.place()));
-            tests.push(Test { definition, kind, listed });
-        } else if let Some(hint) = hint_if_meant_as_test(definition, kind, rest) {
-            problems.push(wrong_type(definition, kind, paths).with_hint(hint));
+        match classify(definition, kind, rest) {
+            Ok(Candidate::Test) => {
+                let mut listed =
+                    ListedTest::new([sources.name(), definition.module()], definition.name());
+                listed.location = Some(paths.location(&definition.place()));
+                tests.push(Test { definition, kind, listed });
+            }
+            Ok(Candidate::WrongType { hint }) => {
+                problems.push(wrong_type(definition, kind, paths).with_hint(hint));
+            }
+            Ok(Candidate::NoTest) => {}
+            Err(error) => {
+                let name = definition.name();
+                let message = format!("cannot tell whether `{name}` is a test: {error}");
+                problems.push(paths.problem_at(ProblemKind::Build, message, &definition.place()));
+            }
         }
     }
     if problems.is_empty() { Ok(tests) } else { Err(problems) }
 }
 
-/// What to do about a definition that has a test's name and not its type. `None` for one that
-/// plainly is something else, such as `RunLength`, `Testimony` or a table named `TestCases`.
-fn hint_if_meant_as_test(definition: Definition<'_>, kind: Kind, rest: &str) -> Option<String> {
-    let has_type = |wanted: Type| definition.has_type(&wanted) == Ok(true);
+/// What a definition that has a test's name turns out to be.
+enum Candidate {
+    Test,
+    /// It was meant as a test, and cannot be run as one.
+    WrongType {
+        hint: String,
+    },
+    /// It plainly is something else, such as `RunLength`, `Testimony` or a table named `TestCases`.
+    NoTest,
+}
+
+/// `rest` is the definition's name after `Test` or `Run`.
+fn classify(definition: Definition<'_>, kind: Kind, rest: &str) -> Result<Candidate, TypeError> {
+    if definition.has_type(&kind.wanted_type())? {
+        return Ok(Candidate::Test);
+    }
     let starts_a_word = !rest.starts_with(char::is_lowercase);
-    match kind {
-        Kind::Test if definition.takes(&test_type()) == Ok(true) => Some(
+    let hint = match kind {
+        Kind::Test if definition.takes(&test_type())? => {
             "a test takes only its `Test` and ends with `.done` or `!`; \
              if this is a helper, give it a name that does not start with `Test`"
-                .to_owned(),
-        ),
-        Kind::Test if starts_a_word && has_type(Type::unit()) => {
-            Some(format!("give it a `[test]` to assert on, or name it `Run{rest}`"))
+                .to_owned()
         }
-        Kind::Test if starts_a_word && has_type(Type::bool()) => {
-            Some("assert it: `[test] test.assert(\"label\", ...).done`".to_owned())
+        Kind::Test if starts_a_word && definition.has_type(&Type::unit())? => {
+            format!("give it a `[test]` to assert on, or name it `Run{rest}`")
         }
-        Kind::Run if has_type(Kind::Test.wanted_type()) => Some(format!("name it `Test{rest}`")),
-        _ => None,
-    }
+        Kind::Test if starts_a_word && definition.has_type(&Type::bool())? => {
+            "assert it: `[test] test.assert(\"label\", ...).done`".to_owned()
+        }
+        Kind::Run if definition.has_type(&Kind::Test.wanted_type())? => {
+            format!("name it `Test{rest}`")
+        }
+        _ => return Ok(Candidate::NoTest),
+    };
+    Ok(Candidate::WrongType { hint })
 }
 
 fn wrong_type(definition: Definition<'_>, kind: Kind, paths: &Paths) -> Problem {
@@ -174,10 +201,10 @@ pub(crate) fn keep_affected(
     let known: BTreeSet<&Path> = sources.files().collect();
     let is_source = |path: &Path| known.contains(path) || path.extension() == Some("par".as_ref());
     let has_data_changed = changed.iter().any(|path| !is_source(path));
-    let mut verdicts = BTreeMap::new();
+    let mut affected_modules = BTreeMap::new();
     let mut left_out = Vec::new();
     tests.retain(|test| {
-        let is_affected = *verdicts.entry(test.definition.module()).or_insert_with(|| {
+        let is_affected = *affected_modules.entry(test.definition.module()).or_insert_with(|| {
             let files = test.definition.files();
             // Only a module that can reach `Os` can read a file of data.
             changed.iter().any(|path| files.contains(path.as_path()))
@@ -197,7 +224,8 @@ pub(crate) fn keep_affected(
     }
 }
 
-/// A manifest, or a source file or folder that has gone, since nothing says what that was a part of.
+/// A manifest, or a source file or folder that has gone, since nothing says what that was a part
+/// of.
 fn affects_all(changed: &Path, sources: &Sources) -> bool {
     sources.manifests().any(|manifest| {
         let is_in_src = changed.starts_with(manifest.with_file_name("src"));

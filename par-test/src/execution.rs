@@ -1,4 +1,8 @@
-//! Running tests, each on a machine of its own.
+//! Runs the selected tests, and gives an event for each start and each result.
+//!
+//! Worker threads take tests from one list, and run each on a virtual machine of its own. They send
+//! their progress to the calling thread, which alone emits events. A test that no worker finished
+//! is a problem of the run.
 
 use std::cell::Cell;
 use std::num::NonZeroUsize;
@@ -34,7 +38,7 @@ enum Progress {
 struct Finished {
     result: TestResult,
     /// What is odd about a pass.
-    doubt: Option<&'static str>,
+    warning: Option<&'static str>,
     counts: Counts,
 }
 
@@ -62,9 +66,10 @@ impl Execution<'_> {
         let next = AtomicUsize::new(0);
         let mut counts = Counts::default();
         let mut finished = 0;
-        let mut doubts = Vec::new();
+        let mut warnings = Vec::new();
         thread::scope(|scope| {
-            // No test starts before the last result was seen, so that a stop at a failure is prompt.
+            // No test starts before the last result was seen, so that a stop at a failure is
+            // prompt.
             let (sender, progress) = mpsc::sync_channel(0);
             for sender in std::iter::repeat_n(sender, jobs.min(tests.len())) {
                 let next = &next;
@@ -80,17 +85,17 @@ impl Execution<'_> {
                         if test.result.reason != Some(Reason::Cancelled) {
                             finished += 1;
                         }
-                        if let Some(doubt) = test.doubt {
-                            doubts.push(format!("{} {doubt}", test.result.id));
+                        if let Some(warning) = test.warning {
+                            warnings.push(format!("{} {warning}", test.result.id));
                         }
                         events.emit(test.result.into());
                     }
                 }
             }
         });
-        doubts.sort();
-        for doubt in doubts {
-            events.emit(Event::warning(doubt));
+        warnings.sort();
+        for warning in warnings {
+            events.emit(Event::warning(warning));
         }
         if finished < tests.len() {
             let kind =
@@ -128,7 +133,7 @@ impl Execution<'_> {
             let mut result = test.listed.clone().into_result(Outcome::Failed);
             result.reason = Some(Reason::Crashed);
             result.message = Some("the Par engine failed; this is a bug in par-engine".into());
-            Finished { result, doubt: None, counts: Counts::default() }
+            Finished { result, warning: None, counts: Counts::default() }
         })
     }
 
@@ -152,12 +157,13 @@ impl Execution<'_> {
         result.output = text::non_blank(&attempt.report.output);
         result.duration = Some(stopwatch.elapsed());
         if attempt.has_passed() {
-            return Finished { result, doubt: attempt.doubt(test.kind), counts };
+            return Finished { result, warning: attempt.warning(test.kind), counts };
         }
         let is_seeded = seed != 0 || self.options.repeat.get() > 1;
         let fault = attempt.report.fault.as_ref();
-        attempt.tally.fail(&mut result, fault, is_seeded.then_some(seed), self.paths);
-        Finished { result, doubt: None, counts }
+        let reproduction = is_seeded.then(|| self.options.how_to_reproduce(seed));
+        attempt.tally.fail(&mut result, fault, reproduction, self.paths);
+        Finished { result, warning: None, counts }
     }
 
     fn run_once(&self, test: &Test<'_>, seed: u64) -> Attempt {
@@ -179,6 +185,7 @@ impl Execution<'_> {
                 end.set(true);
                 Ok(())
             });
+        // To the engine, a stop by the supervisor is a cancellation, whatever its reason.
         if let Some(fault) = &mut report.fault
             && let Some(limit) = self.request.timeout
             && fault.kind == FaultKind::Cancelled
@@ -200,7 +207,8 @@ impl Execution<'_> {
         let stopwatch = cancel.stopwatch();
         let timeout = self.request.timeout;
         move || {
-            // Results are taken as the test goes, or one that asserts without end would fill the memory.
+            // Results are taken as the test goes, or one that asserts without end would fill the
+            // memory.
             inbox.lock().unwrap_or_else(PoisonError::into_inner).collect();
             cancel.reason().is_some() || timeout.is_some_and(|limit| stopwatch.elapsed() >= limit)
         }
@@ -212,11 +220,14 @@ impl Attempt {
         !self.tally.has_failures() && self.report.fault.is_none()
     }
 
-    fn doubt(&self, kind: Kind) -> Option<&'static str> {
+    fn warning(&self, kind: Kind) -> Option<&'static str> {
         if !self.has_ended {
             return Some("did not reach its end: it waits for a leaked value");
         }
-        (kind == Kind::Test && self.tally.assertions == 0).then_some("made no assertion")
+        if kind == Kind::Test && self.tally.assertions == 0 {
+            return Some("made no assertion");
+        }
+        None
     }
 }
 

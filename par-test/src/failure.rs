@@ -1,4 +1,5 @@
-//! What a failed test says.
+//! What a failed test says. A [`Tally`] collects the assertions of one run, and then writes the
+//! result's message, place and compared values from the failed ones and from the fault, if any.
 
 use std::collections::BTreeMap;
 
@@ -65,7 +66,7 @@ impl Tally {
         self,
         result: &mut TestResult,
         fault: Option<&Fault>,
-        seed: Option<u64>,
+        reproduction: Option<String>,
         paths: &Paths,
     ) {
         let mut parts = Vec::new();
@@ -83,8 +84,8 @@ impl Tally {
             let rest = counted(self.failures - self.shown.len(), "more failed assertion");
             parts.push(format!("and {rest}"));
         }
-        if let Some(seed) = seed {
-            parts.push(format!("reproduce it with --seed {seed}"));
+        if let Some(reproduction) = reproduction {
+            parts.push(reproduction);
         }
         result.outcome = Outcome::Failed;
         result.message = Some(parts.join("\n\n"));

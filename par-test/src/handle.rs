@@ -1,4 +1,7 @@
 //! The `Test` handle, written on the engine's host API alone.
+//!
+//! `Test` is a box, so each command on it starts a new future, which serves that one command and
+//! provides the next box. All of them send their results to one channel.
 
 use std::cell::Cell;
 use std::rc::Rc;

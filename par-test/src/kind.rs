@@ -54,8 +54,9 @@ impl ProjectKind for ParPackages {
         }
         let sources = Sources::package("file", [(files::file_name(path), text)]);
         let mut declarations = Vec::new();
-        for test in Outline::of(&sources).iter().flat_map(Outline::tests) {
-            let name = test.id.rsplit("::").next().unwrap_or_default();
+        let Ok(outline) = Outline::of(&sources) else { return Some(declarations) };
+        for test in outline.tests() {
+            let name = test.name.as_str();
             let start = test.place.line();
             let end = start + test.place.text().trim_end().matches('\n').count() as u32;
             declarations.push(Declaration::new(Vec::new(), name, LineRange { start, end }));

@@ -24,6 +24,9 @@
 //! [`AssertionResult`] over a channel. It works on any [`Handle`] of the [`engine`].
 //!
 //! [`Outline`] reads the tests without running them, for a tool that watches how they change.
+//!
+//! The feature `url` lets tests call `@core/Url`, and brings in the `url` crate. Without it, a test
+//! that calls that module fails.
 
 mod difference;
 mod discovery;

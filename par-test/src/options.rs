@@ -13,6 +13,9 @@ pub struct Options {
     pub target: Option<String>,
     /// Picks the schedule. With 0, the default, processes run in the order in which they can.
     pub seed: u64,
+    /// The flag by which your program's users set `seed`, if it has one. A failure under a seed
+    /// then says to reproduce it with that flag, and otherwise with `Options::seed`.
+    pub seed_flag: Option<String>,
     /// How often each test runs, each time with the next seed, unless it fails.
     pub repeat: NonZeroU32,
     /// How many bytes each test may hold. By default 1 GiB.
@@ -29,6 +32,7 @@ impl Default for Options {
         Self {
             target: None,
             seed: 0,
+            seed_flag: None,
             repeat: NonZeroU32::MIN,
             memory_limit: RunOptions::default().memory_limit,
             base_folder: None,
@@ -38,6 +42,13 @@ impl Default for Options {
 }
 
 impl Options {
+    pub(crate) fn how_to_reproduce(&self, seed: u64) -> String {
+        match &self.seed_flag {
+            Some(flag) => format!("reproduce it with {flag} {seed}"),
+            None => format!("reproduce it with `Options::seed` set to {seed}"),
+        }
+    }
+
     pub(crate) fn of_one_run(&self) -> RunOptions {
         let mut options = RunOptions::default();
         options.seed = self.seed;

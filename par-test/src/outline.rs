@@ -1,4 +1,7 @@
 //! What the tests of a package are made of, for a tool that tells whether they were weakened.
+//!
+//! It takes the engine's parsed definitions, splits the tokens of each into assertions and the
+//! rest, and gives each a [`Role`] by its name, its written type and who uses it.
 
 use std::collections::BTreeSet;
 
@@ -40,6 +43,8 @@ pub struct Outline {
 pub struct Item {
     /// `package::dir/Module::Name`. For a test it is the id of its result.
     pub id: String,
+    pub(crate) package: String,
+    pub(crate) name: String,
     /// All of it, from its name on.
     pub place: Place,
     /// What it is to the tests.
@@ -157,6 +162,8 @@ impl Item {
         };
         Self {
             id: format!("{}::{}::{}", definition.package, definition.module, definition.name),
+            package: definition.package.clone(),
+            name: definition.name.clone(),
             place: definition.place.clone(),
             role,
             assertions,

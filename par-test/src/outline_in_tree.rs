@@ -53,8 +53,7 @@ impl PackageOutline {
 
     /// The path in the tree of the file that an item is written in.
     pub fn file_of(&self, item: &Item) -> String {
-        let package = item.id.split("::").next().unwrap_or_default();
-        let folder = self.folders.get(package).map_or("", String::as_str);
+        let folder = self.folders.get(&item.package).map_or("", String::as_str);
         files::join(folder, &files::slashed(item.place.path()))
     }
 
@@ -69,6 +68,8 @@ impl PackageOutline {
             return None;
         }
         let path = files::join(folder, MANIFEST);
+        // Only the dependencies come from it, so a broken manifest must not hide the package's own
+        // tests. Running them reports it.
         let manifest: toml::Table = toml::from_str(&text_of(tree, &path)?).unwrap_or_default();
         self.inputs.push(path);
         // Items are traced to their package by its name, so each needs one of its own.
@@ -79,7 +80,7 @@ impl PackageOutline {
         let mut texts = Vec::new();
         for path in tree.paths_in(&source_folder) {
             let is_source = path.ends_with(".par") && !files::file_name(&path).starts_with('.');
-            if let Some(text) = is_source.then(|| text_of(tree, &path)).flatten() {
+            if is_source && let Some(text) = text_of(tree, &path) {
                 texts.push((files::within(&source_folder, &path)?.to_owned(), text));
                 self.inputs.push(path);
             }

@@ -1,4 +1,5 @@
-//! A Par package as a [`Runner`].
+//! A Par package as a [`Runner`]. Each call loads and compiles the package, finds its tests,
+//! narrows them to the request, and then lists or runs them. Whatever goes wrong is an event.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -167,6 +168,8 @@ impl Runner for ParRunner {
         events.emit(Event::RunStarted(RunInfo::new("par", "testrig par test", chosen_by)));
         let mut transcript = Transcript::new(request.log.as_deref(), events);
         self.with_tests(request, &mut transcript, |program, mut tests, paths, events| {
+            // The sort is stable, so those that are to start first keep their order, as do the
+            // rest.
             tests.sort_by_key(|test| !request.first.contains(&test.listed.id));
             let counts =
                 Execution { request, options: &self.options, paths }.run_all(&tests, events);

@@ -1,4 +1,5 @@
-//! What a test command would leave behind: a log, and an exit code.
+//! What a test command would leave behind: a log, and an exit code. Par's tests run in this
+//! process, so both are made from the events.
 
 use std::path::Path;
 use std::time::Instant;
@@ -28,7 +29,9 @@ impl<'a> Transcript<'a> {
         if log.len() >= MAX_LOG {
             return;
         }
-        for line in [title].into_iter().chain(details.into_iter().filter_map(Option::as_deref)) {
+        log.push_str(title);
+        log.push('\n');
+        for line in details.into_iter().flatten() {
             log.push_str(line);
             log.push('\n');
         }

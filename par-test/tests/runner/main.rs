@@ -161,8 +161,13 @@ fn a_seed_finds_and_reproduces_a_race() {
     assert_eq!(run_text(text, |_, _| ()).status(), Status::Passed);
     let message = |run: Run| run.tests[0].message.clone().unwrap();
     let found = message(run_text(text, |_, options| options.repeat = NonZeroU32::new(50).unwrap()));
-    let seed = found.rsplit_once("--seed ").unwrap().1.parse().unwrap();
+    let seed = found.rsplit_once("`Options::seed` set to ").unwrap().1.parse().unwrap();
     assert_eq!(message(run_text(text, |_, options| options.seed = seed)), found);
+    let with_flag = message(run_text(text, |_, options| {
+        options.seed = seed;
+        options.seed_flag = Some("--seed".to_owned());
+    }));
+    assert!(with_flag.ends_with(&format!("reproduce it with --seed {seed}")));
 }
 
 #[test]
