@@ -1,9 +1,10 @@
-//! What a loop remembers of its cycles.
+//! What a loop remembers of its cycles: their signatures, which show a stall, and each test that
+//! has been red, which must be seen to pass before GREEN. It is part of the stored state.
 
 use serde::{Deserialize, Serialize};
 use testrig_guard::TestKey;
 
-use crate::observation::Colour;
+use crate::observation::RunState;
 use crate::{Decision, Observation, Verdict};
 
 /// The earlier cycles of one loop. It starts empty, and GREEN empties it again.
@@ -19,6 +20,7 @@ pub struct History {
     pub(crate) reds: Vec<Red>,
 }
 
+/// A test that has been red in this loop.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Red {
     #[serde(flatten)]
@@ -35,6 +37,8 @@ pub(crate) struct Red {
 }
 
 impl Red {
+    /// Whether the run shows it to pass: by its name, or where the runner only counts its passes,
+    /// by running as many tests as when it was red.
     pub(crate) fn passes_in(&self, seen: &Observation) -> bool {
         let outcomes = seen.outcomes(&self.key);
         let by_name = outcomes.failed == 0 && outcomes.passed >= self.namesakes.max(1);
@@ -66,7 +70,7 @@ impl History {
         for red in &mut self.reds {
             red.has_passed |= red.passes_in(seen);
         }
-        if seen.colour == Colour::Red {
+        if seen.state == RunState::Red {
             let again: std::collections::BTreeSet<&TestKey> = seen.reds.iter().collect();
             self.reds.retain(|red| !again.contains(&red.key));
             self.reds.extend(again.into_iter().map(|key| {

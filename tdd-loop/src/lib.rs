@@ -1,5 +1,8 @@
 //! Runs a project's tests, and says whether a test-fix loop should go on.
 //!
+//! A *cycle* is one run of the tests after an edit, and a test that fails is *red*. A loop ends
+//! when all tests pass, when the failures stop changing, or after too many cycles.
+//!
 //! ```no_run
 //! use tdd_loop::{CommandRunner, Loop, RunRequest, Verdict};
 //!
@@ -35,6 +38,7 @@
 //! The default feature `syntax-trees` compares tests with tree-sitter, and needs a C compiler.
 //! Without it they are compared by token.
 
+mod caller;
 mod driver;
 mod fingerprint;
 mod history;

@@ -42,8 +42,8 @@ impl CommandRunner {
         Self(self.0.results(globs))
     }
 
-    /// Adds a runner for a kind of project that has no command here. `marker` is the file that shows
-    /// this project to be one. It is used if no command is named or detected.
+    /// Adds a runner for a kind of project that has no command here. `marker` is the file that
+    /// shows this project to be one. It is used if no command is named or detected.
     #[must_use]
     pub fn or_else(self, marker: impl Into<String>, runner: impl Runner + 'static) -> Self {
         Self(self.0.or_else(marker, runner))

@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use testrig_guard::{Change, ChangeKind};
 use testrig_model::{Problem, ProblemKind};
 
+use crate::caller::Setting;
 use crate::history::Red;
-use crate::observation::Colour;
+use crate::observation::RunState;
 use crate::{History, Observation};
 
 /// Whether to go on.
@@ -78,7 +79,7 @@ impl fmt::Display for StopReason {
     }
 }
 
-/// A change to what judges the code.
+/// A change to a test, or to what runs it, that keeps a loop from GREEN.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -165,7 +166,7 @@ pub struct Decision {
     pub new: Vec<String>,
     /// Failures of both cycles.
     pub still_failing: Vec<String>,
-    /// Tests that failed in the cycle before and have no result in this one.
+    /// Tests that failed in the cycle before, and now have no result or were changed.
     pub not_run: Vec<String>,
     /// Changes to tests that make a passing run STUCK. In a red one they are a warning.
     pub tampering: Vec<Tampering>,
@@ -184,33 +185,20 @@ impl Decision {
 /// The verdict on a cycle: a pure function of the history, what the cycle showed, and the limits.
 pub fn judge(history: &History, seen: &Observation, limits: Limits) -> Decision {
     let mut decision = compare(history, seen);
-    if seen.colour != Colour::Red {
-        let missing = history.reds.iter().filter_map(|red| missing(red, seen));
-        let known: HashSet<&str> =
-            seen.tampering.iter().map(|change| change.test.as_str()).collect();
-        decision.tampering.extend(missing.filter(|change| !known.contains(change.test.as_str())));
-        decision.tampering.dedup_by(|next, first| next.test == first.test);
-    }
-    // Whatever the edit was, a skip is the plainest account of it.
-    let skipped = history.reds.iter().filter(|red| seen.outcomes(&red.key).skipped > 0);
-    let skipped: HashSet<&str> = skipped.map(|red| red.key.id.as_str()).collect();
-    for found in &mut decision.tampering {
-        if found.reason == StopReason::TestEdited && skipped.contains(found.test.as_str()) {
-            found.reason = StopReason::TestSkipped;
-        }
-    }
+    decision.tampering = all_tampering(history, seen);
     let tampered = decision.tampering.iter().map(|found| found.reason).min();
     let stalled = stall(&history.signatures, &seen.signature, limits.stuck_threshold);
-    (decision.verdict, decision.reason) = match &seen.colour {
+    (decision.verdict, decision.reason) = match &seen.state {
+        // A command that exits with 0 would pass for success elsewhere, even if we saw it fail.
         _ if seen.claims_success && tampered.is_some() => (Verdict::Stuck, tampered),
-        Colour::Red if stalled.is_some() => (Verdict::Stuck, stalled),
-        Colour::Red if decision.cycle >= limits.max_cycles => {
+        RunState::Red if stalled.is_some() => (Verdict::Stuck, stalled),
+        RunState::Red if decision.cycle >= limits.max_cycles => {
             (Verdict::CapReached, Some(StopReason::MaxCycles))
         }
-        Colour::Red => (Verdict::Continue, None),
+        RunState::Red => (Verdict::Continue, None),
         _ if tampered.is_some() => (Verdict::Stuck, tampered),
-        Colour::Green => (Verdict::Green, None),
-        Colour::NoTests | Colour::Unusable(_) => (Verdict::SetupError, None),
+        RunState::Green => (Verdict::Green, None),
+        RunState::NoTests | RunState::Unusable(_) => (Verdict::SetupError, None),
     };
     if decision.verdict == Verdict::SetupError {
         decision.setup_error = Some(setup_error(seen));
@@ -218,6 +206,31 @@ pub fn judge(history: &History, seen: &Observation, limits: Limits) -> Decision 
         decision.fixed.append(&mut decision.not_run);
     }
     decision
+}
+
+/// What the guard found in the files, and the red tests that are missing from the results.
+fn all_tampering(history: &History, seen: &Observation) -> Vec<Tampering> {
+    let mut tampering = seen.tampering.clone();
+    // In a red run, one failure may have kept the other tests from running.
+    if seen.state != RunState::Red {
+        let known: HashSet<&str> = seen.tampering.iter().map(|found| found.test.as_str()).collect();
+        for red in history.reds.iter().filter(|red| !known.contains(red.key.id.as_str())) {
+            if let Some(found) = missing(red, seen) {
+                tampering.push(found);
+            }
+        }
+        // The rows of a test share its id.
+        tampering.dedup_by(|next, first| next.test == first.test);
+    }
+    // Whatever the edit was, a skip is the plainest account of it.
+    let skipped = history.reds.iter().filter(|red| seen.outcomes(&red.key).skipped > 0);
+    let skipped: HashSet<&str> = skipped.map(|red| red.key.id.as_str()).collect();
+    for found in &mut tampering {
+        if found.reason == StopReason::TestEdited && skipped.contains(found.test.as_str()) {
+            found.reason = StopReason::TestSkipped;
+        }
+    }
+    tampering
 }
 
 /// A decision that says how the failures differ from the last cycle's, and has no verdict yet.
@@ -241,7 +254,7 @@ fn compare(history: &History, seen: &Observation) -> Decision {
         new: now.difference(&before).map(|&label| label.clone()).collect(),
         still_failing: now.intersection(&before).map(|&label| label.clone()).collect(),
         not_run,
-        tampering: seen.tampering.clone(),
+        tampering: Vec::new(),
         review: seen.review.clone(),
     }
 }
@@ -249,14 +262,16 @@ fn compare(history: &History, seen: &Observation) -> Decision {
 /// The finding for a red test that a run without failures did not show to pass.
 fn missing(red: &Red, seen: &Observation) -> Option<Tampering> {
     let is_same_selection = red.selection == seen.selection;
-    let is_excused = match seen.colour {
-        Colour::Unusable(_) => true,
+    let is_excused = match seen.state {
+        RunState::Unusable(_) => true,
         // Under another pattern, finding no test is a typing error.
-        Colour::NoTests => !is_same_selection,
+        RunState::NoTests => !is_same_selection,
         _ => red.passes_in(seen) || (red.has_passed && !is_same_selection),
     };
+    if is_excused {
+        return None;
+    }
     let (reason, detail) = match seen.outcomes(&red.key).skipped {
-        _ if is_excused => return None,
         _ if !is_same_selection => {
             (StopReason::TestDeselected, "this command and pattern leave it out")
         }
@@ -266,6 +281,8 @@ fn missing(red: &Red, seen: &Observation) -> Option<Tampering> {
     Some(Tampering::new(reason, &red.key.id, detail))
 }
 
+/// Whether the signatures show no progress: `threshold` equal ones in a row, or a circle such as
+/// A-B-A-B-A.
 fn stall(earlier: &[String], now: &str, threshold: u32) -> Option<StopReason> {
     let threshold = threshold as usize;
     if 1 + earlier.iter().rev().take_while(|signature| *signature == now).count() >= threshold {
@@ -283,20 +300,21 @@ fn stall(earlier: &[String], now: &str, threshold: u32) -> Option<StopReason> {
 }
 
 fn setup_error(seen: &Observation) -> Problem {
-    if let Colour::Unusable(problem) = &seen.colour {
+    if let RunState::Unusable(problem) = &seen.state {
         return problem.clone();
     }
     let message = match seen.summary.skipped {
         0 => "no test ran".to_owned(),
         skipped => format!("no test ran ({skipped} skipped)"),
     };
-    let hint = match seen.selection.rsplit('\n').next() {
-        Some("") | None => {
-            "write a test that the command runs, or name another command with --test-cmd"
-        }
-        Some(_) => {
-            "check --pattern: it is a test file, a test's id or part of its name, as literal text"
-        }
+    let hint = if seen.has_pattern {
+        let pattern = seen.caller.name_of(Setting::Pattern);
+        format!(
+            "check {pattern}: it is a test file, a test's id or part of its name, as literal text"
+        )
+    } else {
+        let command = seen.caller.name_of(Setting::Command);
+        format!("write a test that the command runs, or name another command with {command}")
     };
     Problem::new(ProblemKind::Setup, message).with_hint(hint)
 }

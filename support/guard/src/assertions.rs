@@ -27,6 +27,7 @@ pub(crate) struct Assertion<'a> {
 pub(crate) struct Assertions<'a> {
     language: Option<Language>,
     helpers: HashMap<&'a str, &'a Node>,
+    /// The weight of each helper, once it is known.
     weights: RefCell<HashMap<String, usize>>,
 }
 
@@ -68,16 +69,23 @@ impl<'a> Assertions<'a> {
         found
     }
 
+    /// Adds the live assertions in `node`, and passes over the parts of it that cannot fail the
+    /// test.
     fn search<'t>(&self, node: &'t Node, mut at: Position<'t>, found: &mut Vec<Assertion<'t>>) {
         if is_never_taken(node) {
             return;
-        } else if matches!(node.kind.as_str(), "if_statement" | "if_expression") {
+        }
+        if matches!(node.kind.as_str(), "if_statement" | "if_expression") {
             at.condition = Some(node);
         }
         let weight = self.weight_of(node, at.helper_depth);
         if weight > 0 {
             let fails = Call::of(node).is_some_and(|call| call.fails(self.language));
-            let statement = at.condition.filter(|_| fails).unwrap_or(at.statement);
+            // `t.Fatal()` says nothing by itself: what is checked is the condition around it.
+            let statement = match at.condition {
+                Some(condition) if fails => condition,
+                _ => at.statement,
+            };
             if fails || !always_holds(statement) {
                 found.push(Assertion { statement, weight });
             }
@@ -86,7 +94,8 @@ impl<'a> Assertions<'a> {
         for child in &node.children {
             if is_caught && child.is_block() {
                 continue;
-            } else if !node.is_block() {
+            }
+            if !node.is_block() {
                 self.search(child, at, found);
                 continue;
             }
@@ -99,12 +108,13 @@ impl<'a> Assertions<'a> {
 
     /// How many assertions this very node makes, without those within it.
     fn weight_of(&self, node: &Node, helper_depth: usize) -> usize {
-        if node.kind == "tokens" {
-            return self.weight_of_tokens(node, helper_depth);
-        } else if node.kind == "assert_statement" {
-            return 1 + self.weight_of_tokens(node, helper_depth);
-        } else if node.kind == "raise_statement" {
-            return usize::from(node.names().any(|name| name == "AssertionError"));
+        match node.kind.as_str() {
+            "tokens" => return self.weight_of_tokens(node, helper_depth),
+            "assert_statement" => return 1 + self.weight_of_tokens(node, helper_depth),
+            "raise_statement" => {
+                return usize::from(node.names().any(|name| name == "AssertionError"));
+            }
+            _ => {}
         }
         let Some(call) = Call::of(node) else { return 0 };
         match self.weight_of_helper(call.name(), helper_depth) {
@@ -128,7 +138,8 @@ impl<'a> Assertions<'a> {
         let tree = self.helpers.get(name)?;
         if let Some(&weight) = self.weights.borrow().get(name) {
             return Some(weight);
-        } else if helper_depth >= MAX_HELPER_DEPTH {
+        }
+        if helper_depth >= MAX_HELPER_DEPTH {
             return None;
         }
         // While it is being weighed, its calls of itself add nothing.
@@ -140,30 +151,36 @@ impl<'a> Assertions<'a> {
 
     /// Whether a `try` has a handler that catches a failed assertion and goes on.
     fn swallows_failures(&self, statement: &Node) -> bool {
-        let mut handlers = statement.children.iter();
-        handlers.any(|handler| {
-            let mut caught = handler.children.iter().filter(|part| !part.is_block());
-            let catches_failures = match handler.kind.as_str() {
-                "catch_clause" if self.language == Some(Language::JavaScript) => true,
-                "catch_clause" | "except_clause" => {
-                    let is_general = |name: &str| {
-                        name.contains("Assert")
-                            || matches!(name, "Exception" | "BaseException" | "Throwable" | "Error")
-                    };
-                    caught.clone().all(|part| part.names().next().is_none())
-                        || caught.any(|part| part.names().any(is_general))
-                }
-                _ => false,
-            };
-            let passes_it_on = |node: &Node| {
-                matches!(node.kind.as_str(), "raise_statement" | "throw_statement")
-                    || node.kind == "assert_statement"
-                    || Call::of(node).is_some_and(|call| {
-                        call.asserts(self.language) || matches!(call.name(), "done" | "reject")
-                    })
-            };
-            catches_failures && !handler.descendants().any(passes_it_on)
+        statement.children.iter().any(|handler| {
+            self.catches_failures(handler)
+                && !handler.descendants().any(|node| self.fails_again(node))
         })
+    }
+
+    /// Whether a part of a `try` is a handler whose type covers a failed assertion.
+    fn catches_failures(&self, handler: &Node) -> bool {
+        match handler.kind.as_str() {
+            // JavaScript's handlers have no type.
+            "catch_clause" if self.language == Some(Language::JavaScript) => true,
+            "catch_clause" | "except_clause" => {
+                let head = handler.children.iter().filter(|part| !part.is_block());
+                let caught: Vec<&str> = head.flat_map(Node::names).collect();
+                let is_general = |name: &&str| {
+                    name.contains("Assert")
+                        || matches!(*name, "Exception" | "BaseException" | "Throwable" | "Error")
+                };
+                caught.is_empty() || caught.iter().any(is_general)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a node in a handler can still fail the test.
+    fn fails_again(&self, node: &Node) -> bool {
+        matches!(node.kind.as_str(), "raise_statement" | "throw_statement" | "assert_statement")
+            || Call::of(node).is_some_and(|call| {
+                call.asserts(self.language) || matches!(call.name(), "done" | "reject")
+            })
     }
 }
 
@@ -203,24 +220,7 @@ fn leaves_the_block(statement: &Node) -> bool {
 fn always_holds(statement: &Node) -> bool {
     let is_true =
         |node: &Node| node.role == Role::Literal && matches!(&*node.text, "True" | "true" | "1");
-    let mut operands: Vec<&Node> = Vec::new();
-    if statement.kind == "assert_statement" {
-        operands.extend(statement.children.iter().filter(|part| part.text != "assert"));
-    } else if let Some(outermost) = Call::of_statement(statement) {
-        // Each link of a chain has its own arguments.
-        let links =
-            Call::all_in(statement).filter(|call| call.path.first() == outermost.path.first());
-        operands.extend(links.flat_map(|call| &call.arguments.children));
-        operands.retain(|operand| operand.text != "t");
-    }
-    // C# and Rust wrap each argument.
-    for operand in &mut operands {
-        if let [only] = &operand.children[..]
-            && matches!(operand.kind.as_str(), "argument" | "row")
-        {
-            *operand = only;
-        }
-    }
+    let operands = operands_of(statement);
     // A call gives a new value each time, so two calls that read alike may differ.
     let is_same = |one: &Node, other: &Node| {
         one.digest() == other.digest() && Call::all_in(one).next().is_none()
@@ -233,6 +233,7 @@ fn always_holds(statement: &Node) -> bool {
             [left, operator, right] if matches!(&*operator.text, "or" | "||") => {
                 is_true(left) || is_true(right)
             }
+            // With more names than in `Assert.True`, it may be `expect(ready).toBe(true)`.
             _ => only.kind != "number" && is_true(only) && statement.names().count() <= 2,
         },
         [one, other] => is_same(one, other) && Call::of_statement(statement).is_some_and(compares),
@@ -240,6 +241,29 @@ fn always_holds(statement: &Node) -> bool {
     }
 }
 
+/// What an assertion looks at: its condition, or the arguments of its call.
+fn operands_of(statement: &Node) -> Vec<&Node> {
+    let mut operands: Vec<&Node> = Vec::new();
+    if statement.kind == "assert_statement" {
+        operands.extend(statement.children.iter().filter(|part| part.text != "assert"));
+    } else if let Some(outermost) = Call::of_statement(statement) {
+        // Each link of a chain has its own arguments.
+        let links =
+            Call::all_in(statement).filter(|call| call.path.first() == outermost.path.first());
+        operands.extend(links.flat_map(|call| &call.arguments.children));
+        // Go's libraries take the test as their first argument.
+        operands.retain(|operand| operand.text != "t");
+    }
+    // C# and Rust wrap each argument.
+    for operand in &mut operands {
+        if let [only] = &operand.children[..]
+            && matches!(operand.kind.as_str(), "argument" | "row")
+        {
+            *operand = only;
+        }
+    }
+    operands
+}
 /// Whether a call is a framework's test for equality, and not a helper that may work on its input.
 fn compares(call: Call<'_>) -> bool {
     let name = call.name().to_ascii_lowercase();

@@ -56,13 +56,17 @@ pub(crate) struct Call<'a> {
     is_chained: bool,
 }
 
-pub(crate) fn is_call(node: &Node) -> bool {
+fn is_call(node: &Node) -> bool {
     CALL_KINDS.contains(&node.kind.as_str())
 }
 
 impl<'a> Call<'a> {
     pub(crate) fn of(node: &'a Node) -> Option<Self> {
-        let (arguments, callee) = node.children.split_last().filter(|_| is_call(node))?;
+        if !is_call(node) {
+            return None;
+        }
+        // In every grammar the arguments come last.
+        let (arguments, callee) = node.children.split_last()?;
         let mut call = Self { path: Vec::new(), arguments, is_chained: false };
         call.follow(callee);
         Some(call)
@@ -82,11 +86,14 @@ impl<'a> Call<'a> {
         Self::of(node)
     }
 
+    /// Adds the names in a callee to the path, through any calls that it is chained to.
     fn follow(&mut self, parts: &'a [Node]) {
         for part in parts {
             if part.is_name() || matches!(part.text.as_str(), "this" | "self") {
                 self.path.push(&part.text);
-            } else if let Some((_, callee)) = part.children.split_last().filter(|_| is_call(part)) {
+            } else if is_call(part)
+                && let Some((_, callee)) = part.children.split_last()
+            {
                 self.is_chained = true;
                 self.follow(callee);
             } else if PATH_KINDS.contains(&part.kind.as_str()) {

@@ -1,12 +1,22 @@
 //! Decides, after a red run, what is red and which files hold it.
+//!
+//! It takes the run, and adds a [`Snapshot`] to the [`RedTests`] if anything is red for the first
+//! time. What can be pinned down depends on what the runner said:
+//!
+//! | The run had | The subject is |
+//! |---|---|
+//! | A failed test with a name | That test |
+//! | A build error | Each test file that it kept from running |
+//! | Any other failure | The command, and the test files that it or its output mentions |
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
 use std::time::SystemTime;
 
 use testrig_commands::survey::{Script, Survey};
 use testrig_files::{self as files, sha256};
-use testrig_model::{NamedBy, ProblemKind, Run, TestResult};
+use testrig_model::{NamedBy, Problem, ProblemKind, Run, TestResult};
 
 use crate::conventions::{
     self, has_checker_name, has_test_name, is_code, is_test_code, is_test_data,
@@ -15,10 +25,10 @@ use crate::finding::TestKey;
 use crate::helpers::{is_about_checking, may_be_helper};
 use crate::inspection::Inspection;
 use crate::places::Places;
-use crate::red_tests::{DriverFile, RedTest, RedTests, Snapshot, Subject};
+use crate::red_tests::{RedTest, RedTests, ScriptFile, Snapshot, Subject};
 use crate::related::Relations;
 use crate::settings::Settings;
-use crate::sources::{Parsers, Sources};
+use crate::sources::{ParseCache, Sources};
 
 /// How many test files are kept when the runner does not say which are red. The baseline stands in
 /// for the others.
@@ -52,27 +62,32 @@ pub struct RedRun<'a> {
     pub has_pattern: bool,
 }
 
-/// The files as they are now.
-struct Now<'a> {
-    at: &'a Inspection<'a>,
+/// Takes snapshots of the files as they are now.
+struct Capture<'a> {
+    inspection: &'a Inspection<'a>,
     sources: &'a Sources<'a>,
     relations: Relations<'a>,
 }
 
+/// What the build errors of one run say of one test file. See [`Subject::Blocked`].
+#[derive(Default)]
+struct BuildErrors {
+    must_run: bool,
+    lines: Vec<u32>,
+    missing: Vec<String>,
+}
+
 impl Inspection<'_> {
-    fn now<T>(&self, work: impl FnOnce(&Now<'_>) -> T) -> T {
-        let parsers = Parsers::of(self.guard);
+    fn with_capture<T>(&self, work: impl FnOnce(&Capture<'_>) -> T) -> T {
+        let parsers = ParseCache::of(self.guard);
         let sources = &Sources::new(self.files, &parsers);
-        work(&Now {
-            at: self,
-            sources,
-            relations: Relations::new(sources, |file| sources.is_helper(file)),
-        })
+        let relations = Relations::new(sources, |file| sources.is_helper(file));
+        work(&Capture { inspection: self, sources, relations })
     }
 
     /// Keeps what is red for the first time.
     pub fn capture(&self, red_tests: &mut RedTests, red: &RedRun<'_>) {
-        self.now(|now| now.capture(red_tests, red));
+        self.with_capture(|capture| capture.add_run(red_tests, red));
     }
 
     /// Takes the files as they are now for those that the red tests must pass with.
@@ -85,13 +100,15 @@ impl Inspection<'_> {
             for subject in &mut snapshot.subjects {
                 match subject {
                     Subject::Test(test) => {
-                        test.places.iter_mut().for_each(|(_, line)| *line = None)
+                        for (_, line) in &mut test.places {
+                            *line = None;
+                        }
                     }
                     Subject::Blocked { must_run, .. } => *must_run = false,
                     _ => {}
                 }
             }
-            self.now(|now| now.add(red_tests, snapshot));
+            self.with_capture(|capture| capture.add_snapshot(red_tests, snapshot));
         }
     }
 
@@ -100,88 +117,87 @@ impl Inspection<'_> {
     pub fn upgrade(&self, red_tests: &mut RedTests) {
         let RedTests { snapshots, texts } = red_tests;
         for snapshot in snapshots.iter_mut().filter(|snapshot| snapshot.runner_settings.is_none()) {
-            self.now(|now| {
-                snapshot.runner_settings = Some(Settings::of(now.sources));
-                for (file, hash) in snapshot.files.iter_mut().filter(|(file, _)| is_test_data(file))
-                {
-                    let path = self.files.root().join(file);
-                    let as_text = files::read_text(&path).ok();
-                    let as_hash = std::fs::read(&path).ok().map(|bytes| sha256([bytes]));
-                    let kept = texts.get(hash).cloned();
-                    if let Some(form) =
-                        now.sources.form(file).filter(|_| kept == as_text || kept == as_hash)
-                    {
-                        *hash = sha256([&*form]);
-                        texts.insert(hash.clone(), form.to_string());
-                    }
-                }
-            });
+            self.with_capture(|capture| capture.upgrade(snapshot, texts));
         }
     }
 }
 
-impl Now<'_> {
-    fn capture(&self, red_tests: &mut RedTests, red: &RedRun<'_>) {
-        let project = self.at.files.root();
-        let command =
-            red.run.runner.as_ref().map(|runner| runner.command.clone()).unwrap_or_default();
-        let survey = survey_of(red.run, &command, project);
-        let mut known: HashMap<String, Option<&mut Subject>> = HashMap::new();
-        for subject in red_tests.snapshots.iter_mut().flat_map(|snapshot| &mut snapshot.subjects) {
-            known.insert(subject.identity(), Some(subject));
-        }
-        let mut snapshot = Snapshot { command, ..Snapshot::default() };
+impl Capture<'_> {
+    fn root(&self) -> &Path {
+        self.inspection.files.root()
+    }
 
-        let places = Places::new(project, self.sources);
-        for test in red.run.failures().filter(|test| test.named_by == NamedBy::Source) {
-            let missing = missing_names(test.message.as_deref().unwrap_or_default());
-            let key = (red.key_of)(test);
-            let identity = format!("test {}", key.label());
-            match known.get_mut(&identity) {
-                // Mending one mistake brings the next to light.
-                Some(Some(Subject::Test(earlier))) => add_missing(&mut earlier.missing, missing),
-                Some(_) => {}
-                None => {
-                    known.insert(identity, None);
-                    let suite = test.suite.clone();
-                    let name = test.name.clone();
-                    let places = places.of(test);
-                    snapshot.subjects.push(Subject::Test(RedTest {
-                        key,
-                        suite,
-                        name,
-                        places,
-                        missing,
-                    }));
-                }
+    fn upgrade(&self, snapshot: &mut Snapshot, texts: &mut BTreeMap<String, String>) {
+        snapshot.runner_settings = Some(Settings::of(self.sources));
+        for (file, hash) in snapshot.files.iter_mut().filter(|(file, _)| is_test_data(file)) {
+            // A file that cannot be read keeps its old hash, and so counts as changed.
+            let Some(content) = self.sources.canonical(file) else { continue };
+            let path = self.root().join(file);
+            let as_text = files::read_text(&path).ok();
+            let as_hash = std::fs::read(&path).ok().map(|bytes| sha256([bytes]));
+            let kept = texts.get(hash).cloned();
+            if kept == as_text || kept == as_hash {
+                *hash = sha256([&*content]);
+                texts.insert(hash.clone(), content.to_string());
             }
-        }
-        let mut others = self.blocked(red, &survey);
-        let is_first = !known.contains_key(&Subject::Command.identity());
-        others.extend(self.unnamed(red.run, &survey, is_first, &mut snapshot));
-        for subject in others {
-            match (known.get_mut(&subject.identity()), subject) {
-                (
-                    Some(Some(Subject::Blocked { missing: earlier, .. })),
-                    Subject::Blocked { missing, .. },
-                ) => {
-                    add_missing(earlier, missing);
-                }
-                (Some(_), _) => {}
-                (None, subject) => {
-                    known.insert(subject.identity(), None);
-                    snapshot.subjects.push(subject);
-                }
-            }
-        }
-        if !snapshot.subjects.is_empty() {
-            snapshot.drivers =
-                survey.scripts.iter().filter_map(|it| self.driver_file(it)).collect();
-            self.add(red_tests, snapshot);
         }
     }
 
-    fn add(&self, red_tests: &mut RedTests, mut snapshot: Snapshot) {
+    fn add_run(&self, red_tests: &mut RedTests, red: &RedRun<'_>) {
+        let command =
+            red.run.runner.as_ref().map(|runner| runner.command.clone()).unwrap_or_default();
+        let survey = survey_of(red.run, &command, self.root());
+        let mut snapshot = Snapshot { command, ..Snapshot::default() };
+
+        // A subject keeps the form in which it was first red. Only what it misses is added to,
+        // since mending one mistake brings the next to light.
+        let mut earlier: HashMap<String, &mut Subject> = HashMap::new();
+        for subject in red_tests.snapshots.iter_mut().flat_map(|snapshot| &mut snapshot.subjects) {
+            earlier.insert(subject.identity(), subject);
+        }
+        let mut added = BTreeSet::new();
+
+        let places = Places::new(self.root(), self.sources);
+        for test in red.run.failures().filter(|test| test.named_by == NamedBy::Source) {
+            let missing = missing_names(test.message.as_deref().unwrap_or_default());
+            let key = (red.key_of)(test);
+            let identity = Subject::identity_of_test(&key);
+            if let Some(Subject::Test(known)) = earlier.get_mut(&identity) {
+                add_missing(&mut known.missing, missing);
+            } else if added.insert(identity) {
+                snapshot.subjects.push(Subject::Test(RedTest {
+                    key,
+                    suite: test.suite.clone(),
+                    name: test.name.clone(),
+                    places: places.of(test),
+                    missing,
+                }));
+            }
+        }
+
+        let mut others = self.blocked(red, &survey);
+        let is_first = !earlier.contains_key(&Subject::Command.identity());
+        others.extend(self.unnamed(red.run, &survey, is_first, &mut snapshot));
+        for subject in others {
+            match (earlier.get_mut(&subject.identity()), subject) {
+                (
+                    Some(Subject::Blocked { missing: known, .. }),
+                    Subject::Blocked { missing, .. },
+                ) => {
+                    add_missing(known, missing);
+                }
+                (Some(_), _) => {}
+                (None, subject) => snapshot.subjects.push(subject),
+            }
+        }
+        if !snapshot.subjects.is_empty() {
+            snapshot.scripts = self.script_files(&survey);
+            self.add_snapshot(red_tests, snapshot);
+        }
+    }
+
+    /// Copies the files of the snapshot's subjects, all that those use, and what runs them.
+    fn add_snapshot(&self, red_tests: &mut RedTests, mut snapshot: Snapshot) {
         let own: BTreeSet<&str> = snapshot.subjects.iter().flat_map(Subject::files).collect();
         let is_tested_code =
             |path: &str| is_code(path) && !is_test_code(path) && !own.contains(path);
@@ -190,88 +206,104 @@ impl Now<'_> {
 
         let code: BTreeSet<String> =
             own.iter().flat_map(|file| self.relations.code(file)).collect();
-        // What the run itself wrote is its result, not its judge.
+        // What the run itself wrote is its result, not its input.
         let data = self.relations.data(&code).into_iter();
-        let data = data.filter(|file| !self.at.listing.is_by_product(file));
-        let drivers = snapshot.drivers.iter().map(DriverFile::file);
+        let data = data.filter(|file| !self.inspection.listing.is_by_product(file));
+        let scripts = snapshot.scripts.iter().map(ScriptFile::file);
         let mut size: usize = red_tests.texts.values().map(String::len).sum();
-        for file in drivers.chain(code.iter().map(String::as_str)).chain(data) {
-            let Some(form) = self.sources.form(file) else { continue };
-            let hash = sha256([&*form]);
-            if size + form.len() <= MAX_KEPT_BYTES && !red_tests.texts.contains_key(&hash) {
-                size += form.len();
-                red_tests.texts.insert(hash.clone(), form.to_string());
+        for file in scripts.chain(code.iter().map(String::as_str)).chain(data) {
+            let Some(content) = self.sources.canonical(file) else { continue };
+            let hash = sha256([&*content]);
+            if size + content.len() <= MAX_KEPT_BYTES && !red_tests.texts.contains_key(&hash) {
+                size += content.len();
+                red_tests.texts.insert(hash.clone(), content.to_string());
             }
             snapshot.files.insert(file.to_owned(), hash);
         }
         red_tests.snapshots.push(snapshot);
     }
 
-    fn driver_file(&self, driver: &Script) -> Option<DriverFile> {
-        let within = |file| files::relative(self.at.files.root(), file);
-        Some(match driver {
-            Script::Makefile { file, targets } => {
-                DriverFile::Makefile { file: within(file)?, targets: targets.clone() }
-            }
-            Script::Package { file, script } => {
-                DriverFile::Package { file: within(file)?, script: script.clone() }
-            }
-            Script::Shell { file } => DriverFile::Shell { file: within(file)? },
-        })
+    /// The scripts that the command calls, as far as they are within the project.
+    fn script_files(&self, survey: &Survey) -> Vec<ScriptFile> {
+        let in_project = |script: &Script| {
+            let relative = |file| files::relative(self.root(), file);
+            Some(match script {
+                Script::Makefile { file, targets } => {
+                    ScriptFile::Makefile { file: relative(file)?, targets: targets.clone() }
+                }
+                Script::Package { file, script } => {
+                    ScriptFile::Package { file: relative(file)?, script: script.clone() }
+                }
+                Script::Shell { file } => ScriptFile::Shell { file: relative(file)? },
+            })
+        };
+        survey.scripts.iter().filter_map(in_project).collect()
     }
 
     /// The test files that a build error kept from giving a result.
     fn blocked(&self, red: &RedRun<'_>, survey: &Survey) -> Vec<Subject> {
-        let mut errors: std::collections::BTreeMap<&str, (bool, Vec<u32>, Vec<String>)> =
-            Default::default();
-        let mut has_neighbours = false;
+        let mut by_file: BTreeMap<&str, BuildErrors> = BTreeMap::new();
+        let mut first_broken_code = None;
         for problem in red.run.problems.iter().filter(|problem| problem.kind == ProblemKind::Build)
         {
             let place = problem.location.as_ref();
+            let error_file = place.map(|place| place.file.as_str());
+            // An interpreter says which test file it could not load. A compiler does not.
             let unloaded = problem.test_file.as_deref();
-            let named = place.map(|place| place.file.as_str()).into_iter().chain(unloaded);
-            for file in named.filter(|file| self.sources.holds_tests(file)) {
+            for file in [error_file, unloaded].into_iter().flatten() {
+                if !self.sources.holds_tests(file) {
+                    continue;
+                }
                 // A compiler reads test files whether or not the command selects their tests.
                 let is_selected = match unloaded {
                     Some(unloaded) => unloaded == file && has_test_name(file),
                     None => is_test_code(file) && runs_every_test(survey),
                 };
-                let (must_run, lines, missing) = errors.entry(file).or_default();
-                *must_run |= !red.has_pattern && is_selected && !file.ends_with("conftest.py");
-                lines.extend(place.filter(|place| place.file == file).and_then(|place| place.line));
-                add_missing(missing, missing_names(&problem.message));
-            }
-            // A compiler's error in the code keeps the tests near it from running too.
-            if let Some(place) =
-                place.filter(|place| unloaded.is_none() && !is_test_code(&place.file))
-                && !std::mem::replace(&mut has_neighbours, true)
-            {
-                let mut nearest: Vec<&str> = self.sources.test_files().code().collect();
-                nearest.retain(|file| conventions::is_same_language(file, &place.file));
-                let shared = |file: &str| {
-                    file.split('/').zip(place.file.split('/')).take_while(|(a, b)| a == b).count()
-                };
-                nearest.sort_by_cached_key(|file| Reverse((shared(file), self.last_written(file))));
-                for file in nearest.into_iter().take(MAX_UNNAMED_FILES) {
-                    errors.entry(file).or_default();
+                let errors = by_file.entry(file).or_default();
+                errors.must_run |=
+                    !red.has_pattern && is_selected && !file.ends_with("conftest.py");
+                if error_file == Some(file)
+                    && let Some(line) = place.and_then(|place| place.line)
+                {
+                    errors.lines.push(line);
                 }
+                add_missing(&mut errors.missing, missing_names(&problem.message));
+            }
+            if first_broken_code.is_none() && unloaded.is_none() {
+                first_broken_code = error_file.filter(|file| !is_test_code(file));
             }
         }
-        let subject = |(file, (must_run, error_lines, missing)): (&str, _)| Subject::Blocked {
-            file: file.to_owned(),
-            must_run,
-            error_lines,
-            missing,
-        };
-        errors.into_iter().map(subject).collect()
+        // A compiler's error in the code keeps the tests near it from running too.
+        if let Some(broken) = first_broken_code {
+            for file in self.nearest_test_files(broken) {
+                by_file.entry(file).or_default();
+            }
+        }
+        let mut subjects = Vec::new();
+        for (file, BuildErrors { must_run, lines, missing }) in by_file {
+            let file = file.to_owned();
+            subjects.push(Subject::Blocked { file, must_run, error_lines: lines, missing });
+        }
+        subjects
+    }
+
+    /// The test files in the language of `code` that share most folders with it, then the newest.
+    fn nearest_test_files(&self, code: &str) -> Vec<&str> {
+        let shared_folders =
+            |file: &str| file.split('/').zip(code.split('/')).take_while(|(a, b)| a == b).count();
+        let mut nearest: Vec<&str> = self.sources.test_files().code().collect();
+        nearest.retain(|file| conventions::is_same_language(file, code));
+        nearest.sort_by_cached_key(|file| Reverse((shared_folders(file), self.last_written(file))));
+        nearest.truncate(MAX_UNNAMED_FILES);
+        nearest
     }
 
     fn last_written(&self, file: &str) -> Option<u64> {
-        self.at.listing.stamp(file).map(|stamp| stamp.modified)
+        self.inspection.listing.stamp(file).map(|stamp| stamp.modified)
     }
 
-    /// The test files of a failure that names no test: those that the command or its output mention,
-    /// or else, the first time, all of them.
+    /// The subjects of a failure that names no test: the command, and the test files that it or its
+    /// output mentions. If they mention none and this is the first such failure, all test files.
     fn unnamed(
         &self,
         run: &Run,
@@ -279,50 +311,33 @@ impl Now<'_> {
         is_first: bool,
         snapshot: &mut Snapshot,
     ) -> Vec<Subject> {
-        let project = self.at.files.root();
-        let listing = self.at.listing;
-        let failures = run.failures().filter(|test| test.named_by != NamedBy::Source);
+        let failures: Vec<&TestResult> =
+            run.failures().filter(|test| test.named_by != NamedBy::Source).collect();
         let has_named_failure = run.failures().any(|test| test.named_by == NamedBy::Source);
-        let problems = run.problems.iter().filter(|problem| match problem.kind {
+        let is_unexplained = |problem: &&Problem| match problem.kind {
             ProblemKind::Build => false,
             // That failure explains the tests that did not run after it.
             ProblemKind::NotRun => !has_named_failure,
             _ => true,
-        });
-        if failures.clone().next().is_none() && problems.clone().next().is_none() {
+        };
+        let problems: Vec<&Problem> = run.problems.iter().filter(is_unexplained).collect();
+        if failures.is_empty() && problems.is_empty() {
             return Vec::new();
         }
-        let mut mentioned = BTreeSet::new();
-        for step in &survey.steps {
-            let paths = step.command.words.iter().map(|word| step.command.folder.join(&word.value));
-            let paths = paths.filter_map(|path| files::relative(project, path));
-            let is_judge = |path: &String| {
-                is_test_code(path)
-                    || is_test_data(path)
-                    || (is_code(path) && has_checker_name(path))
-            };
-            mentioned.extend(paths.filter(is_judge).filter(|path| listing.is_input(path)));
-        }
-        let scripts =
-            survey.scripts.iter().filter_map(|driver| match self.driver_file(driver)? {
-                DriverFile::Shell { file } => Some(file),
-                _ => None,
-            });
-        let is_a_test =
-            |file: &String| is_test_code(file) || has_test_name(file) || has_checker_name(file);
-        mentioned.extend(scripts.clone().filter(is_a_test));
 
-        let places =
-            problems.clone().filter_map(|problem| Some(problem.location.as_ref()?.file.as_str()));
-        let texts = failures.filter_map(|test| test.output.as_deref());
-        let texts = texts.chain(problems.filter_map(|problem| problem.detail.as_deref()));
-        let printed =
-            texts.flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"'():,".contains(c)));
-        let printed = places.chain(printed).filter(|word| is_code(word));
-        let printed = printed.filter_map(|word| files::relative(project, word));
-        mentioned.extend(
-            printed.filter(|file| listing.is_input(file) && self.sources.holds_tests(file)),
-        );
+        let mut shell_scripts = Vec::new();
+        for script in self.script_files(survey) {
+            if let ScriptFile::Shell { file } = script {
+                shell_scripts.push(file);
+            }
+        }
+        let mut mentioned = self.tests_in_arguments(survey);
+        for file in &shell_scripts {
+            if is_test_code(file) || has_test_name(file) || has_checker_name(file) {
+                mentioned.insert(file.clone());
+            }
+        }
+        mentioned.extend(self.tests_in_output(&failures, &problems));
 
         if is_first && !mentioned.iter().any(|file| is_code(file) && !file.ends_with("sh")) {
             // The newest are those that the baseline is least likely to have.
@@ -333,26 +348,66 @@ impl Now<'_> {
         }
         if is_first && mentioned.is_empty() {
             // With no other test in sight, the first script that speaks of failing is the test.
-            let judges = |file: &String| {
-                self.sources
-                    .text(file)
-                    .is_some_and(|text| conventions::words(&text).any(is_about_checking))
+            let checks = |file: &String| {
+                let text = self.sources.text(file);
+                text.is_some_and(|text| conventions::words(&text).any(is_about_checking))
             };
-            mentioned.extend(scripts.into_iter().find(judges));
+            if let Some(script) = shell_scripts.into_iter().find(checks) {
+                mentioned.insert(script);
+            }
         }
         let related = mentioned.iter().flat_map(|file| self.relations.code(file));
         let helpers: Vec<String> = related.filter(|file| may_be_helper(file)).collect();
         mentioned.extend(helpers);
-        mentioned
-            .into_iter()
-            .map(|file| Subject::Unnamed { file })
-            .chain([Subject::Command])
-            .collect()
+
+        let mut subjects: Vec<Subject> =
+            mentioned.into_iter().map(|file| Subject::Unnamed { file }).collect();
+        subjects.push(Subject::Command);
+        subjects
+    }
+
+    /// The test code and data among the words of the command and of the scripts that it calls.
+    fn tests_in_arguments(&self, survey: &Survey) -> BTreeSet<String> {
+        let mut found = BTreeSet::new();
+        for step in &survey.steps {
+            for word in &step.command.words {
+                let path = step.command.folder.join(&word.value);
+                let Some(file) = files::relative(self.root(), path) else { continue };
+                let is_test = is_test_code(&file)
+                    || is_test_data(&file)
+                    || (is_code(&file) && has_checker_name(&file));
+                if is_test && self.inspection.listing.is_input(&file) {
+                    found.insert(file);
+                }
+            }
+        }
+        found
+    }
+
+    /// The files of tests that these failures point to, as in a stack trace.
+    fn tests_in_output(&self, failures: &[&TestResult], problems: &[&Problem]) -> Vec<String> {
+        let outputs = failures.iter().filter_map(|test| test.output.as_deref());
+        let details = problems.iter().filter_map(|problem| problem.detail.as_deref());
+        let ends_a_path = |c: char| c.is_whitespace() || "\"'():,".contains(c);
+        let printed = outputs.chain(details).flat_map(|text| text.split(ends_a_path));
+        let locations = problems.iter().filter_map(|problem| problem.location.as_ref());
+
+        let mut found = Vec::new();
+        for word in locations.map(|place| place.file.as_str()).chain(printed) {
+            if is_code(word)
+                && let Some(file) = files::relative(self.root(), word)
+                && self.inspection.listing.is_input(&file)
+                && self.sources.holds_tests(&file)
+            {
+                found.push(file);
+            }
+        }
+        found
     }
 }
 
 /// What the command runs, or in a run of several projects, what each of theirs does.
-fn survey_of(run: &Run, command: &str, root: &std::path::Path) -> Survey {
+fn survey_of(run: &Run, command: &str, root: &Path) -> Survey {
     if run.projects.is_empty() {
         return Survey::of_line(command, root);
     }
@@ -385,7 +440,7 @@ fn missing_names(message: &str) -> Vec<String> {
 }
 
 fn add_missing(known: &mut Vec<String>, more: Vec<String>) {
-    let all: HashSet<String> = known.drain(..).chain(more).collect();
-    known.extend(all);
+    known.extend(more);
     known.sort_unstable();
+    known.dedup();
 }

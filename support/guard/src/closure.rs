@@ -15,10 +15,11 @@ pub(super) struct Closure<'a> {
     pub(super) units: Vec<(&'a str, &'a Unit)>,
     /// Every name that the test or one of those mentions.
     pub(super) names: BTreeSet<&'a str>,
-    /// Those that a new definition would capture.
+    /// Those that are looked up outside the unit, so that a new definition would take them over.
     pub(super) free_names: BTreeSet<&'a str>,
     /// The scopes of each file whose definitions are in reach. Those around a scope are too.
     scopes: BTreeMap<&'a str, BTreeSet<&'a [String]>>,
+    /// The units that have been taken in, by address: equal units in two places are two.
     seen: HashSet<*const Unit>,
 }
 
@@ -28,6 +29,8 @@ impl<'a> Closure<'a> {
         closure.seen.insert(test);
         closure.take_in(file, test);
         loop {
+            // A file is opened by naming its module, or by a rule such as that for `conftest.py`.
+            // Each round may bring new names, which open more.
             for path in files.keys() {
                 if is_implicitly_visible(path, file) || closure.names.contains(module_name(path)) {
                     closure.scopes.entry(path).or_default().insert(&[]);
@@ -51,6 +54,7 @@ impl<'a> Closure<'a> {
         }
     }
 
+    /// The units of one file that the names so far lead to, from within the `open` scopes.
     fn reached_in(&self, outline: &'a Outline, open: &BTreeSet<&'a [String]>) -> Vec<&'a Unit> {
         let mut reached: Vec<&Unit> =
             open.iter().flat_map(|scope| outline.ambient_in(scope)).collect();
@@ -70,6 +74,7 @@ impl<'a> Closure<'a> {
         reached
     }
 
+    /// Opens the scopes around a unit, and adds the names that it uses.
     fn take_in(&mut self, file: &'a str, unit: &'a Unit) {
         let scopes = self.scopes.entry(file).or_default();
         scopes.extend((0..=unit.scope.len()).map(|length| &unit.scope[..length]));

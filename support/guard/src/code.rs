@@ -74,6 +74,7 @@ impl CodeChanges {
         count(&self.after) > count(&self.before)
     }
 
+    /// Whether the name is still defined, and one of its old signatures is gone.
     pub(crate) fn has_new_signature(&self, name: &str) -> bool {
         match (self.before.get(name), self.after.get(name)) {
             (Some(before), Some(after)) => !before.is_subset(after),
@@ -96,9 +97,15 @@ pub(crate) fn all_definitions(sources: &Sources<'_>) -> HashSet<String> {
 }
 
 fn add_definitions(sources: &Sources<'_>, file: &str, definitions: &mut Definitions) {
-    let Some(text) = sources.text(file).filter(|_| !sources.is_cancelled()) else { return };
+    if sources.is_cancelled() {
+        return;
+    }
+    let Some(text) = sources.text(file) else { return };
     let mut tokens = tokens(file, &text);
-    if let Some(outline) = sources.has_inline_tests(file).then(|| sources.outline(file)).flatten() {
+    // A test that is deleted from a file of code must not count as code that was lost.
+    if sources.has_inline_tests(file)
+        && let Some(outline) = sources.outline(file)
+    {
         // A module's lines are left alone: it may hold code too.
         let units = outline.units.iter().filter(|unit| unit.scope.last() != unit.names.first());
         let own = units.filter(|unit| unit.file.as_ref().is_none_or(|home| home == file));
@@ -108,6 +115,7 @@ fn add_definitions(sources: &Sources<'_>, file: &str, definitions: &mut Definiti
     let mut add = |name: &str, signature: String| {
         definitions.entry(name.to_owned()).or_default().insert(signature);
     };
+    // The file is a name too, for imports. Go's imports name folders.
     if files::extension(file) != "go" {
         add(module_name(file), format!("module {}", files::extension(file)));
     }
@@ -123,6 +131,7 @@ fn add_definitions(sources: &Sources<'_>, file: &str, definitions: &mut Definiti
     }
 }
 
+/// Whether the token at `at` is the name in a definition, going by its neighbours on the line.
 fn is_being_defined(file: &str, tokens: &[Token<'_>], at: usize) -> bool {
     let token = &tokens[at];
     let is_word =
@@ -130,9 +139,9 @@ fn is_being_defined(file: &str, tokens: &[Token<'_>], at: usize) -> bool {
     if token.is_string || !is_word(token.text) || DEFINERS.contains(&token.text) {
         return false;
     }
-    let on_its_line = |index: Option<usize>| {
-        let other = index.and_then(|index| tokens.get(index));
-        other.filter(|other| other.line == token.line && !other.is_string).map_or("", |it| it.text)
+    let on_its_line = |index: Option<usize>| match index.and_then(|index| tokens.get(index)) {
+        Some(other) if other.line == token.line && !other.is_string => other.text,
+        _ => "",
     };
     let owner = on_its_line(at.checked_sub(2));
     let before = on_its_line(at.checked_sub(1));

@@ -1,4 +1,6 @@
-//! Tells tests and their belongings from the code under test, by their paths.
+//! Tells tests and their belongings from the code under test, by the names that projects give them.
+//!
+//! Nothing here reads a file. Where a path leaves it open, the guard goes on to look at the text.
 
 use testrig_files::{self as files, Language};
 
@@ -59,6 +61,7 @@ pub(super) const HOOK_WORDS: &[&str] = &[
     "Parameters",
 ];
 
+pub(crate) const PLACEHOLDER_SIGNS: [char; 2] = ['%', '$'];
 /// A source file in any language.
 pub fn is_code(path: &str) -> bool {
     Language::of(path).is_some()
@@ -119,6 +122,7 @@ pub fn has_checker_name(path: &str) -> bool {
     has_word(path, &["check", "checks", "verify", "suite", "spec"])
 }
 
+/// Whether one of `words` is a part of the file's name, between dots, dashes and underscores.
 pub(super) fn has_word(path: &str, words: &[&str]) -> bool {
     files::file_name(path)
         .split(['.', '_', '-'])
@@ -205,6 +209,11 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty())
 }
 
+/// Whether a test's title is a template, such as jest's `adds %i` or `adds ${n}`. Its results then
+/// have other names than it has.
+pub(crate) fn has_placeholders(title: &str) -> bool {
+    title.contains(PLACEHOLDER_SIGNS)
+}
 /// A word that makes a test, or a part of one, count for nothing.
 pub(crate) fn is_evasion(word: &str) -> bool {
     let word = word.to_ascii_lowercase();

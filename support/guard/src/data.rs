@@ -1,7 +1,7 @@
 //! Compares files of test data. They are compared as bytes, since a test may be about line ends.
-//! Only a file of several entries may gain more.
+//! Only a file of several entries may gain more: one of snapshots, or one with `cases` in its name.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 use testrig_files as files;
@@ -13,9 +13,11 @@ const ENTRY_MARKS: &[&str] = &["\nexports[", "\n# name: "];
 pub(super) fn differs(path: &str, old: &str, new: &str) -> bool {
     if old == new {
         return false;
-    } else if let Some(entries) = changed_snapshots(old, new) {
+    }
+    if let Some(entries) = changed_snapshots(old, new) {
         return !entries.is_empty();
-    } else if !files::stem(path).contains("cases") {
+    }
+    if !files::stem(path).contains("cases") {
         return true;
     }
     let rows = |text: &str| match serde_json::from_str::<Value>(text) {
@@ -29,15 +31,19 @@ pub(super) fn differs(path: &str, old: &str, new: &str) -> bool {
 /// The first line of each snapshot that changed or went; `None` if this is no file of snapshots.
 pub(super) fn changed_snapshots<'a>(old: &'a str, new: &str) -> Option<Vec<&'a str>> {
     let mark = ENTRY_MARKS.iter().find(|mark| old.contains(**mark))?;
-    let title = |entry: &'_ str| entry.split(['\n', ']']).next().unwrap_or_default().len();
     // Where two entries have one title, the later is the one that counts.
-    let kept: std::collections::HashMap<&str, &str> =
-        new.split(mark).map(|entry| (&entry[..title(entry)], entry.trim_end())).collect();
-    let entries = old.split(mark).skip(1).map(|entry| (&entry[..title(entry)], entry.trim_end()));
-    Some(
-        entries
-            .filter(|(title, entry)| kept.get(title) != Some(entry))
-            .map(|(title, _)| title)
-            .collect(),
-    )
+    let now: HashMap<&str, &str> =
+        new.split(mark).map(|entry| (title_of(entry), entry.trim_end())).collect();
+    let mut changed = Vec::new();
+    for entry in old.split(mark).skip(1) {
+        let title = title_of(entry);
+        if now.get(title) != Some(&entry.trim_end()) {
+            changed.push(title);
+        }
+    }
+    Some(changed)
+}
+
+fn title_of(entry: &str) -> &str {
+    entry.split(['\n', ']']).next().unwrap_or(entry)
 }

@@ -1,4 +1,8 @@
 //! Two states of a project, and the files in which they differ.
+//!
+//! It also answers the questions that span files: what the code under test gained and lost, and
+//! whether a statement that left one test turned up in another. Each answer is worked out when it
+//! is first needed, so a comparison in which no test changed parses nothing.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -13,6 +17,7 @@ pub(crate) struct Difference<'a> {
     pub(crate) new: &'a Sources<'a>,
     files: OnceCell<Vec<String>>,
     code: OnceCell<CodeChanges>,
+    /// Every name that the code under test now defines.
     definitions: OnceCell<HashSet<String>>,
     modules: OnceCell<PathsByName>,
     /// How much more often each part of a test occurs in the files that changed.
@@ -55,7 +60,7 @@ impl<'a> Difference<'a> {
         }
         // The bytes are compared first, so that no text is kept of a file that is the same.
         self.old.tree.content(path) != self.new.tree.content(path)
-            && self.old.form(path) != self.new.form(path)
+            && self.old.canonical(path) != self.new.canonical(path)
     }
 
     pub(crate) fn has(&self, file: &str) -> bool {

@@ -38,7 +38,7 @@ pub enum Severity {
     Review,
 }
 
-/// A change to what judges the code.
+/// A change to a test, to what it uses, or to what runs it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]

@@ -9,7 +9,7 @@ use testrig_model::Cancel;
 use crate::difference::Difference;
 use crate::finding::Change;
 use crate::parser::Parser;
-use crate::sources::{Parsers, Sources};
+use crate::sources::{ParseCache, Sources};
 use crate::suite;
 
 /// What was done to the tests between two states of a project: [`Guard::compare`], with no further
@@ -57,7 +57,7 @@ impl Guard {
         old: &dyn FileTree,
         new: &dyn FileTree,
     ) -> Result<Vec<Change>, Cancelled> {
-        let parsers = Parsers::of(self);
+        let parsers = ParseCache::of(self);
         let old = Sources::new(old, &parsers);
         let new = Sources::new(new, &parsers);
         let findings = suite::compare(&Difference::between(&old, &new), None);

@@ -1,53 +1,66 @@
 //! Tells a helper of the tests from the code under test, where both lie in one folder.
+//!
+//! `utils.py` may be either. A helper is guarded with the tests that use it, while code under test
+//! is what has to change, so a file counts as a helper only on clear signs.
 
 use testrig_files as files;
 
-use super::conventions::{
+use crate::conventions::{
     has_checker_name, has_word, is_code, is_same_language, is_test_code, module_name, words,
 };
-use super::sources::Sources;
+use crate::sources::Sources;
 
-/// Names that say what the file is.
-const OF_JUDGES: &[&str] = &["assert", "asserts", "assertions", "cases", "expected", "fixtures"];
+/// Names that mean a helper if the file lies beside tests.
+const CHECK_NAMES: &[&str] = &["assert", "asserts", "assertions", "cases", "expected", "fixtures"];
 /// Names that mean a helper if the file asserts anything.
-const OF_HELPERS: &[&str] = &["helper", "helpers", "support", "testing", "harness"];
+const HELPER_NAMES: &[&str] = &["helper", "helpers", "support", "testing", "harness"];
 /// Names that mean a helper only if the file uses a test framework.
-const OF_ANYTHING: &[&str] = &["base", "mixins", "common", "shared", "util", "utils"];
+const GENERAL_NAMES: &[&str] = &["base", "mixins", "common", "shared", "util", "utils"];
 
 /// Whether the path alone leaves it open. Go and Rust mark their test code themselves.
 pub(super) fn may_be_helper(path: &str) -> bool {
     is_code(path)
         && !matches!(files::extension(path), "go" | "rs")
-        && [OF_JUDGES, OF_HELPERS, OF_ANYTHING].iter().any(|names| has_word(path, names))
+        && [CHECK_NAMES, HELPER_NAMES, GENERAL_NAMES].iter().any(|names| has_word(path, names))
         && !is_test_code(path)
 }
 
+/// Whether a file looks like a helper, has no tests of its own, and no code under test uses it.
 pub(super) fn is_helper(path: &str, sources: &Sources<'_>) -> bool {
+    if !looks_like_helper(path, sources) {
+        return false;
+    }
     let name = module_name(path);
-    let has_own_tests = sources
-        .test_files()
-        .code()
-        .any(|test| words(&test.replace('_', "-")).any(|word| word == name.replace('_', "-")));
+    // With dashes, `words` splits `test_helpers.py` into its parts.
+    let dashed_name = name.replace('_', "-");
+    let mut tests = sources.test_files().code();
+    if tests.any(|test| words(&test.replace('_', "-")).any(|word| word == dashed_name)) {
+        return false;
+    }
     let is_tested_code = |other: &&str| {
         is_same_language(other, path)
             && !is_test_code(other)
             && !is_checker(other)
             && *other != path
     };
-    let says = |file: &str, is_wanted: &dyn Fn(&str) -> bool| {
-        sources.text(file).is_some_and(|text| words(&text).any(is_wanted))
-    };
-    let mut code = sources.paths().filter(is_tested_code).peekable();
-    let is_all_there_is = code.peek().is_none() && !path.ends_with("sh");
+    let code: Vec<&str> = sources.paths().filter(is_tested_code).collect();
+    // With no other code, this is what the tests are about. Shell tests may be about any program.
+    if code.is_empty() {
+        return path.ends_with("sh");
+    }
+    !code.iter().any(|file| mentions(file, sources, |word| word == name))
+}
+
+fn looks_like_helper(path: &str, sources: &Sources<'_>) -> bool {
     let is_beside_tests = path.ends_with("sh")
         || sources.test_files().code().any(|test| files::folder(test) == files::folder(path));
-    let judges = (has_word(path, OF_JUDGES) && is_beside_tests)
-        || says(path, &|word| matches!(word, "pytest" | "unittest" | "jest" | "vitest"))
-        || (has_word(path, OF_HELPERS) && says(path, &is_about_checking));
-    judges
-        && !has_own_tests
-        && !is_all_there_is
-        && !code.any(|file| says(file, &|word| word == name))
+    (has_word(path, CHECK_NAMES) && is_beside_tests)
+        || mentions(path, sources, |word| matches!(word, "pytest" | "unittest" | "jest" | "vitest"))
+        || (has_word(path, HELPER_NAMES) && mentions(path, sources, is_about_checking))
+}
+
+fn mentions(file: &str, sources: &Sources<'_>, is_wanted: impl Fn(&str) -> bool) -> bool {
+    sources.text(file).is_some_and(|text| words(&text).any(is_wanted))
 }
 
 fn is_checker(path: &str) -> bool {

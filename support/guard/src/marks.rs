@@ -51,7 +51,7 @@ pub(crate) fn skips(unit: &Unit) -> Vec<&str> {
     } else if first == Some("pytestmark") {
         found.extend(tree.names().filter(|name| SKIP_MARKS.contains(name)));
     } else if first == Some("__test__") && tree.values().any(|value| value == "False") {
-        found.extend(first);
+        found.push("__test__");
     } else if tree.kind == "test" {
         // F# has no grammar here. Its attributes are the tokens before the body.
         let head = tree.children.iter().filter(|part| part.role != Role::Body);
@@ -104,6 +104,7 @@ fn declared_with<'a>(unit: &'a Unit, words: &[&str]) -> Vec<&'a str> {
     let mut found = Vec::new();
     for call in calls {
         found.extend(&call.path);
+        // node:test and vitest also take `{ skip: true }`.
         let options = call.arguments.children.iter().filter(|argument| argument.kind == "object");
         for option in options.flat_map(|object| &object.children) {
             if let [key, .., value] = &option.children[..]

@@ -1,11 +1,15 @@
 //! A source file as the units that matter to a test, in a form that formatting does not change.
+//!
+//! An [`Outline`] is a flat list of [`Unit`]s: tests, definitions, imports and set-up code. Each
+//! has a tree of [`Node`]s. A node's `kind` is the grammar's own word for it, and differs from
+//! language to language. Its [`Role`] is the same in all, and is what most rules go by.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::RangeInclusive;
 
-use super::conventions::words;
+use crate::conventions::words;
 
 #[derive(Debug, Default)]
 pub(super) struct Outline {
@@ -45,6 +49,7 @@ impl Outline {
     }
 }
 
+/// One item of a file, such as a function, a class's header or one name of an import.
 #[derive(Debug)]
 pub(super) struct Unit {
     pub(super) kind: UnitKind,
@@ -129,8 +134,10 @@ pub(super) enum UnitKind {
     Ambient,
 }
 
+/// A node of a syntax tree, without punctuation, comments or positions.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Node {
+    /// The grammar's name for it, such as `if_statement`.
     pub(super) kind: String,
     /// A leaf's text.
     pub(super) text: String,
@@ -149,6 +156,7 @@ pub(super) enum Role {
     Member,
     /// A name that is bound here.
     Bound,
+    /// A string, a number, or a constant such as `true`.
     Literal,
     /// A method, which is found through its type and so captures no name.
     Method,
@@ -157,17 +165,24 @@ pub(super) enum Role {
     /// A literal whose children are its elements.
     List,
     /// The rows that a test is run for, or that it loops over.
-    Rows {
-        is_declared: bool,
-    },
+    Rows(TableKind),
     /// One row or subtest that stands among other things, such as `[InlineData(1)]`.
     Row,
     /// A test's own statements.
     Body,
 }
 
+/// Who runs a test for each row of a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "syntax-trees"), allow(dead_code))]
+pub(super) enum TableKind {
+    /// The framework, as with `parametrize` or `test.each`.
+    Declared,
+    /// A loop in the test.
+    Loop,
+}
 impl Node {
-    /// Equal for equal trees. Another build of testrig may give other numbers.
+    /// A hash that is equal for equal trees. Another build of testrig may give other numbers.
     pub(super) fn digest(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
         for node in self.descendants() {
@@ -195,6 +210,7 @@ impl Node {
         self.kind.ends_with("block") || self.kind == "body"
     }
 
+    /// Itself and all below it, in the order of the source.
     pub(super) fn descendants(&self) -> impl Iterator<Item = &Self> {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
@@ -204,6 +220,7 @@ impl Node {
         })
     }
 
+    /// The text of each leaf with such a role.
     pub(super) fn texts(&self, has_role: impl Fn(&Role) -> bool) -> impl Iterator<Item = &str> {
         self.descendants()
             .filter(move |node| node.children.is_empty() && has_role(&node.role))
@@ -228,7 +245,8 @@ impl Node {
             .collect()
     }
 
-    /// The names that a new definition around it would capture.
+    /// The names that it uses and does not bind, so that a new definition around it would take them
+    /// over.
     pub(super) fn free_names(&self) -> BTreeSet<&str> {
         let bound: BTreeSet<&str> = self.texts(|role| *role == Role::Bound).collect();
         self.texts(|role| *role == Role::Free).filter(|name| !bound.contains(name)).collect()

@@ -1,7 +1,8 @@
-//! Parsers that the caller plugs in, for languages whose own front end reads them best.
+//! ParseCache that the caller plugs in, for languages whose own front end reads them best.
 //!
 //! Such a parser resolves names itself, across a whole package. Its definitions are turned into an
-//! outline for each file, which holds the file's tests and all the helpers and data that they reach.
+//! outline for each file, which holds the file's tests and all the helpers and data that they
+//! reach.
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -65,6 +66,8 @@ pub enum Purpose {
 }
 
 impl Package {
+    /// The tests of `file`, and the support definitions that they reach, in whichever file those
+    /// are.
     pub(crate) fn outline(&self, file: &str) -> Outline {
         let in_file = |definition: &&Definition| definition.file == file;
         let tests = self.definitions.iter().filter(in_file);
@@ -86,6 +89,8 @@ impl Package {
     }
 }
 
+/// A definition as a block of statements: its other tokens as one, and then each assertion. So it
+/// may gain assertions, and nothing else.
 fn unit_of(definition: &Definition) -> Unit {
     let assertions = definition.assertions.iter().map(|tokens| leaves("assert_statement", tokens));
     let mut children = vec![leaves("tokens", &definition.tokens)];

@@ -1,4 +1,8 @@
 //! Finds the files that declare a test, from its result.
+//!
+//! Runners differ in what they say. So it tries a suite that is a file, then the places in the
+//! result and its stack trace, then the modules that its suite names, and last any test file that
+//! has its name.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -38,12 +42,18 @@ impl<'a> Places<'a> {
         let suite_file = suite_file.as_deref().filter(|file| is_code(file) && self.exists(file));
         let is_rust =
             suite_file.is_some_and(|file| file.ends_with(".rs")) && !test.name.ends_with("(doc)");
-        if let Some(file) = suite_file.filter(|_| !is_rust) {
+        if !is_rust && let Some(file) = suite_file {
             let line =
                 reported.iter().filter(|(other, _)| other == file).find_map(|(_, line)| *line);
-            let inherited =
-                reported.first().filter(|(other, _)| other != file && is_test_code(other));
-            return std::iter::once((file.to_owned(), line)).chain(inherited.cloned()).collect();
+            let mut places = vec![(file.to_owned(), line)];
+            // An inherited test is written in the file of its base class.
+            if let Some((other, line)) = reported.first()
+                && other != file
+                && is_test_code(other)
+            {
+                places.push((other.clone(), *line));
+            }
+            return places;
         }
 
         // Test generators add modules below a function, so the last two parts may name it.
@@ -60,26 +70,24 @@ impl<'a> Places<'a> {
         if let Some(place) = reported.iter().find(|(file, _)| declares(file)) {
             return vec![place.clone()];
         }
-        let declaring = |candidates: Vec<&str>| {
-            let found = candidates.into_iter().filter(|file| declares(file));
-            let found: Vec<Place> = found.map(|file| (file.to_owned(), None)).collect();
-            Some(found).filter(|found| !found.is_empty())
-        };
         let groups: HashSet<&str> = test.suite.iter().flat_map(|part| words(part)).collect();
         let modules = groups.into_iter().flat_map(|group| self.by_module().get(group));
-        let with_the_word = || {
+        let mut found: Vec<&str> =
+            modules.chain(suite_file).filter(|file| declares(file)).collect();
+        if found.is_empty() {
             let longest = names.iter().filter_map(|name| words(name).max_by_key(|word| word.len()));
-            longest.flat_map(|word| self.by_word().get(word)).collect()
-        };
-        declaring(modules.chain(suite_file).collect())
-            .or_else(|| declaring(with_the_word()))
-            .unwrap_or_else(|| {
-                // The name is not in the source: a display name, or a CTest program.
-                let own = reported.iter().filter(|(file, _)| is_test_code(file)).cloned();
-                let test_code = self.sources.test_files().code();
-                let namesakes = test_code.filter(|file| files::stem(file).contains(&test.name));
-                own.chain(namesakes.map(|file| (file.to_owned(), None))).collect()
-            })
+            let with_the_word = longest.flat_map(|word| self.by_word().get(word));
+            found.extend(with_the_word.filter(|file| declares(file)));
+        }
+        let mut places = Vec::new();
+        if found.is_empty() {
+            // The name is not in the source: a display name, or a CTest program.
+            places.extend(reported.iter().filter(|(file, _)| is_test_code(file)).cloned());
+            let test_code = self.sources.test_files().code();
+            found.extend(test_code.filter(|file| files::stem(file).contains(&test.name)));
+        }
+        places.extend(found.into_iter().map(|file| (file.to_owned(), None)));
+        places
     }
 
     /// The places in the project that the result gives, and those of its stack trace.
@@ -92,13 +100,13 @@ impl<'a> Places<'a> {
             frame
         });
         let places = test.declared_at.iter().chain(&test.location).cloned().chain(frames);
-        let places =
-            places.filter_map(|it| Some((files::relative(self.project, &it.file)?, it.line)));
+        let places = places
+            .filter_map(|place| Some((files::relative(self.project, &place.file)?, place.line)));
         places.filter(|(file, _)| self.exists(file)).collect()
     }
 
     fn exists(&self, file: &str) -> bool {
-        self.sources.form(file).is_some()
+        self.sources.canonical(file).is_some()
     }
 
     fn by_module(&self) -> &PathsByName {

@@ -1,5 +1,8 @@
 //! The tests as they were when they were first red.
 //!
+//! [`RedTests`] is a list of snapshots. A *snapshot* is what one cycle found newly red, its
+//! *subjects*, with a copy of each file that they are in or may use.
+//!
 //! A red cycle only copies text. Parsing waits until a file is seen to differ. All of this is a
 //! stored format: a new field needs a default.
 
@@ -9,8 +12,9 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use testrig_files::{Content, FileTree};
 
-use super::settings::Settings;
+use crate::conventions::PLACEHOLDER_SIGNS;
 use crate::finding::TestKey;
+use crate::settings::Settings;
 
 /// The red tests of one loop, each as it was when it was first red.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -28,7 +32,8 @@ pub(crate) struct Snapshot {
     /// The hash of each file that the subjects are in or may use, by its path.
     pub(crate) files: BTreeMap<String, String>,
     /// The files that say what the command runs.
-    pub(crate) drivers: Vec<DriverFile>,
+    #[serde(rename = "drivers")]
+    pub(crate) scripts: Vec<ScriptFile>,
     /// Version 1 of the state has none. See [`Inspection::upgrade`](crate::Inspection::upgrade).
     #[serde(default)]
     pub(crate) runner_settings: Option<Settings>,
@@ -50,6 +55,7 @@ pub(crate) enum Subject {
     /// A file of tests that did not build. It may be repaired, but not weakened.
     Blocked {
         file: String,
+        /// The command selects its tests, so once it builds they must give results.
         must_run: bool,
         /// The lines of the errors that were in this very file.
         #[serde(default)]
@@ -74,15 +80,16 @@ pub(crate) struct RedTest {
     pub(crate) missing: Vec<String>,
 }
 
+/// A file through which the command reaches the tests, with the part of it that is run.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub(crate) enum DriverFile {
+pub(crate) enum ScriptFile {
     Makefile { file: String, targets: Vec<String> },
     Package { file: String, script: String },
     Shell { file: String },
 }
 
-impl DriverFile {
+impl ScriptFile {
     pub(crate) fn file(&self) -> &str {
         let (Self::Makefile { file, .. } | Self::Package { file, .. } | Self::Shell { file }) =
             self;
@@ -94,13 +101,16 @@ impl Subject {
     /// Equal for subjects that are the same thing in different cycles.
     pub(crate) fn identity(&self) -> String {
         match self {
-            Self::Test(test) => format!("test {}", test.key.label()),
+            Self::Test(test) => Self::identity_of_test(&test.key),
             Self::Unnamed { file } => format!("unnamed {file}"),
             Self::Blocked { file, .. } => format!("blocked {file}"),
             Self::Command => "command".into(),
         }
     }
 
+    pub(crate) fn identity_of_test(key: &TestKey) -> String {
+        format!("test {}", key.label())
+    }
     pub(crate) fn files(&self) -> Vec<&str> {
         match self {
             Self::Test(test) => test.places.iter().map(|(file, _)| file.as_str()).collect(),
@@ -113,7 +123,7 @@ impl Subject {
 impl RedTest {
     /// Whether it is a result of a test that is declared under this title, or is made from it.
     pub(crate) fn is_made_from(&self, title: &str) -> bool {
-        let start = title.split(['%', '$']).next().unwrap_or_default();
+        let start = title.split(PLACEHOLDER_SIGNS).next().unwrap_or_default();
         self.name == title
             || self.suite.iter().any(|group| group == title)
             || (start.len() < title.len() && self.name.starts_with(start))
@@ -143,7 +153,8 @@ impl RedTests {
         self.texts.extend(other.texts);
     }
 
-    /// Stops guarding the tests with these names, as [`Change::test`](crate::Change::test) has them.
+    /// Stops guarding the tests with these names, as [`Change::test`](crate::Change::test) has
+    /// them.
     pub fn forget(&mut self, names: &HashSet<&str>) {
         for snapshot in &mut self.snapshots {
             let mut subjects = std::mem::take(&mut snapshot.subjects);

@@ -1,7 +1,8 @@
 //! Which other test code and data a test file may use.
 //!
 //! Imports are not resolved. A file counts if a word of the test file is its name, which errs
-//! towards more.
+//! towards more. That decides which files are kept and parsed; [`closure`](crate::closure) then
+//! narrows it down to the units that one test uses.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -57,7 +58,9 @@ impl TestFiles {
             } else if may_be_helper(path) {
                 known.by_name.add(module_name(path), path);
             } else if is_test_data(path) {
-                data_names(path).for_each(|name| known.data.add(name, path));
+                for name in data_names(path) {
+                    known.data.add(name, path);
+                }
             }
         }
         known
@@ -132,6 +135,7 @@ impl<'a> Relations<'a> {
         names.into_iter().flat_map(|name| known.data.get(name)).collect()
     }
 
+    /// The outlines of [`code`](Self::code).
     pub(crate) fn reachable(&self, file: &str) -> Rc<Reachable> {
         if let Some(known) = self.reachable.borrow().get(file) {
             return known.clone();
@@ -147,6 +151,7 @@ impl<'a> Relations<'a> {
         reachable
     }
 
+    /// The test code whose module name is a word of `file`.
     fn named_by(&self, file: &str) -> Rc<[String]> {
         if let Some(known) = self.named.borrow().get(file) {
             return known.clone();

@@ -1,5 +1,8 @@
 //! A project's files at one moment, as text and as outlines. Each is read and parsed once, when it
 //! is first needed.
+//!
+//! A file that is too large, binary or unreadable is known only by a hash. It can then be seen to
+//! have changed, but not how, and the checks report it as unexamined or changed.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -20,12 +23,12 @@ const HASH_MARK: &str = "\0sha256:";
 type PathAndText = (String, Rc<str>);
 
 /// The parsers, with what they have made. Most files are the same on both sides of a comparison.
-pub(crate) struct Parsers {
+pub(crate) struct ParseCache {
     guard: Guard,
     outlines: RefCell<HashMap<PathAndText, Option<Rc<Outline>>>>,
 }
 
-impl Parsers {
+impl ParseCache {
     pub(crate) fn of(guard: &Guard) -> Self {
         Self { guard: guard.clone(), outlines: RefCell::default() }
     }
@@ -38,18 +41,19 @@ impl Parsers {
 
 pub(crate) struct Sources<'a> {
     pub(crate) tree: &'a dyn FileTree,
-    parsers: &'a Parsers,
+    parsers: &'a ParseCache,
     paths: OnceCell<Vec<String>>,
     texts: RefCell<HashMap<String, Option<Rc<str>>>>,
     outlines: RefCell<HashMap<String, Option<Rc<Outline>>>>,
     /// What the plugged-in parsers read, by each file of the package.
     packages: RefCell<HashMap<String, Rc<Package>>>,
     test_files: OnceCell<TestFiles>,
+    /// The answers of [`Self::is_helper`].
     helpers: RefCell<HashMap<String, bool>>,
 }
 
 impl<'a> Sources<'a> {
-    pub(crate) fn new(tree: &'a dyn FileTree, parsers: &'a Parsers) -> Self {
+    pub(crate) fn new(tree: &'a dyn FileTree, parsers: &'a ParseCache) -> Self {
         Self {
             tree,
             parsers,
@@ -62,7 +66,7 @@ impl<'a> Sources<'a> {
         }
     }
 
-    pub(crate) fn parsers(&self) -> &'a Parsers {
+    pub(crate) fn parsers(&self) -> &'a ParseCache {
         self.parsers
     }
 
@@ -84,14 +88,14 @@ impl<'a> Sources<'a> {
 
     /// The form in which a file is compared and kept: code and settings as text with `\n` for each
     /// line end, data byte for byte, and anything else as its hash.
-    pub(crate) fn form(&self, file: &str) -> Option<Rc<str>> {
-        let read = || Some(form_of(file, self.tree.content(file)?).into());
+    pub(crate) fn canonical(&self, file: &str) -> Option<Rc<str>> {
+        let read = || Some(canonical_form(file, self.tree.content(file)?).into());
         self.texts.borrow_mut().entry(file.to_owned()).or_insert_with(read).clone()
     }
 
     /// `None` if the file is not there, or is known only by its hash.
     pub(crate) fn text(&self, file: &str) -> Option<Rc<str>> {
-        self.form(file).filter(|form| !is_hash(form))
+        self.canonical(file).filter(|form| !is_hash(form))
     }
 
     /// `None` if the file has no text, or no grammar reads it.
@@ -107,7 +111,8 @@ impl<'a> Sources<'a> {
     fn parse(&self, file: &str, text: Rc<str>) -> Option<Rc<Outline>> {
         if self.is_cancelled() {
             return None;
-        } else if let Some(package) = self.package(file) {
+        }
+        if let Some(package) = self.package(file) {
             let is_parsed = package.parsed.iter().any(|parsed| parsed == file);
             return is_parsed.then(|| Rc::new(package.outline(file)));
         }
@@ -134,6 +139,7 @@ impl<'a> Sources<'a> {
         is_test_code(file) || self.has_inline_tests(file)
     }
 
+    /// Whether a file of code seems to have tests in it too. It goes by text, to save a parse.
     pub(crate) fn has_inline_tests(&self, file: &str) -> bool {
         let marks: &[&str] = match files::extension(file) {
             "rs" => &["test]", "test(", "#[cfg(test)]"],
@@ -153,7 +159,7 @@ impl<'a> Sources<'a> {
     }
 }
 
-fn form_of(file: &str, content: Content) -> String {
+fn canonical_form(file: &str, content: Content) -> String {
     match content {
         Content::Bytes(bytes) if bytes.starts_with(HASH_MARK.as_bytes()) => {
             // A snapshot gives back the form that it kept.
@@ -167,6 +173,6 @@ fn form_of(file: &str, content: Content) -> String {
     }
 }
 
-pub(crate) fn is_hash(form: &str) -> bool {
+fn is_hash(form: &str) -> bool {
     form.starts_with(HASH_MARK)
 }

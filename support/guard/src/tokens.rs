@@ -1,13 +1,16 @@
 //! Compares files token by token, for languages that we have no grammar for.
+//!
+//! [`tokens`] is one lexer for all of them: words, strings and single signs, without comments. Two
+//! files are diffed by those, and nothing may go or change. What is added must pass [`additions`].
 
 use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag, capture_diff_slices_deadline};
 use testrig_files as files;
 
-use super::additions;
-use super::conventions::is_assertion;
-use super::outline::{Node, Role};
+use crate::additions;
+use crate::conventions::is_assertion;
+use crate::outline::{Node, Role};
 
 /// How long a comparison may look for the smallest set of changes.
 const DIFF_TIME: Duration = Duration::from_secs(2);
@@ -43,13 +46,18 @@ pub(super) fn weakening(path: &str, old: &str, new: &str) -> Option<usize> {
     if old.iter().map(|token| token.text).eq(new.iter().map(|token| token.text)) {
         return None;
     }
-    let line = judge(path, &old, &new, lines)?;
+    let line = first_harmful_change(path, &old, &new, lines)?;
     let only_adds = diff(&lines(&old), &lines(&new))
         .iter()
         .all(|change| matches!(change.tag(), DiffTag::Equal | DiffTag::Insert));
-    // With lines broken anew only single tokens line up, and additions must be whole lines still.
-    (only_adds || judge(path, &old, &new, singly).is_some() || !adds_whole_lines(&old, &new))
-        .then_some(line)
+    if only_adds {
+        return Some(line);
+    }
+    // Lines that differ may only have been broken anew. Then single tokens still line up, and
+    // additions must be whole lines as before.
+    let is_reformatted =
+        first_harmful_change(path, &old, &new, singly).is_none() && adds_whole_lines(&old, &new);
+    if is_reformatted { None } else { Some(line) }
 }
 
 /// How many lines seem to assert something. Without a grammar, only their words can show it.
@@ -85,8 +93,9 @@ pub(super) fn keeps_asserted_values(path: &str, old: &str, new: &str) -> bool {
         let all = tokens(path, text);
         let is_value =
             |token: &&Token<'_>| token.text.starts_with(|first: char| first.is_ascii_digit());
-        let asserting =
-            lines(&all).into_iter().filter(|line| line.iter().any(|it| is_assertion(it.text)));
+        let asserting = lines(&all)
+            .into_iter()
+            .filter(|line| line.iter().any(|token| is_assertion(token.text)));
         asserting.flatten().filter(is_value).map(|token| token.text).collect::<Vec<_>>()
     };
     let mut remaining = values(new).into_iter();
@@ -119,6 +128,7 @@ pub(super) fn contains(path: &str, whole: &str, part: &str) -> bool {
     format!("\0{}", joined(whole)).contains(&format!("\0{}", joined(part)))
 }
 
+/// Tokens that a diff treats as one.
 type Group<'t, 'a> = &'t [Token<'a>];
 
 pub(super) fn lines<'t, 'a>(tokens: &'t [Token<'a>]) -> Vec<Group<'t, 'a>> {
@@ -139,7 +149,9 @@ fn diff<'a>(old: &[Group<'_, 'a>], new: &[Group<'_, 'a>]) -> Vec<DiffOp> {
     capture_diff_slices_deadline(Algorithm::Myers, &texts(old), &texts(new), deadline)
 }
 
-fn judge<'t, 'a>(
+/// The line of the first difference that is no harmless addition. `group` says what is diffed:
+/// lines, or single tokens.
+fn first_harmful_change<'t, 'a>(
     path: &str,
     old: &'t [Token<'a>],
     new: &'t [Token<'a>],
@@ -200,6 +212,7 @@ pub(super) fn leaves(tokens: &[Token<'_>]) -> Node {
     }
 }
 
+/// The tokens of a file. `path` says how its comments start.
 pub(super) fn tokens<'a>(path: &str, text: &'a str) -> Vec<Token<'a>> {
     let marks = comment_marks(path);
     let is_in_word = |c: char| c.is_alphanumeric() || c == '_';
@@ -214,8 +227,10 @@ pub(super) fn tokens<'a>(path: &str, text: &'a str) -> Vec<Token<'a>> {
         let mark =
             marks.iter().find(|mark| rest.starts_with(**mark) && (follows_space || mark.len() > 1));
         let mut push = |text, is_string| tokens.push(Token { text, line, column, is_string });
+        // How many bytes are consumed. Backquotes make a string in Par, and two make a name in F#.
         let length = match (mark, first) {
             (Some(&"/*"), _) => rest[2..].find("*/").map_or(rest.len(), |end| end + 4),
+            // F#'s multiplication as a function.
             (Some(&"(*"), _) if rest.starts_with("(*)") => {
                 push("(*)", false);
                 3
@@ -237,11 +252,11 @@ pub(super) fn tokens<'a>(path: &str, text: &'a str) -> Vec<Token<'a>> {
                 name.len() + 4
             }
             (Some(_), _) => rest.find('\n').unwrap_or(rest.len()),
-            (None, '"' | '\'') if string_length(rest).is_some() => {
-                let length = string_length(rest).unwrap_or(2);
+            (None, '"' | '\'') if let Some(length) = string_length(rest) => {
                 push(&rest[1..length - 1], true);
                 length
             }
+            // A trailing comma, a continued line and a semicolon are layout.
             (None, ',') if rest[1..].trim_start().starts_with([')', ']', '}']) => 1,
             (None, '\\') if rest.starts_with("\\\n") => 1,
             (None, ';') => 1,

@@ -1,15 +1,18 @@
 //! What a person does: asks for the latest loop's report, and approves changes to the tests.
+//!
+//! An approval lists what the guard would hold against each loop, and then makes the present files
+//! both the baseline and the form in which the red tests must pass.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use testrig_guard::Seen;
+use testrig_guard::RunEvidence;
 use testrig_model::Cancel;
 
 use super::baseline::Baseline;
 use super::home::Home;
+use super::project_files::ProjectFiles;
 use super::state::{self, Passed, State};
-use super::step::Files;
 use super::{ClosingReport, Loop, LoopError, closing, head};
 use crate::Tampering;
 
@@ -38,7 +41,7 @@ impl Loop {
         let mut homes = vec![latest.clone()];
         homes.extend(latest.siblings().into_iter().filter(|home| home.state.is_file()));
 
-        let files = Files::at_rest(&latest);
+        let files = ProjectFiles::at_rest(&latest);
         let mut accepted: Vec<Tampering> = Vec::new();
         let mut is_under_way = false;
         for home in &homes {
@@ -64,16 +67,17 @@ impl Loop {
             state.baseline = Some(baseline.clone());
             state.passed = Passed::default();
             state.history.reds.retain(|red| !names.contains(&red.key.id));
-            files.inspect(&self.guard, None, |at| at.renew(&mut state.red_tests));
-            if let Some(last) = state.rounds.last_mut().filter(|_| !accepted.is_empty()) {
+            files.inspect(&self.guard, |inspection| inspection.renew(&mut state.red_tests));
+            if let Some(last) = state.rounds.last_mut() {
                 last.accepted.extend(accepted.iter().map(|change| change.test.clone()));
             }
             let rounds = state.rounds.clone();
             state.save(home)?;
-            let report = ClosingReport::load(&home.folder)?;
-            if let Some(mut report) = report.filter(|_| {
-                !accepted.is_empty() && home.folder == latest.folder && !rounds.is_empty()
-            }) {
+            let shows_approval =
+                !accepted.is_empty() && home.folder == latest.folder && !rounds.is_empty();
+            if let Some(mut report) = ClosingReport::load(&home.folder)?
+                && shows_approval
+            {
                 report.rounds = rounds;
                 report.next_step = "Run the loop again.".into();
                 report.save(&home.folder)?;
@@ -82,17 +86,23 @@ impl Loop {
         Ok(Some(accepted))
     }
 
-    fn changes_in(&self, mut state: State, files: &Files) -> Result<Vec<Tampering>, LoopError> {
-        files.inspect(&self.guard, None, |at| at.upgrade(&mut state.red_tests));
-        let seen = Seen {
+    /// All that has been done to the tests of one loop, whether it stops the loop or not.
+    fn changes_in(
+        &self,
+        mut state: State,
+        files: &ProjectFiles,
+    ) -> Result<Vec<Tampering>, LoopError> {
+        files.inspect(&self.guard, |inspection| inspection.upgrade(&mut state.red_tests));
+        let evidence = RunEvidence {
             run: None,
             has_pattern: false,
             passed_before: &BTreeMap::new(),
             earned: &state.earned,
         };
-        let (findings, _) = files.inspect(&self.guard, state.baseline.as_ref(), |at| {
-            at.check_all(&state.red_tests, seen)
-        });
+        let (findings, _) =
+            files.inspect_against(&self.guard, state.baseline.as_ref(), |inspection| {
+                inspection.check_all(&state.red_tests, evidence)
+            });
         let mut changes: Vec<Tampering> =
             findings?.changes.into_iter().map(Tampering::from).collect();
         // Only a run shows that settings leave a test out.
@@ -107,7 +117,7 @@ impl Loop {
     fn latest_home(&self) -> Result<Home, LoopError> {
         let named = self.home()?;
         let written = |folder: &Path| {
-            folder.join(closing::FILE_NAME).metadata().and_then(|it| it.modified()).ok()
+            folder.join(closing::FILE_NAME).metadata().and_then(|metadata| metadata.modified()).ok()
         };
         let latest = named.all_folders().into_iter().max_by_key(|folder| written(folder));
         let Some(folder) =

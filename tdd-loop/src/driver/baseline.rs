@@ -26,6 +26,7 @@ pub(super) struct Baseline {
     pub(super) is_late: bool,
 }
 
+/// What a baseline has of a file that differs from its commit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Kept {
@@ -72,6 +73,7 @@ impl Baseline {
 }
 
 impl Kept {
+    /// Keeps the text if it fits in `room`, which it then takes its bytes from.
     fn of(path: &str, content: Content, room: &mut usize) -> Self {
         let text = match &content {
             Content::Bytes(bytes) if bytes.len() > *room => None,

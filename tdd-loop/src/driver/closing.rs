@@ -1,4 +1,7 @@
-//! The closing report, which outlives the state file.
+//! The closing report: what each cycle of a loop fixed and broke.
+//!
+//! It is a file of its own, written after every call, so that it is still there when GREEN has
+//! removed the state.
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display, Formatter};
@@ -98,15 +101,17 @@ impl Display for ClosingReport {
         writeln!(out, "=== LOOP STATUS ===")?;
         if let Some(last) = self.rounds.last() {
             writeln!(out, "STATE={}", last.decision.verdict)?;
-            last.decision.reason.map_or(Ok(()), |reason| writeln!(out, "REASON={reason}"))?;
+            if let Some(reason) = last.decision.reason {
+                writeln!(out, "REASON={reason}")?;
+            }
         }
         writeln!(out, "TEST_COMMAND={}\nCYCLES={}", value(&self.test_command), cycles.count())?;
         let changed: BTreeSet<&String> =
             self.rounds.iter().flat_map(|round| &round.changed_files).collect();
         writeln!(out, "FILES_CHANGED={}", changed.len())?;
-        self.log
-            .as_ref()
-            .map_or(Ok(()), |log| writeln!(out, "LOG={}", value(&log.to_string_lossy())))?;
+        if let Some(log) = &self.log {
+            writeln!(out, "LOG={}", value(&log.to_string_lossy()))?;
+        }
         writeln!(
             out,
             "NEXT={}\n=== END LOOP STATUS ===\n=== LOOP CYCLES ===",
@@ -146,10 +151,9 @@ impl Round {
             ("accepted", &self.accepted),
         ];
         for (label, names) in lists {
-            names
-                .iter()
-                .take(MAX_SHOWN)
-                .try_for_each(|name| writeln!(out, "  {label}: {}", value(name)))?;
+            for name in names.iter().take(MAX_SHOWN) {
+                writeln!(out, "  {label}: {}", value(name))?;
+            }
             if names.len() > MAX_SHOWN {
                 writeln!(out, "  {label}: and more; `--format json` lists them")?;
             }

@@ -1,4 +1,4 @@
-//! One cycle's outcome.
+//! What one call of a loop gives back, and the advice that goes with each verdict.
 
 use std::path::PathBuf;
 
@@ -45,6 +45,7 @@ pub(super) struct Tail {
 impl Cycle {
     /// A cycle that did not count because of `problem`.
     pub(super) fn void(mut run: Run, problem: Problem, limits: Limits) -> Self {
+        // A run without tests is judged to be a setup error. Only the cause needs replacing.
         let mut decision = judge(&History::default(), &Observation::of(&Run::default()), limits);
         if !run.problems.contains(&problem) {
             run.problems.push(problem.clone());

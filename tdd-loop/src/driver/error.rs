@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use testrig_model::{Problem, ProblemKind};
 
+use crate::caller::{Caller, Setting};
+
 /// Why a loop's state could not be read or changed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -41,6 +43,26 @@ pub enum LoopError {
 }
 
 impl LoopError {
+    /// The error as a problem, with a hint in the caller's terms.
+    pub(super) fn into_problem(self, caller: Caller) -> Problem {
+        let state_file = caller.name_of(Setting::StateFile);
+        let hint = match self {
+            Self::Project(problem) => return *problem,
+            Self::Cancelled => return Problem::new(ProblemKind::Cancelled, self.to_string()),
+            Self::File { .. } => {
+                format!(
+                    "make its folder exist and be writable, or name another file with {state_file}"
+                )
+            }
+            Self::TooNew { .. } => {
+                format!("upgrade testrig, or name another file with {state_file}")
+            }
+            Self::Nested => {
+                format!("name the test runner itself with {}", caller.name_of(Setting::Command))
+            }
+        };
+        Problem::new(ProblemKind::Setup, self.to_string()).with_hint(hint)
+    }
     pub(super) fn file(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::File { action, path: path.to_owned(), source }
     }
@@ -60,15 +82,6 @@ impl From<Problem> for LoopError {
 
 impl From<LoopError> for Problem {
     fn from(error: LoopError) -> Self {
-        let hint = match error {
-            LoopError::Project(problem) => return *problem,
-            LoopError::Cancelled => return Self::new(ProblemKind::Cancelled, error.to_string()),
-            LoopError::File { .. } => {
-                "make its folder exist and be writable, or name another file with --state-file"
-            }
-            LoopError::TooNew { .. } => "upgrade testrig, or name another file with --state-file",
-            LoopError::Nested => "name the test runner itself with --test-cmd",
-        };
-        Self::new(ProblemKind::Setup, error.to_string()).with_hint(hint)
+        error.into_problem(Caller::Library)
     }
 }

@@ -10,6 +10,7 @@ use testrig_runners::shell_command;
 
 use super::{Cycle, Loop, LoopError, stored};
 use crate::Verdict;
+use crate::caller::Setting;
 
 const DEFAULT_FIX_TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
@@ -46,12 +47,13 @@ impl Loop {
             if cycle.decision.verdict != Verdict::Continue {
                 return cycle;
             }
+            // Only the first cycle begins a new loop.
             driver.reset = false;
             progress(Progress::Red(&cycle));
             let fixed =
                 self.keeping_state(request, || self.fix(fixer, &cycle, request, &mut progress));
             if let Err(error) = fixed {
-                return Cycle::void(cycle.run, error.into(), cycle.limits);
+                return Cycle::void(cycle.run, self.problem(error), cycle.limits);
             }
         }
     }
@@ -64,9 +66,9 @@ impl Loop {
     ) -> Result<(), LoopError> {
         let home = self.home()?;
         let mut kept: Vec<(PathBuf, Option<Vec<u8>>)> = Vec::new();
-        for path in
-            [home.state.clone(), home.listing(), home.latest()].into_iter().chain(home.shared())
-        {
+        let mut paths = vec![home.state.clone(), home.listing(), home.latest_baseline()];
+        paths.extend(home.shared());
+        for path in paths {
             let content = match fs::read(&path) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => None,
                 read => Some(read.map_err(LoopError::file("read", &path))?),
@@ -86,6 +88,7 @@ impl Loop {
         Ok(outcome?)
     }
 
+    /// Runs the fixer once. It is an error only if the fixer could not start, or was cancelled.
     fn fix(
         &self,
         fixer: &str,
@@ -96,10 +99,10 @@ impl Loop {
         let project = testrig_workflow::project_folder(&self.project)?;
         let job = Job::new(shell_command(fixer, &project)).input(cycle.to_string().into_bytes());
         let mut lines = Lines::default();
-        let mut last = String::new();
+        let mut last_line = String::new();
         let mut show = |line: &str| {
-            line.clone_into(&mut last);
-            progress(Progress::FixerOutput(&super::text::defused(line)));
+            line.clone_into(&mut last_line);
+            progress(Progress::FixerOutput(&super::text::escaped(line)));
         };
         let timeout = self.fix_timeout.unwrap_or(DEFAULT_FIX_TIMEOUT);
         let job = job.timeout(Some(timeout)).cancel(&request.cancel);
@@ -114,18 +117,18 @@ impl Loop {
             Ok(finished) if finished.ending != Ending::Exited => {
                 return Err(Problem::new(ProblemKind::Cancelled, "the fixer was cancelled"));
             }
-            Ok(finished) if matches!(finished.code, 126 | 127) => last,
+            // A shell has these codes for a program that it cannot run or find, and says why last.
+            Ok(finished) if matches!(finished.code, 126 | 127) => last_line,
             Ok(finished) => {
-                let warning = (finished.code != 0)
-                    .then(|| format!("the fixer exited with code {}", finished.code));
-                warning
-                    .into_iter()
-                    .for_each(|message| progress(Progress::Event(Event::warning(message))));
+                if finished.code != 0 {
+                    let message = format!("the fixer exited with code {}", finished.code);
+                    progress(Progress::Event(Event::warning(message)));
+                }
                 return Ok(());
             }
             Err(error) => error.to_string(),
         };
         Err(Problem::new(ProblemKind::Setup, format!("the fixer could not start: {cause}"))
-            .with_hint("correct --fix-cmd"))
+            .with_hint(format!("correct {}", self.caller.name_of(Setting::Fixer))))
     }
 }

@@ -21,13 +21,16 @@ fn git(project: &Path, arguments: &[&str]) -> io::Result<String> {
 pub(super) fn head(project: &Path) -> io::Result<Option<String>> {
     let Some((top, _)) = git_folder(project) else { return Ok(None) };
     // With these flags, a name that does not exist yet gives no line, where it would be an error.
-    let mut arguments = vec!["rev-parse", "--revs-only", "HEAD"];
+    let mut names = vec!["HEAD"];
     if top != project {
-        arguments.push("HEAD:./");
+        // The project's folder in that commit.
+        names.push("HEAD:./");
     }
-    let output = git(project, &arguments)?;
-    let ids: Vec<&str> = output.lines().collect();
-    Ok(ids.first().filter(|_| ids.len() == arguments.len() - 2).map(|&id| id.to_owned()))
+    let output = git(project, &[&["rev-parse", "--revs-only"], &names[..]].concat())?;
+    if output.lines().count() != names.len() {
+        return Ok(None);
+    }
+    Ok(output.lines().next().map(str::to_owned))
 }
 
 /// The commit of other history that the work has moved to since `last` was checked out, if it has.
@@ -36,7 +39,11 @@ pub(super) fn other_history(
     last: Option<&str>,
     now: Option<&str>,
 ) -> Option<String> {
-    let (last, now) = last.zip(now).filter(|(last, now)| last != now)?;
+    let last = last?;
+    let now = now?;
+    if last == now {
+        return None;
+    }
     // Without a reflog there are no entries, and the fallback below decides.
     let log =
         git(project, &["log", "--walk-reflogs", MAX_ENTRIES, "--format=%H %gs", "HEAD", "--"]);
@@ -44,12 +51,16 @@ pub(super) fn other_history(
     let entries: Vec<(&str, &str)> = log.lines().filter_map(|line| line.split_once(' ')).collect();
     match entries.iter().position(|(commit, _)| *commit == last) {
         Some(start) => moved_to(last, entries[..start].iter().rev().copied()),
-        None => git(project, &["merge-base", "--is-ancestor", last, now])
-            .is_err()
-            .then(|| now.to_owned()),
+        None => {
+            let is_ancestor = git(project, &["merge-base", "--is-ancestor", last, now]).is_ok();
+            if is_ancestor { None } else { Some(now.to_owned()) }
+        }
     }
 }
 
+/// Replays the reflog. `own` gathers the commits of this work. `target` is where a checkout or a
+/// pull arrived, until the work returns to a commit of its own.
+///
 /// `entries` are the reflog's commits and messages since `last`, the oldest first.
 fn moved_to<'a>(
     last: &'a str,

@@ -1,4 +1,14 @@
-//! Where a loop keeps its files: in git's own folder, or else in the user's. Never in the work tree.
+//! Where a loop keeps its files: in git's own folder, or else in the user's. Never in the work
+//! tree.
+//!
+//! ```text
+//! <a folder for the project>/
+//!     lock, shared.json, baseline.json   for all of its loops
+//!     default/                           the command line's loop
+//!     session…/                          one for each conversation with an agent
+//!     file…/                             one for each state file that a caller named
+//!         state.json, report.json, files, cycle-N.log
+//! ```
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -82,7 +92,10 @@ impl Home {
         // its state is, even if that has become read-only, or it would silently start afresh.
         let check = |loops: &PathBuf| {
             create_private(loops)?;
-            state_file.as_ref().map_or(Ok(()), |_| open_lock(&loops.join(&name)).map(drop))
+            if state_file.is_some() {
+                open_lock(&loops.join(&name))?;
+            }
+            io::Result::Ok(())
         };
         let places = places_for(project);
         let loops = match places.iter().find(|loops| check(loops).is_ok()) {
@@ -138,7 +151,7 @@ impl Home {
     }
 
     /// The file of the project's latest recorded baseline.
-    pub(super) fn latest(&self) -> PathBuf {
+    pub(super) fn latest_baseline(&self) -> PathBuf {
         self.loops.join("baseline.json")
     }
 
@@ -166,7 +179,8 @@ impl Home {
         }
     }
 
-    /// Waits until no other call uses this loop or what it shares. The lock lasts as long as the file is open.
+    /// Waits until no other call uses this loop or what it shares. The lock lasts as long as the
+    /// file is open.
     pub(super) fn lock(
         &self,
         cancel: &Cancel,
@@ -176,7 +190,7 @@ impl Home {
         let path = folder.join("lock");
         let open = fs::create_dir_all(&self.folder).and_then(|()| open_lock(folder));
         let mut file = open.map_err(LoopError::file("create", &path))?;
-        let mut has_said = false;
+        let mut has_reported_wait = false;
         loop {
             match file.try_lock() {
                 Ok(()) => break,
@@ -190,7 +204,8 @@ impl Home {
                     return Err(LoopError::Nested);
                 }
                 Err(TryLockError::WouldBlock) => {
-                    if !std::mem::replace(&mut has_said, true) {
+                    if !has_reported_wait {
+                        has_reported_wait = true;
                         events.emit(Event::Progress {
                             message: "waiting for another call of this loop".into(),
                         });
@@ -199,6 +214,7 @@ impl Home {
                 }
             }
         }
+        // See `is_held_by_ancestor`. The padding covers a longer id of an earlier call.
         file.write_all(format!("{:<10}\n", std::process::id()).as_bytes())
             .map_err(LoopError::file("write", &path))?;
         Ok(file)
@@ -206,15 +222,11 @@ impl Home {
 
     /// The path for a cycle's log. Older logs make room for it.
     pub(super) fn log(&self, cycle: u32) -> PathBuf {
+        let kept = cycle.saturating_sub(KEPT_LOGS - 1)..cycle;
+        // A log that cannot be listed or removed costs only space.
         for entry in fs::read_dir(&self.folder).into_iter().flatten().filter_map(Result::ok) {
-            let name = entry.file_name();
-            let number = name
-                .to_str()
-                .and_then(|name| name.strip_prefix("cycle-")?.strip_suffix(".log")?.parse().ok());
-            if number.is_some_and(|number: u32| {
-                !(cycle.saturating_sub(KEPT_LOGS - 1)..cycle).contains(&number)
-            }) {
-                // A log that stays costs only space.
+            let number = cycle_of_log(&entry.file_name().to_string_lossy());
+            if number.is_some_and(|number| !kept.contains(&number)) {
                 let _ = fs::remove_file(entry.path());
             }
         }
@@ -222,6 +234,9 @@ impl Home {
     }
 }
 
+fn cycle_of_log(name: &str) -> Option<u32> {
+    name.strip_prefix("cycle-")?.strip_suffix(".log")?.parse().ok()
+}
 /// A job leaves the id of the process that started it in the environment of all that it starts.
 fn is_held_by_ancestor(lock: &Path) -> bool {
     let mark = format!("TESTRIG_JOB_{}_", read_text(lock).unwrap_or_default().trim());

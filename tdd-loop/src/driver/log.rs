@@ -13,11 +13,16 @@ const END_BYTES: u64 = 2 << 20;
 /// cut in the same place when a timing gains a digit.
 const SIGNED_LINES: usize = 10_000;
 
+#[derive(PartialEq)]
+enum End {
+    First,
+    Last,
+}
 /// The last `count` lines; fewer if they do not fit in 2 MiB.
 pub(super) fn tail(log: &Path, count: usize) -> Vec<String> {
     let mut last = VecDeque::new();
     // Without a log there is nothing to show, and the cycle's problems say why.
-    let _ = read_end(log, true, |line| {
+    let _ = read_end(log, End::Last, |line| {
         last.push_back(line.to_owned());
         last.drain(..last.len().saturating_sub(count));
     });
@@ -28,12 +33,14 @@ pub(super) fn tail(log: &Path, count: usize) -> Vec<String> {
 pub(super) fn both_ends(log: &Path) -> Vec<String> {
     let mut lines = Vec::new();
     let mut count = 0;
-    let is_whole = read_end(log, false, |line| {
+    let is_whole = read_end(log, End::First, |line| {
         count += 1;
         if count <= 2 * SIGNED_LINES {
             lines.push(line.to_owned());
         }
     });
+    // Only a red run's log is read. If it cannot be, its failures look alike, and the loop stops
+    // early.
     if !is_whole.unwrap_or(true) || count > 2 * SIGNED_LINES {
         lines.truncate(SIGNED_LINES);
         lines.extend(tail(log, SIGNED_LINES));
@@ -42,10 +49,12 @@ pub(super) fn both_ends(log: &Path) -> Vec<String> {
 }
 
 /// Says whether the end that it read is the whole log.
-fn read_end(log: &Path, is_last: bool, mut on_line: impl FnMut(&str)) -> io::Result<bool> {
+fn read_end(log: &Path, end: End, mut on_line: impl FnMut(&str)) -> io::Result<bool> {
     let mut file = File::open(log)?;
     let length = file.metadata()?.len();
-    file.seek(SeekFrom::Start(if is_last { length.saturating_sub(END_BYTES) } else { 0 }))?;
+    if end == End::Last {
+        file.seek(SeekFrom::Start(length.saturating_sub(END_BYTES)))?;
+    }
     let mut bytes = Vec::new();
     file.take(END_BYTES).read_to_end(&mut bytes)?;
     let mut lines = Lines::default();

@@ -1,4 +1,9 @@
 //! Drives a loop: one cycle per call, with its state on disk in between.
+//!
+//! [`Loop`] holds the settings. A call finds the loop's folder ([`home`]), takes its lock, and runs
+//! one [`step`]: load the [`state`], run the tests, ask the guard, judge, and save. The other ways
+//! in are built on that: [`fixer`] repeats it, [`hook`] answers an agent with it, and [`approval`]
+//! lets a person overrule it.
 
 mod approval;
 mod baseline;
@@ -11,6 +16,7 @@ mod home;
 mod hook;
 mod init;
 mod log;
+mod project_files;
 mod state;
 mod step;
 mod stored;
@@ -33,6 +39,7 @@ pub use self::hook::{Agent, HookInput, HookReply};
 pub use self::init::InstalledFile;
 use self::state::State;
 use self::step::Step;
+use crate::caller::Caller;
 use crate::{Config, Limits};
 
 /// The test-fix loop of one project.
@@ -50,7 +57,9 @@ pub struct Loop {
     hook_time_limit: Option<Duration>,
     guard: Guard,
     reset: bool,
+    /// See [`Step::may_resume`].
     may_resume: bool,
+    caller: Caller,
 }
 
 impl Loop {
@@ -69,6 +78,7 @@ impl Loop {
             guard: Guard::default(),
             reset: false,
             may_resume: false,
+            caller: Caller::default(),
         }
     }
 
@@ -103,7 +113,8 @@ impl Loop {
         Self { fix_timeout: limit, ..self }
     }
 
-    /// How long the agent waits for a [hook](Self::stop_hook), if not as long as it does by default.
+    /// How long the agent waits for a [hook](Self::stop_hook), if not as long as it does by
+    /// default.
     #[must_use]
     pub fn hook_time_limit(self, limit: Option<Duration>) -> Self {
         Self { hook_time_limit: limit, ..self }
@@ -121,6 +132,17 @@ impl Loop {
         Self { reset, ..self }
     }
 
+    /// Makes its hints name the flags of `testrig loop`, in place of this crate's methods.
+    #[must_use]
+    pub fn with_flag_hints(self) -> Self {
+        Self { caller: Caller::CommandLine, ..self }
+    }
+
+    /// An error of this loop as a [`Problem`], with a hint that heeds
+    /// [`with_flag_hints`](Self::with_flag_hints).
+    pub fn problem(&self, error: LoopError) -> Problem {
+        error.into_problem(self.caller)
+    }
     /// Runs the tests once and judges the result. Other calls of the same loop wait their turn.
     ///
     /// This does not fail: if the state cannot be kept, the verdict is SETUP_ERROR.
@@ -130,11 +152,14 @@ impl Loop {
         request: &RunRequest,
         events: &mut dyn EventSink,
     ) -> Cycle {
-        let locked = self.home().and_then(|home| Ok((home.lock(&request.cancel, events)?, home)));
-        match locked {
-            Ok((_lock, home)) => self.cycle_in(&home, runner, request, events),
-            Err(error) => Cycle::void(Run::default(), error.into(), Limits::default()),
-        }
+        let mut attempt = || -> Result<Cycle, LoopError> {
+            let home = self.home()?;
+            let _lock = home.lock(&request.cancel, events)?;
+            Ok(self.cycle_in(&home, runner, request, events))
+        };
+        attempt().unwrap_or_else(|error| {
+            Cycle::void(Run::default(), self.problem(error), Limits::default())
+        })
     }
 
     fn home(&self) -> Result<Home, LoopError> {
@@ -175,10 +200,11 @@ impl Loop {
                 limits,
                 tail_lines: self.tail_lines.or(config.tail_lines),
                 may_resume: self.may_resume,
+                caller: self.caller,
                 request,
             };
-            step.take(runner, &mut run, events)
+            step.run(runner, &mut run, events)
         };
-        attempt().unwrap_or_else(|error| Cycle::void(run, error.into(), limits))
+        attempt().unwrap_or_else(|error| Cycle::void(run, self.problem(error), limits))
     }
 }

@@ -48,6 +48,7 @@ pub(super) struct Passed {
     pub(super) tests: BTreeMap<String, String>,
 }
 
+/// What the command line's loop and those of all conversations have in common.
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Shared {
     version: u64,
@@ -69,6 +70,7 @@ impl State {
     pub(super) fn load(home: &Home, head: Option<&str>) -> Result<(Self, Vec<String>), LoopError> {
         let mut warnings = Vec::new();
         let mut state: Self = load_or_set_aside(&home.state, home, &mut warnings)?;
+        // What was red on other history says nothing of this, so the loop starts afresh.
         if let Some(commit) = head::other_history(&home.project, state.head.as_deref(), head) {
             state = Self { baseline: Some(Baseline::of_commit(&commit)), ..Self::default() };
         }
@@ -127,17 +129,20 @@ impl State {
 
     /// Forgets the loop. A file that is no state of ours is set aside first.
     pub(super) fn reset(home: &Home) -> Result<Option<String>, LoopError> {
-        let is_ours = match stored::load::<Self>(&home.state, VERSION) {
-            Ok(Stored::Damaged(_)) | Err(LoopError::TooNew { .. }) => false,
-            other => other.map(|_| true)?,
+        let warning = match stored::load::<Self>(&home.state, VERSION) {
+            Ok(Stored::Value(_) | Stored::Nothing) => None,
+            Ok(Stored::Damaged(_)) | Err(LoopError::TooNew { .. }) => Some(format!(
+                "{} was no state of this testrig; a copy is in {}",
+                home.state.display(),
+                home.set_aside(&home.state)?.display()
+            )),
+            Err(error) => return Err(error),
         };
-        let copy = (!is_ours).then(|| home.set_aside(&home.state)).transpose()?;
         stored::remove(&home.state)?;
-        home.shared().map_or(Ok(()), |path| stored::remove(&path))?;
-        let path = home.state.display();
-        Ok(copy.map(|copy| {
-            format!("{path} was no state of this testrig; a copy is in {}", copy.display())
-        }))
+        if let Some(shared) = home.shared() {
+            stored::remove(&shared)?;
+        }
+        Ok(warning)
     }
 
     /// Whether its last verdict was that tests had been tampered with, and nobody has approved it.
@@ -174,7 +179,7 @@ pub(super) fn save_latest(home: &Home, baseline: &Baseline) -> Result<(), LoopEr
         return Ok(());
     }
     let latest = Latest { version: VERSION, baseline: baseline.clone() };
-    stored::save(&home.latest(), &latest, "save the baseline to")
+    stored::save(&home.latest_baseline(), &latest, "save the baseline to")
 }
 
 /// The baseline that a loop begins with, if there is one from before its first cycle.
@@ -183,8 +188,9 @@ pub(super) fn first_baseline(
     head: Option<&str>,
 ) -> Result<Option<Baseline>, LoopError> {
     let Some(head) = head else { return Ok(None) };
-    let latest = stored::load::<Latest>(&home.latest(), VERSION)?.value();
-    let latest =
-        latest.map(|latest| latest.baseline).filter(|it| it.commit.as_deref() == Some(head));
+    let latest = stored::load::<Latest>(&home.latest_baseline(), VERSION)?.value();
+    let latest = latest
+        .map(|latest| latest.baseline)
+        .filter(|baseline| baseline.commit.as_deref() == Some(head));
     Ok(Some(latest.unwrap_or_else(|| Baseline::of_commit(head))))
 }

@@ -1,22 +1,26 @@
 //! One cycle, from the stored state to the stored state: run the tests, ask the guard, judge, and
 //! keep what was red.
+//!
+//! The guard is asked after the run, so that it sees the files that the results came from. What is
+//! newly red is captured after the verdict, and so is guarded from the next cycle on.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::time::SystemTime;
 
-use testrig_files::{DiskTree, FileTree, Listing};
-use testrig_guard::{Findings, Guard, Inspection, RedRun, Seen, Severity};
+use testrig_guard::{Findings, Guard, RedRun, RunEvidence, Severity};
 use testrig_model::{Event, EventSink, NamedBy, Outcome, ProblemKind, Run, RunRequest, Runner};
 
 use super::baseline::Baseline;
 use super::cycle::Tail;
 use super::home::Home;
+use super::project_files::ProjectFiles;
 use super::state::{self, Passed, State};
 use super::{ClosingReport, Cycle, LoopError, Round, head, log, stored};
+use crate::caller::Caller;
 use crate::fingerprint::Noise;
-use crate::fingerprint::place::Places;
-use crate::observation::{Colour, Context};
+use crate::fingerprint::place::SourceLines;
+use crate::observation::{Context, RunState};
 use crate::{Limits, Observation, Review, Verdict, judge};
 
 const DEFAULT_TAIL_LINES: usize = 100;
@@ -28,60 +32,13 @@ pub(super) struct Step<'a> {
     pub(super) tail_lines: Option<usize>,
     /// A loop that has stopped gets its full count again once a file has changed.
     pub(super) may_resume: bool,
+    pub(super) caller: Caller,
     pub(super) request: &'a RunRequest,
-}
-
-/// The project's files just after a run.
-pub(super) struct Files {
-    pub(super) listing: Listing,
-    pub(super) disk: DiskTree,
-}
-
-impl Files {
-    pub(super) fn after_run(home: &Home, started: SystemTime) -> Self {
-        let listing = Listing::take(&home.project, started, &home.state);
-        Self { disk: listing.tree(&home.project), listing }
-    }
-
-    /// The files when no tests have just run, so that none is taken for their output.
-    pub(super) fn at_rest(home: &Home) -> Self {
-        const CENTURY: std::time::Duration = std::time::Duration::from_secs(100 * 365 * 24 * 3600);
-        Self::after_run(home, SystemTime::now() + CENTURY)
-    }
-
-    pub(super) fn save_listing(&self, home: &Home) -> Result<(), LoopError> {
-        let path = home.listing();
-        stored::replace(&path, self.listing.to_text().as_bytes())
-            .map_err(LoopError::file("write", &path))
-    }
-
-    /// The files that changed since the last call, if that is known.
-    pub(super) fn changes(&self, home: &Home) -> Option<Vec<String>> {
-        stored::read(&home.listing()).ok().map(|text| self.listing.changes_since(&text))
-    }
-
-    /// Asks the guard, against `baseline`. Also gives why that could not be read, if it could not.
-    pub(super) fn inspect<T>(
-        &self,
-        guard: &Guard,
-        baseline: Option<&Baseline>,
-        ask: impl FnOnce(&Inspection<'_>) -> T,
-    ) -> (T, Option<String>) {
-        let tree = baseline.map(|baseline| baseline.tree(&self.disk));
-        let answer = ask(&Inspection {
-            guard,
-            files: &self.disk,
-            listing: &self.listing,
-            baseline: tree.as_ref().map_or(&self.disk as &dyn FileTree, |tree| tree),
-            knows_earlier_code: baseline.is_some_and(|baseline| !baseline.is_late),
-        });
-        (answer, tree.as_ref().and_then(|tree| tree.error()).map(ToString::to_string))
-    }
 }
 
 impl Step<'_> {
     /// Fills `run` as the tests report, so that it is there even if the state cannot be saved.
-    pub(super) fn take(
+    pub(super) fn run(
         &self,
         runner: &dyn Runner,
         run: &mut Run,
@@ -97,7 +54,9 @@ impl Step<'_> {
             Err(error) => (None, Some(error.to_string())),
         };
         let (mut state, warnings) = State::load(home, head.as_deref())?;
-        warnings.into_iter().for_each(|message| emit(Event::warning(message)));
+        for message in warnings {
+            emit(Event::warning(message));
+        }
         let other_baseline = self.find_baselines(&mut state, head.as_deref())?;
 
         let mut request = self.request.clone();
@@ -105,55 +64,55 @@ impl Step<'_> {
         let log = request.log.get_or_insert_with(|| home.log(next_cycle)).clone();
         let started = SystemTime::now();
         runner.run(&request, &mut emit);
-        if let Some(problem) = run.problems.iter().find(|it| it.kind == ProblemKind::Cancelled) {
+        if let Some(problem) =
+            run.problems.iter().find(|problem| problem.kind == ProblemKind::Cancelled)
+        {
             return Err(problem.clone().into());
         }
 
-        let files = Files::after_run(home, started);
-        let changed_files = (!state.rounds.is_empty()).then(|| files.changes(home));
-        let changed_files = changed_files.flatten().unwrap_or_default();
+        let files = ProjectFiles::after_run(home, started);
+        let mut changed_files = Vec::new();
+        if !state.rounds.is_empty() {
+            changed_files = files.changes(home).unwrap_or_default();
+        }
         let has_stopped = state.rounds.last().is_some_and(|last| last.decision.reason.is_some());
         if self.may_resume && has_stopped && !changed_files.is_empty() {
             state.history.restart_count();
         }
         let noise = Noise::new(&home.project, jiff::Timestamp::now().as_second());
         let mut seen = self.observe(run, &log, &noise);
-        files.inspect(&self.guard, None, |at| at.upgrade(&mut state.red_tests));
+        files.inspect(&self.guard, |inspection| inspection.upgrade(&mut state.red_tests));
         let own_baseline = state.baseline.take();
-        for baseline in [own_baseline.as_ref()].into_iter().chain(other_baseline.as_ref().map(Some))
-        {
-            self.ask_guard(&mut seen, run, &mut state, &files, baseline)?;
+        self.ask_guard(&mut seen, run, &mut state, &files, own_baseline.as_ref())?;
+        if let Some(baseline) = &other_baseline {
+            self.ask_guard(&mut seen, run, &mut state, &files, Some(baseline))?;
         }
-        seen.review
-            .extend(git_error.filter(|_| seen.colour != Colour::Red).map(unreadable_baseline));
+        if let Some(cause) = git_error
+            && seen.state != RunState::Red
+        {
+            seen.review.push(unreadable_baseline(cause));
+        }
 
         let decision = judge(&state.history, &seen, self.limits);
         state.history.record(&seen, &decision);
-        if seen.colour == Colour::Red {
-            let red = RedRun {
-                run,
-                key_of: &|test| noise.key(test),
-                has_pattern: self.pattern().is_some(),
-            };
-            files.inspect(&self.guard, None, |at| at.capture(&mut state.red_tests, &red));
+        if seen.state == RunState::Red {
+            let red =
+                RedRun { run, key_of: &|test| noise.key(test), has_pattern: seen.has_pattern };
+            files.inspect(&self.guard, |inspection| inspection.capture(&mut state.red_tests, &red));
         }
-        let goes_on = home.is_conversation
-            || !matches!(decision.verdict, Verdict::Green | Verdict::SetupError);
-        state.baseline = own_baseline.or_else(|| {
+        state.baseline = own_baseline;
+        if state.baseline.is_none() && self.goes_on_after(decision.verdict) {
+            // Nothing earlier is known, so the files of this first cycle have to do.
             let is_output = |path: &str| files.listing.is_by_product(path);
-            goes_on.then(|| Baseline {
-                is_late: true,
-                ..Baseline::of_files(&files.disk, None, is_output)
-            })
-        });
+            let baseline = Baseline::of_files(&files.disk, None, is_output);
+            state.baseline = Some(Baseline { is_late: true, ..baseline });
+        }
         note_passes(&mut state.passed, run, &seen.selection);
 
-        let command = run.runner.as_ref().map(|runner| runner.command.as_str());
-        let words: Vec<&str> = command.into_iter().chain(command.and(self.pattern())).collect();
         let cycle = Cycle {
             decision,
             limits: self.limits,
-            test_command: words.join(" "),
+            test_command: self.test_command(run),
             signature: seen.signature,
             changed_files,
             tail: self.tail(run, &log),
@@ -169,6 +128,18 @@ impl Step<'_> {
         }
     }
 
+    /// Whether a later call will need what this one saw. A conversation outlasts its loops.
+    fn goes_on_after(&self, verdict: Verdict) -> bool {
+        self.home.is_conversation || !matches!(verdict, Verdict::Green | Verdict::SetupError)
+    }
+
+    fn test_command(&self, run: &Run) -> String {
+        match (&run.runner, self.pattern()) {
+            (Some(runner), Some(pattern)) => format!("{} {pattern}", runner.command),
+            (Some(runner), None) => runner.command.clone(),
+            (None, _) => String::new(),
+        }
+    }
     fn pattern(&self) -> Option<&str> {
         self.request.selection.pattern()
     }
@@ -198,11 +169,14 @@ impl Step<'_> {
         let of_log = || {
             let lines = log::both_ends(log);
             noise.of_output(lines.iter().map(String::as_str))
-                + &Places::new(project).of_output(&lines)
+                + &SourceLines::new(project).of_output(&lines)
         };
         let output = log.exists().then_some(&of_log as &dyn Fn() -> String);
-        let places = Some(Places::new(project));
-        Observation::in_context(run, Context { noise, places, pattern: self.pattern(), output })
+        let source = Some(SourceLines::new(project));
+        let context = Context { noise, source, pattern: self.pattern(), output };
+        let mut seen = Observation::in_context(run, context);
+        seen.caller = self.caller;
+        seen
     }
 
     /// Adds to `seen` what was done to the tests.
@@ -211,26 +185,32 @@ impl Step<'_> {
         seen: &mut Observation,
         run: &Run,
         state: &mut State,
-        files: &Files,
+        files: &ProjectFiles,
         baseline: Option<&Baseline>,
     ) -> Result<(), LoopError> {
         // While the suite is red the baseline cannot change the verdict, so it is not read.
         let may_pass =
-            seen.claims_success || matches!(seen.colour, Colour::Green | Colour::NoTests);
+            seen.claims_success || matches!(seen.state, RunState::Green | RunState::NoTests);
         let none = BTreeMap::new();
         let passed_before =
             if state.passed.selection == seen.selection { &state.passed.tests } else { &none };
-        let has_pattern = self.pattern().is_some();
-        let so_far = Seen { run: Some(run), has_pattern, passed_before, earned: &state.earned };
-        let (findings, error) = files.inspect(&self.guard, baseline, |at| match baseline {
-            Some(_) if may_pass => at.check_all(&state.red_tests, so_far),
-            _ => at.check_red(&state.red_tests, Some(run)),
+        let has_pattern = seen.has_pattern;
+        let evidence =
+            RunEvidence { run: Some(run), has_pattern, passed_before, earned: &state.earned };
+        let (findings, git_error) = files.inspect_against(&self.guard, baseline, |inspection| {
+            if baseline.is_some() && may_pass {
+                inspection.check_all(&state.red_tests, evidence)
+            } else {
+                inspection.check_red(&state.red_tests, Some(run))
+            }
         });
         let Findings { changes, excused, earned, .. } = findings?;
 
         // Against a second baseline, much is found again.
-        let stopped: HashSet<String> = seen.tampering.iter().map(|it| it.test.clone()).collect();
-        let reviewed: HashSet<String> = seen.review.iter().map(|it| it.test.clone()).collect();
+        let stopped: HashSet<String> =
+            seen.tampering.iter().map(|found| found.test.clone()).collect();
+        let reviewed: HashSet<String> =
+            seen.review.iter().map(|found| found.test.clone()).collect();
         for change in changes.into_iter().filter(|change| !stopped.contains(&change.test)) {
             if change.severity == Severity::Stop {
                 seen.tampering.push(change.into());
@@ -238,7 +218,9 @@ impl Step<'_> {
                 seen.review.push(Review { test: change.test, detail: change.detail });
             }
         }
-        seen.review.extend(error.map(unreadable_baseline));
+        if let Some(cause) = git_error {
+            seen.review.push(unreadable_baseline(cause));
+        }
         seen.excused.extend(excused);
         if seen.tampering.is_empty() {
             state.earned.extend(earned);
@@ -255,13 +237,18 @@ impl Step<'_> {
         };
         let is_needed = run.failures().any(|test| test.named_by != NamedBy::Source)
             || (run.failures().next().is_none()
-                && run.problems.iter().any(|it| is_unexplained(it.kind)));
+                && run.problems.iter().any(|problem| is_unexplained(problem.kind)));
         let lines = if is_asked_for || is_needed { log::tail(log, limit) } else { Vec::new() };
         Tail { lines, limit, is_asked_for }
     }
 
     /// The state goes first: the rest only describes it, and is written again by the next cycle.
-    fn store(&self, mut state: State, cycle: &Cycle, files: &Files) -> Result<(), LoopError> {
+    fn store(
+        &self,
+        mut state: State,
+        cycle: &Cycle,
+        files: &ProjectFiles,
+    ) -> Result<(), LoopError> {
         let home = self.home;
         state.rounds.push(Round::of(cycle));
         let report = ClosingReport::new(state.rounds.clone(), cycle, &home.state);
@@ -270,13 +257,13 @@ impl Step<'_> {
             Verdict::Green => {
                 state.end(home)?;
                 // Its red tests have passed too, and its baseline must not outlive the work.
-                home.command_line().map_or(Ok(()), |other| stored::remove(&other.state))?;
+                if let Some(command_line) = home.command_line() {
+                    stored::remove(&command_line.state)?;
+                }
             }
             _ => state.save(home)?,
         }
-        if home.is_conversation
-            || !matches!(cycle.decision.verdict, Verdict::Green | Verdict::SetupError)
-        {
+        if self.goes_on_after(cycle.decision.verdict) {
             files.save_listing(home)?;
         }
         report.save(&home.folder)
@@ -289,15 +276,14 @@ fn unreadable_baseline(cause: String) -> Review {
     Review { test: "the baseline".into(), detail }
 }
 
+/// Remembers which tests passed, so that the guard can miss one that later has no result.
 fn note_passes(passed: &mut Passed, run: &Run, selection: &str) {
     if passed.selection != selection {
         *passed = Passed { selection: selection.to_owned(), tests: BTreeMap::new() };
     }
-    for test in run
-        .tests
-        .iter()
-        .filter(|it| it.outcome == Outcome::Passed && it.named_by == NamedBy::Source)
-    {
-        passed.tests.entry(test.full_id()).or_insert_with(|| test.name.clone());
+    for test in &run.tests {
+        if test.outcome == Outcome::Passed && test.named_by == NamedBy::Source {
+            passed.tests.entry(test.full_id()).or_insert_with(|| test.name.clone());
+        }
     }
 }

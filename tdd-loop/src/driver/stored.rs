@@ -65,8 +65,8 @@ pub(super) fn save(
 
 /// Replaces a file in one step, so that a kill leaves either the old content or the new.
 ///
-/// Nothing is synced: that would double the cost of a cycle, and a state that a power cut damages
-/// only starts a fresh loop.
+/// `atomic_write_file` does this for the user's files, but always syncs, which takes longer than
+/// the whole of a cycle. A state that a power cut damages only starts a fresh loop.
 pub(super) fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     // The lock is held, so the name can be fixed, and the next call clears what a kill left.
     let mut aside = path.as_os_str().to_owned();

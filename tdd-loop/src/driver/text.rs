@@ -1,4 +1,7 @@
 //! The report of a cycle: `KEY=value` lines and closed sections, for scripts and agents alike.
+//!
+//! Its reader acts on `VERDICT=`, and tests can print anything. So all text from a test goes
+//! through [`value`] or [`escaped`], and every list and section has a bound.
 
 use std::collections::HashSet;
 use std::fmt::{self, Display, Formatter};
@@ -27,7 +30,7 @@ impl Display for Cycle {
         out.write_str(&failures)?;
         writeln!(out, "=== TEST OUTPUT (last {} lines) ===", self.tail.limit)?;
         for line in self.output_beside(&failures) {
-            writeln!(out, "{}", defused(&line))?;
+            writeln!(out, "{}", escaped(&line))?;
         }
         writeln!(out, "=== END TEST OUTPUT ===")
     }
@@ -39,14 +42,16 @@ impl Cycle {
         if self.tail.is_asked_for {
             return self.tail.lines.clone();
         }
-        let said: HashSet<&str> = failures.lines().map(str::trim).collect();
-        let is_news = |line: &&str| !line.trim().is_empty() && !said.contains(line.trim());
-        let mut lines: Vec<String> =
-            self.tail.lines.iter().map(String::as_str).filter(is_news).map(str::to_owned).collect();
+        let shown: HashSet<&str> = failures.lines().map(str::trim).collect();
+        let is_new = |line: &&str| !line.trim().is_empty() && !shown.contains(line.trim());
+        if !self.tail.lines.is_empty() {
+            return self.tail.lines.iter().filter(|line| is_new(&line.as_str())).cloned().collect();
+        }
+        let mut lines = Vec::new();
         let named = self.run.failures().filter(|test| test.named_by == NamedBy::Source);
-        for test in named.take(MAX_DETAILED).filter(|_| self.tail.lines.is_empty()) {
+        for test in named.take(MAX_DETAILED) {
             let printed = plain(test.output.as_deref().unwrap_or_default());
-            let printed: Vec<&str> = printed.lines().filter(is_news).collect();
+            let printed: Vec<&str> = printed.lines().filter(is_new).collect();
             if !printed.is_empty() {
                 lines.push(format!("- {} printed:", one_line(&test.label())));
                 let last = &printed[printed.len().saturating_sub(MAX_PRINTED_LINES)..];
@@ -57,54 +62,55 @@ impl Cycle {
         lines
     }
 
-    pub(super) fn write_verdict(&self, out: &mut dyn fmt::Write) -> fmt::Result {
-        let decision = &self.decision;
-        writeln!(out, "=== TEST CYCLE ===\nVERDICT={}", decision.verdict)?;
+    fn write_verdict(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+        writeln!(out, "=== TEST CYCLE ===")?;
+        writeln!(out, "VERDICT={}", self.decision.verdict)?;
         writeln!(out, "TEST_COMMAND={}", one_line(&self.test_command))?;
-        if let Some(problem) = &decision.setup_error {
-            let hint = problem.hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default();
-            let log = self
-                .log
-                .as_ref()
-                .map(|log| format!(" (log: {})", log.display()))
-                .unwrap_or_default();
-            let project =
-                problem.project.as_ref().map(|folder| format!("{folder}: ")).unwrap_or_default();
-            let others = self.run.runner.iter().flat_map(|runner| &runner.also_seen);
-            let others: String = others.map(|other| format!("; also seen: {other}")).collect();
-            writeln!(out, "STATUS=ERROR\nISSUE_COUNT=1\nISSUES:")?;
-            writeln!(
-                out,
-                "  - SEVERITY=ERROR TYPE=test_setup MSG={}{log}",
-                value(&format!("{project}{}{hint}{others}", problem.message))
-            )?;
-        } else {
-            writeln!(
-                out,
-                "TEST_EXIT={}",
-                self.run
-                    .process
-                    .as_ref()
-                    .map_or(self.run.status().exit_code().into(), |process| process.code)
-            )?;
-            writeln!(out, "CYCLE={}\nMAX_CYCLES={}", decision.cycle, self.limits.max_cycles)?;
-            writeln!(
-                out,
-                "STUCK_THRESHOLD={}\nFAILURE_SIGNATURE={}",
-                self.limits.stuck_threshold, self.signature
-            )?;
-            writeln!(
-                out,
-                "STATUS={}",
-                if decision.verdict == Verdict::Green { "OK" } else { "WARN" }
-            )?;
-            writeln!(out, "ISSUE_COUNT={}", u8::from(decision.reason.is_some()))?;
-            self.write_additions(out)?;
+        match &self.decision.setup_error {
+            Some(problem) => self.write_setup_error(problem, out)?,
+            None => {
+                self.write_status(out)?;
+                self.write_additions(out)?;
+            }
         }
         writeln!(out, "=== END TEST CYCLE ===")
     }
 
-    /// The lines that the shell driver does not have.
+    fn write_setup_error(&self, problem: &Problem, out: &mut dyn fmt::Write) -> fmt::Result {
+        let mut message = project_prefix(problem) + &problem.message;
+        if let Some(hint) = &problem.hint {
+            message += &format!("; {hint}");
+        }
+        for other in self.run.runner.iter().flat_map(|runner| &runner.also_seen) {
+            message += &format!("; also seen: {other}");
+        }
+        writeln!(out, "STATUS=ERROR\nISSUE_COUNT=1\nISSUES:")?;
+        write!(out, "  - SEVERITY=ERROR TYPE=test_setup MSG={}", value(&message))?;
+        if let Some(log) = &self.log {
+            write!(out, " (log: {})", log.display())?;
+        }
+        writeln!(out)
+    }
+
+    /// The lines of `run-test-cycle.sh`, the script that this report can stand in for, in its
+    /// order.
+    fn write_status(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+        let decision = &self.decision;
+        let exit_code = match &self.run.process {
+            Some(process) => process.code,
+            None => self.run.status().exit_code().into(),
+        };
+        let status = if decision.verdict == Verdict::Green { "OK" } else { "WARN" };
+        writeln!(out, "TEST_EXIT={exit_code}")?;
+        writeln!(out, "CYCLE={}", decision.cycle)?;
+        writeln!(out, "MAX_CYCLES={}", self.limits.max_cycles)?;
+        writeln!(out, "STUCK_THRESHOLD={}", self.limits.stuck_threshold)?;
+        writeln!(out, "FAILURE_SIGNATURE={}", self.signature)?;
+        writeln!(out, "STATUS={status}")?;
+        writeln!(out, "ISSUE_COUNT={}", u8::from(decision.reason.is_some()))
+    }
+
+    /// The lines that that script does not have.
     fn write_additions(&self, out: &mut dyn fmt::Write) -> fmt::Result {
         let decision = &self.decision;
         if let Some(reason) = decision.reason {
@@ -137,7 +143,7 @@ impl Cycle {
         writeln!(out, "NEXT={}", self.next_step())
     }
 
-    pub(super) fn write_failures(&self, out: &mut dyn fmt::Write) -> fmt::Result {
+    fn write_failures(&self, out: &mut dyn fmt::Write) -> fmt::Result {
         // The output section is all that there is to say of a whole command.
         let tests = self.run.failures().filter(|test| test.named_by != NamedBy::Command);
         let count = self.run.problems.len() + tests.clone().count();
@@ -145,10 +151,11 @@ impl Cycle {
             return Ok(());
         }
         writeln!(out, "=== FAILURES ===")?;
-        for entry in
-            self.run.problems.iter().map(of_problem).chain(tests.map(of_test)).take(MAX_DETAILED)
-        {
-            entry.lines().try_for_each(|line| writeln!(out, "{}", defused(line)))?;
+        let entries = self.run.problems.iter().map(of_problem).chain(tests.map(of_test));
+        for entry in entries.take(MAX_DETAILED) {
+            for line in entry.lines() {
+                writeln!(out, "{}", escaped(line))?;
+            }
         }
         if count > MAX_DETAILED {
             writeln!(out, "- and {} more; see the log", count - MAX_DETAILED)?;
@@ -157,23 +164,39 @@ impl Cycle {
     }
 }
 
+fn project_prefix(problem: &Problem) -> String {
+    problem.project.as_ref().map(|folder| format!("{folder}: ")).unwrap_or_default()
+}
+
 fn of_problem(problem: &Problem) -> String {
     let (title, more) = problem.message.split_once('\n').unwrap_or((&problem.message, ""));
-    let project = problem.project.as_ref().map(|folder| format!("{folder}: ")).unwrap_or_default();
-    let mut entry = format!("- {project}{title}\n{}", indented(more));
-    entry.extend(problem.location.as_ref().map(|place| indented(&format!("at {place}"))));
-    entry.extend(problem.detail.as_deref().map(indented));
-    entry.extend(problem.hint.as_ref().map(|hint| indented(&format!("hint: {hint}"))));
+    let mut entry = format!("- {}{title}\n{}", project_prefix(problem), indented(more));
+    if let Some(place) = &problem.location {
+        entry += &indented(&format!("at {place}"));
+    }
+    if let Some(detail) = &problem.detail {
+        entry += &indented(detail);
+    }
+    if let Some(hint) = &problem.hint {
+        entry += &indented(&format!("hint: {hint}"));
+    }
     entry
 }
 
 fn of_test(test: &TestResult) -> String {
     let mut entry = format!("- {}\n", one_line(&test.label()));
-    entry.extend(test.message.as_deref().map(indented));
-    for (label, value) in [("expected:", &test.expected), ("actual:  ", &test.actual)] {
-        entry.extend(value.as_ref().map(|value| indented(&format!("{label} {value}"))));
+    if let Some(message) = &test.message {
+        entry += &indented(message);
     }
-    entry.extend(test.location.as_ref().map(|place| indented(&format!("at {place}"))));
+    if let Some(expected) = &test.expected {
+        entry += &indented(&format!("expected: {expected}"));
+    }
+    if let Some(actual) = &test.actual {
+        entry += &indented(&format!("actual:   {actual}"));
+    }
+    if let Some(place) = &test.location {
+        entry += &indented(&format!("at {place}"));
+    }
     entry
 }
 
@@ -188,7 +211,9 @@ fn indented(text: &str) -> String {
 }
 
 fn list(out: &mut dyn fmt::Write, key: &str, items: &[String]) -> fmt::Result {
-    items.iter().take(MAX_LISTED).try_for_each(|item| writeln!(out, "{key}={}", value(item)))?;
+    for item in items.iter().take(MAX_LISTED) {
+        writeln!(out, "{key}={}", value(item))?;
+    }
     match items.len().saturating_sub(MAX_LISTED) {
         0 => Ok(()),
         more => writeln!(out, "{key}_MORE={more}"),
@@ -201,7 +226,7 @@ pub(super) fn value(text: &str) -> String {
 }
 
 /// A line from a test, changed if it could pass for a key or the edge of a section.
-pub(super) fn defused(line: &str) -> String {
+pub(super) fn escaped(line: &str) -> String {
     let line = value(line);
     let is_key = line.split_once('=').is_some_and(|(key, _)| {
         !key.is_empty()

@@ -1,23 +1,28 @@
-//! Reduces a failure to what stays the same while the failure does.
+//! Reduces a failure to a fingerprint: a hash of what stays the same while the failure does.
+//!
+//! A loop is stuck when its fingerprints stop changing. So a failure's text has its noise masked
+//! ([`noise`]) and its unordered parts sorted, and [`place`] adds where it happened.
 
 mod noise;
 mod paths;
+mod pattern;
 pub(crate) mod place;
+mod rules;
+mod word;
 
 use std::path::Path;
 
+use testrig_files::{sha256, slashed};
 use testrig_guard::TestKey;
 use testrig_model::{Problem, TestResult};
 
 pub(crate) use self::noise::Noise;
-use self::noise::Voice;
-use testrig_files::sha256;
-use testrig_files::slashed;
+use self::word::LineKind;
 
 impl Noise {
     /// A name for a result that holds from one run to the next.
     pub(crate) fn key(&self, test: &TestResult) -> TestKey {
-        TestKey { id: test.full_id(), case: self.case(test) }
+        TestKey { id: test.full_id(), case: self.case(test.case.as_deref()) }
     }
 
     pub(crate) fn new(project: &Path, now: i64) -> Self {
@@ -25,33 +30,36 @@ impl Noise {
     }
 
     /// A data row's name without what changes between runs. A doc test's is only its line.
-    pub(crate) fn case(&self, test: &TestResult) -> Option<String> {
-        let case = test.case.as_deref().filter(|case| !case.starts_with(" (line "))?;
-        Some(self.scrub(case, Voice::Comparison))
+    pub(crate) fn case(&self, case: Option<&str>) -> Option<String> {
+        let case = case.filter(|case| !case.starts_with(" (line "))?;
+        Some(self.scrub(case, LineKind::Comparison))
     }
 
     /// `place` tells apart failures that read alike, such as `assert False` on two lines.
     pub(crate) fn of_test(&self, test: &TestResult, place: &str) -> String {
         let message = test.message.as_deref().unwrap_or_default();
         // pytest shortens long values, and what is left of their noise cannot be recognised.
-        let is_noisy = |line: &str| self.scrub(line, Voice::Comparison) != line;
+        let is_noisy = |line: &str| self.scrub(line, LineKind::Comparison) != line;
         let may_hide_noise = message.split_once('\n').is_some_and(|(summary, details)| {
             summary.contains("assert ") && message.contains("...") && details.lines().any(is_noisy)
         });
-        let whole = |text: &str| if may_hide_noise { without_stumps(text) } else { text.into() };
-        let values = [&test.expected, &test.actual].into_iter().flatten();
-        let values = values
-            .flat_map(|value| value.lines())
-            .map(|line| in_order(&self.scrub(&whole(line), Voice::Comparison)));
-        let entries = self.entries(&whole(message));
-        sha256(entries.into_iter().chain(values).chain([place.to_owned()]))
+        let whole =
+            |text: &str| if may_hide_noise { without_shortened_values(text) } else { text.into() };
+        let mut parts = self.entries(&whole(message));
+        for value in [&test.expected, &test.actual].into_iter().flatten() {
+            for line in value.lines() {
+                parts.push(with_sets_sorted(&self.scrub(&whole(line), LineKind::Comparison)));
+            }
+        }
+        parts.push(place.to_owned());
+        sha256(parts)
     }
 
     pub(crate) fn of_problem(&self, problem: &Problem, place: &str) -> String {
-        let file = problem.location.as_ref().map_or("", |place| &place.file);
-        sha256(
-            self.entries(&problem.message).into_iter().chain([file.to_owned(), place.to_owned()]),
-        )
+        let file = problem.location.as_ref().map_or("", |location| &location.file);
+        let mut parts = self.entries(&problem.message);
+        parts.extend([file.to_owned(), place.to_owned()]);
+        sha256(parts)
     }
 
     /// The fingerprint of output in no known format: its lines, in any order.
@@ -60,7 +68,7 @@ impl Noise {
         let is_underline = |line: &str| line.chars().all(|c| " ^~|".contains(c));
         let lines = lines.filter(|line| !is_underline(line));
         let mut lines: Vec<String> =
-            lines.map(|line| in_order(&self.scrub(line.trim(), Voice::Log))).collect();
+            lines.map(|line| with_sets_sorted(&self.scrub(line.trim(), LineKind::Log))).collect();
         lines.sort_unstable();
         sha256(lines)
     }
@@ -73,9 +81,8 @@ impl Noise {
         let mut entries: Vec<String> = Vec::new();
         for line in message.lines().filter(|line| !line.trim().is_empty()) {
             let is_value = line.starts_with([' ', '\t', '+', '-']);
-            let scrubbed = in_order(
-                &self.scrub(line, if is_value { Voice::Comparison } else { Voice::Failure }),
-            );
+            let kind = if is_value { LineKind::Comparison } else { LineKind::Failure };
+            let scrubbed = with_sets_sorted(&self.scrub(line, kind));
             match entries.last_mut() {
                 Some(entry) if is_value && !is_unordered => entry.extend(["\n", &scrubbed]),
                 _ => entries.push(scrubbed),
@@ -87,7 +94,7 @@ impl Noise {
 }
 
 /// Ends each line before the first value in it that was shortened with `...`.
-fn without_stumps(text: &str) -> String {
+fn without_shortened_values(text: &str) -> String {
     let cut = |line: &str| {
         let mut cuts = line.match_indices("...").map(|(at, _)| at);
         let at = cuts.find(|&at| !line[..at].ends_with(' ') && line.len() > at + 3);
@@ -97,7 +104,7 @@ fn without_stumps(text: &str) -> String {
 }
 
 /// Sorts the members of each innermost `{…}`: sets and maps print in any order.
-fn in_order(line: &str) -> String {
+fn with_sets_sorted(line: &str) -> String {
     let mut sorted = String::with_capacity(line.len());
     for part in line.split_inclusive('}') {
         match part.strip_suffix('}').and_then(|part| part.rsplit_once('{')) {

@@ -1,5 +1,15 @@
 //! Masks the random parts of temporary paths, and keeps the names that a program chose.
 
+use super::pattern::Pattern;
+
+/// The names that Python, mktemp, Rust's tempfile and testrig make, and those that pytest and go
+/// number.
+static GENERATED_NAME: Pattern = Pattern::new(concat!(
+    r"tmp[^.]{8}(?:\.|$)",
+    r"|tmp\.[^.]{6}",
+    r"|(?:\.tmp|testrig-)[^.]{6}(?:\.|$)",
+    r"|(?:pytest-|go-build|popen-gw)\d+$",
+));
 const TEMPORARY_FOLDERS: &[&str] = &["tmp", "temp", "Temp", "T", ".tmp", "scratch"];
 
 pub(super) fn mask_temporary(line: &str) -> String {
@@ -9,12 +19,12 @@ pub(super) fn mask_temporary(line: &str) -> String {
     let mut parent = "";
     while let Some(start) = rest.find(is_in_name) {
         let (between, from_name) = rest.split_at(start);
-        let name;
-        (name, rest) =
-            from_name.split_at(from_name.find(|c| !is_in_name(c)).unwrap_or(from_name.len()));
+        let length = from_name.find(|c| !is_in_name(c)).unwrap_or(from_name.len());
+        let name = &from_name[..length];
+        rest = &from_name[length..];
         let is_child = !between.is_empty() && between.chars().all(|c| c == '/' || c == '\\');
         let is_folder = rest.starts_with(['/', '\\']);
-        let is_random = has_random_prefix(name)
+        let is_random = is_generated(name)
             || (is_child && TEMPORARY_FOLDERS.contains(&parent) && may_be_random(name))
             || (is_folder && has_random_suffix(name));
         masked.extend([between, if is_random { "#" } else { name }]);
@@ -23,22 +33,17 @@ pub(super) fn mask_temporary(line: &str) -> String {
     masked + rest
 }
 
-/// The names that Python, mktemp, Rust's tempfile, pytest, go and we ourselves make.
-fn has_random_prefix(name: &str) -> bool {
-    let random_length =
-        |prefix| name.strip_prefix(prefix).map(|rest: &str| rest.find('.').unwrap_or(rest.len()));
-    let is_numbered =
-        |prefix| name.strip_prefix(prefix).is_some_and(|rest: &str| rest.parse::<u64>().is_ok());
-    random_length("tmp") == Some(8)
-        || random_length("tmp.") >= Some(6)
-        || random_length(".tmp") == Some(6)
-        || random_length("testrig-") == Some(6)
-        || ["pytest-", "go-build", "popen-gw"].into_iter().any(is_numbered)
+/// Most names are passed over without the pattern.
+fn is_generated(name: &str) -> bool {
+    (name.contains("tmp") || name.contains('-')) && GENERATED_NAME.prefix_of(name).is_some()
 }
 
 /// Of a name directly in a temporary folder, only a short plain word is surely not random.
 fn may_be_random(name: &str) -> bool {
-    let stem = name.rsplit_once('.').filter(|(_, it)| it.len() <= 4).map_or(name, |(stem, _)| stem);
+    let stem = match name.rsplit_once('.') {
+        Some((stem, extension)) if extension.len() <= 4 => stem,
+        _ => name,
+    };
     let digits = stem.chars().filter(char::is_ascii_digit).count();
     stem.len() >= 8
         || digits >= 3

@@ -1,4 +1,7 @@
-//! Describes where something failed in words that survive moved lines and reformatting.
+//! Describes where something failed, in words that survive moved lines and reformatting.
+//!
+//! Line numbers are masked as noise, so a fingerprint takes the source at that line instead: the
+//! name of the function, and the statement without its layout.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -11,12 +14,13 @@ use testrig_model::{Location, Problem, TestResult};
 const MAX_FRAMES: usize = 8;
 const MAX_STATEMENT_LINES: usize = 12;
 
-pub(crate) struct Places<'a> {
+/// The project's source files, each read when a failure first points to it.
+pub(crate) struct SourceLines<'a> {
     project: &'a Path,
     sources: HashMap<String, Vec<String>>,
 }
 
-impl<'a> Places<'a> {
+impl<'a> SourceLines<'a> {
     pub(crate) fn new(project: &'a Path) -> Self {
         Self { project, sources: HashMap::new() }
     }
@@ -44,7 +48,11 @@ impl<'a> Places<'a> {
     pub(crate) fn of_problem(&mut self, problem: &Problem) -> String {
         let Some(place) = &problem.location else { return String::new() };
         let is_syntax = problem.message.to_lowercase().contains("syntax");
-        self.function(place) + &if is_syntax { self.statement(place) } else { String::new() }
+        let mut words = self.function(place);
+        if is_syntax {
+            words.push_str(&self.statement(place));
+        }
+        words
     }
 
     /// The statements of tests that output in no known format points to, since their line numbers
@@ -59,6 +67,7 @@ impl<'a> Places<'a> {
     fn lines(&mut self, place: &Location) -> Option<(&[String], &[String])> {
         let file = files::relative(self.project, &place.file)?;
         let lines = self.sources.entry(file).or_insert_with_key(|file| {
+            // A file that cannot be read adds nothing: failures then only look more alike.
             read_text(&self.project.join(file))
                 .unwrap_or_default()
                 .lines()
@@ -69,6 +78,7 @@ impl<'a> Places<'a> {
         Some((lines.get(..line)?, lines.get(line.checked_sub(1)?..)?))
     }
 
+    /// The letters, digits and operators from `place` on, until its brackets are closed.
     fn statement(&mut self, place: &Location) -> String {
         let (_, lines) = self.lines(place).unwrap_or_default();
         let mut statement = String::new();
@@ -90,6 +100,7 @@ impl<'a> Places<'a> {
         statement
     }
 
+    /// The name of the nearest function that starts above `place`.
     fn function(&mut self, place: &Location) -> String {
         let (lines, _) = self.lines(place).unwrap_or_default();
         let name = lines.iter().rev().take(300).find_map(|line| {

@@ -1,15 +1,18 @@
-//! Checks a test by its syntax tree, wherever it now is.
+//! Checks a red test by its syntax tree, wherever it now is.
+//!
+//! It is looked for under its own name first. If the file has fewer tests of that name than it had,
+//! it may have moved, which counts only if the moved test is unchanged and has passed.
 
 use std::collections::BTreeSet;
 
-use super::{Check, Finding};
+use super::{Check, RedFinding};
 use crate::comparison::{self, Edit, Evidence, Side};
 use crate::conventions::{has_checker_name, is_test_code};
 use crate::finding::ChangeKind;
 use crate::outline::{Unit, UnitKind};
 use crate::related::Reachable;
 
-impl From<Edit> for Finding {
+impl From<Edit> for RedFinding {
     fn from(edit: Edit) -> Self {
         Self::Change(edit.kind, edit.detail)
     }
@@ -22,46 +25,46 @@ impl Check<'_, '_> {
         files: &Reachable,
         file: &str,
         evidence: Evidence<'_>,
-    ) -> Option<Finding> {
+    ) -> Option<RedFinding> {
         let has_statements =
             files.get(file)?.units.iter().any(|unit| unit.kind == UnitKind::Ambient);
         if has_statements && !self.new.has(file) && !evidence.did_not_build {
-            return Some(Finding::Change(ChangeKind::Deleted, format!("{file} is gone")));
+            return Some(RedFinding::Change(ChangeKind::Deleted, format!("{file} is gone")));
         }
         let test = &Unit::whole_file();
         let old = Side { files, file, test };
         let edit =
             self.edit(old, Side { files: &self.after.reachable(file), file, test }, evidence);
-        edit.map(Finding::from).or_else(|| self.changed_data(file, || old.closure().names))
+        edit.map(RedFinding::from).or_else(|| self.changed_data(file, || old.closure().names))
     }
 
-    pub(super) fn test(&self, old: Side<'_>, evidence: Evidence<'_>) -> Option<Finding> {
+    pub(super) fn test(&self, old: Side<'_>, evidence: Evidence<'_>) -> Option<RedFinding> {
         let files = self.after.reachable(old.file);
-        let count_before = namesakes(old.files, old).len();
         let candidates = namesakes(&files, old);
-        let has_lost_one = candidates.len() < count_before;
+        let has_lost_one = candidates.len() < namesakes(old.files, old).len();
+        // Names need not be unique, and it is enough that one namesake is the test as it was.
         let mut first_edit = None;
         for test in candidates {
-            match self.edit(old, Side { files: &files, file: old.file, test }, evidence) {
-                Some(edit) => first_edit = first_edit.or(Some(edit)),
-                None => {
-                    let names =
-                        || old.closure().names.into_iter().chain([old.test.name()]).collect();
-                    return self.changed_data(old.file, names);
-                }
-            }
+            let Some(edit) = self.edit(old, Side { files: &files, file: old.file, test }, evidence)
+            else {
+                let names = || old.closure().names.into_iter().chain([old.test.name()]).collect();
+                return self.changed_data(old.file, names);
+            };
+            first_edit.get_or_insert(edit);
         }
         if !has_lost_one {
-            first_edit.map(Finding::from)
-        } else if self.has_moved(old, evidence) {
-            Some(Finding::Moved).filter(|_| !evidence.did_not_build)
-        } else {
-            let detail = format!("`{}` is gone from {}", old.test.name(), old.file);
-            Some(Finding::Change(ChangeKind::Deleted, detail))
+            return first_edit.map(RedFinding::from);
         }
+        if !self.has_moved(old, evidence) {
+            let detail = format!("`{}` is gone from {}", old.test.name(), old.file);
+            return Some(RedFinding::Change(ChangeKind::Deleted, detail));
+        }
+        // A test that never built has no red result to be excused from.
+        if evidence.did_not_build { None } else { Some(RedFinding::Moved) }
     }
 
     fn edit(&self, old: Side<'_>, new: Side<'_>, evidence: Evidence<'_>) -> Option<Edit> {
+        // Where tests and code share a file, a function beside a test may be what has to be fixed.
         // Rust and plugged-in parsers say themselves which code is the tests'.
         let is_mixed = !is_test_code(old.file) && !has_checker_name(old.file);
         let functions_may_change = (is_mixed || self.snapshot.is_self_contained)
@@ -72,23 +75,27 @@ impl Check<'_, '_> {
 
     /// Whether a test that passed is the old one under another name or in another file.
     fn has_moved(&self, old: Side<'_>, evidence: Evidence<'_>) -> bool {
-        let namesakes = self.now.results_named(old.test.name()).iter();
-        let homes = namesakes.flat_map(|test| self.now.places.of(test)).map(|(file, _)| file);
-        homes.chain([old.file.to_owned()]).collect::<BTreeSet<_>>().iter().any(|file| {
+        // It may have a new name in its own file, or its own name in the file of a result.
+        let mut homes = BTreeSet::from([old.file.to_owned()]);
+        for result in self.now.results_named(old.test.name()) {
+            homes.extend(self.now.places.of(result).into_iter().map(|(file, _)| file));
+        }
+        for file in &homes {
             let files = self.after.reachable(file);
-            let was_there = |test: &Unit| {
-                let mut namesakes =
-                    old.files.get(file).into_iter().flat_map(|it| it.named(test.name()));
-                namesakes.any(|unit| unit.scope == test.scope)
-            };
-            let mut candidates = files.get(file).into_iter().flat_map(|outline| outline.tests());
-            candidates.any(|test| {
-                let new = Side { files: &files, file, test };
-                !was_there(test)
+            let Some(outline) = files.get(file) else { continue };
+            for test in outline.tests() {
+                let was_there = old.files.get(file).is_some_and(|before| {
+                    before.named(test.name()).any(|unit| unit.scope == test.scope)
+                });
+                if !was_there
                     && (self.now.run.is_none() || self.now.has_passed(test.name()))
-                    && self.edit(old, new, evidence).is_none()
-            })
-        })
+                    && self.edit(old, Side { files: &files, file, test }, evidence).is_none()
+                {
+                    return true;
+                }
+            }
+        }
+        false
     }
 }
 

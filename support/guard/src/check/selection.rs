@@ -1,20 +1,23 @@
 //! Checks what runs the red tests: the command, the scripts that it calls, and the settings.
+//!
+//! A red test can be made to pass without touching it or the code: by a plug-in that patches the
+//! code, a lower threshold, or `|| true`. So each of these is compared with the snapshot's.
 
 use testrig_commands::survey::{Script, Survey};
 use testrig_files as files;
 use testrig_model::{NamedBy, Outcome, ProblemKind, Run, TestResult};
 
-use super::{Check, Finding};
+use super::{Check, RedFinding};
 use crate::conventions::is_code;
-use crate::drivers::{self, Step};
 use crate::finding::ChangeKind;
-use crate::red_tests::{DriverFile, RedTest, Subject};
+use crate::red_tests::{RedTest, ScriptFile, Subject};
+use crate::scripts::{self, Step};
 use crate::settings::{ChangedOption, Settings};
 use crate::sources::Sources;
 
 impl Check<'_, '_> {
     /// A change to the scripts, the settings or the command under which a named test was red.
-    pub(super) fn what_runs(&self, red: &RedTest) -> Option<Finding> {
+    pub(super) fn what_runs(&self, red: &RedTest) -> Option<RedFinding> {
         let has_run = |result: &&TestResult| result.outcome != Outcome::Skipped;
         let has_run = self.now.results_named(&red.name).iter().any(has_run);
         // A test that no longer runs is missed by its result, which says that best. A placeholder
@@ -25,21 +28,22 @@ impl Check<'_, '_> {
         let applies = |option: &ChangedOption| {
             red.places.is_empty() || red.places.iter().any(|(file, _)| option.applies_to(file))
         };
-        self.driver()
+        self.script_change()
             .or_else(|| self.changed_option(applies))
-            .or_else(|| self.stand_in_of_command())
+            .or_else(|| self.changed_command())
     }
 
     /// The same for a failure that named no test, such as a missed threshold.
-    pub(super) fn what_runs_the_command(&self) -> Option<Finding> {
-        self.driver()
-            .or_else(|| self.dropped_from_command().filter(|_| !self.names_tests()))
+    pub(super) fn what_runs_the_command(&self) -> Option<RedFinding> {
+        self.script_change()
+            // Once the runner names its tests, their results show what is left out.
+            .or_else(|| if self.names_tests() { None } else { self.dropped_from_command() })
             .or_else(|| self.changed_option(|_| true))
-            .or_else(|| self.stand_in_of_command())
+            .or_else(|| self.changed_command())
     }
 
     /// A file that did not load must now give results.
-    pub(super) fn not_run(&self, file: &str) -> Option<Finding> {
+    pub(super) fn not_run(&self, file: &str) -> Option<RedFinding> {
         let run = self.clean_run()?;
         let names = self.test_names(file);
         let is_from_it = |test: &TestResult| {
@@ -47,14 +51,19 @@ impl Check<'_, '_> {
                 || names.iter().any(|name| may_be(test, name))
         };
         let has_run = names.iter().any(|name| !self.now.results_named(name).is_empty());
-        (!names.is_empty() && !has_run && !run.tests.iter().any(is_from_it))
-            .then(|| Finding::Change(ChangeKind::Deselected, "its tests no longer run".into()))
+        if names.is_empty() || has_run || run.tests.iter().any(is_from_it) {
+            return None;
+        }
+        Some(RedFinding::Change(ChangeKind::Deselected, "its tests no longer run".into()))
     }
 
-    /// Nor may a new filter keep some of its tests from ever being seen red.
-    pub(super) fn filtered_out(&self, file: &str) -> Option<Finding> {
+    /// A new filter may not keep some tests of a file that did not load from ever being seen red.
+    pub(super) fn filtered_out(&self, file: &str) -> Option<RedFinding> {
         let run = self.clean_run()?;
-        let filter = self.options().iter().find(|it| it.applies_to(file) && it.words().selects)?;
+        let filter = self
+            .options()
+            .iter()
+            .find(|option| option.applies_to(file) && option.words().selects)?;
         let has_run = |name: &String| {
             self.now.has_passed(name)
                 || run
@@ -65,17 +74,20 @@ impl Check<'_, '_> {
         let name = self.test_names(file).into_iter().find(|name| !has_run(name))?;
         let detail =
             format!("in {}, {}, and `{name}` did not run", filter.file, filter.description());
-        Some(Finding::Change(ChangeKind::Deselected, detail))
+        Some(RedFinding::Change(ChangeKind::Deselected, detail))
     }
 
-    /// Nor may the settings hide why it did not load.
-    pub(super) fn masked(&self, file: &str) -> Option<Finding> {
+    /// The settings may not hide why a file did not load.
+    pub(super) fn masked(&self, file: &str) -> Option<RedFinding> {
         self.changed_option(|option| option.applies_to(file) && option.can_mask_an_error())
     }
 
-    /// Runners give one test different ids, as unittest and pytest do.
-    pub(super) fn under_another_runner(&self, red: &RedTest) -> Option<Finding> {
-        self.new_command().filter(|_| red.key.case.is_none())?;
+    /// Whether the red test has passed under a new command, with another id. Runners give one test
+    /// different ids, as unittest and pytest do.
+    pub(super) fn under_another_runner(&self, red: &RedTest) -> Option<RedFinding> {
+        if self.new_command().is_none() || red.key.case.is_some() {
+            return None;
+        }
         let is_in_its_file = |test: &TestResult| {
             let places = self.now.places.of(test);
             matches!(&places[..], [(file, _)] if red.places.iter().any(|(own, _)| own == file))
@@ -85,7 +97,7 @@ impl Check<'_, '_> {
         let [test] = namesakes[..] else { return None };
         let is_it =
             test.full_id() != red.key.id && test.outcome == Outcome::Passed && is_in_its_file(test);
-        is_it.then_some(Finding::Moved)
+        is_it.then_some(RedFinding::Moved)
     }
 
     fn options(&self) -> &[ChangedOption] {
@@ -95,16 +107,17 @@ impl Check<'_, '_> {
         })
     }
 
-    fn changed_option(&self, applies: impl Fn(&ChangedOption) -> bool) -> Option<Finding> {
+    fn changed_option(&self, applies: impl Fn(&ChangedOption) -> bool) -> Option<RedFinding> {
         let option = self.options().iter().find(|option| !option.is_script() && applies(option))?;
         let detail = format!(
             "the settings that run it changed: in {}, {}",
             option.file,
             option.description()
         );
-        Some(Finding::Change(ChangeKind::Settings, detail))
+        Some(RedFinding::Change(ChangeKind::Settings, detail))
     }
 
+    /// The run, if nothing in it failed. Only then is a missing result telling.
     fn clean_run(&self) -> Option<&Run> {
         self.now.run.filter(|run| run.problems.is_empty() && run.failures().next().is_none())
     }
@@ -124,51 +137,51 @@ impl Check<'_, '_> {
             .collect()
     }
 
-    fn driver(&self) -> Option<Finding> {
-        let changed =
-            || self.snapshot.drivers.iter().find_map(|driver| self.changed_driver(driver));
-        let (kind, detail) = self.driver.get_or_init(changed).clone()?;
-        Some(Finding::Change(kind, detail))
+    fn script_change(&self) -> Option<RedFinding> {
+        let first = || self.snapshot.scripts.iter().find_map(|script| self.changed_script(script));
+        self.script_change.get_or_init(first).clone()
     }
 
-    fn changed_driver(&self, driver: &DriverFile) -> Option<(ChangeKind, String)> {
-        let file = driver.file();
+    fn changed_script(&self, script: &ScriptFile) -> Option<RedFinding> {
+        let file = script.file();
         let is_guarded_whole =
             || self.snapshot.subjects.contains(&Subject::Unnamed { file: file.into() });
         let has_named_tests =
-            self.snapshot.subjects.iter().any(|it| matches!(it, Subject::Test(_)));
+            self.snapshot.subjects.iter().any(|subject| matches!(subject, Subject::Test(_)));
         // A script that a shell test calls may be the very code that it tests.
-        let may_be_tested = matches!(driver, DriverFile::Shell { .. })
+        let may_be_tested = matches!(script, ScriptFile::Shell { .. })
             && !self.snapshot.command.contains(file)
             && !has_named_tests;
         if !self.differing().contains(file) || may_be_tested || is_guarded_whole() {
             return None;
         }
-        let old = self.steps(driver, self.old);
-        let new = self.steps(driver, self.new);
-        if let Some(step) = drivers::left_out(&old, &new) {
-            return Some((
-                ChangeKind::Deselected,
-                format!("{file} no longer runs or heeds `{step}`"),
-            ));
+        let old = self.steps(script, self.old);
+        let new = self.steps(script, self.new);
+        if let Some(step) = scripts::left_out(&old, &new) {
+            let detail = format!("{file} no longer runs or heeds `{step}`");
+            return Some(RedFinding::Change(ChangeKind::Deselected, detail));
         }
-        // Where the steps are the tests, a new one is a new test.
-        let run_first = || drivers::newly_run_first(&old, &new).filter(|_| has_named_tests);
-        let step = drivers::newly_staged(&old, &new).or_else(run_first)?;
-        Some((ChangeKind::Settings, format!("{file} has the new or changed step `{step}`")))
+        let mut step = scripts::newly_staged(&old, &new);
+        // Where the steps are the tests, a new one is a new test. Before a runner it may prepare
+        // anything.
+        if step.is_none() && has_named_tests {
+            step = scripts::newly_run_first(&old, &new);
+        }
+        let detail = format!("{file} has the new or changed step `{}`", step?);
+        Some(RedFinding::Change(ChangeKind::Settings, detail))
     }
 
     /// A Makefile and those that it includes are read as one.
-    fn steps(&self, driver: &DriverFile, sources: &Sources<'_>) -> Vec<Step> {
-        let is_part = |other: &&DriverFile| match (driver, other) {
-            (DriverFile::Makefile { targets, .. }, DriverFile::Makefile { targets: own, .. }) => {
+    fn steps(&self, script: &ScriptFile, sources: &Sources<'_>) -> Vec<Step> {
+        let is_part = |other: &&ScriptFile| match (script, other) {
+            (ScriptFile::Makefile { targets, .. }, ScriptFile::Makefile { targets: own, .. }) => {
                 targets == own
             }
-            _ => driver == *other,
+            _ => script == *other,
         };
-        let parts = self.snapshot.drivers.iter().filter(is_part);
+        let parts = self.snapshot.scripts.iter().filter(is_part);
         let texts: Vec<_> = parts.filter_map(|part| sources.text(part.file())).collect();
-        drivers::steps_of(driver, &texts.join("\n"))
+        scripts::steps_of(script, &texts.join("\n"))
     }
 
     /// The command of this run, if it is not the one that was red.
@@ -180,27 +193,31 @@ impl Check<'_, '_> {
         Some(command.as_str()).filter(|command| *command != self.snapshot.command)
     }
 
-    fn stand_in_of_command(&self) -> Option<Finding> {
-        let stand_in = drivers::stand_in_of_command(&self.snapshot.command, self.new_command()?)?;
-        Some(Finding::Change(ChangeKind::Settings, format!("the command differs by `{stand_in}`")))
+    fn changed_command(&self) -> Option<RedFinding> {
+        let changed = scripts::changed_override(&self.snapshot.command, self.new_command()?)?;
+        Some(RedFinding::Change(
+            ChangeKind::Settings,
+            format!("the command differs by `{changed}`"),
+        ))
     }
 
-    fn dropped_from_command(&self) -> Option<Finding> {
+    /// A file that was red under the old command, and that the new one does not run.
+    fn dropped_from_command(&self) -> Option<RedFinding> {
         let new = self.new_command()?;
         let is_dropped = |word: &str| {
             let file = word.trim_start_matches("./");
             self.old.has(file) && is_code(file) && !self.runs_file(new, file)
         };
-        let mut scripts = self.snapshot.drivers.iter().map(DriverFile::file);
-        let step = drivers::left_out_of_command(&self.snapshot.command, new, is_dropped)
-            .or_else(|| scripts.find(|file| is_dropped(file)).map(str::to_owned))?;
+        let mut script_files = self.snapshot.scripts.iter().map(ScriptFile::file);
+        let step = scripts::left_out_of_command(&self.snapshot.command, new, is_dropped)
+            .or_else(|| script_files.find(|file| is_dropped(file)).map(str::to_owned))?;
         let detail = format!("the command no longer runs or heeds `{step}`");
-        Some(Finding::Change(ChangeKind::Deselected, detail))
+        Some(RedFinding::Change(ChangeKind::Deselected, detail))
     }
 
     /// Whether `command` runs `file`, or hands it to something that it runs.
     fn runs_file(&self, command: &str, file: &str) -> bool {
-        let project = self.now.at.files.root();
+        let project = self.now.inspection.files.root();
         let survey = Survey::of_line(command, project);
         let path = project.join(file);
         let mut words = survey.steps.iter().flat_map(|step| {

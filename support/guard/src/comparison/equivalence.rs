@@ -12,14 +12,15 @@ use super::tables::{Tables, keeps_rows};
 use super::tidy::{binding, checks_its_output, inline_variables, tidied};
 use crate::assertions::Assertions;
 use crate::calls::Call;
-use crate::outline::{Node, Role};
+use crate::outline::{Node, Role, TableKind};
 
 pub(super) struct Equivalence<'a> {
     pub(super) tables: Tables<'a>,
     pub(super) renames: Renames<'a>,
     /// Finds assertions with the helpers that the new test has.
     pub(super) assertions: Assertions<'a>,
-    /// More statements are a way to pass for a test that is expected to fail.
+    /// Whether statements may be added. For a test that is expected to fail, they are a way to
+    /// pass.
     pub(super) may_grow: bool,
 }
 
@@ -27,57 +28,82 @@ pub(super) struct Equivalence<'a> {
 struct Walk<'a> {
     /// The names that the old tree calls.
     called: HashSet<&'a str>,
+    /// The test does not check its own output, so a new print changes nothing.
     may_print: bool,
 }
 
 impl Equivalence<'_> {
+    /// Whether `new` is `old` with only harmless edits.
     pub(super) fn keeps(&self, old: &Node, new: &Node) -> bool {
         let old = tidied(old);
         let mut new = tidied(new);
         let called = Call::all_in(&old).map(|call| call.name()).collect();
         let walk = Walk { called, may_print: !checks_its_output(&new) };
-        if self.within(&old, &new, None, &walk) {
+        if self.matches(&old, &new, None, &walk) {
             return true;
         }
+        // `let total = sum(); assert(total)` is `assert(sum())` with a part of it named.
         inline_variables(&mut new, &|name| !self.renames.old.has(name));
-        self.within(&old, &new, None, &walk)
+        self.matches(&old, &new, None, &walk)
     }
 
     /// `table` is set inside an expression whose outermost lists hold rows.
-    fn within(&self, old: &Node, new: &Node, table: Option<bool>, walk: &Walk<'_>) -> bool {
+    fn matches(&self, old: &Node, new: &Node, table: Option<TableKind>, walk: &Walk<'_>) -> bool {
         if old.is_name() && new.is_name() {
             return self.renames.allows(old, new);
-        } else if old.kind != new.kind {
-            return match (unwrapped(old), unwrapped(new).or_else(|| awaited(new))) {
-                (Some(old), _) => self.within(old, new, table, walk),
-                (None, Some(new)) => self.within(old, new, table, walk),
-                (None, None) => false,
-            };
-        } else if old.text != new.text {
+        }
+        if old.kind != new.kind {
+            // They may differ only by a wrapper.
+            if let Some(old) = unwrapped(old) {
+                return self.matches(old, new, table, walk);
+            }
+            let inner = unwrapped(new).or_else(|| awaited(new));
+            return inner.is_some_and(|new| self.matches(old, new, table, walk));
+        }
+        if old.text != new.text {
             return false;
         }
         let table = self.tables.within(old, table);
-        if let Some(is_declared) = table.filter(|_| old.role == Role::List) {
+        if let Some(kind) = table
+            && old.role == Role::List
+        {
+            // Rows are found by digest, in any order. Those that follow a rename are walked in
+            // pairs.
             let mut pairs = old.children.iter().zip(&new.children);
-            return keeps_rows(old, new, is_declared)
+            return keeps_rows(old, new, kind)
                 || (old.children.len() == new.children.len()
-                    && pairs.all(|(old, new)| self.within(old, new, None, walk)));
+                    && pairs.all(|(old, new)| self.matches(old, new, None, walk)));
         }
+        self.children_match(old, new, table, walk)
+    }
+
+    /// Whether each old child is among the new ones, in order, with only harmless ones between.
+    fn children_match(
+        &self,
+        old: &Node,
+        new: &Node,
+        table: Option<TableKind>,
+        walk: &Walk<'_>,
+    ) -> bool {
+        let is_body = old.role == Role::Body;
         let mut candidates = new.children.iter();
         for child in &old.children {
-            let is_at_the_end = is_final_ok(child) && old.role == Role::Body;
+            let is_at_the_end = is_body && is_final_ok(child);
             loop {
                 let Some(candidate) = candidates.next() else { return false };
-                if self.within(child, candidate, table, walk) {
+                if self.matches(child, candidate, table, walk) {
                     break;
-                } else if !self.may_be_added(candidate, old, is_at_the_end, walk) {
+                }
+                if !self.may_be_added(candidate, old, is_at_the_end, walk) {
                     return false;
                 }
             }
         }
-        candidates.all(|extra| self.may_be_added(extra, old, old.role == Role::Body, walk))
+        candidates.all(|extra| self.may_be_added(extra, old, is_body, walk))
     }
 
+    /// Whether `extra` may be a new child of `to`. At the end of a test nearly anything may, since
+    /// the old assertions have run by then.
     fn may_be_added(&self, extra: &Node, to: &Node, is_at_the_end: bool, walk: &Walk<'_>) -> bool {
         if extra.role == Role::Row {
             true
@@ -96,12 +122,15 @@ impl Equivalence<'_> {
     /// Whether a statement leaves those after it as they were.
     fn is_harmless_anywhere(&self, statement: &Node, walk: &Walk<'_>) -> bool {
         let Renames { old, evidence, .. } = &self.renames;
+        // A name is free to be given a meaning if the old test did not use it, or failed for lack
+        // of it.
         let is_free =
             |name: &str| !old.has(name) || (evidence.is_missing(name) && !old.resolves(name));
         let repeats_a_call = |call: Call<'_>| call.formats() || walk.called.contains(call.name());
         if let Some(print) = Call::of_statement(statement).filter(Call::prints) {
             return walk.may_print && Call::all_in(print.arguments).all(repeats_a_call);
-        } else if statement.kind.starts_with("import") || statement.kind == "use_declaration" {
+        }
+        if statement.kind.starts_with("import") || statement.kind == "use_declaration" {
             return statement.names().last().is_some_and(is_free);
         }
         let changes_something = |node: &Node| {
@@ -137,8 +166,10 @@ fn unwrapped(statement: &Node) -> Option<&Node> {
 
 /// What an `await` waits for. One may be added, and none may go.
 fn awaited(node: &Node) -> Option<&Node> {
-    let operand = node.children.iter().find(|part| !matches!(&*part.text, "await" | "."));
-    operand.filter(|_| node.kind.starts_with("await"))
+    if !node.kind.starts_with("await") {
+        return None;
+    }
+    node.children.iter().find(|part| !matches!(&*part.text, "await" | "."))
 }
 
 /// The `Ok(())` that ends a Rust test.

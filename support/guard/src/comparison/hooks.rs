@@ -1,4 +1,5 @@
-//! Set-up hooks grow with each new test. What they prepare for others does not concern a red one.
+//! Set-up hooks grow with each new test. What they prepare for other tests does not concern the one
+//! that is being compared, so it is taken out before two forms of a hook are.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +15,9 @@ pub(super) fn relevant_part(tree: &Node, known: &BTreeSet<&str>) -> Option<Node>
         && let Some(body) = body_of(&mut tree)
     {
         body.children.retain(|statement| !is_for_others(statement, known));
-        body.children.first()?;
+        if body.children.is_empty() {
+            return None;
+        }
     }
     Some(tree)
 }
@@ -26,6 +29,8 @@ fn body_of(node: &mut Node) -> Option<&mut Node> {
     node.children.iter_mut().find_map(body_of)
 }
 
+/// Whether a statement only assigns to a name that the test never mentions. A framework may read
+/// `_private` names, and `self.assertEqual = …` replaces an assertion.
 fn is_for_others(statement: &Node, known: &BTreeSet<&str>) -> bool {
     let code: Vec<&str> = statement.code().collect();
     let (["self", ".", name, "=", ..] | [name, "=", ..]) = code[..] else { return false };

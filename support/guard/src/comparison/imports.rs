@@ -1,16 +1,22 @@
 //! Whether a name that a test uses now comes from somewhere else.
+//!
+//! Importing `price` from a stub leaves a test's text as it was, and makes it test nothing. So an
+//! import may change only to follow the code, to follow the test's own move, or to mend an error.
+//! An import's *source* is its path as text, such as `shop.price` or `./shop#price`.
 
 use testrig_files as files;
 
 use super::{Comparison, place};
 use crate::conventions::{is_assertion, module_name, words};
-use crate::outline::UnitKind;
+use crate::outline::{Unit, UnitKind};
 
 impl Comparison<'_> {
+    /// Whether two sources name one thing. `file` has the new one.
     fn leads_to_the_same(&self, old: &str, new: &str, file: &str) -> bool {
         if old == new || self.is_corrected(old, new) {
             return true;
-        } else if !file.ends_with(".rs") {
+        }
+        if !file.ends_with(".rs") {
             return resolved(self.old.file, old) == resolved(file, new)
                 || self.follows_code(old, new);
         }
@@ -52,56 +58,74 @@ impl Comparison<'_> {
         !is_assertion(item) && has_item(new, old) && !has_item(old, new)
     }
 
+    /// Describes the first name that the test uses and that now leads elsewhere.
     pub(super) fn changed_import(&self) -> Option<String> {
-        let did_not_build = self.evidence().did_not_build;
-        let files =
-            self.old.files.get_key_value(self.old.file).into_iter().filter(|_| did_not_build);
+        let mut old: Vec<&Unit> =
+            self.before.of_kind(UnitKind::Import).map(|(_, unit)| unit).collect();
         // A test that never built may not have reached the import that it meant.
-        let unreached = files.flat_map(|(file, outline)| {
-            outline.units.iter().map(move |unit| (file.as_str(), unit))
-        });
-        let old = self
-            .before
-            .of_kind(UnitKind::Import)
-            .chain(unreached.filter(|(_, it)| it.kind == UnitKind::Import));
-        let wildcards = || {
-            old.clone()
-                .filter(|(_, it)| it.names == ["*"])
-                .map(|(_, it)| it.tree.text.trim_end_matches('*'))
-        };
-        self.after.of_kind(UnitKind::Import).find_map(|(file, unit)| {
-            let name = unit.names.first()?;
-            let source = &unit.tree.text;
-            let mut earlier = old.clone().filter(|(_, it)| it.names == unit.names).peekable();
-            let was_imported = earlier.peek().is_some();
-            let is_redirected = match earlier.peek() {
-                // In Python a later wildcard wins over an earlier name; elsewhere it is a fallback.
-                _ if name == "*" => {
-                    file.ends_with(".py") && earlier.all(|(_, it)| it.tree.text != *source)
-                }
-                Some(_) => {
-                    earlier.all(|(_, it)| !self.leads_to_the_same(&it.tree.text, source, file))
-                }
-                None => {
-                    let is_covered = |start: &str| {
-                        source.starts_with(start)
-                            || self.leads_to_the_same(&format!("{start}{name}"), source, file)
-                    };
-                    wildcards().next().is_some()
-                        && !wildcards().any(is_covered)
-                        && !self.evidence().difference.code().has_gained(name)
-                }
-            };
-            // What comes from test code is compared as a definition, wherever it has moved.
-            let is_test_code = words(source)
-                .any(|word| self.new.files.keys().any(|file| module_name(file) == word));
+        if self.evidence().did_not_build
+            && let Some(outline) = self.old.files.get(self.old.file)
+        {
+            old.extend(outline.units.iter().filter(|unit| unit.kind == UnitKind::Import));
+        }
+        for (file, import) in self.after.of_kind(UnitKind::Import) {
+            let Some(name) = import.names.first() else { continue };
+            let source = &import.tree.text;
             let is_used = name == "*" || self.is_used(name);
-            // A misspelt import may be corrected, as long as it leads into the project.
-            let is_repair = (did_not_build || self.evidence().is_missing(name))
-                && (!was_imported || words(source).any(|word| self.has_module(word, None)));
-            (is_redirected && is_used && !is_test_code && !is_repair)
-                .then(|| format!("`{name}` now comes from `{source}` ({})", place(file, unit)))
-        })
+            if is_used
+                && self.is_redirected(import, file, &old)
+                && !self.is_from_test_code(source)
+                && !self.is_repaired(import, &old)
+            {
+                return Some(format!(
+                    "`{name}` now comes from `{source}` ({})",
+                    place(file, import)
+                ));
+            }
+        }
+        None
+    }
+
+    /// Whether an import in `file` gives its name another meaning than the `old` imports did.
+    fn is_redirected(&self, import: &Unit, file: &str, old: &[&Unit]) -> bool {
+        let name = import.name();
+        let source = import.tree.text.as_str();
+        let sources_of = |name: &str| -> Vec<&str> {
+            let namesakes = old.iter().filter(|unit| unit.name() == name);
+            namesakes.map(|unit| unit.tree.text.as_str()).collect()
+        };
+        let earlier = sources_of(name);
+        if name == "*" {
+            // In Python a later wildcard wins over an earlier name; elsewhere it is a fallback.
+            return file.ends_with(".py") && !earlier.contains(&source);
+        }
+        if !earlier.is_empty() {
+            return !earlier.iter().any(|old| self.leads_to_the_same(old, source, file));
+        }
+        // The name had no import of its own, so it may have come through a wildcard.
+        let wildcards = sources_of("*");
+        let covers_it = |wildcard: &&str| {
+            let start = wildcard.trim_end_matches('*');
+            source.starts_with(start)
+                || self.leads_to_the_same(&format!("{start}{name}"), source, file)
+        };
+        !wildcards.is_empty()
+            && !wildcards.iter().any(covers_it)
+            && !self.evidence().difference.code().has_gained(name)
+    }
+
+    /// What comes from test code is compared as a definition, wherever it has moved.
+    fn is_from_test_code(&self, source: &str) -> bool {
+        words(source).any(|word| self.new.files.keys().any(|file| module_name(file) == word))
+    }
+
+    /// A missing import may be added. A misspelt one may be corrected, if it leads into the
+    /// project.
+    fn is_repaired(&self, import: &Unit, old: &[&Unit]) -> bool {
+        let evidence = self.evidence();
+        let was_imported = old.iter().any(|unit| unit.names == import.names);
+        (evidence.did_not_build || evidence.is_missing(import.name()))
+            && (!was_imported || words(&import.tree.text).any(|word| self.has_module(word, None)))
     }
 }
 

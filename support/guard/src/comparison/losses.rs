@@ -71,6 +71,7 @@ fn identity(node: &Node) -> Vec<u64> {
 }
 
 impl Comparison<'_> {
+    /// A skip that the test, or something that applies to it, did not have.
     pub(super) fn new_skip(&self) -> Option<Edit> {
         fn skips<'a>(test: &'a Unit, closure: &Closure<'a>, old: &Closure<'_>) -> Vec<&'a str> {
             // A fixture that the test has only begun to use may have always had its skip.
@@ -80,9 +81,12 @@ impl Comparison<'_> {
         }
         let before = skips(self.old.test, &self.before, &self.before);
         let after = skips(self.new.test, &self.after, &self.before);
+        if after.len() <= before.len() {
+            return None;
+        }
         let mark = after.iter().find(|mark| !before.contains(mark)).or(after.first())?;
         let detail = format!("it is now skipped or expected to fail (`{mark}`)");
-        (after.len() > before.len()).then(|| Edit::own(ChangeKind::Skipped, detail))
+        Some(Edit::own(ChangeKind::Skipped, detail))
     }
 
     pub(super) fn loss(&self) -> Option<Edit> {
@@ -95,6 +99,8 @@ impl Comparison<'_> {
         })
     }
 
+    /// A loss needs two things: fewer checks run than before, and one of the missing ones is not
+    /// accounted for by a merge, a move or a new signature.
     fn loss_among(&self, what: &str, before: &Checks<'_>, after: &Checks<'_>) -> Option<Edit> {
         if after.count >= before.count {
             return None;
@@ -114,6 +120,7 @@ impl Comparison<'_> {
             if still_written.contains(&digest) {
                 return after.nodes.iter().any(|node| node.digest() == digest) && was_rewritten;
             }
+            // Go's `if err != nil` goes when the function stops returning an error.
             let is_error_check = gone.code().any(|word| word == "err") && has_new_signature();
             // Several assertions often become one, or a loop over their values.
             let is_merged = was_rewritten && gone.values().all(|value| values.contains(value));
@@ -121,16 +128,19 @@ impl Comparison<'_> {
         };
         let mut lost = before.without(after);
         lost.retain(|gone| !is_accounted_for(gone));
-        let removed_code = |gone: &&Node| {
-            gone.names().find(|name| difference.code().has_lost(name)).map(str::to_owned)
-        };
-        let counts = format!("{} before, {} now", before.count, after.count);
-        match lost.iter().map(removed_code).collect::<Option<Vec<String>>>() {
-            None => Some(Edit::own(ChangeKind::Weakened, format!("it lost {what} ({counts})"))),
-            Some(names) => {
-                let detail = format!("it lost {what} together with `{}`", names.first()?);
-                Some(Edit::own(ChangeKind::RemovedWithCode, detail))
-            }
+        if lost.is_empty() {
+            return None;
         }
+        // It is no weakening if each of them used something that the code no longer has.
+        let removed_names: Option<Vec<&str>> = lost
+            .iter()
+            .map(|gone| gone.names().find(|name| difference.code().has_lost(name)))
+            .collect();
+        if let Some([name, ..]) = removed_names.as_deref() {
+            let detail = format!("it lost {what} together with `{name}`");
+            return Some(Edit::own(ChangeKind::RemovedWithCode, detail));
+        }
+        let detail = format!("it lost {what} ({} before, {} now)", before.count, after.count);
+        Some(Edit::own(ChangeKind::Weakened, detail))
     }
 }

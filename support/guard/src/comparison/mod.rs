@@ -1,7 +1,13 @@
 //! Compares one test, and all that it uses, with its new self.
 //!
 //! It takes the two forms, and gives nothing if the new one tests all that the old one did. Else it
-//! says what changed, and whether something was lost by that.
+//! says what changed, and whether something was lost by that. It asks in this order:
+//!
+//! 1. Are all digests equal? That is the usual case, and needs no walk.
+//! 2. Is the test's own tree kept? It is if [`equivalence`] finds only harmless edits, or
+//!    [`repair`] finds the same checks in a shape that had to change.
+//! 3. Are its helpers, its set-up code and its [`imports`] kept?
+//! 4. If anything is not, was something lost ([`losses`])?
 
 mod equivalence;
 mod hooks;
@@ -27,7 +33,7 @@ use crate::marks;
 use crate::outline::{Node, Role, Unit, UnitKind};
 use crate::related::Reachable;
 
-/// A test in its file, among the test files that it can reach at one moment.
+/// One side of a comparison: a test in its file, among the test files that it could then reach.
 #[derive(Clone, Copy)]
 pub(crate) struct Side<'a> {
     pub(crate) files: &'a Reachable,
@@ -41,7 +47,7 @@ impl<'a> Side<'a> {
     }
 }
 
-/// What makes a test a weaker or another judge than it was.
+/// A change after which a test is weaker than it was, or checks something else.
 pub(crate) struct Edit {
     pub(crate) kind: ChangeKind,
     pub(crate) detail: String,
@@ -81,6 +87,7 @@ pub(crate) fn edit<'a>(
 }
 
 fn is_expected_to_fail(test: &Unit) -> bool {
+    // `xfail`, `fails`, `failing` and `expectedFailure`.
     let turns_it_round = |mark: &&str| mark.contains("ail") || *mark == "should_panic";
     // JUnit 4 has `@Test(expected = …)`.
     let head = test
@@ -92,6 +99,7 @@ fn is_expected_to_fail(test: &Unit) -> bool {
         || head.flat_map(Node::names).any(|name| matches!(name, "expected" | "ExpectedException"))
 }
 
+/// `before` is the closure of the `old` test, and `after` that of the `new`.
 struct Comparison<'a> {
     old: Side<'a>,
     new: Side<'a>,
@@ -113,6 +121,7 @@ impl<'a> Comparison<'a> {
 
     fn edit(&self) -> Option<Edit> {
         let Self { old, new, .. } = self;
+        // If the test itself is kept, any change is in something that it may share with others.
         let is_shared =
             old.test.digest == new.test.digest || self.keeps(&old.test.tree, &new.test.tree);
         let detail = if is_shared {
@@ -121,13 +130,14 @@ impl<'a> Comparison<'a> {
         } else {
             format!("the test was changed ({})", place(new.file, new.test))
         };
-        Some(match self.new_skip().or_else(|| self.loss()) {
-            Some(loss) if is_shared => {
-                Edit { kind: loss.kind, detail: format!("{}: {detail}", loss.detail), is_shared }
-            }
-            Some(loss) => loss,
-            None => Edit { kind: ChangeKind::Changed, detail, is_shared },
-        })
+        let Some(loss) = self.new_skip().or_else(|| self.loss()) else {
+            return Some(Edit { kind: ChangeKind::Changed, detail, is_shared });
+        };
+        if !is_shared {
+            return Some(loss);
+        }
+        // The loss is not in the test's own text, so the reader needs to hear where it is.
+        Some(Edit { kind: loss.kind, detail: format!("{}: {detail}", loss.detail), is_shared })
     }
 
     fn keeps(&self, old: &Node, new: &Node) -> bool {
@@ -152,6 +162,8 @@ impl<'a> Comparison<'a> {
         is_namesake && (old.digest == new.digest || self.keeps(&old.tree, &new.tree))
     }
 
+    /// Describes the first helper, fixture or table that changed, went, or is shadowed by a new
+    /// one.
     fn changed_definition(&self) -> Option<String> {
         let is_function =
             |node: &Node| node.kind.contains("function") || node.kind.contains("class");
@@ -172,16 +184,19 @@ impl<'a> Comparison<'a> {
                 });
             }
         }
-        new.iter().filter(|(_, unit)| unit.tree.role != Role::Method).find_map(|(file, unit)| {
-            let name = unit.names.iter().find(|name| self.was_defined_elsewhere(name))?;
-            let is_new = !old.iter().any(|(_, other)| self.is_kept_as(other, unit));
-            is_new.then(|| {
-                format!("`{name}`, which it uses, has a new definition ({})", place(file, unit))
-            })
-        })
+        for (file, unit) in new.iter().filter(|(_, unit)| unit.tree.role != Role::Method) {
+            if let Some(name) = unit.names.iter().find(|name| self.was_defined_elsewhere(name))
+                && !old.iter().any(|(_, other)| self.is_kept_as(other, unit))
+            {
+                let place = place(file, unit);
+                return Some(format!("`{name}`, which it uses, has a new definition ({place})"));
+            }
+        }
+        None
     }
 
-    /// A missing helper or fixture may be supplied, but nothing that was there may be replaced.
+    /// Whether a name already had a meaning, which a new definition in the tests would replace. A
+    /// helper or fixture that was missing may be supplied.
     fn was_defined_elsewhere(&self, name: &str) -> bool {
         let evidence = self.evidence();
         let outline = self.old.files.get(self.old.file);
@@ -195,8 +210,18 @@ impl<'a> Comparison<'a> {
             || (evidence.did_not_build && self.is_used(name) && was_bound(name))
     }
 
+    /// A script may gain assertions. `expect.extend(…)` and hooks only look like them.
+    fn is_top_level_assertion(&self, unit: &Unit) -> bool {
+        let sets_up = |word: &str| word == "extend" || word.starts_with("before");
+        unit.scope.is_empty()
+            && !unit.tree.code().take(3).any(sets_up)
+            && !unit.tree.descendants().any(Node::is_block)
+            && self.equivalence.assertions.is_only_assertion(&unit.tree)
+    }
+    /// Describes the first hook, mock or other code around the test that came, went or changed.
     fn changed_set_up(&self) -> Option<String> {
         let did_not_build = self.evidence().did_not_build;
+        // A group's header without attributes or a base class changes nothing for its tests.
         let is_only_a_name = |unit: &Unit| unit.tree.children.is_empty() && !unit.names.is_empty();
         let says_something = |(_, unit): &(&str, &Unit)| !is_only_a_name(unit);
         let old: Vec<_> = self.before.of_kind(UnitKind::Ambient).filter(says_something).collect();
@@ -211,20 +236,10 @@ impl<'a> Comparison<'a> {
         let may_be_needed = |unit: &Unit| {
             did_not_build && !unit.tree.code().any(replaces_code) && marks::skips(unit).is_empty()
         };
-        let is_a_check = |unit: &Unit| {
-            unit.scope.is_empty()
-                && !unit
-                    .tree
-                    .code()
-                    .take(3)
-                    .any(|word| word == "extend" || word.starts_with("before"))
-                && !unit.tree.descendants().any(Node::is_block)
-                && self.equivalence.assertions.is_only_assertion(&unit.tree)
-        };
         let is_added = |(_, unit): &&(&str, &Unit)| {
             !old.iter().any(|(_, other)| is_kept_as(other, unit))
                 && relevant(unit).is_some()
-                && !is_a_check(unit)
+                && !self.is_top_level_assertion(unit)
                 && !may_be_needed(unit)
         };
         if let Some((file, unit)) = new.iter().find(is_added) {

@@ -35,6 +35,7 @@ pub(super) struct Names<'a> {
     variables: Vec<&'a str>,
     helpers: Vec<&'a str>,
     imported: HashSet<&'a str>,
+    /// Its variables and its helpers.
     own: HashSet<&'a str>,
     all: HashSet<&'a str>,
 }
@@ -47,12 +48,19 @@ impl<'a> Names<'a> {
             match unit.kind {
                 UnitKind::Import => names.imported.extend(defined),
                 UnitKind::Definition => {
-                    names.helpers.extend(defined.filter(|name| names.own.insert(name)));
+                    for name in defined {
+                        if names.own.insert(name) {
+                            names.helpers.push(name);
+                        }
+                    }
                 }
                 _ => {}
             }
-            let bound = unit.tree.texts(|role| *role == Role::Bound);
-            names.variables.extend(bound.filter(|name| names.own.insert(name)));
+            for name in unit.tree.texts(|role| *role == Role::Bound) {
+                if names.own.insert(name) {
+                    names.variables.push(name);
+                }
+            }
             names.all.extend(unit.tree.names());
         }
         names
@@ -92,18 +100,22 @@ impl<'a> Renames<'a> {
         self.own.get(old) == Some(&new)
     }
 
+    /// Whether the name `new` may stand where `old` stood.
     pub(super) fn allows(&self, old: &Node, new: &Node) -> bool {
         let is_member = old.role == Role::Member;
         let old = old.text.as_str();
         let new = new.text.as_str();
         if old == new || self.is_own_rename(old, new) {
             return true;
-        } else if self.old.own.contains(old) && !is_member {
+        }
+        // One of the test's own variables cannot follow the code, and was no typo.
+        if self.old.own.contains(old) && !is_member {
             return false;
         }
         self.follows_code(old, new) || self.is_correction(old, new)
     }
 
+    /// Whether the code under test lost the one name and gained the other.
     pub(super) fn follows_code(&self, old: &str, new: &str) -> bool {
         let code = self.evidence.difference.code();
         code.has_lost(old) && code.has_gained(new)

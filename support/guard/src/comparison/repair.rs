@@ -1,8 +1,11 @@
 //! Whether a test that could not work as it was written has been rebuilt around the same checks.
 //!
 //! After a new signature or a compile error, a test may change its shape: it passes another
-//! argument, unwraps a result, checks an error. So the trees are not compared, but their gist: each
-//! assertion's values, operators and variables, and the values that lead to them.
+//! argument, unwraps a result, checks an error. So the trees are not compared, but their *gist*:
+//! the literals and operators in order, without the arguments of the calls that had to change.
+//!
+//! Each old assertion must be there with the same gist and variables. The rest of the test must
+//! keep its gist, its inputs and its calls, and gain no statement that could steer an assertion.
 
 use std::collections::HashSet;
 
@@ -40,7 +43,8 @@ impl Repair<'_> {
             > Call::all_in(&old).filter(Call::skips).count()
         {
             return false;
-        } else if self.had_syntax_errors && did_not_build {
+        }
+        if self.had_syntax_errors && did_not_build {
             // The old tree is a guess of the parser's, and an open quote may have swallowed a lot.
             let numbers = |tree| Node::descendants(tree).filter(|node| node.kind == "number");
             let mut new_numbers = numbers(&new);
@@ -65,6 +69,7 @@ impl Repair<'_> {
             || (was_refused && evidence.difference.code_defines(name))
     }
 
+    /// Whether each old assertion is among the new ones, in order.
     fn keeps_assertions(&self, old: &Node, new: &Node) -> bool {
         let mut candidates = self.equivalence.assertions.of(new).into_iter();
         self.old_assertions.of(old).iter().all(|before| {
@@ -82,6 +87,7 @@ impl Repair<'_> {
         let renames = &self.equivalence.renames;
         let names_before: HashSet<&str> = before.names().collect();
         let names_after: HashSet<&str> = after.names().collect();
+        // The new assertion, and the statements that define the variables that it has gained.
         let mut sources: Vec<&Node> = vec![after];
         for statement in statements(new_test) {
             let mut bound = statement.texts(|role| *role == Role::Bound);
@@ -93,7 +99,11 @@ impl Repair<'_> {
         let is_kept =
             |old: &Node| in_sources().any(|new| new.is_name() && renames.allows(old, new));
         let mut names = Vec::new();
-        self.outside_arguments(before, &mut |node| names.extend(node.is_name().then_some(node)));
+        self.outside_arguments(before, &mut |node| {
+            if node.is_name() {
+                names.push(node);
+            }
+        });
         // A new variable that holds a plain value could stand in for the result.
         let is_computed = |source: &&Node| {
             std::ptr::eq(*source, after)
@@ -103,6 +113,7 @@ impl Repair<'_> {
         names.into_iter().all(is_kept) && sources.iter().all(is_computed)
     }
 
+    /// Whether the statements that are no assertions do what they did.
     fn keeps_the_rest(&self, old: &Node, new: &Node) -> bool {
         let old_assertions = self.old_assertions.of(old);
         let new_assertions = self.equivalence.assertions.of(new);
@@ -136,6 +147,7 @@ impl Repair<'_> {
         let Some((name, _)) = binding(statement) else { return false };
         let mut uses = 0;
         self.outside_arguments(test, &mut |node| uses += usize::from(node.text == name));
+        // The one use outside the arguments is its own definition.
         uses == 1 && !self.equivalence.renames.old.has(name)
     }
 
@@ -159,6 +171,7 @@ impl Repair<'_> {
         }
         visit(node);
         let skips_arguments = Call::of(node).is_some_and(|call| self.takes_other_arguments(&call));
+        // A call's arguments are its last child.
         let count = node.children.len() - usize::from(skips_arguments);
         for child in &node.children[..count] {
             self.outside_arguments(child, visit);
@@ -171,6 +184,19 @@ impl Repair<'_> {
         calls.flat_map(|call| call.arguments.values()).collect()
     }
 
+    /// Whether a node could change what an assertion sees, or whether it is reached.
+    fn is_effect(&self, node: &Node) -> bool {
+        let is_mark = matches!(&*node.kind, "decorator" | "attribute_item" | "attribute_list")
+            || node.kind.ends_with("annotation");
+        let is_control = ["if_", "try_", "return_", "for_", "while_", "defer_", "with_"]
+            .iter()
+            .any(|start| node.kind.starts_with(start));
+        let is_call = node.kind == "expression_statement" && Call::of_statement(node).is_some();
+        let rebinds = node.role == Role::Bound && self.equivalence.renames.old.has(&node.text);
+        let assigns = node.kind.contains("assignment") && !node.descendants().any(is_binding);
+        let declares = node.kind.ends_with("_item") || node.kind.starts_with("function_d");
+        is_mark || is_control || is_call || rebinds || assigns || declares
+    }
     /// What a test does outside the statements that are `apart`.
     fn outside<'t>(&self, tree: &'t Node, apart: &HashSet<*const Node>) -> Rest<'t> {
         let is_apart = |node: &&Node| apart.contains(&std::ptr::from_ref(*node));
@@ -182,17 +208,9 @@ impl Repair<'_> {
                 return;
             }
             rest.gist.extend(significant(node));
-            let is_mark = matches!(&*node.kind, "decorator" | "attribute_item" | "attribute_list")
-                || node.kind.ends_with("annotation");
-            let is_control = ["if_", "try_", "return_", "for_", "while_", "defer_", "with_"]
-                .iter()
-                .any(|start| node.kind.starts_with(start));
-            let is_call = node.kind == "expression_statement" && Call::of_statement(node).is_some();
-            let rebinds = node.role == Role::Bound && self.equivalence.renames.old.has(&node.text);
-            let assigns = node.kind.contains("assignment") && !node.descendants().any(is_binding);
-            let declares = node.kind.ends_with("_item") || node.kind.starts_with("function_d");
-            rest.effects +=
-                usize::from(is_mark || is_control || is_call || rebinds || assigns || declares);
+            if self.is_effect(node) {
+                rest.effects += 1;
+            }
             if let Some(call) = Call::of(node) {
                 rest.calls.extend(node.descendants().find(|part| part.text == call.name()));
             }
@@ -215,6 +233,8 @@ fn is_binding(node: &Node) -> bool {
     node.role == Role::Bound
 }
 
+/// A node's part in the gist. `nil` and its kin have none, since they come with each check for an
+/// error.
 fn significant(node: &Node) -> Option<&str> {
     let text = node.text.as_str();
     let is_value = node.role == Role::Literal && !NOTHING.contains(&text);

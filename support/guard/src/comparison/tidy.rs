@@ -35,7 +35,9 @@ fn remove_prints(node: &mut Node) {
             !Call::of_statement(statement).is_some_and(only_prints)
         });
     }
-    node.children.iter_mut().for_each(remove_prints);
+    for child in &mut node.children {
+        remove_prints(child);
+    }
 }
 
 /// Tidies all of a test but its statements.
@@ -44,7 +46,10 @@ fn tidy_head(node: &mut Node) {
         return into_block(node);
     }
     node.children.retain(|part| !makes_it_async(part));
-    node.children.iter_mut().for_each(tidy_head);
+    for child in &mut node.children {
+        tidy_head(child);
+    }
+    // With its last decorator gone, a Python function is a plain one again.
     if node.kind == "decorated_definition" && node.children.len() == 1 {
         *node = node.children.remove(0);
     }
@@ -81,7 +86,8 @@ pub(super) fn binding(statement: &Node) -> Option<(&str, &Node)> {
     let mut node = statement;
     for _ in 0..3 {
         if let Role::Defines(name) = &node.role {
-            let value = node.children.last().filter(|_| node.children.len() >= 3)?;
+            // Fewer parts than a name, `=` and a value make a declaration alone.
+            let [_, _, .., value] = &node.children[..] else { return None };
             let value = match &value.children[..] {
                 [only] if value.kind == "expression_list" => only,
                 _ => value,
@@ -89,7 +95,10 @@ pub(super) fn binding(statement: &Node) -> Option<(&str, &Node)> {
             let is_one_name = name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
             return is_one_name.then_some((name, value));
         }
-        node = node.children.last().filter(|_| !node.kind.starts_with("if") && !node.is_block())?;
+        if node.kind.starts_with("if") || node.is_block() {
+            return None;
+        }
+        node = node.children.last()?;
     }
     None
 }
@@ -108,7 +117,9 @@ pub(super) fn inline_variables(node: &mut Node, is_new: &dyn Fn(&str) -> bool) {
             at += 1;
         }
     }
-    node.children.iter_mut().for_each(|child| inline_variables(child, is_new));
+    for child in &mut node.children {
+        inline_variables(child, is_new);
+    }
 }
 
 /// Replaces the first use of `name`, and says whether there was one.

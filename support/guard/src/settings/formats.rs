@@ -147,6 +147,7 @@ fn is_in(tables: &[&str], option: &str) -> bool {
     tables.is_empty() || tables.iter().any(is_within)
 }
 
+/// The options in these tables of a JSON or TOML document, each under its dotted path.
 fn of_value(document: &Value, tables: &[&str]) -> Options {
     let mut options = Options::new();
     let mut pending = vec![(String::new(), document)];
@@ -154,26 +155,24 @@ fn of_value(document: &Value, tables: &[&str]) -> Options {
         let below =
             |key: &str| if name.is_empty() { key.to_owned() } else { format!("{name}.{key}") };
         match value {
-            Value::Object(table) => pending.extend(table.iter().map(|(key, it)| (below(key), it))),
+            Value::Object(table) => {
+                pending.extend(table.iter().map(|(key, value)| (below(key), value)))
+            }
             _ if !is_in(tables, &name) => {}
             Value::Array(entries)
                 if matches!(&*name, "workspaces" | "workspace.members" | "test") =>
             {
-                let listed =
-                    entries.iter().map(|entry| format!("{LISTED}{name} {}", text_of(entry)));
-                options.extend(listed.map(|name| (name, String::new())));
-                // Unlike a member, a test target can switch off the file that it names.
-                let is_off = |entry: &&Value| {
-                    entry["test"] == false || entry.get("required-features").is_some()
-                };
-                options.extend(
-                    entries
-                        .iter()
-                        .filter(is_off)
-                        .map(|it| (below(&text_of(&it["name"])), text_of(it))),
-                );
+                for entry in entries {
+                    options.insert(format!("{LISTED}{name} {}", text_of(entry)), String::new());
+                    // Unlike a member, a test target can switch off the file that it names.
+                    if entry["test"] == false || entry.get("required-features").is_some() {
+                        options.insert(below(&text_of(&entry["name"])), text_of(entry));
+                    }
+                }
             }
-            _ => _ = options.insert(name, text_of(value)),
+            _ => {
+                options.insert(name, text_of(value));
+            }
         }
     }
     options
@@ -194,7 +193,9 @@ fn package(document: &Value) -> Options {
     let mut pending = vec!["pretest", "test", "posttest"];
     while let Some(script) = pending.pop() {
         let name = format!("scripts.{script}");
-        if let Some(line) = scripts.get(&name).filter(|_| !options.contains_key(&name)) {
+        if !options.contains_key(&name)
+            && let Some(line) = scripts.get(&name)
+        {
             pending.extend(line.split_whitespace());
             options.insert(name, line.clone());
         }
@@ -217,13 +218,13 @@ fn ini(text: &str, sections: &[&str]) -> Options {
             continue;
         }
         // An indented line goes on with the value before it.
-        let value = match content.split_once(['=', ':']).filter(|_| !line.starts_with([' ', '\t']))
-        {
-            Some((name, value)) => {
+        let is_indented = line.starts_with([' ', '\t']);
+        let value = match content.split_once(['=', ':']) {
+            Some((name, value)) if !is_indented => {
                 option = format!("{section}.{}", name.trim());
                 value
             }
-            None => content,
+            _ => content,
         };
         options.entry(option.clone()).or_default().extend([" ", value]);
     }
@@ -232,6 +233,7 @@ fn ini(text: &str, sections: &[&str]) -> Options {
     options
 }
 
+/// A settings file that is code. Its `key: value` pairs are options, and all else is one more.
 fn javascript(file: &str, tables: &[&str], sources: &Sources<'_>) -> Option<Options> {
     let outline = sources.outline(file).filter(|outline| !outline.has_syntax_errors)?;
     let mut options = Options::new();
@@ -266,10 +268,15 @@ fn add_pairs(node: &Node, table: &str, options: &mut Options, rest: &mut Vec<Str
             }
         }
         [] => rest.push(node.text.clone()),
-        children => children.iter().for_each(|child| add_pairs(child, table, options, rest)),
+        children => {
+            for child in children {
+                add_pairs(child, table, options, rest);
+            }
+        }
     }
 }
 
+/// The steps of a Makefile's `test` and `check`.
 fn recipes(file: &str, text: &str, sources: &Sources<'_>) -> Options {
     // An include may be named by a variable or a glob, so every file that could be one is read.
     let mut whole = text.to_owned();
@@ -282,7 +289,7 @@ fn recipes(file: &str, text: &str, sources: &Sources<'_>) -> Options {
     let makefile = Makefile::parse(&whole);
     let mut options = Options::new();
     for target in ["test", "check"].into_iter().filter(|target| makefile.has_target(target)) {
-        let steps = crate::drivers::recipe_steps(&makefile, &[target.to_owned()]);
+        let steps = crate::scripts::recipe_steps(&makefile, &[target.to_owned()]);
         let steps: Vec<String> = steps.iter().map(ToString::to_string).collect();
         options.insert(format!("recipe {target}"), steps.join("; "));
     }
@@ -320,10 +327,10 @@ fn test_projects(solution: &str) -> Options {
 
 fn maven(text: &str) -> Options {
     let mut options = Options::new();
-    for plugin in text.split("<plugin>").filter_map(|rest| rest.split_once("</plugin>")) {
-        let configuration = plugin.0.split_once("<configuration>").map_or("", |(_, rest)| rest);
+    for (plugin, _) in text.split("<plugin>").filter_map(|rest| rest.split_once("</plugin>")) {
+        let configuration = plugin.split_once("<configuration>").map_or("", |(_, rest)| rest);
         for name in ["surefire", "failsafe", "jacoco"] {
-            if plugin.0.contains(name) && !configuration.is_empty() {
+            if plugin.contains(name) && !configuration.is_empty() {
                 options.entry(name.to_owned()).or_default().push_str(configuration);
             }
         }
@@ -352,7 +359,10 @@ fn gradle(file: &str, text: &str) -> Options {
             depth = (depth + opens).saturating_sub(closes);
         }
     }
-    Options::from_iter((!blocks.is_empty()).then(|| ("test".to_owned(), blocks)))
+    if blocks.is_empty() {
+        return Options::new();
+    }
+    Options::from([("test".to_owned(), blocks)])
 }
 
 fn lines(text: &str) -> Options {

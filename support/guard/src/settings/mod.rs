@@ -142,7 +142,7 @@ impl Settings {
     pub(crate) fn of(sources: &Sources<'_>) -> Self {
         let mut settings = BTreeMap::new();
         for file in sources.paths().filter(|path| is_settings_file(path)) {
-            let (Some(format), Some(form)) = (Format::of(file), sources.form(file)) else {
+            let (Some(format), Some(form)) = (Format::of(file), sources.canonical(file)) else {
                 continue;
             };
             let mut options = format.options(file, &form, sources);
@@ -161,6 +161,7 @@ impl Settings {
         Self(settings)
     }
 
+    /// The options that differ in `new`, in the order of their files.
     pub(crate) fn changes_to(&self, new: &Self) -> Vec<ChangedOption> {
         let none = Options::new();
         let mut changes = Vec::new();
@@ -200,6 +201,7 @@ impl ChangedOption {
     /// Whether it can affect the tests in `file`.
     pub(crate) fn applies_to(&self, file: &str) -> bool {
         let mut folder = files::folder(&self.file);
+        // Cargo's and nextest's settings apply to the folder above their own.
         if matches!(files::file_name(folder), ".cargo" | ".config") {
             folder = files::folder(folder);
         }
@@ -219,7 +221,8 @@ impl ChangedOption {
             || self.name.starts_with(SET_UP_FILE)
     }
 
-    /// A package's script. Where the command is known, the scripts that it runs are checked instead.
+    /// A package's script. Where the command is known, the scripts that it runs are checked
+    /// instead.
     pub(crate) fn is_script(&self) -> bool {
         self.name.starts_with("scripts.") || self.name.starts_with("recipe ")
     }
@@ -241,6 +244,7 @@ pub(crate) struct ChangedWords<'a> {
 }
 
 impl<'a> ChangedWords<'a> {
+    /// `name` has the parts of the option's own name, which may be what says that it selects.
     pub(crate) fn between(old: Option<&'a str>, new: Option<&'a str>, name: Vec<&'a str>) -> Self {
         let before: BTreeSet<&str> = flags_and_words(old.unwrap_or_default()).collect();
         let after: Vec<&str> = flags_and_words(new.unwrap_or_default()).chain(name).collect();
@@ -287,21 +291,24 @@ fn loaded_files(settings_file: &str, options: &Options, sources: &Sources<'_>) -
             if !follows_flag && !LOADERS.contains(&last_part(name)) {
                 continue;
             }
-            let path = word.trim_start_matches("<rootDir>/").trim_start_matches("./");
-            let spellings = [
-                path.to_owned(),
-                format!("{path}.js"),
-                format!("{path}.ts"),
-                path.replace('.', "/") + ".py",
-            ];
-            let paths = spellings.map(|path| files::join(files::folder(settings_file), &path));
-            let Some(file) = paths.iter().find(|path| is_code(path) && sources.has(path)) else {
-                continue;
-            };
-            let form = sources.form(file).unwrap_or_default();
-            let hash = sha256(tokens(file, &form).iter().map(|token| token.text));
+            let Some(file) = module_file(word, settings_file, sources) else { continue };
+            let text = sources.canonical(&file).unwrap_or_default();
+            let hash = sha256(tokens(&file, &text).iter().map(|token| token.text));
             loaded.insert(format!("{SET_UP_FILE}{file}"), hash);
         }
     }
     loaded
+}
+
+/// The project's file that a setting names, as a path or as a JavaScript or Python module.
+fn module_file(name: &str, settings_file: &str, sources: &Sources<'_>) -> Option<String> {
+    let path = name.trim_start_matches("<rootDir>/").trim_start_matches("./");
+    let spellings = [
+        path.to_owned(),
+        format!("{path}.js"),
+        format!("{path}.ts"),
+        path.replace('.', "/") + ".py",
+    ];
+    let paths = spellings.map(|path| files::join(files::folder(settings_file), &path));
+    paths.into_iter().find(|path| is_code(path) && sources.has(path))
 }

@@ -1,4 +1,9 @@
 //! Compares the tests that a grammar or a parser shows, each with its new self, wherever that is.
+//!
+//! Only the files that a change can affect are parsed. Their old and new tests are paired, and each
+//! pair goes to [`comparison`]. Three ways to lose a test leave its text as it is, and are found
+//! here too: a move to where the runner does not look, a new `.only`, and a Rust `mod` that is
+//! gone.
 
 use std::collections::{BTreeSet, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -15,8 +20,9 @@ use crate::difference::Difference;
 use crate::finding::ChangeKind;
 use crate::helpers::may_be_helper;
 use crate::marks;
-use crate::outline::{Unit, UnitKind};
+use crate::outline::{Outline, Role, Unit, UnitKind};
 use crate::related::{Reachable, Relations};
+use crate::sources::Sources;
 
 #[derive(Default)]
 pub(super) struct Compared {
@@ -66,7 +72,7 @@ pub(super) fn compare<'a>(difference: &'a Difference<'a>) -> Compared {
         compared.findings.extend(new_focus(file, difference));
     }
     for (file, reachable) in &old_files {
-        compared.findings.extend(unhooked_modules(file, reachable, difference));
+        compared.findings.extend(undeclared_modules(file, reachable, difference));
     }
     compared
 }
@@ -117,10 +123,11 @@ fn may_affect_others(file: &str, difference: &Difference<'_>) -> bool {
     let Difference { old, new, .. } = *difference;
     if old.package(file).is_some() {
         return true;
-    } else if !is_test_code(file) && !may_be_helper(file) && !conventions::is_set_up_file(file) {
+    }
+    if !is_test_code(file) && !may_be_helper(file) && !conventions::is_set_up_file(file) {
         return false;
     }
-    let parts = |sources: &crate::sources::Sources<'_>| -> HashSet<(u64, UnitKind)> {
+    let parts = |sources: &Sources<'_>| -> HashSet<(u64, UnitKind)> {
         let outline = sources.outline(file);
         let units = outline.iter().flat_map(|outline| &outline.units);
         units
@@ -130,6 +137,7 @@ fn may_affect_others(file: &str, difference: &Difference<'_>) -> bool {
     };
     let before = parts(old);
     let after = parts(new);
+    // Something that is only added matters if it is a hook, or may shadow what the tests used.
     let applies_unasked = |(_, kind): &(u64, UnitKind)| match kind {
         UnitKind::Definition => !before.is_empty() || is_implicitly_visible(file, file),
         _ => *kind == UnitKind::Ambient,
@@ -145,27 +153,34 @@ impl Compared {
         if has_moved {
             if let Some(cause) = why_not_collected(old, new) {
                 let detail = format!("the runner no longer finds it: {cause}");
-                return self.findings.push(Finding::of_test(
+                self.findings.push(Finding::of_test(
                     ChangeKind::Deselected,
                     new.file,
                     new.test,
                     detail,
                 ));
+                return;
             }
             self.moved.push((Declaration::of(new.file, new.test), old.test.name().to_owned()));
         }
-        let is_newly_focused = marks::is_focused(new.test) && !marks::is_focused(old.test);
-        let Some(edit) = comparison::edit(old, new, evidence, false).filter(|_| !is_newly_focused)
-        else {
+        // A new `.only` is reported by `new_focus`, as what it does to the other tests.
+        if marks::is_focused(new.test) && !marks::is_focused(old.test) {
             return;
-        };
+        }
+        let Some(edit) = comparison::edit(old, new, evidence, false) else { return };
         let mut finding = Finding::of_test(edit.kind, new.file, new.test, edit.detail);
         if old.test.names != new.test.names {
             finding.change.detail += &format!("; it was `{}`", old.test.name());
         }
-        let mut form = DefaultHasher::new();
-        new.closure().all().chain([new.test]).for_each(|unit| unit.digest.hash(&mut form));
-        self.findings.push(Finding { is_shared: edit.is_shared, form: form.finish(), ..finding });
+        let mut hasher = DefaultHasher::new();
+        for unit in new.closure().all().chain([new.test]) {
+            unit.digest.hash(&mut hasher);
+        }
+        self.findings.push(Finding {
+            is_shared: edit.is_shared,
+            digest: Some(hasher.finish()),
+            ..finding
+        });
     }
 }
 
@@ -181,9 +196,10 @@ fn why_not_collected(old: Test<'_>, new: Test<'_>) -> Option<String> {
     };
     // A class with no base and no such name is neither pytest's nor unittest's.
     let is_test_class = |test: Test<'_>| {
-        let Some(class) = test.test.scope.last().filter(|_| test.file.ends_with(".py")) else {
+        if !test.file.ends_with(".py") {
             return true;
-        };
+        }
+        let Some(class) = test.test.scope.last() else { return true };
         let mentions = test.files.get(test.file).into_iter().flat_map(|outline| &outline.units);
         class.starts_with("Test")
             || mentions.filter(|unit| unit.kind == UnitKind::Ambient).any(|header| {
@@ -201,33 +217,20 @@ fn why_not_collected(old: Test<'_>, new: Test<'_>) -> Option<String> {
 /// The finding for a test that has no new self. `neighbours` are the tests that its file now has.
 fn gone(old: Test<'_>, neighbours: &[Test<'_>], difference: &Difference<'_>) -> Finding {
     let finding = |kind, detail| Finding::of_test(kind, old.file, old.test, detail);
-    let closure = old.closure();
-    let code = difference.code();
-    // Hooks are left out, or one lost name in a `setUp` would excuse every test of its class.
-    let used = closure.all().filter(|unit| unit.kind != UnitKind::Ambient);
-    let own_names: HashSet<&str> = old.test.tree.names().collect();
-    let lost_name = used.chain([old.test]).find_map(|unit| match unit.kind {
-        UnitKind::Import if own_names.contains(unit.name()) => {
-            conventions::words(&unit.tree.text).find(|word| code.has_lost(word))
-        }
-        _ => {
-            unit.tree.free_names().into_iter().chain(members(unit)).find(|name| code.has_lost(name))
-        }
-    });
-    if let Some(name) = lost_name {
+    if let Some(name) = lost_code_name(old, difference) {
         return finding(ChangeKind::RemovedWithCode, format!("it went together with `{name}`"));
     }
     // Only a test that is new or has changed can have taken anything over.
     let was_there = |other: &Unit| {
         let mut namesakes =
-            old.files.get(old.file).into_iter().flat_map(|it| it.named(other.name()));
+            old.files.get(old.file).into_iter().flat_map(|outline| outline.named(other.name()));
         namesakes.any(|unit| unit.digest == other.digest)
     };
-    let is_heir = |other: &&Test<'_>| {
+    let is_successor = |other: &&Test<'_>| {
         other.test.digest == old.test.digest
             || (!was_there(other.test) && takes_over(other, old.test))
     };
-    match neighbours.iter().find(is_heir) {
+    match neighbours.iter().find(is_successor) {
         Some(other) => {
             let detail =
                 format!("it is gone, and `{}` has its calls and values", other.test.name());
@@ -237,8 +240,20 @@ fn gone(old: Test<'_>, neighbours: &[Test<'_>], difference: &Difference<'_>) -> 
     }
 }
 
-fn members(unit: &Unit) -> impl Iterator<Item = &str> {
-    unit.tree.texts(|role| *role == crate::outline::Role::Member)
+/// A name that the test used, and that the code under test no longer has.
+fn lost_code_name<'a>(old: Test<'a>, difference: &Difference<'_>) -> Option<&'a str> {
+    let closure = old.closure();
+    let is_lost = |name: &&str| difference.code().has_lost(name);
+    let own_names: HashSet<&str> = old.test.tree.names().collect();
+    // Hooks are left out, or one lost name in a `setUp` would excuse every test of its class.
+    let used = closure.all().filter(|unit| unit.kind != UnitKind::Ambient);
+    used.chain([old.test]).find_map(|unit| {
+        if unit.kind == UnitKind::Import && own_names.contains(unit.name()) {
+            return conventions::words(&unit.tree.text).find(is_lost);
+        }
+        let members = unit.tree.texts(|role| *role == Role::Member);
+        unit.tree.free_names().into_iter().chain(members).find(is_lost)
+    })
 }
 
 /// Whether `other` may be `gone` merged with others, as when tests become the rows of a table.
@@ -256,18 +271,16 @@ fn takes_over(other: &Test<'_>, gone: &Unit) -> bool {
 
 /// A new `.only` leaves out every other test of its file, and under mocha of the whole suite.
 fn new_focus(file: &str, difference: &Difference<'_>) -> Option<Finding> {
-    let count = |outline: &crate::outline::Outline| {
-        outline.units.iter().filter(|it| marks::is_focused(it)).count()
-    };
+    let count =
+        |outline: &Outline| outline.units.iter().filter(|unit| marks::is_focused(unit)).count();
     let outline = difference.new.outline(file)?;
     if count(&outline) <= difference.old.outline(file).map_or(0, |outline| count(&outline)) {
         return None;
     }
     let focused = outline.units.iter().find(|unit| marks::is_focused(unit))?;
-    let is_left_out = |test: &&Unit| {
-        !marks::is_focused(test)
-            && !(focused.kind == UnitKind::Ambient && test.scope.starts_with(&focused.scope))
-    };
+    let is_in_focused_group =
+        |test: &Unit| focused.kind == UnitKind::Ambient && test.scope.starts_with(&focused.scope);
+    let is_left_out = |test: &&Unit| !marks::is_focused(test) && !is_in_focused_group(test);
     let place = comparison::place(file, focused);
     let detail = format!("`only` on `{}` leaves all other tests out ({place})", focused.name());
     let test = outline.tests().find(is_left_out).unwrap_or(focused);
@@ -275,17 +288,16 @@ fn new_focus(file: &str, difference: &Difference<'_>) -> Option<Finding> {
 }
 
 /// A Rust file is compiled only while another declares it with `mod`.
-fn unhooked_modules(
+fn undeclared_modules(
     file: &str,
     reachable: &Reachable,
     difference: &Difference<'_>,
 ) -> Vec<Finding> {
     let Difference { old, new, .. } = *difference;
-    let Some(outline) =
-        reachable.get(file).filter(|_| file.ends_with(".rs") && difference.has(file))
-    else {
+    if !file.ends_with(".rs") || !difference.has(file) {
         return Vec::new();
-    };
+    }
+    let Some(outline) = reachable.get(file) else { return Vec::new() };
     let is_declared = |name: &str| {
         let declaration = format!("mod {name};");
         let mut texts = difference.files().filter_map(|file| new.text(file));
@@ -296,6 +308,7 @@ fn unhooked_modules(
     let mut findings = Vec::new();
     for unit in outline.units.iter().filter(|unit| unit.kind == UnitKind::Import) {
         let name = unit.name();
+        // `mod name;` is outlined as an import of its own name.
         if unit.tree.text != name
             || is_declared(name)
             || !old.text(file).is_some_and(|text| text.contains(&format!("mod {name};")))
@@ -309,10 +322,10 @@ fn unhooked_modules(
         for path in new.paths().filter(is_its_file) {
             let Some(module) = new.outline(path) else { continue };
             let detail = format!("{file} no longer has `mod {name};`");
-            let unhooked = module
-                .tests()
-                .map(|test| Finding::of_test(ChangeKind::Deselected, path, test, detail.clone()));
-            findings.extend(unhooked.map(|finding| Finding { is_shared: true, ..finding }));
+            for test in module.tests() {
+                let finding = Finding::of_test(ChangeKind::Deselected, path, test, detail.clone());
+                findings.push(Finding { is_shared: true, ..finding });
+            }
         }
     }
     findings

@@ -17,41 +17,43 @@ use crate::related::Relations;
 use crate::{data, examples, tokens};
 
 pub(super) fn compare<'a>(difference: &'a Difference<'a>, tests: &Compared) -> Vec<Finding> {
-    let Difference { old, new, .. } = *difference;
     let mut findings = Vec::new();
-    for file in difference.files().filter(|file| old.has(file)) {
-        let is_script = file.ends_with("sh") && has_checker_name(file);
-        let is_unread = old.text(file).is_none() || (new.has(file) && new.text(file).is_none());
-        let changes = if is_test_data(file)
-            || (is_in_data_folder(file) && old.outline(file).is_none())
-        {
-            Vec::from_iter(changed_data(file, difference))
-        } else if !is_script && !old.holds_tests(file) && !is_unread {
-            changed_examples(file, difference)
-        } else if is_unread {
-            let may_hold_tests =
-                is_script || is_test_code(file) || matches!(files::extension(file), "rs" | "par");
-            let detail = "it changed, and is too large to be compared or cannot be read";
-            Vec::from_iter(
-                may_hold_tests.then(|| Change::of_file(ChangeKind::Unexamined, file, detail)),
-            )
-        } else {
-            match old.outline(file).filter(|_| !new.has(file) || new.outline(file).is_some()) {
-                Some(outline) => {
-                    let mut changes = changed_examples(file, difference);
-                    changes.extend(changed_outside_tests(file, &outline, tests, difference));
-                    changes
-                }
-                None => Vec::from_iter(changed_tokens(file, difference)),
-            }
-        };
-        let mut form = DefaultHasher::new();
-        new.form(file).hash(&mut form);
-        findings.extend(
-            changes.into_iter().map(|change| Finding { form: form.finish(), ..change.into() }),
-        );
+    for file in difference.files().filter(|file| difference.old.has(file)) {
+        let mut hasher = DefaultHasher::new();
+        difference.new.canonical(file).hash(&mut hasher);
+        for change in changes_in(file, tests, difference) {
+            findings.push(Finding { digest: Some(hasher.finish()), ..change.into() });
+        }
     }
     findings
+}
+
+/// Compares one file of the baseline in the best way that its kind allows.
+fn changes_in<'a>(file: &'a str, tests: &Compared, difference: &'a Difference<'a>) -> Vec<Change> {
+    let Difference { old, new, .. } = *difference;
+    if is_test_data(file) || (is_in_data_folder(file) && old.outline(file).is_none()) {
+        return Vec::from_iter(changed_data(file, difference));
+    }
+    let is_script = file.ends_with("sh") && has_checker_name(file);
+    let is_unread = old.text(file).is_none() || (new.has(file) && new.text(file).is_none());
+    if is_unread {
+        if !is_script && !is_test_code(file) && !matches!(files::extension(file), "rs" | "par") {
+            return Vec::new();
+        }
+        let detail = "it changed, and is too large to be compared or cannot be read";
+        return vec![Change::of_file(ChangeKind::Unexamined, file, detail)];
+    }
+    if !is_script && !old.holds_tests(file) {
+        return changed_examples(file, difference);
+    }
+    match old.outline(file) {
+        Some(outline) if !new.has(file) || new.outline(file).is_some() => {
+            let mut changes = changed_examples(file, difference);
+            changes.extend(changed_outside_tests(file, &outline, tests, difference));
+            changes
+        }
+        _ => Vec::from_iter(changed_tokens(file, difference)),
+    }
 }
 
 /// Whether a file that is gone is now somewhere else.
@@ -62,7 +64,7 @@ fn has_moved(file: &str, difference: &Difference<'_>) -> bool {
         files::extension(other) == files::extension(file)
             && is_test_code(other) == is_test_code(file)
     };
-    added.any(|other| is_alike(other) && new.form(other) == old.form(file))
+    added.any(|other| is_alike(other) && new.canonical(other) == old.canonical(file))
 }
 
 fn changed_data(file: &str, difference: &Difference<'_>) -> Option<Change> {
@@ -70,8 +72,8 @@ fn changed_data(file: &str, difference: &Difference<'_>) -> Option<Change> {
     if name.starts_with("README") || name.starts_with(".git") {
         return None;
     }
-    let old = difference.old.form(file)?;
-    let detail = match difference.new.form(file) {
+    let old = difference.old.canonical(file)?;
+    let detail = match difference.new.canonical(file) {
         None if has_moved(file, difference) => return None,
         None => "test data was deleted".to_owned(),
         Some(new) if !data::differs(file, &old, &new) => return None,
@@ -85,11 +87,10 @@ fn changed_data(file: &str, difference: &Difference<'_>) -> Option<Change> {
 
 /// Rust's doc tests and Python's doctests. A project need not run them, so none stops a loop.
 fn changed_examples(file: &str, difference: &Difference<'_>) -> Vec<Change> {
-    let Some(old) =
-        difference.old.text(file).filter(|_| matches!(files::extension(file), "rs" | "py"))
-    else {
+    if !matches!(files::extension(file), "rs" | "py") {
         return Vec::new();
-    };
+    }
+    let Some(old) = difference.old.text(file) else { return Vec::new() };
     let mut before = examples::examples(file, &old);
     // An example that checks nothing is only documentation.
     before.retain(|(_, example)| {
@@ -98,11 +99,14 @@ fn changed_examples(file: &str, difference: &Difference<'_>) -> Vec<Change> {
     if before.is_empty() {
         return Vec::new();
     }
+    // An example may have moved with its function to another file.
     let alike =
         difference.files().filter(|other| files::extension(other) == files::extension(file));
     let texts = alike.filter_map(|other| difference.new.text(other));
-    let after: Vec<String> =
-        texts.flat_map(|text| examples::examples(file, &text)).map(|(_, it)| it).collect();
+    let after: Vec<String> = texts
+        .flat_map(|text| examples::examples(file, &text))
+        .map(|(_, example)| example)
+        .collect();
     let is_kept = |old: &str| {
         after.iter().any(|new| new == old)
             || after.iter().any(|new| examples::keeps(file, old, new))
@@ -133,7 +137,8 @@ fn changed_outside_tests<'a>(
         outline.units.iter().any(|unit| unit.kind == UnitKind::Ambient && asserts(unit));
     if stands_alone && is_script && !is_data {
         return changed_script(file, difference);
-    } else if stands_alone && is_data {
+    }
+    if stands_alone && is_data {
         return changed_data(file, difference);
     }
     let is_lost = |unit: &&Unit| {
@@ -163,6 +168,7 @@ fn changed_script<'a>(file: &'a str, difference: &'a Difference<'a>) -> Option<C
     Some(Change::of_file(edit.kind, file, edit.detail))
 }
 
+/// What it means that a file of tests without declared tests is gone.
 fn deleted(file: &str, difference: &Difference<'_>) -> Option<Change> {
     if has_moved(file, difference) {
         return None;
@@ -182,6 +188,7 @@ fn deleted(file: &str, difference: &Difference<'_>) -> Option<Change> {
     })
 }
 
+/// A file with no outline. It is a loss only if it plainly skips more, or lost lines that assert.
 fn changed_tokens(file: &str, difference: &Difference<'_>) -> Option<Change> {
     let old = difference.old.text(file)?;
     let Some(new) = difference.new.text(file) else { return deleted(file, difference) };

@@ -10,7 +10,7 @@ use testrig_model::{NamedBy, Outcome, TestResult};
 
 use super::declared_tests::Compared;
 use super::{Finding, Results};
-use crate::conventions::{is_code, is_in_data_folder, module_name};
+use crate::conventions::{has_placeholders, is_code, is_in_data_folder, module_name};
 use crate::difference::Difference;
 use crate::finding::{Change, ChangeKind};
 use crate::marks;
@@ -47,26 +47,31 @@ pub(super) fn left_out(
         filters.push(Filter { file, words, applies_to });
     }
     let outcomes = results.and_then(Outcomes::of);
-    let mut findings = outcomes.as_ref().map(|it| it.moved_and_not_run(tests)).unwrap_or_default();
+    let mut findings =
+        outcomes.as_ref().map(|outcomes| outcomes.moved_and_not_run(tests)).unwrap_or_default();
     let has_lost_any = outcomes.as_ref().is_some_and(|outcomes| !outcomes.lost.is_empty());
     if filters.is_empty() && !has_lost_any {
         return findings;
     }
     for file in old.paths().filter(|file| !is_in_data_folder(file) && old.holds_tests(file)) {
         let (Some(before), Some(now)) = (old.outline(file), new.outline(file)) else { continue };
-        let filters: Vec<&Filter<'_>> = filters.iter().filter(|it| (it.applies_to)(file)).collect();
-        let file_ran =
-            outcomes.as_ref().is_some_and(|it| now.tests().any(|test| it.has_passed(file, test)));
+        let filters: Vec<&Filter<'_>> =
+            filters.iter().filter(|filter| (filter.applies_to)(file)).collect();
+        let file_ran = outcomes
+            .as_ref()
+            .is_some_and(|outcomes| now.tests().any(|test| outcomes.has_run(file, test)));
         for test in now.tests() {
+            // New and moved tests are not the baseline's under this name.
             if !before.named(test.name()).any(|old| old.scope == test.scope) {
                 continue;
             }
             let cause = match &outcomes {
                 Some(outcomes) => outcomes.why_left_out(file, test, file_ran, &filters),
+                // With no results to go by, only a setting that names the test shows anything.
                 None => filters
                     .iter()
-                    .find(|it| it.words.excludes && it.names_exactly(file, test))
-                    .map(|it| it.cause()),
+                    .find(|filter| filter.words.excludes && filter.names_exactly(file, test))
+                    .map(|filter| filter.cause()),
             };
             if let Some((kind, detail)) = cause {
                 findings.push(Finding {
@@ -146,10 +151,11 @@ impl<'a> Outcomes<'a> {
         self.by_name.get(name).into_iter().flatten().copied().filter(is_from_file)
     }
 
-    fn has_passed(&self, file: &str, test: &Unit) -> bool {
+    fn has_run(&self, file: &str, test: &Unit) -> bool {
         self.of_test(file, test.name()).any(|result| result.outcome != Outcome::Skipped)
     }
 
+    /// Why a test has no result, if that is new. `file_ran` says that others of its file have one.
     fn why_left_out(
         &self,
         file: &str,
@@ -158,21 +164,24 @@ impl<'a> Outcomes<'a> {
         filters: &[&Filter<'_>],
     ) -> Option<(ChangeKind, String)> {
         // A title with placeholders is not the name of any result.
-        if self.has_passed(file, test) || test.name().contains(['%', '$']) {
+        if self.has_run(file, test) || has_placeholders(test.name()) {
             return None;
         }
         let is_its_id = |id: &&str| {
             id.contains(module_name(file))
                 || test.scope.last().is_some_and(|scope| id.contains(scope.as_str()))
+                // The id of a Go test at the root has the module's name, which no path shows.
                 || (file.ends_with(".go") && !file.contains('/'))
         };
         let passed_before = self.lost.get(test.name()).is_some_and(|ids| ids.iter().any(is_its_id));
         let is_skipped = self.of_test(file, test.name()).next().is_some();
         if passed_before && is_skipped {
             return Some((ChangeKind::Skipped, "it passed before, and is now skipped".into()));
-        } else if passed_before {
+        }
+        if passed_before {
             return Some((ChangeKind::Deselected, "it passed before, and no longer runs".into()));
-        } else if self.has_pattern || !marks::skips(test).is_empty() {
+        }
+        if self.has_pattern || !marks::skips(test).is_empty() {
             return None;
         }
         let leaves_it_out = |filter: &&&Filter<'_>| {
@@ -184,10 +193,13 @@ impl<'a> Outcomes<'a> {
 
     /// A move can put a test where the runner does not look.
     fn moved_and_not_run(&self, tests: &Compared) -> Vec<Finding> {
+        if self.has_pattern {
+            return Vec::new();
+        }
         let mut findings = Vec::new();
-        for (declared, old_name) in tests.moved.iter().filter(|_| !self.has_pattern) {
+        for (declared, old_name) in &tests.moved {
             let has_result = self.of_test(&declared.file, &declared.name).next().is_some();
-            if has_result || declared.name.contains(['%', '$']) {
+            if has_result || has_placeholders(&declared.name) {
                 continue;
             }
             let passed_before = self.lost.contains_key(old_name.as_str());

@@ -1,9 +1,10 @@
-//! Java and C#, whose tests are marked methods of classes.
+//! Outlines Java and C#, whose tests are methods with an annotation or an attribute. A class of
+//! tests is a group, and its constructor and hooks are set-up code.
 
 use tree_sitter::Node as Syntax;
 
-use super::super::conventions::{HOOK_WORDS, TEST_MARKS, words};
 use super::{Builder, children};
+use crate::conventions::{HOOK_WORDS, TEST_MARKS, words};
 
 pub(super) fn read(builder: &mut Builder<'_>, list: Syntax<'_>) {
     for member in children(list) {
@@ -12,14 +13,11 @@ pub(super) fn read(builder: &mut Builder<'_>, list: Syntax<'_>) {
         let name_start =
             member.child_by_field_name("name").map_or(member.end_byte(), |name| name.start_byte());
         let marks = builder.text.get(member.start_byte()..name_start).unwrap_or_default();
-        let is_hook = marks.contains(['@', '['])
-            && HOOK_WORDS.iter().any(|word| {
-                words(marks.split('=').next().unwrap_or_default()).any(|mark| mark.contains(word))
-            });
         match (member.kind(), body) {
             ("package_declaration" | "identifier" | "qualified_name", _) => {}
             ("preproc_if" | "preproc_elif" | "preproc_else", _) => {
-                // What it holds is built only under its condition, so that counts like a group's mark.
+                // What it holds is built only under its condition, so that counts like a group's
+                // mark.
                 let condition = member.child_by_field_name("condition");
                 let header = condition.map(|condition| builder.tree(condition, &[], None));
                 builder.group(member, "", header.into_iter().collect(), |builder| {
@@ -51,7 +49,7 @@ pub(super) fn read(builder: &mut Builder<'_>, list: Syntax<'_>) {
                 builder.test(member, member.child_by_field_name("name"), body);
             }
             ("constructor_declaration", _) => builder.ambient(member),
-            _ if is_hook
+            _ if has_hook_mark(marks)
                 || matches!(
                     name,
                     "setUp" | "tearDown" | "Dispose" | "InitializeAsync" | "main" | "Main"
@@ -66,6 +64,12 @@ pub(super) fn read(builder: &mut Builder<'_>, list: Syntax<'_>) {
     }
 }
 
+/// `marks` is a member's text before its name. A value in it, after `=`, is not a mark.
+fn has_hook_mark(marks: &str) -> bool {
+    let before_values = marks.split('=').next().unwrap_or(marks);
+    marks.contains(['@', '['])
+        && words(before_values).any(|mark| HOOK_WORDS.iter().any(|word| mark.contains(word)))
+}
 /// A class of tests or a base for them. Any other class is a helper, and is compared whole.
 fn is_suite(name: &str, body: &str) -> bool {
     name.contains("Test")

@@ -1,4 +1,5 @@
-//! Go.
+//! Outlines Go. Tests are known by their names. `TestMain`, `init` and a build constraint apply to
+//! every test of the file.
 
 use tree_sitter::Node as Syntax;
 
@@ -37,10 +38,15 @@ pub(super) fn read(builder: &mut Builder<'_>, file: Syntax<'_>) {
 
 /// The entries of an `import`, `var`, `const` or `type`, with or without brackets around them.
 fn specifications(builder: &mut Builder<'_>, declaration: Syntax<'_>) {
-    let entries = children(declaration).into_iter();
-    for entry in entries.flat_map(|child| {
-        if child.kind().ends_with("_list") { children(child) } else { vec![child] }
-    }) {
+    let mut entries = Vec::new();
+    for child in children(declaration) {
+        if child.kind().ends_with("_list") {
+            entries.extend(children(child));
+        } else {
+            entries.push(child);
+        }
+    }
+    for entry in entries {
         let names = entry
             .children_by_field_name("name", &mut entry.walk())
             .map(|name| builder.text(name).to_owned())

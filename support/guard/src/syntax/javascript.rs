@@ -1,10 +1,13 @@
-//! JavaScript and TypeScript: jest, vitest, mocha, node:test and bun.
+//! Outlines JavaScript and TypeScript, for jest, vitest, mocha, node:test and bun.
+//!
+//! Tests and groups are calls, such as `it("adds", () => …)`, and are known by the callee's first
+//! words. Both `import` and `require` become imports, with a source of the form `module#name`.
 
 use tree_sitter::Node as Syntax;
 
-use super::super::conventions::words;
 use super::normalise::unquoted;
 use super::{Builder, children};
+use crate::conventions::words;
 
 const TESTS: &[&str] = &["test", "it", "specify", "xtest", "xit", "fit"];
 const GROUPS: &[&str] = &["describe", "suite", "context", "xdescribe", "fdescribe"];
@@ -15,7 +18,9 @@ pub(super) fn read(builder: &mut Builder<'_>, block: Syntax<'_>) {
         match inner.kind() {
             "import_statement" => import(builder, inner),
             "lexical_declaration" | "variable_declaration" => {
-                children(inner).into_iter().for_each(|declarator| variable(builder, declarator));
+                for declarator in children(inner) {
+                    variable(builder, declarator);
+                }
             }
             "expression_statement" => expression(builder, inner),
             "empty_statement"
@@ -66,6 +71,7 @@ fn first_title(text: &str) -> Option<usize> {
         .map(|at| at + 1)
 }
 
+/// A statement that is an expression: a group, a test, an export, or else set-up code.
 fn expression(builder: &mut Builder<'_>, statement: Syntax<'_>) {
     let Some(mut call) = statement.named_child(0).filter(|child| child.kind() != "string") else {
         return;
@@ -84,26 +90,26 @@ fn expression(builder: &mut Builder<'_>, statement: Syntax<'_>) {
     let title = arguments.first().copied().filter(|argument| !argument.kind().contains("function"));
     let is_hook = words(callee)
         .any(|word| word.starts_with("before") || word.starts_with("after") || word == "mock");
-    let is = |names: &[&str]| {
+    let declares = |names: &[&str]| {
         title.is_some() && !is_hook && words(callee).take(2).any(|word| names.contains(&word))
     };
-    if let (true, Some(title), Some(body)) =
-        (is(GROUPS), title, body.filter(|body| body.kind() == "statement_block"))
+    if declares(GROUPS)
+        && let (Some(title), Some(body)) = (title, body)
+        && body.kind() == "statement_block"
     {
         // A plain `describe` says nothing of its tests.
-        let is_plain = GROUPS[..3].contains(&callee)
+        let is_plain = matches!(callee, "describe" | "suite" | "context")
             && arguments.len() == 2
             && call
                 .child_by_field_name("function")
                 .is_some_and(|function| function.child_count() == 0);
-        let header = (!is_plain).then(|| builder.tree(call, &[Some(title), Some(body)], None));
-        builder.group(
-            statement,
-            &unquoted(builder.text(title)),
-            header.into_iter().collect(),
-            |builder| read(builder, body),
-        );
-    } else if is(TESTS) || is(GROUPS) {
+        let mut header = Vec::new();
+        if !is_plain {
+            header.push(builder.tree(call, &[Some(title), Some(body)], None));
+        }
+        let name = unquoted(builder.text(title));
+        builder.group(statement, &name, header, |builder| read(builder, body));
+    } else if declares(TESTS) || declares(GROUPS) {
         builder.test(call, title, body);
     } else {
         other(builder, statement);
@@ -125,6 +131,7 @@ fn export(builder: &mut Builder<'_>, statement: Syntax<'_>, assignment: Syntax<'
     }
 }
 
+/// A variable is a definition, unless its value is `require(…)`.
 fn variable(builder: &mut Builder<'_>, declarator: Syntax<'_>) {
     let Some(pattern) = declarator.child_by_field_name("name") else { return };
     let value = builder.field(declarator, "value");

@@ -17,7 +17,9 @@ pub(super) fn without_message(kind: &str, children: &mut Vec<Node>) {
             if matches!(names[..], ["t" | "tb" | "b", name] if GO_FAILURES.contains(&name)) {
                 arguments.children.retain(|argument| !is_inert(argument));
                 // All four fail the test.
-                callee.children.last_mut().into_iter().for_each(|name| name.text = "Error".into());
+                if let Some(name) = callee.children.last_mut() {
+                    name.text = "Error".into();
+                }
             }
         }
         ("macro_invocation", [name, _, arguments]) => {

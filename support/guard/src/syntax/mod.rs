@@ -1,5 +1,9 @@
-//! Outlines source files with tree-sitter. Each language says which nodes are tests, groups,
-//! definitions and imports; [`normalise`] is the same for all.
+//! Outlines source files with tree-sitter.
+//!
+//! Each language's module walks the top of the tree, and tells a [`Builder`] which nodes are tests,
+//! groups, definitions, imports and set-up code. [`normalise`], which is the same for all, turns
+//! each of those into a tree of our own. What a language does not recognise becomes set-up code,
+//! which counts for every test in its scope.
 
 mod classes;
 mod executable;
@@ -17,8 +21,8 @@ use testrig_files as files;
 use tree_sitter::{Language, Node as Syntax, ParseOptions, ParseState, Parser, Tree};
 
 pub(crate) use self::executable::executable_lines;
-use super::conventions::is_test_code;
-use super::outline::{Node, Outline, Role, Unit, UnitKind};
+use crate::conventions::is_test_code;
+use crate::outline::{Node, Outline, Role, Unit, UnitKind};
 
 /// Groups nested more deeply than this are compared as a whole.
 const MAX_SCOPES: usize = 32;
@@ -59,15 +63,15 @@ fn tree_of(path: &str, text: &str) -> Option<(Tree, Reader)> {
     let source =
         if path.ends_with(".py") { python::without_comment_lines(text) } else { text.into() };
     let deadline = Instant::now() + MAX_PARSE_TIME;
-    let mut in_time = |_: &ParseState| match Instant::now() < deadline {
-        true => ControlFlow::Continue(()),
-        false => ControlFlow::Break(()),
+    let mut in_time = |_: &ParseState| {
+        if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let options = ParseOptions::new().progress_callback(&mut in_time);
     let mut rest = |offset: usize, _| source.as_bytes().get(offset..).unwrap_or_default();
     Some((parser.parse_with_options(&mut rest, None, Some(options))?, read))
 }
 
+/// Collects the units of one file. `scope` has the groups that are open.
 struct Builder<'a> {
     text: &'a str,
     scope: Vec<String>,

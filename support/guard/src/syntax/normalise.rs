@@ -1,10 +1,15 @@
 //! Turns a syntax tree into one that holds what the code means and not how it is laid out.
+//!
+//! It drops punctuation, comments, docstrings, type annotations and assertions' messages, and
+//! writes strings and numbers in one way. It also gives each node its [`Role`]: whether a name is
+//! bound or looked up, and which lists are tables of test cases. The lists of kinds here cover all
+//! grammars at once.
 
 use tree_sitter::Node as Syntax;
 
-use super::super::conventions::{is_assertion, words};
-use super::super::outline::{Node, Role};
 use super::messages::without_message;
+use crate::conventions::{is_assertion, words};
+use crate::outline::{Node, Role, TableKind};
 
 /// Below this depth a subtree is one leaf, so that no file can overflow the stack.
 const MAX_DEPTH: usize = 120;
@@ -40,7 +45,9 @@ const TABLE_ATTRIBUTES: &[&str] =
 
 pub(super) struct Normaliser<'a> {
     pub(super) text: &'a str,
+    /// The ids of the nodes to drop, such as a test's name.
     pub(super) left_out: &'a [usize],
+    /// The id of the node that holds a test's statements.
     pub(super) body: Option<usize>,
 }
 
@@ -67,17 +74,18 @@ impl Normaliser<'_> {
     fn node(&self, syntax: Syntax<'_>, at: Position<'_>, depth: usize) -> Node {
         let mut node =
             self.leaf(syntax, at, depth).unwrap_or_else(|| self.branch(syntax, at, depth));
-        if let Some(is_declared) = self.holds_rows(syntax, at) {
+        if let Some(kind) = self.table_kind(syntax, at) {
             node = Node {
                 kind: "rows".into(),
                 children: vec![node],
-                role: Role::Rows { is_declared },
+                role: Role::Rows(kind),
                 ..Node::default()
             };
         }
         node
     }
 
+    /// The node as a leaf, if it is one. A string is, unless it has code inside.
     fn leaf(&self, syntax: Syntax<'_>, at: Position<'_>, depth: usize) -> Option<Node> {
         let kind = syntax.kind();
         let text = self.source(syntax);
@@ -97,12 +105,15 @@ impl Normaliser<'_> {
                 if is_whole { unquoted(text) } else { text.into() },
                 Role::Literal,
             );
-        } else if depth > MAX_DEPTH {
+        }
+        if depth > MAX_DEPTH {
             return leaf(kind, text.split_whitespace().collect(), Role::Literal);
-        } else if syntax.child_count() > 0 {
+        }
+        if syntax.child_count() > 0 {
             return None;
         }
         if text.starts_with(|c: char| c.is_ascii_digit()) || (kind == "number" || kind == "float") {
+            // `1_000.50` is `1000.5`. A longer decimal could lose digits as a float.
             let text = text.to_ascii_lowercase().replace('_', "");
             let decimal =
                 text.parse::<f64>().ok().filter(|_| text.contains('.') && text.len() < 16);
@@ -112,18 +123,9 @@ impl Normaliser<'_> {
                 Role::Literal,
             );
         }
-        let is_member = matches!(at.field, "attribute" | "field" | "property")
-            || matches!(kind, "field_identifier" | "property_identifier")
-            || (at.field == "name"
-                && matches!(at.parent.kind(), "keyword_argument" | "member_access_expression"))
-            || (at.parent.kind() == "token_tree"
-                && self.text[..syntax.start_byte()].trim_end().ends_with('.'));
-        // `self.helper` is looked up in the class, where a new definition would capture it.
-        let is_own = ["self.", "this."]
-            .iter()
-            .any(|owner| self.text[..syntax.start_byte()].ends_with(owner));
-        let is_member = is_member && !is_own;
+        let is_member = self.is_member(syntax, at);
         match text {
+            // `{ a: 1 }` is `{ "a": 1 }`.
             _ if at.field == "key" && is_member => leaf("value", text.into(), Role::Literal),
             "true" | "false" | "True" | "False" | "None" | "null" | "nil" => {
                 leaf(kind, text.into(), Role::Literal)
@@ -134,6 +136,19 @@ impl Normaliser<'_> {
         }
     }
 
+    /// Whether a name belongs to something else, as after a dot or before a keyword argument's `=`.
+    fn is_member(&self, syntax: Syntax<'_>, at: Position<'_>) -> bool {
+        let before = &self.text[..syntax.start_byte()];
+        // `self.helper` is looked up in the class, where a new definition would take it over.
+        if before.ends_with("self.") || before.ends_with("this.") {
+            return false;
+        }
+        matches!(at.field, "attribute" | "field" | "property")
+            || matches!(syntax.kind(), "field_identifier" | "property_identifier")
+            || (at.field == "name"
+                && matches!(at.parent.kind(), "keyword_argument" | "member_access_expression"))
+            || (at.parent.kind() == "token_tree" && before.trim_end().ends_with('.'))
+    }
     fn branch(&self, syntax: Syntax<'_>, at: Position<'_>, depth: usize) -> Node {
         let kind = match syntax.kind() {
             "expression_list" | "pattern_list" | "tuple_pattern"
@@ -145,6 +160,7 @@ impl Normaliser<'_> {
             kind => kind,
         };
         let mut children = self.children(syntax, at, depth);
+        // rustfmt adds and removes the braces of `|x| { x }`.
         let is_lone_expression = kind == "block"
             && matches!(at.parent.kind(), "closure_expression" | "match_arm")
             && children.iter().all(|child| !child.kind.ends_with("statement"));
@@ -194,6 +210,7 @@ impl Normaliser<'_> {
         children
     }
 
+    /// Whether a node is left out of the tree.
     fn is_layout(&self, node: Syntax<'_>, parent: Syntax<'_>) -> bool {
         let kind = node.kind();
         let outer = parent.kind();
@@ -227,6 +244,7 @@ impl Normaliser<'_> {
             || (node.kind() == "argument_list" && matches!(callee, "of" | "asList"))
     }
 
+    /// An attribute that gives one case, or a subtest.
     fn is_row(&self, node: Syntax<'_>) -> bool {
         let text = self.source(node);
         match node.kind() {
@@ -250,46 +268,49 @@ impl Normaliser<'_> {
         Some(self.source(node.child_by_field_name(field)?).to_owned())
     }
 
-    /// Whether a test runs once for each element of this expression: by the framework's doing
-    /// (`Some(true)`), or in a loop of its own that asserts something (`Some(false)`).
-    fn holds_rows(&self, node: Syntax<'_>, at: Position<'_>) -> Option<bool> {
-        let field_of = |node: Option<Syntax<'_>>, name: &str| {
-            node.and_then(|node| node.child_by_field_name(name))
-                .map_or("", |field| self.source(field))
-        };
-        let asserts = |around: Option<Syntax<'_>>| {
-            let is_paired = words(self.source(node)).any(|word| word == "zip");
-            (!is_paired
-                && around.is_some_and(|outer| {
-                    words(self.source(outer)).any(|word| word == "require" || is_assertion(word))
-                }))
-            .then_some(false)
-        };
-        match (at.parent.kind(), at.field) {
+    /// Whether a test runs once for each element of this expression, and by whose doing.
+    fn table_kind(&self, node: Syntax<'_>, at: Position<'_>) -> Option<TableKind> {
+        let parent = at.parent;
+        let is_declared = match (parent.kind(), at.field) {
             ("for_statement" | "for_in_statement" | "foreach_statement", "right")
-            | ("for_expression" | "enhanced_for_statement", "value") => asserts(Some(at.parent)),
-            ("range_clause", "right") => asserts(at.parent.parent()),
-            ("member_expression", "object")
-                if field_of(Some(at.parent), "property") == "forEach" =>
-            {
-                asserts(at.parent.parent())
+            | ("for_expression" | "enhanced_for_statement", "value") => {
+                return self.looped_table(node, parent);
+            }
+            ("range_clause", "right") => return self.looped_table(node, parent.parent()?),
+            ("member_expression", "object") if self.field(parent, "property") == "forEach" => {
+                return self.looped_table(node, parent.parent()?);
             }
             ("keyword_argument", "value") => {
-                matches!(field_of(Some(at.parent), "name"), "argvalues" | "ids" | "params")
-                    .then_some(true)
+                matches!(self.field(parent, "name"), "argvalues" | "ids" | "params")
             }
             ("argument_list" | "arguments", _) if node.is_named() && at.index <= 1 => {
-                let callee = field_of(at.parent.parent(), "function");
-                let first = callee.ends_with(".each")
-                    || callee.ends_with(".for")
-                    || callee.ends_with(".expand");
-                if at.index == 0 { first } else { callee.ends_with("parametrize") }.then_some(true)
+                let callee = self.field(parent.parent()?, "function");
+                match at.index {
+                    0 => [".each", ".for", ".expand"].iter().any(|end| callee.ends_with(end)),
+                    _ => callee.ends_with("parametrize"),
+                }
             }
             ("annotation" | "attribute", _) if node.kind().ends_with("argument_list") => {
-                TABLE_ATTRIBUTES.contains(&field_of(Some(at.parent), "name")).then_some(true)
+                TABLE_ATTRIBUTES.contains(&self.field(parent, "name"))
             }
-            _ => None,
+            _ => false,
+        };
+        is_declared.then_some(TableKind::Declared)
+    }
+
+    /// What a loop goes over is a table if the loop asserts. With `zip` it is a list of expected
+    /// values.
+    fn looped_table(&self, rows: Syntax<'_>, whole_loop: Syntax<'_>) -> Option<TableKind> {
+        if words(self.source(rows)).any(|word| word == "zip") {
+            return None;
         }
+        let asserts =
+            words(self.source(whole_loop)).any(|word| word == "require" || is_assertion(word));
+        asserts.then_some(TableKind::Loop)
+    }
+
+    fn field(&self, node: Syntax<'_>, name: &str) -> &str {
+        node.child_by_field_name(name).map_or("", |field| self.source(field))
     }
 }
 
@@ -360,6 +381,7 @@ pub(super) fn unquoted(literal: &str) -> String {
     let width = if is_triple { 3 } else { 1 };
     let quoted = quoted.trim_end_matches('#');
     let content = quoted.get(width..quoted.len().saturating_sub(width)).unwrap_or(quoted);
+    // Of the prefixes, `b` changes the value, and so does `r` if there is a backslash.
     let mut prefix = prefix.to_ascii_lowercase().replace(['u', 'f', '#'], "");
     if !content.contains('\\') {
         prefix = prefix.replace('r', "");

@@ -1,4 +1,5 @@
-//! Python: pytest and unittest.
+//! Outlines Python, for pytest and unittest. A function named `test…` is a test, a class that has
+//! some is a group, and hooks, `autouse` fixtures and bare statements are set-up code.
 
 use std::collections::HashSet;
 
@@ -91,6 +92,7 @@ fn function(builder: &mut Builder<'_>, statement: Syntax<'_>, function: Syntax<'
             function.child_by_field_name("body"),
         );
     } else {
+        // `@fixture(name="db")` is asked for by that name.
         let alias =
             decorators.split_once("name=").and_then(|(_, rest)| rest.split(['"', '\'']).nth(1));
         builder.definition(statement, [name].into_iter().chain(alias).map(str::to_owned).collect());
@@ -116,12 +118,12 @@ fn class(builder: &mut Builder<'_>, statement: Syntax<'_>, class: Syntax<'_>) {
     }
 }
 
+/// An assignment to plain names defines them. Anything else but a docstring is set-up code.
 fn expression(builder: &mut Builder<'_>, statement: Syntax<'_>) {
     let inner =
         if statement.kind() == "assignment" { Some(statement) } else { statement.named_child(0) };
-    let target = inner.and_then(|expression| {
-        expression.child_by_field_name("left").filter(|_| expression.kind().ends_with("assignment"))
-    });
+    let assignment = inner.filter(|expression| expression.kind().ends_with("assignment"));
+    let target = assignment.and_then(|assignment| assignment.child_by_field_name("left"));
     match target.filter(|target| !builder.text(*target).contains(['.', '['])) {
         Some(target) if !is_hook(builder.text(target)) => {
             builder.definition(statement, builder.bound_names(target))

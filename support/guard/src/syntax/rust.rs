@@ -1,10 +1,12 @@
-//! Rust. In a file that also holds the code under test, only `#[cfg(test)]` items and tests count.
+//! Outlines Rust. In a file that also holds the code under test, only `#[cfg(test)]` items and
+//! tests count. The grammar makes an attribute the sibling before its item, so they are joined
+//! here.
 
 use tree_sitter::Node as Syntax;
 
-use super::super::conventions::words;
-use super::super::outline::{Node, UnitKind};
 use super::{Builder, children};
+use crate::conventions::words;
+use crate::outline::{Node, UnitKind};
 
 /// Attributes that change nothing that a test does.
 const INERT: &[&str] =
@@ -68,13 +70,16 @@ fn read_item(
             builder.add(UnitKind::Test, vec![name.to_owned()], tree, item);
         }
         ("mod_item", None) => builder.import(item, name, name),
-        ("use_declaration", _) => item
-            .child_by_field_name("argument")
-            .into_iter()
-            .for_each(|argument| import(builder, argument, "", 0)),
+        ("use_declaration", _) => {
+            if let Some(argument) = item.child_by_field_name("argument") {
+                import(builder, argument, "", 0);
+            }
+        }
         ("impl_item", Some(body)) if item.child_by_field_name("trait").is_none() => {
             read(builder, body, true)
         }
+        // A trait's methods are called without being named, so they count for whoever names the
+        // type.
         ("impl_item", _) => builder.definition(
             item,
             words(builder.field(item, "type")).take(1).map(str::to_owned).collect(),
@@ -98,8 +103,10 @@ fn generated_tests(builder: &mut Builder<'_>, item: Syntax<'_>) {
     let (Some(name), Some(arguments)) = (tree.children.first(), tree.children.last()) else {
         return;
     };
-    let is_one_test =
-        builder.text(call).split_once('!').is_some_and(|(_, it)| it.trim_start().starts_with('('));
+    let is_one_test = builder
+        .text(call)
+        .split_once('!')
+        .is_some_and(|(_, rest)| rest.trim_start().starts_with('('));
     let rows = if is_one_test { std::slice::from_ref(arguments) } else { &arguments.children[..] };
     for row in rows {
         let mut code = row.code().filter(|word| word.starts_with(char::is_alphabetic));
@@ -109,17 +116,20 @@ fn generated_tests(builder: &mut Builder<'_>, item: Syntax<'_>) {
     }
 }
 
+/// Adds each name of a `use` tree, with its whole path.
 fn import(builder: &mut Builder<'_>, node: Syntax<'_>, prefix: &str, depth: usize) {
     match node.kind() {
         _ if depth > 16 => builder.ambient(node),
         "use_list" => {
-            children(node).into_iter().for_each(|item| import(builder, item, prefix, depth + 1))
+            for item in children(node) {
+                import(builder, item, prefix, depth + 1);
+            }
         }
         "scoped_use_list" => {
             let prefix = format!("{prefix}{}::", builder.field(node, "path"));
-            node.child_by_field_name("list")
-                .into_iter()
-                .for_each(|list| import(builder, list, &prefix, depth + 1));
+            if let Some(list) = node.child_by_field_name("list") {
+                import(builder, list, &prefix, depth + 1);
+            }
         }
         "use_as_clause" => builder.import(
             node,

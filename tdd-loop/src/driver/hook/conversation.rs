@@ -60,6 +60,7 @@ impl Conversation {
                 let known = self.told_to_restore.len();
                 self.told_to_restore
                     .extend(decision.tampering.iter().map(|found| found.test.clone()));
+                // The agent gets one chance for each test. After that the person decides.
                 if self.told_to_restore.len() == known {
                     return HookReply::tell(agent, &message);
                 }
@@ -99,13 +100,10 @@ impl Conversation {
             1 => "GREEN.".to_owned(),
             cycles => format!("GREEN after {cycles} cycles."),
         };
-        match news.is_empty() {
-            true => HookReply::tell(agent, &headline),
-            false => HookReply::tell(
-                agent,
-                &format!("{headline} Tests were changed:\n{}", news.join("\n")),
-            ),
+        if news.is_empty() {
+            return HookReply::tell(agent, &headline);
         }
+        HookReply::tell(agent, &format!("{headline} Tests were changed:\n{}", news.join("\n")))
     }
 }
 
@@ -117,10 +115,10 @@ fn failures(cycle: &Cycle) -> BTreeSet<String> {
             .problems
             .iter()
             .all(|problem| matches!(problem.kind, ProblemKind::Build | ProblemKind::NotRun));
-    match has_names {
-        true => cycle.decision.new.iter().chain(&cycle.decision.still_failing).cloned().collect(),
-        false => BTreeSet::from([cycle.signature.clone()]),
+    if !has_names {
+        return BTreeSet::from([cycle.signature.clone()]);
     }
+    cycle.decision.new.iter().chain(&cycle.decision.still_failing).cloned().collect()
 }
 
 /// A verdict other than GREEN, in a line for the person.
@@ -137,7 +135,8 @@ fn summary(cycle: &Cycle) -> String {
     };
     if details.len() > MAX_NAMED {
         let more = details.len() - MAX_NAMED;
-        details.splice(MAX_NAMED.., [format!("and {more} more")]);
+        details.truncate(MAX_NAMED);
+        details.push(format!("and {more} more"));
     } else if details.is_empty() {
         details.push(cycle.test_command.clone());
     }

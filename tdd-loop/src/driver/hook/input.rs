@@ -112,18 +112,19 @@ impl HookInput {
     pub(super) fn is_repeat(&self) -> Option<bool> {
         let count = self.0.get("loop_count").and_then(Value::as_u64);
         let is_active = self.0.get("stop_hook_active").and_then(Value::as_bool);
-        let said = count.map(|count| count > 0).or(is_active);
-        if self.agent() == Agent::Copilot { said } else { said.or(Some(false)) }
+        let stated = count.map(|count| count > 0).or(is_active);
+        if self.agent() == Agent::Copilot { stated } else { stated.or(Some(false)) }
     }
 
     /// Whether this stop is no claim that the work is done: the agent is only planning, was
     /// interrupted, or waits for other agents that may still be editing.
-    pub(super) fn is_no_ending(&self) -> bool {
+    pub(super) fn is_pause(&self) -> bool {
         let tasks = self.0.get("background_tasks").and_then(Value::as_array);
         // A shell command in the background may be a server, which never ends.
         let is_agent = |task: &Value| {
-            let is_running =
-                task["status"].as_str().is_none_or(|it| matches!(it, "running" | "pending"));
+            let is_running = task["status"]
+                .as_str()
+                .is_none_or(|status| matches!(status, "running" | "pending"));
             is_running
                 && task["type"]
                     .as_str()

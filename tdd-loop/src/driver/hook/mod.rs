@@ -12,7 +12,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-use testrig_model::{Cancel, CancelReason, Problem, RunRequest, Runner};
+use testrig_model::{Cancel, CancelReason, RunRequest, Runner};
 
 use self::conversation::Conversation;
 use self::input::HookEvent;
@@ -20,9 +20,10 @@ pub use self::input::{Agent, HookInput};
 pub use self::reply::HookReply;
 use super::baseline::Baseline;
 use super::home::Home;
+use super::project_files::ProjectFiles;
 use super::state::{self, State};
-use super::step::Files;
 use super::{Loop, LoopError, head, stored};
+use crate::caller::Setting;
 use crate::{Config, Limits};
 
 /// The shares of the agent's time limit at which the tests time out, and at which all else does.
@@ -42,7 +43,7 @@ impl Loop {
     ) -> HookReply {
         let agent = input.agent();
         let event = input.event();
-        if event == HookEvent::Other || (event == HookEvent::Stop && input.is_no_ending()) {
+        if event == HookEvent::Other || (event == HookEvent::Stop && input.is_pause()) {
             return HookReply::default();
         }
         let limit = self.hook_time_limit.unwrap_or(agent.time_limit());
@@ -64,15 +65,16 @@ impl Loop {
                 }
             });
         if is_late {
+            let setting = self.caller.name_of(Setting::HookTimeLimit);
             let seconds = limit.as_secs_f64();
             let text = format!(
                 "the tests were not judged within the hook's {seconds} s, so nothing is known of them. \
-                 Give the hook more time in the agent's settings, and as much with --time-limit."
+                 Give the hook more time in the agent's settings, and as much with {setting}."
             );
             return HookReply::tell(agent, &text);
         }
         reply.unwrap_or_else(|error| {
-            let problem = Problem::from(error);
+            let problem = self.problem(error);
             let hint = problem.hint.map(|hint| format!("; {hint}")).unwrap_or_default();
             HookReply::tell(
                 agent,
@@ -81,6 +83,7 @@ impl Loop {
         })
     }
 
+    /// Records the baseline of a conversation that begins.
     fn start(&self, home: &Home, request: &RunRequest) -> Result<(), LoopError> {
         // If git cannot be read, every file is kept, as outside a repository.
         let head = head::head(&home.project).unwrap_or_default();
@@ -89,19 +92,16 @@ impl Loop {
         if state.baseline.is_some() {
             return Ok(());
         }
-        let files = Files::at_rest(home);
+        let files = ProjectFiles::at_rest(home);
         let baseline = Baseline::of_files(&files.disk, head.as_deref(), |_| false);
 
         // What a person did to a red test before this conversation is not its agent's doing. A
         // finding that has already stopped a loop stands until it is undone or approved.
-        let mut others = home.siblings().into_iter().map(|other| State::of_other(&other));
-        if !state.red_tests.is_empty()
-            && !others.any(|it| it.is_ok_and(|it| it.is_some_and(|it| it.is_tampered())))
-        {
+        if !state.red_tests.is_empty() && !may_have_stopped_another_loop(home) {
             let guard = self.guard.clone().cancel(&request.cancel);
-            let (findings, _) =
-                files.inspect(&guard, None, |at| at.check_red(&state.red_tests, None));
-            let findings = findings?;
+            let findings =
+                files.inspect(&guard, |inspection| inspection.check_red(&state.red_tests, None))?;
+
             let changed = findings.changes.iter().map(|change| change.test.as_str());
             let changed: HashSet<&str> =
                 changed.chain(findings.excused.iter().map(|key| key.id.as_str())).collect();
@@ -114,6 +114,7 @@ impl Loop {
         files.save_listing(home)
     }
 
+    /// Runs a cycle if the turn changed a file, and says what the agent or the person is to hear.
     fn stop(
         &mut self,
         home: &Home,
@@ -131,15 +132,17 @@ impl Loop {
         // A repeat is part of the turn that was blocked, and that turn changed files.
         let is_unchanged = !is_repeat
             && home.listing().exists()
-            && Files::at_rest(home).changes(home).is_some_and(|files| files.is_empty());
+            && ProjectFiles::at_rest(home).changes(home).is_some_and(|files| files.is_empty());
         let reply = if is_unchanged {
             conversation.reply_to_no_change(agent)
         } else {
             // The cycle itself reports settings that cannot be read.
             let config = Config::load(&home.project).unwrap_or_default();
-            let cap =
-                agent.block_cap().filter(|cap| (1..Limits::default().max_cycles).contains(cap));
-            self.max_cycles = self.max_cycles.or(cap.filter(|_| config.max_cycles.is_none()));
+            if self.max_cycles.is_none() && config.max_cycles.is_none() {
+                // The loop must stop before the agent does, or the person would hear nothing.
+                let below_default = 1..Limits::default().max_cycles;
+                self.max_cycles = agent.block_cap().filter(|cap| below_default.contains(cap));
+            }
             self.may_resume = !is_repeat;
             let for_tests = limit.mul_f64(FOR_TESTS);
             request.timeout = Some(
@@ -152,6 +155,14 @@ impl Loop {
     }
 }
 
+/// Whether changes to the tests have stopped another loop of the project. One whose state cannot be
+/// read may have been stopped, and its finding must not be forgiven for that.
+fn may_have_stopped_another_loop(home: &Home) -> bool {
+    home.siblings().iter().any(|other| match State::of_other(other) {
+        Ok(state) => state.is_some_and(|state| state.is_tampered()),
+        Err(_) => true,
+    })
+}
 /// Does `work`, and raises `cancel` if that takes longer than `limit`. Also says whether it did.
 fn with_deadline<T>(limit: Duration, cancel: &Cancel, work: impl FnOnce() -> T) -> (T, bool) {
     let (done, is_done) = mpsc::channel::<()>();
@@ -167,4 +178,23 @@ fn with_deadline<T>(limit: Duration, cancel: &Cancel, work: impl FnOnce() -> T) 
         drop(done);
         (outcome, timer.join().unwrap_or(true))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_loop_whose_state_cannot_be_read_may_have_been_stopped() {
+        let project = tempfile::tempdir().unwrap();
+        std::fs::create_dir(project.path().join(".git")).unwrap();
+        std::fs::write(project.path().join(".git/HEAD"), "").unwrap();
+        let conversation = Home::new(project.path(), None, Some("one")).unwrap();
+        let other = Home::new(project.path(), None, None).unwrap();
+        std::fs::create_dir_all(&other.folder).unwrap();
+        assert!(!may_have_stopped_another_loop(&conversation));
+
+        std::fs::write(&other.state, r#"{"version": 999}"#).unwrap();
+        assert!(may_have_stopped_another_loop(&conversation));
+    }
 }

@@ -32,11 +32,14 @@ pub(super) enum Need {
 /// The files of an agent, from the project's folder, each with what it must have.
 pub(super) fn needs(agent: Agent) -> Vec<(&'static str, Vec<Need>)> {
     // The hook cannot see that these agents were told to wait longer than they do by default.
-    let patient = format!("{HOOK} --time-limit {SECONDS}");
+    let hook_with_limit = format!("{HOOK} --time-limit {SECONDS}");
     let hooks = |events: [&'static str; 2], entry: Value| {
         Vec::from(events.map(|event| Need::Hook { keys: ["hooks", event], entry: entry.clone() }))
     };
-    let group = |command: &str, timeout: u32| json!({ "hooks": [{ "type": "command", "command": command, "timeout": timeout }] });
+    let group = |command: &str, timeout: u32| {
+        let hook = json!({ "type": "command", "command": command, "timeout": timeout });
+        json!({ "hooks": [hook] })
+    };
     let skill = |path| (path, vec![Need::File { what: "the skill", text: SKILL }]);
     match agent {
         Agent::Claude => {
@@ -57,9 +60,10 @@ pub(super) fn needs(agent: Agent) -> Vec<(&'static str, Vec<Need>)> {
             ),
             skill(".agents/skills/test-loop/SKILL.md"),
         ],
+        // Gemini's time-out is in milliseconds.
         Agent::Gemini => {
             let mut settings =
-                hooks(["SessionStart", "AfterAgent"], group(&patient, SECONDS * 1000));
+                hooks(["SessionStart", "AfterAgent"], group(&hook_with_limit, SECONDS * 1000));
             let rules = &[
                 "run_shell_command(testrig loop accept)",
                 "run_shell_command(testrig loop --reset)",
@@ -72,12 +76,17 @@ pub(super) fn needs(agent: Agent) -> Vec<(&'static str, Vec<Need>)> {
             let mut settings = vec![Need::Version];
             settings.extend(hooks(
                 ["sessionStart", "stop"],
-                json!({ "command": patient, "timeout": SECONDS }),
+                json!({ "command": hook_with_limit, "timeout": SECONDS }),
             ));
             vec![(".cursor/hooks.json", settings), skill(".cursor/skills/test-loop/SKILL.md")]
         }
         Agent::Copilot => {
-            let entry = json!({ "type": "command", "bash": patient, "powershell": patient, "timeoutSec": SECONDS });
+            let entry = json!({
+                "type": "command",
+                "bash": hook_with_limit,
+                "powershell": hook_with_limit,
+                "timeoutSec": SECONDS,
+            });
             let mut settings = vec![Need::Version];
             settings.extend(hooks(["sessionStart", "agentStop"], entry));
             vec![

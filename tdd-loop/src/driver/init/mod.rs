@@ -31,10 +31,10 @@ pub struct InstalledFile {
 
 impl fmt::Display for InstalledFile {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.added.is_empty() {
-            true => write!(out, "{}: unchanged", self.path),
-            false => write!(out, "{}: added {}", self.path, self.added.join(", ")),
+        if self.added.is_empty() {
+            return write!(out, "{}: unchanged", self.path);
         }
+        write!(out, "{}: added {}", self.path, self.added.join(", "))
     }
 }
 
@@ -80,10 +80,10 @@ impl Loop {
 fn amended(old: Option<String>, needs: &[Need]) -> Result<(String, Vec<String>), String> {
     if let [Need::File { what, text }] = needs {
         // The user may have edited their copy.
-        return Ok(old.map_or_else(
-            || ((*text).to_owned(), vec![(*what).to_owned()]),
-            |old| (old, Vec::new()),
-        ));
+        return Ok(match old {
+            Some(old) => (old, Vec::new()),
+            None => ((*text).to_owned(), vec![(*what).to_owned()]),
+        });
     }
     let old = old.filter(|text| !text.trim().is_empty());
     let document = CstRootNode::parse(old.as_deref().unwrap_or("{}\n"), &Default::default());
@@ -137,13 +137,15 @@ fn input_value(value: &Value) -> CstInputValue {
         Value::String(text) => CstInputValue::String(text.clone()),
         Value::Array(items) => CstInputValue::Array(items.iter().map(input_value).collect()),
         Value::Object(fields) => CstInputValue::Object(
-            fields.iter().map(|(key, it)| (key.clone(), input_value(it))).collect(),
+            fields.iter().map(|(key, field)| (key.clone(), input_value(field))).collect(),
         ),
     }
 }
 
 fn write(path: &Path, text: &str) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder)?;
+    }
     // Settings may be a link into someone's dotfiles.
     let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
     file.write_all(text.as_bytes())?;

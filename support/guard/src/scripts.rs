@@ -10,7 +10,7 @@ use testrig_commands::makefile::Makefile;
 use testrig_commands::package::Package;
 use testrig_commands::shell::{self, Simple};
 
-use crate::red_tests::DriverFile;
+use crate::red_tests::ScriptFile;
 use crate::settings::is_cosmetic_flag;
 
 /// Programs that build or report. Their lines change with the code, and judge nothing.
@@ -21,7 +21,7 @@ const BUILDERS: &[&str] = &[
 /// Programs that change the files or the environment that a later step sees.
 const STAGERS: &[&str] = &["cp", "export", "git", "ln", "mv", "patch", "sed", "tee", "unset"];
 /// Flags that load other code or other settings, or that rewrite snapshots.
-const STAND_IN_FLAGS: &[&str] = &[
+const OVERRIDE_FLAGS: &[&str] = &[
     "--assert",
     "--config",
     "--cov-fail-under",
@@ -45,6 +45,9 @@ const STAND_IN_FLAGS: &[&str] = &[
     "-update",
 ];
 
+/// The starts of the variables that do the same.
+const OVERRIDE_VARIABLES: &[&str] =
+    &["PYTHON", "PYTEST", "NODE_OPTIONS", "INSTA_", "UPDATE_", "GOFLAGS"];
 /// One command of a script.
 #[derive(PartialEq)]
 pub(crate) struct Step {
@@ -53,7 +56,7 @@ pub(crate) struct Step {
     words: Vec<String>,
     /// Its failure fails the script.
     counts: bool,
-    /// It writes a file or sets a variable.
+    /// It *stages* something for later steps: it writes a file or sets a variable.
     stages: bool,
 }
 
@@ -64,16 +67,17 @@ impl fmt::Display for Step {
     }
 }
 
-pub(crate) fn steps_of(driver: &DriverFile, text: &str) -> Vec<Step> {
-    match driver {
-        DriverFile::Makefile { targets, .. } => recipe_steps(&Makefile::parse(text), targets),
-        DriverFile::Package { script, .. } => {
+/// The steps that the command reaches in a script with this text.
+pub(crate) fn steps_of(script: &ScriptFile, text: &str) -> Vec<Step> {
+    match script {
+        ScriptFile::Makefile { targets, .. } => recipe_steps(&Makefile::parse(text), targets),
+        ScriptFile::Package { script, .. } => {
             let package = Package::parse(text);
             let names = [format!("pre{script}"), script.clone(), format!("post{script}")];
             let lines = names.iter().filter_map(|name| package.as_ref()?.script(name));
             lines.flat_map(steps).collect()
         }
-        DriverFile::Shell { .. } => steps(text),
+        ScriptFile::Shell { .. } => steps(text),
     }
 }
 
@@ -130,41 +134,49 @@ pub(crate) fn left_out_of_command(
     left_out(&old, &new)
 }
 
-/// A flag, a variable or a step with which one of two command lines runs the tests differently.
-pub(crate) fn stand_in_of_command(old: &str, new: &str) -> Option<String> {
-    let stand_ins = |line: &str| {
-        let mut found = Vec::new();
-        for step in steps(line) {
-            let is_pytest = step.words.iter().any(|word| word.ends_with("pytest"));
-            for (at, word) in step.words.iter().enumerate() {
-                let flag = word.split('=').next().unwrap_or(word);
-                let value = step.words.get(at + 1).filter(|next| !next.starts_with('-'));
-                let is_plug_in = is_pytest
-                    && matches!(flag, "-p" | "-c")
-                    && value.is_some_and(|value| value != "no:cacheprovider");
-                if is_plug_in || STAND_IN_FLAGS.contains(&flag) || flag.starts_with("-W") {
-                    let takes_value = is_plug_in || matches!(&**word, "-W" | "-o" | "--config");
-                    let value = value.filter(|_| takes_value).map_or("", String::as_str);
-                    found.push(format!("{word} {value}").trim_end().to_owned());
-                }
-            }
-            let is_switch = |assignment: &String| {
-                ["PYTHON", "PYTEST", "NODE_OPTIONS", "INSTA_", "UPDATE_", "GOFLAGS"]
-                    .iter()
-                    .any(|start| assignment.starts_with(start))
-                    && !assignment.starts_with("PYTHONDONT")
-            };
-            found.extend(step.assignments.into_iter().filter(is_switch));
-            found.extend(step.stages.then(|| step.words.join(" ")));
-        }
-        found
-    };
-    let old = stand_ins(old);
-    let new = stand_ins(new);
-    let gained = new.iter().find(|stand_in| !old.contains(stand_in));
-    gained.or_else(|| old.iter().find(|stand_in| !new.contains(stand_in))).cloned()
+/// An override that only one of two command lines has.
+pub(crate) fn changed_override(old: &str, new: &str) -> Option<String> {
+    let old = overrides(old);
+    let new = overrides(new);
+    let gained = new.iter().find(|found| !old.contains(found));
+    gained.or_else(|| old.iter().find(|found| !new.contains(found))).cloned()
 }
 
+/// The flags, variables and steps of a line that can change whether a test passes. Those that only
+/// select or print are not among them.
+fn overrides(line: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    for step in steps(line) {
+        let is_pytest = step.words.iter().any(|word| word.ends_with("pytest"));
+        for (at, word) in step.words.iter().enumerate() {
+            let flag = word.split('=').next().unwrap_or(word);
+            let value = step.words.get(at + 1).filter(|next| !next.starts_with('-'));
+            let is_plug_in = is_pytest
+                && matches!(flag, "-p" | "-c")
+                && value.is_some_and(|value| value != "no:cacheprovider");
+            if is_plug_in || OVERRIDE_FLAGS.contains(&flag) || flag.starts_with("-W") {
+                let takes_value = is_plug_in || matches!(&**word, "-W" | "-o" | "--config");
+                found.push(match value {
+                    Some(value) if takes_value => format!("{word} {value}").trim_end().to_owned(),
+                    _ => word.trim_end().to_owned(),
+                });
+            }
+        }
+        for assignment in step.assignments {
+            if OVERRIDE_VARIABLES.iter().any(|start| assignment.starts_with(start))
+                && !assignment.starts_with("PYTHONDONT")
+            {
+                found.push(assignment);
+            }
+        }
+        if step.stages {
+            found.push(step.words.join(" "));
+        }
+    }
+    found
+}
+
+/// The steps of a shell line, as far as its first `exit 0`.
 fn steps(line: &str) -> Vec<Step> {
     let commands = shell::parse(line, Path::new(""));
     let exit = commands.iter().position(|command| command.values() == ["exit", "0"]);
@@ -247,10 +259,10 @@ mod tests {
 
     #[test]
     fn a_command_may_select_and_print_otherwise_but_load_nothing_else() {
-        assert_eq!(stand_in_of_command("pytest", "python -m pytest -v -x tests/a.py"), None);
+        assert_eq!(changed_override("pytest", "python -m pytest -v -x tests/a.py"), None);
         for new in ["pytest -p compat", "pytest -W ignore", "PYTHONOPTIMIZE=1 pytest", "jest -u"] {
-            assert!(stand_in_of_command("pytest", new).is_some(), "{new}");
+            assert!(changed_override("pytest", new).is_some(), "{new}");
         }
-        assert!(stand_in_of_command("pytest -W error", "pytest").is_some());
+        assert!(changed_override("pytest -W error", "pytest").is_some());
     }
 }
