@@ -14,7 +14,7 @@ use testrig_model::Cancel;
 
 use crate::Options;
 
-/// Each file starts with a hash of this and of its content.
+/// Each file starts with a checksum of this and of its content.
 const VERSION: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
 const LOCK_POLL: Duration = Duration::from_millis(20);
 
@@ -25,11 +25,12 @@ pub(crate) struct Cache {
 
 impl Cache {
     pub(crate) fn new(options: &Options) -> Self {
-        if options.no_cache {
-            return Self { folder: None };
-        }
-        let default = || Some(testrig_files::cache_folder()?.join("dotnet"));
-        Self { folder: options.cache_folder.clone().or_else(default) }
+        let folder = match &options.cache_folder {
+            _ if options.no_cache => None,
+            Some(folder) => Some(folder.clone()),
+            None => testrig_files::cache_folder().map(|folder| folder.join("dotnet")),
+        };
+        Self { folder }
     }
 
     pub(crate) fn is_on(&self) -> bool {
@@ -49,17 +50,18 @@ impl Cache {
     pub(crate) fn load_bytes(&self, kind: &str, key: &str) -> Option<Vec<u8>> {
         let bytes = fs::read(self.file(kind, key)?).ok()?;
         let (found, content) = bytes.split_at_checked(blake3::OUT_LEN)?;
-        (seal(content) == *found).then(|| content.to_vec())
+        if checksum(content) == *found { Some(content.to_vec()) } else { None }
     }
 
     pub(crate) fn save_bytes(&self, kind: &str, key: &str, content: &[u8]) {
         let Some(file) = self.file(kind, key) else { return };
-        if let Err(error) = write_sealed(&file, content) {
+        if let Err(error) = write_with_checksum(&file, content) {
             tracing::debug!(file = %file.display(), %error, "cannot write to the cache");
         }
     }
 
     /// Waits until no other call holds this key. The lock lasts as long as the file is open.
+    /// Without a cache to hold the lock, the call goes ahead unguarded, as `dotnet build` does.
     pub(crate) async fn lock(&self, key: &str, cancel: &Cancel) -> Option<File> {
         fs::create_dir_all(self.folder.as_ref()?).ok()?;
         let file = File::options().create(true).append(true).open(self.file("lock", key)?).ok()?;
@@ -80,12 +82,12 @@ pub(crate) fn digest(content: impl AsRef<[u8]>) -> String {
     blake3::hash(content.as_ref()).to_hex()[..32].to_owned()
 }
 
-fn seal(content: &[u8]) -> blake3::Hash {
+fn checksum(content: &[u8]) -> blake3::Hash {
     blake3::Hasher::new().update(VERSION.as_bytes()).update(content).finalize()
 }
 
-/// The seal shows a write that was cut short or mixed with another, so it need not be atomic.
-fn write_sealed(file: &Path, content: &[u8]) -> io::Result<()> {
+/// The checksum shows a write that was cut short or mixed with another, so it need not be atomic.
+fn write_with_checksum(file: &Path, content: &[u8]) -> io::Result<()> {
     fs::create_dir_all(crate::solution::folder_of(file))?;
-    fs::write(file, [seal(content).as_bytes(), content].concat())
+    fs::write(file, [checksum(content).as_bytes(), content].concat())
 }

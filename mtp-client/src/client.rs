@@ -1,4 +1,6 @@
 //! The way in: each call finds and builds the projects, and then does its one task with them.
+//!
+//! All the work is [`Workspace`]'s. A client makes a new one for each call, so it sees every edit.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -9,7 +11,7 @@ use crate::documents::cannot;
 use crate::events::{self, Events};
 use crate::explain::Explanation;
 use crate::workspace::{Task, Workspace};
-use crate::{Options, roots};
+use crate::{Options, Terms, roots};
 
 /// Lists, runs and debugs the tests of some .NET solutions, projects or built modules.
 ///
@@ -21,7 +23,7 @@ use crate::{Options, roots};
 pub struct Client {
     paths: Vec<PathBuf>,
     options: Options,
-    /// The projects as the last call built them.
+    /// The projects as the last call built them, for [`Runner::inputs`].
     last: Arc<Mutex<Option<Arc<Workspace>>>>,
 }
 
@@ -47,6 +49,10 @@ impl Client {
         Self { options, ..self }
     }
 
+    pub(crate) fn terms(&self) -> &Terms {
+        &self.options.terms
+    }
+
     /// Finds and builds the projects, for a caller that will list or run them more than once.
     ///
     /// It gives `None`, after a problem, if there is no SDK or the request was cancelled. A project
@@ -57,7 +63,7 @@ impl Client {
         events: &mut (impl EventSink + ?Sized),
     ) -> Option<Workspace> {
         let work = |events: Events| async move {
-            Workspace::build(&self.paths, &self.options, request, false, &events).await
+            Workspace::build(&self.paths, &self.options, request, None, &events).await
         };
         let (workspace, _) = events::deliver(request, false, events, work).await?;
         Some(workspace)
@@ -111,9 +117,11 @@ impl Client {
         sink: &mut (impl EventSink + ?Sized),
     ) -> Vec<Explanation> {
         let work = |events: Events| async move {
-            let will_run = task == Task::Run;
+            // A collector rewrites assemblies that the build may still copy.
+            let may_start_early = task == Task::Run && !request.coverage;
+            let changed = if may_start_early { request.changed.as_deref() } else { None };
             let (workspace, ran) =
-                Workspace::build(&self.paths, &self.options, request, will_run, &events).await?;
+                Workspace::build(&self.paths, &self.options, request, changed, &events).await?;
             let workspace = Arc::new(workspace);
             *self.last.lock().unwrap_or_else(PoisonError::into_inner) = Some(workspace.clone());
             workspace.perform(task, request, &events, ran).await

@@ -1,4 +1,7 @@
-//! Turns on the collector that a module has, and reads what it wrote.
+//! Turns on the coverage collector that a module has, and reads what it wrote.
+//!
+//! Every collector is asked for Cobertura, in the launch's own results folder. [`collect`] emits each
+//! file of that report as an event, and removes the report. Merging is left to the caller's `Run`.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -6,14 +9,14 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use testrig_files::shown;
-use testrig_model::{Event, Problem, ProblemKind};
+use testrig_model::{Event, FileCoverage, Problem, ProblemKind};
 use trx_reader::files::Reports;
 
 use crate::documents::Element;
 use crate::events::Events;
 use crate::module::packages::PLATFORM;
-use crate::module::settings::{COLLECTORS, Settings};
-use crate::module::{Module, Platform, Start};
+use crate::module::settings::{COLLECTORS, RunSettings};
+use crate::module::{Module, Platform, StartInfo};
 use crate::results::ResultsFolder;
 use crate::solution::{folder_of, has_extension, resolve};
 
@@ -53,7 +56,7 @@ impl Collector {
     }
 
     /// Makes it write Cobertura to the launch's results folder.
-    pub(crate) fn turn_on(&self, start: &mut Start) {
+    pub(crate) fn turn_on(&self, start: &mut StartInfo) {
         let [switch, format, output] = match self {
             Self::Microsoft => ["--coverage", "--coverage-output-format", "--coverage-output"],
             Self::Coverlet => ["--coverlet", "--coverlet-output-format", "--coverlet-output"],
@@ -61,6 +64,7 @@ impl Collector {
                 return add_collector(start.settings.get_or_insert_default(), folder);
             }
         };
+        // The project may give these too, and the platform refuses an option that comes twice.
         for option in [switch, format, output] {
             while start.arguments.take(option).is_some() {}
         }
@@ -71,7 +75,8 @@ impl Collector {
     }
 }
 
-fn add_collector(settings: &mut Settings, folder: &Path) {
+/// Turns on `coverlet.collector`, which lies in `folder`, as `dotnet test --collect` would.
+fn add_collector(settings: &mut RunSettings, folder: &Path) {
     settings.add_adapter_folder(folder);
     let is_coverlet = |collector: &Element| {
         collector.attribute("friendlyName").is_some_and(|name| name.eq_ignore_ascii_case(XPLAT))
@@ -117,11 +122,15 @@ pub(crate) fn collect(results: &ResultsFolder, module: &str, base: &Path, events
         let hint = "check that its version matches the test platform's";
         return events.emit(Problem::new(ProblemKind::Unreadable, message).with_hint(hint));
     }
-    let branches = lcov.first().map(|file| branches_in(file, base)).transpose();
-    let branches = branches.unwrap_or_else(|error| {
-        events.warn(format!("the branches of {module} are only counted: {error}"));
-        None
-    });
+    let mut branches = Branches::new();
+    if let Some(file) = lcov.first() {
+        match branches_in(file, base) {
+            Ok(found) => branches = found,
+            Err(error) => {
+                events.warn(format!("the branches of {module} are only counted: {error}"))
+            }
+        }
+    }
 
     let mut pass_on = |event| match event {
         // A project that uses no other has nothing to cover, which the merged total shows.
@@ -131,20 +140,24 @@ pub(crate) fn collect(results: &ResultsFolder, module: &str, base: &Path, events
     // A TRX logger keeps a copy of each attachment, which must not be counted again.
     let originals = reports.iter().filter(|file| !is_loggers_copy(file, &results.path));
     for mut file in Reports::find(originals).read_coverage(base, &mut pass_on) {
-        if let Some(by_line) = branches.as_ref().and_then(|all| all.get(&file.path)) {
-            for line in &mut file.lines {
-                let each = by_line.get(&line.number).into_iter().flatten().copied();
-                let exact = line.with_each_branch(each);
-                if exact.branches_valid == line.branches_valid {
-                    *line = exact;
-                }
-            }
-        }
+        add_branches(&mut file, &branches);
         events.emit(Event::FileCovered(file));
     }
     for file in reports.iter().chain(&lcov) {
         if let Err(error) = fs::remove_file(file) {
             events.warn(format!("cannot remove {}: {error}", file.display()));
+        }
+    }
+}
+
+/// Says of each branch whether it was taken, on the lines where both reports count as many.
+fn add_branches(file: &mut FileCoverage, branches: &Branches) {
+    let Some(by_line) = branches.get(&file.path) else { return };
+    for line in &mut file.lines {
+        let taken = by_line.get(&line.number).into_iter().flatten().copied();
+        let exact = line.with_each_branch(taken);
+        if exact.branches_valid == line.branches_valid {
+            *line = exact;
         }
     }
 }

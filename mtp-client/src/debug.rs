@@ -1,36 +1,45 @@
 //! Starts a selection waiting for a debugger.
+//!
+//! It lists every module to find the one that has the selected tests, launches that one waiting, and
+//! emits its process id with a breakpoint for each test. Attaching is up to the caller.
+
+use std::path::Path;
 
 use testrig_files::places::body_line;
-use testrig_model::{DebugTarget, Event, Location, Problem, ProblemKind};
+use testrig_model::{DebugTarget, Event, ListedTest, Location, Problem, ProblemKind};
 
 use crate::context::Context;
 use crate::module::packages::PLATFORM;
 use crate::module::{Module, Platform};
 use crate::protocol::Purpose;
-use crate::session::{Extras, Session, Tally};
+use crate::session::{LaunchOptions, ModuleSummary, Session};
 
 const MAX_BREAKPOINTS: usize = 100;
 
 /// What the module needs before it can wait for a debugger.
 pub(crate) fn lacks(module: &Module) -> Option<String> {
     let packages = module.packages();
-    (module.platform == Some(Platform::Mtp) && packages.is_before(PLATFORM, 1, 6))
-        .then(|| format!("{PLATFORM} 1.6 or later: update {}", packages.framework_package()))
+    if module.platform == Some(Platform::Mtp) && packages.is_before(PLATFORM, 1, 6) {
+        return Some(format!("{PLATFORM} 1.6 or later: update {}", packages.framework_package()));
+    }
+    None
 }
 
 /// Debugs the one module that holds the selected tests.
 pub(crate) async fn start(
     context: Context<'_>,
     modules: &[&Module],
-) -> Result<Vec<Tally>, Problem> {
+) -> Result<Vec<ModuleSummary>, Problem> {
     let events = context.events;
     let mut candidates = Vec::new();
     for module in modules {
         let mut session = Session::new(context, module);
         let start = session.prepare()?;
-        match session.launch(&start, Purpose::List, Extras::default()).await {
+        match session.launch(&start, Purpose::List, LaunchOptions::default()).await {
             Ok(()) if session.ledger.has_selected() => candidates.push((session, start)),
-            listed => drop(session.close(listed.err().as_ref())),
+            listed => {
+                session.close(listed.err().as_ref());
+            }
         }
     }
     // The newest framework comes last: `net10.0` after `net8.0`, and both after `net48`.
@@ -57,24 +66,13 @@ pub(crate) async fn start(
         events.warn(format!("{option} is left out while debugging: it starts a second process"));
     }
 
-    let mut breakpoints: Vec<Location> = Vec::new();
-    for test in session.ledger.selected().take(MAX_BREAKPOINTS) {
-        let Some(declared) = &test.location else { continue };
-        let file = context.base.join(&declared.file).to_string_lossy().into_owned();
-        let place = Location::new(file, body_line(test, context.base));
-        if !breakpoints.contains(&place) {
-            breakpoints.push(place);
-        }
-    }
+    let breakpoints = breakpoints_of(session.ledger.selected(), context.base);
     let tell = |process| {
-        events.emit(Event::WaitingForDebugger(DebugTarget::new(
-            process,
-            &name,
-            breakpoints.clone(),
-        )));
+        let target = DebugTarget::new(process, &name, breakpoints.clone());
+        events.emit(Event::WaitingForDebugger(target));
     };
-    let extras = Extras { on_waiting: Some(&tell), ..Extras::default() };
-    let ran = session.launch(&start, Purpose::Run, extras).await;
+    let launch_options = LaunchOptions { on_waiting: Some(&tell), ..LaunchOptions::default() };
+    let ran = session.launch(&start, Purpose::Run, launch_options).await;
     // No result is made up for a test that was not seen to end.
     let unseen: Vec<String> = session.ledger.missing().take(10).map(|test| test.label()).collect();
     if ran.is_ok() && !unseen.is_empty() {
@@ -82,4 +80,18 @@ pub(crate) async fn start(
         events.emit(Problem::new(ProblemKind::RunFailed, message));
     }
     Ok(vec![session.close(ran.err().as_ref())])
+}
+
+/// The first line of each test's body, by absolute path. Rows share theirs.
+fn breakpoints_of<'a>(tests: impl Iterator<Item = &'a ListedTest>, base: &Path) -> Vec<Location> {
+    let mut breakpoints = Vec::new();
+    for test in tests.take(MAX_BREAKPOINTS) {
+        let Some(declared) = &test.location else { continue };
+        let file = base.join(&declared.file).to_string_lossy().into_owned();
+        let place = Location::new(file, body_line(test, base));
+        if !breakpoints.contains(&place) {
+            breakpoints.push(place);
+        }
+    }
+    breakpoints
 }

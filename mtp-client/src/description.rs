@@ -1,4 +1,8 @@
-//! What MSBuild said about one project and framework: the entries that `build/describe.targets` writes.
+//! What MSBuild said about one project and target framework, once it had built them.
+//!
+//! `build/describe.targets` writes lines such as `testrig:AssemblyName=Calc`, and last `testrig:End=`.
+//! Four names are lists of files, and each other is a property. All that testrig knows of a project
+//! after evaluation comes from here.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -78,7 +82,7 @@ impl Description {
     /// A property that holds a path, which may be relative to the project.
     pub(crate) fn path(&self, property: &str) -> Option<PathBuf> {
         let written = self.get(property);
-        (!written.is_empty()).then(|| resolve(self.folder(), written))
+        if written.is_empty() { None } else { Some(resolve(self.folder(), written)) }
     }
 
     /// The entries of a property that holds a list.
@@ -108,6 +112,7 @@ impl Description {
         let named = ["BaseIntermediateOutputPath", "IntermediateOutputPath", "BaseOutputPath"];
         let mut folders: Vec<PathBuf> = named.iter().filter_map(|name| self.path(name)).collect();
         folders.extend(self.path("TargetPath").map(|module| folder_of(&module).to_owned()));
+        // A project may build into its own folder, whose sources must still be followed.
         folders.retain(|folder| !self.folder().starts_with(folder));
         folders
     }

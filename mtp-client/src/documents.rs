@@ -14,6 +14,7 @@ use testrig_model::{Location, Problem, ProblemKind};
 
 const MAX_DEPTH: usize = 128;
 
+/// An XML element. Its names are compared without regard to letter case.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Element {
     pub(crate) name: String,
@@ -107,26 +108,35 @@ impl Element {
     pub(crate) fn all(&self) -> impl Iterator<Item = &Self> {
         let mut waiting = vec![self];
         std::iter::from_fn(move || {
-            waiting.pop().inspect(|next| waiting.extend(next.children.iter().rev()))
+            let next = waiting.pop()?;
+            waiting.extend(next.children.iter().rev());
+            Some(next)
         })
     }
 
     /// The element at a dotted path below this one.
     pub(crate) fn find(&self, path: &str) -> Option<&Self> {
-        path.split('.')
-            .try_fold(self, |parent, name| parent.children.iter().find(|child| child.is(name)))
+        let mut element = self;
+        for name in path.split('.') {
+            element = element.children.iter().find(|child| child.is(name))?;
+        }
+        Some(element)
     }
 
     /// The element at a dotted path below this one, which is made if it is missing.
     pub(crate) fn at(&mut self, path: &str) -> &mut Self {
-        path.split('.').take(MAX_DEPTH).fold(self, |parent, name| {
-            let index =
-                parent.children.iter().position(|child| child.is(name)).unwrap_or_else(|| {
-                    parent.children.push(Self::new(name, &[]));
-                    parent.children.len() - 1
-                });
-            &mut parent.children[index]
-        })
+        let mut element = self;
+        for name in path.split('.').take(MAX_DEPTH) {
+            let index = match element.children.iter().position(|child| child.is(name)) {
+                Some(index) => index,
+                None => {
+                    element.children.push(Self::new(name, &[]));
+                    element.children.len() - 1
+                }
+            };
+            element = &mut element.children[index];
+        }
+        element
     }
 }
 

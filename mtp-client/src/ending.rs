@@ -1,10 +1,14 @@
-//! How a launch of a module ended, and what is to be said of that.
+//! How a launch of a module fell short, and what is to be said of that.
+//!
+//! A [`Fault`] is a [`Stop`], the [`Phase`] in which it came, and the evidence. Routes make faults,
+//! and the ledger turns each into one problem and the results of the tests that it cost.
 
 use std::time::Duration;
 
 use testrig_model::{Problem, ProblemKind, Reason};
 use testrig_process::{Finished, signal_name};
 
+use crate::Terms;
 use crate::traces::Trace;
 
 /// Exit codes of Microsoft.Testing.Platform.
@@ -16,9 +20,11 @@ pub(crate) const COVERAGE_TOO_LOW: i32 = 14;
 /// How far an exchange with a module has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Phase {
+    /// The module has not said yet that it takes requests.
     Greeting,
     Listing,
     Running,
+    /// It has answered its last request, and only has to exit.
     Over,
 }
 
@@ -39,6 +45,7 @@ pub(crate) enum Stop {
     Garbled(String),
     /// It answered a request with this error.
     Refused(String),
+    /// VSTest lost its test host, the process in which the tests run.
     HostDied,
     /// It gave up a request of its own accord.
     StoppedEarly,
@@ -73,6 +80,7 @@ pub(crate) fn exit_words(finished: &Finished) -> String {
     }
 }
 
+/// A launch that did not do all that it was asked to. A failed test is no fault.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Fault {
     pub(crate) phase: Phase,
@@ -103,7 +111,7 @@ impl Fault {
     }
 
     /// What happened, to follow the module's name.
-    pub(crate) fn words(&self) -> String {
+    pub(crate) fn what_happened(&self) -> String {
         if let Some(trace) = self.overflow() {
             // The stack may run out in a library method that the endless one calls.
             let is_own = |frame: &&String| !frame.starts_with("System.");
@@ -130,35 +138,57 @@ impl Fault {
         }
     }
 
-    /// `errors` are those that the module reported on its way.
-    pub(crate) fn problem(&self, module: &str, under_way: &[String], errors: &[String]) -> Problem {
-        const SEE_EXPLAIN: &str =
-            "`testrig dotnet explain` shows why it is taken for a test module, and its command";
-        const SEE_LOOPS: &str = "look for an endless loop or wait, or raise the time limit";
-
-        let when = match (self.phase, under_way) {
-            _ if self.stop == Stop::CoverageTooLow => String::new(),
-            (Phase::Greeting, _) => " before it connected".into(),
-            (Phase::Listing, _) => " while it listed its tests".into(),
-            (Phase::Running, []) => " before its tests had finished".into(),
-            (Phase::Running, names) => {
-                format!(" during {}", names[..names.len().min(10)].join(", "))
-            }
-            (Phase::Over, _) => " after its tests".into(),
-        };
-        let (kind, hint) = match (&self.stop, self.phase) {
+    /// `under_way` names the tests that it cut short, and `errors` are those that the module reported.
+    pub(crate) fn problem(
+        &self,
+        module: &str,
+        under_way: &[String],
+        errors: &[String],
+        terms: &Terms,
+    ) -> Problem {
+        let mut hint = None;
+        let kind = match (&self.stop, self.phase) {
             (Stop::Unable(problem), _) => return (**problem).clone(),
-            (Stop::Cancelled, _) => (ProblemKind::Cancelled, None),
-            (Stop::CoverageTooLow, _) => (ProblemKind::GateMissed, None),
-            (Stop::TimedOut(_), _) => (ProblemKind::TimedOut, Some(SEE_LOOPS)),
-            (_, Phase::Greeting) => (ProblemKind::Setup, Some(SEE_EXPLAIN)),
-            (_, Phase::Listing) => (ProblemKind::Build, None),
-            (Stop::Refused(_), _) => (ProblemKind::RunFailed, None),
-            _ => (ProblemKind::Crash, None),
+            (Stop::Cancelled, _) => ProblemKind::Cancelled,
+            (Stop::CoverageTooLow, _) => ProblemKind::GateMissed,
+            (Stop::TimedOut(_), _) => {
+                hint = Some("look for an endless loop or wait, or raise the time limit".into());
+                ProblemKind::TimedOut
+            }
+            // A program that never connects is most likely no test module at all.
+            (_, Phase::Greeting) => {
+                let explain = terms.explain;
+                hint = Some(format!(
+                    "{explain} shows why it is taken for a test module, and its command"
+                ));
+                ProblemKind::Setup
+            }
+            (_, Phase::Listing) => ProblemKind::Build,
+            (Stop::Refused(_), _) => ProblemKind::RunFailed,
+            _ => ProblemKind::Crash,
         };
-        let mut problem = Problem::new(kind, format!("{module} {}{when}", self.words()));
-        problem.hint = hint.map(str::to_owned);
+        let message = format!("{module} {}{}", self.what_happened(), self.when(under_way));
+        let mut problem = Problem::new(kind, message);
+        problem.hint = hint;
         problem.with_detail(&self.evidence(errors))
+    }
+
+    /// When it happened, to end a sentence.
+    fn when(&self, under_way: &[String]) -> String {
+        const MAX_NAMES: usize = 10;
+        if self.stop == Stop::CoverageTooLow {
+            return String::new();
+        }
+        match self.phase {
+            Phase::Greeting => " before it connected".into(),
+            Phase::Listing => " while it listed its tests".into(),
+            Phase::Running if under_way.is_empty() => " before its tests had finished".into(),
+            Phase::Running => {
+                let names = &under_way[..under_way.len().min(MAX_NAMES)];
+                format!(" during {}", names.join(", "))
+            }
+            Phase::Over => " after its tests".into(),
+        }
     }
 
     fn evidence(&self, errors: &[String]) -> String {

@@ -1,4 +1,7 @@
 //! Carries events from modules that run side by side to the caller's one sink.
+//!
+//! Each holds a clone of [`Events`], the sending end of a channel. [`deliver`] drives a call's work
+//! and empties that channel in one task, so the sink is never shared.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -83,8 +86,9 @@ impl Events {
     }
 }
 
-/// Does one call's `work`, and hands what it emits to `sink` as it happens. If it fails, so is its
-/// problem. A call that `gives_results` ends with the exit code that a test command would have.
+/// Does one call's `work`, and hands what it emits to `sink` as it happens. If the work fails, its
+/// problem is emitted too, and the value is `None`. A call that `gives_results` ends with the exit
+/// code that a test command would have.
 pub(crate) async fn deliver<T, F: Future<Output = Result<T, Problem>>>(
     request: &RunRequest,
     gives_results: bool,
@@ -108,7 +112,13 @@ pub(crate) async fn deliver<T, F: Future<Output = Result<T, Problem>>>(
             result = &mut work => break result,
         }
     };
-    let value = result.map_err(|problem| events.emit(problem)).ok();
+    let value = match result {
+        Ok(value) => Some(value),
+        Err(problem) => {
+            events.emit(problem);
+            None
+        }
+    };
     events.close_log();
     while let Ok(event) = receiver.try_recv() {
         pass_on(event);

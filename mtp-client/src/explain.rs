@@ -1,4 +1,6 @@
 //! What each project is, why, and how it would be run.
+//!
+//! It asks the same code that a run does, and starts no module.
 
 use std::fmt;
 
@@ -10,8 +12,9 @@ use crate::build::Built;
 use crate::context::Context;
 use crate::coverage::Collector;
 use crate::module::packages::PLATFORM;
-use crate::module::{Module, Platform, Start};
-use crate::{debug, route, sdk};
+use crate::module::{Module, Platform, StartInfo};
+use crate::protocol::Purpose;
+use crate::{Terms, debug, route, sdk};
 
 /// One project, as built for one framework. It displays as `testrig dotnet explain` prints it.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -75,15 +78,16 @@ fn of(module: &Module, built: &Built, context: Context<'_>) -> Explanation {
         Ok(named) => named.map(|(file, runner)| format!("{} names {runner}", shown(&file, base))),
         Err(problem) => Some(problem.message),
     };
-    explanation.missing = missing(module);
+    explanation.missing = missing(module, &context.options.terms);
 
-    let mut start = match Start::of(module, context) {
+    let mut start = match StartInfo::of(module, context) {
         Ok(start) => start,
         Err(problem) => {
             context.events.emit(problem);
             return explanation;
         }
     };
+    // What a launch would add, with words in capitals for its files and numbers.
     if start.settings.is_some() && platform == Platform::Mtp {
         start.arguments.add(["--settings", "MERGED.runsettings"]);
     }
@@ -105,18 +109,19 @@ fn of(module: &Module, built: &Built, context: Context<'_>) -> Explanation {
     explanation
 }
 
-fn missing(module: &Module) -> Vec<String> {
+/// What the module lacks for each feature that needs something of it.
+fn missing(module: &Module, terms: &Terms) -> Vec<String> {
     let mut missing = Vec::new();
     if module.platform == Some(Platform::Mtp)
-        && let Some(lack) = route::command_line_lacks(module, true)
+        && let Some(lack) = route::command_line_lacks(module, Purpose::Run)
     {
-        missing.push(format!("--route cli needs {lack}"));
+        missing.push(format!("{} needs {lack}", terms.command_line_route));
     }
     if let Err(package) = Collector::of(module) {
-        missing.push(format!("--coverage needs the package {package}"));
+        missing.push(format!("{} needs the package {package}", terms.coverage));
     }
     if let Some(lack) = debug::lacks(module) {
-        missing.push(format!("debug needs {lack}"));
+        missing.push(format!("{} needs {lack}", terms.debug));
     }
     missing
 }

@@ -8,7 +8,7 @@ use std::str::Chars;
 
 use testrig_model::{Problem, ProblemKind};
 
-use crate::names::Described;
+use crate::names::TestNode;
 
 const MAX_DEPTH: usize = 100;
 /// What has a meaning in an expression, unless a backslash precedes it.
@@ -56,7 +56,7 @@ impl Filter {
         })
     }
 
-    pub(crate) fn matches(&self, test: &Described) -> bool {
+    pub(crate) fn matches(&self, test: &TestNode) -> bool {
         match self {
             Self::Any(parts) => parts.iter().any(|part| part.matches(test)),
             Self::All(parts) => parts.iter().all(|part| part.matches(test)),
@@ -67,17 +67,17 @@ impl Filter {
 
 impl Condition {
     /// A negated condition holds if none of the property's values matches, also if it has none.
-    fn matches(&self, test: &Described) -> bool {
-        let is_match = |value: &String| match self.is_exact {
-            true => value.to_lowercase() == self.value,
-            false => value.to_lowercase().contains(&self.value),
+    fn matches(&self, test: &TestNode) -> bool {
+        let is_match = |value: &String| {
+            let value = value.to_lowercase();
+            if self.is_exact { value == self.value } else { value.contains(&self.value) }
         };
         values_of(&self.property, test).iter().any(is_match) != self.is_negated
     }
 }
 
 /// The values that VSTest's adapters give a property.
-fn values_of(property: &str, test: &Described) -> Vec<String> {
+fn values_of(property: &str, test: &TestNode) -> Vec<String> {
     match property {
         "fullyqualifiedname" => vec![test.qualified_name()],
         "displayname" => vec![test.display.clone()],
@@ -97,6 +97,14 @@ fn values_of(property: &str, test: &Described) -> Vec<String> {
     }
 }
 
+/// A recursive descent, with a method for each rule:
+///
+/// ```text
+/// any       = all { "|" all }
+/// all       = operand { "&" operand }
+/// operand   = "(" any ")" | condition
+/// condition = word [ [ "!" ] ( "=" | "~" ) word ]
+/// ```
 struct Parser<'a> {
     rest: Peekable<Chars<'a>>,
 }
@@ -162,6 +170,7 @@ impl Parser<'_> {
         }
     }
 
+    /// Passes over spaces, and over `wanted` if it comes next. Says whether it did.
     fn takes(&mut self, wanted: char) -> bool {
         while self.rest.next_if(|c| c.is_whitespace()).is_some() {}
         self.rest.next_if_eq(&wanted).is_some()
@@ -175,12 +184,12 @@ mod tests {
 
     #[test]
     fn expressions_mean_what_they_do_in_dotnet_test() {
-        let test = Described {
+        let test = TestNode {
             display: "Shop.Cart.Adds(n: 1)".into(),
             class: Some("Shop.Cart".into()),
             method: Some("Adds".into()),
             traits: vec![Trait::new("Slow", ""), Trait::new("Priority", "2")],
-            ..Described::default()
+            ..TestNode::default()
         };
         for (text, wanted) in [
             ("FullyQualifiedName=shop.cart.adds", true),

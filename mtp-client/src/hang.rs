@@ -19,8 +19,9 @@ pub(crate) async fn traces(process: u32, is_vstest: bool, scratch: &Path) -> Vec
     const LIMIT: std::time::Duration = std::time::Duration::from_secs(20);
 
     let mut traces = Vec::new();
-    let processes = unix::with_descendants(process).into_iter().skip(is_vstest.into());
-    for process in processes.take(MAX_PROCESSES) {
+    let processes = unix::with_descendants(process);
+    let without_tests = if is_vstest { 1 } else { 0 };
+    for process in processes.into_iter().skip(without_tests).take(MAX_PROCESSES) {
         match tokio::time::timeout(LIMIT, unix::threads(process, scratch)).await {
             Ok(Ok(threads)) => traces.extend(threads),
             failure => tracing::debug!(process, ?failure, "no stacks"),
@@ -78,9 +79,8 @@ mod unix {
         let mut next = 0;
         while let Some(parent) = found.get(next) {
             // Only Linux has these files, and a thread may end at any moment.
-            for thread in
-                fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten().flatten()
-            {
+            let threads = fs::read_dir(format!("/proc/{parent}/task")).into_iter().flatten();
+            for thread in threads.flatten() {
                 let children =
                     fs::read_to_string(thread.path().join("children")).unwrap_or_default();
                 found.extend(children.split(' ').filter_map(|child| child.parse::<u32>().ok()));
@@ -115,6 +115,7 @@ mod unix {
         Ok(newest.ok_or(io::ErrorKind::NotFound)?.path())
     }
 
+    /// A message of the diagnostics protocol: a header, the dump's path in UTF-16, its type and flags.
     fn dump_request(dump: &Path) -> io::Result<Vec<u8>> {
         let name: Vec<u16> = dump.to_string_lossy().encode_utf16().chain([0]).collect();
         let mut payload = Vec::from((name.len() as u32).to_le_bytes());

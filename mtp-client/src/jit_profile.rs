@@ -25,7 +25,8 @@ impl<'a> JitProfile<'a> {
         let key = module.to_string_lossy().into_owned();
         let folder = scratch.join("jit");
         fs::create_dir(&folder)?;
-        // The runtime adds to the name that it is given, so the name is kept before the content.
+        // The runtime adds to the name that it is given, so the cache has that name, a NUL and the
+        // content.
         if let Some(kept) = cache.load_bytes("jit", &key)
             && let Some(end) = memchr::memchr(0, &kept)
         {
@@ -41,9 +42,10 @@ impl<'a> JitProfile<'a> {
 
     /// Takes the folder away, or brings it back empty for the module to write to as it exits.
     pub(crate) fn set_hidden(&mut self, is_hidden: bool) -> io::Result<()> {
-        if std::mem::replace(&mut self.is_hidden, is_hidden) == is_hidden {
+        if self.is_hidden == is_hidden {
             return Ok(());
         }
+        self.is_hidden = is_hidden;
         if is_hidden { fs::remove_dir_all(&self.folder) } else { fs::create_dir(&self.folder) }
     }
 

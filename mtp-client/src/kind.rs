@@ -53,15 +53,21 @@ impl ProjectKind for DotnetProjects {
     }
 
     fn members(&self, manifest: &Path) -> Vec<PathBuf> {
-        let solution =
-            has_extension(manifest, SOLUTION_EXTENSIONS).then(|| Solution::read(manifest));
-        solution.and_then(Result::ok).map(|solution| solution.projects).unwrap_or_default()
+        if !has_extension(manifest, SOLUTION_EXTENSIONS) {
+            return Vec::new();
+        }
+        match Solution::read(manifest) {
+            Ok(solution) => solution.projects,
+            // `may_have_tests` has such a solution run, and the run says what is wrong with it.
+            Err(_) => Vec::new(),
+        }
     }
 
     /// Only MSBuild knows for sure, so this errs towards yes. What cannot be read is run, and the
     /// run says what is wrong with it.
     fn may_have_tests(&self, manifest: &Path) -> bool {
         if has_extension(manifest, SOLUTION_EXTENSIONS) {
+            // A solution has no tests of its own: its members do.
             return Solution::read(manifest).is_err();
         }
         let has_sign =
@@ -81,7 +87,8 @@ impl ProjectKind for DotnetProjects {
     }
 
     fn is_run_by(&self, words: &[&str]) -> bool {
-        matches!(words, [program, "test", ..] if Path::new(program).file_stem().is_some_and(|name| name == "dotnet"))
+        let [program, "test", ..] = words else { return false };
+        Path::new(program).file_stem().is_some_and(|name| name == "dotnet")
     }
 
     fn runner(&self, folder: &Path, manifests: &[PathBuf]) -> Box<dyn Runner> {

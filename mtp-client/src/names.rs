@@ -1,4 +1,8 @@
-//! Gives a test the same place in the tree, whichever framework and platform describe it.
+//! Gives a test the same id, whichever framework and platform describe it.
+//!
+//! A [`Namer`] turns a [`TestNode`] into the model's `ListedTest`. It takes the class and the method
+//! where the framework gives them, or else cuts them out of the qualified name. With neither, the
+//! framework's own uid must do.
 
 use std::path::PathBuf;
 
@@ -8,16 +12,17 @@ use testrig_files::shown;
 use testrig_model::{ListedTest, Location, NamedBy};
 use trx_reader::trx::Names;
 
-/// A test, in a framework's words.
+/// A test or data row in its framework's words: MTP's test node, or VSTest's test case.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Described {
-    /// Empty where the source has none.
+pub(crate) struct TestNode {
+    /// The framework's own name for it, which may change with each build. Empty in a TRX report.
     pub(crate) uid: String,
     pub(crate) display: String,
     /// With its namespace, and perhaps a fixture's arguments.
     pub(crate) class: Option<String>,
     /// The bare name.
     pub(crate) method: Option<String>,
+    /// VSTest's `FullyQualifiedName`.
     pub(crate) qualified: Option<String>,
     pub(crate) file: Option<String>,
     pub(crate) line: Option<i64>,
@@ -27,7 +32,7 @@ pub(crate) struct Described {
     pub(crate) test_case: Option<Box<RawValue>>,
 }
 
-impl Described {
+impl TestNode {
     /// The name that VSTest's filters call `FullyQualifiedName`.
     pub(crate) fn qualified_name(&self) -> String {
         match (&self.qualified, &self.class, &self.method) {
@@ -39,6 +44,7 @@ impl Described {
         }
     }
 
+    /// NUnit's uid is the class, a dot and the display name.
     fn class_in_uid(&self) -> Option<&str> {
         self.uid.strip_suffix(&self.display)?.strip_suffix('.')
     }
@@ -58,16 +64,20 @@ impl Trait {
 
     /// `Category=Fast` and a bare `Fast` are both `Fast`.
     pub(crate) fn category(&self) -> Option<&str> {
-        let is_key = |name: &&str| name.eq_ignore_ascii_case(&self.key);
         if self.value.is_empty() {
             return Some(&self.key);
         }
-        ["Category", "TestCategory"].iter().any(is_key).then_some(&self.value)
+        let is_category =
+            ["Category", "TestCategory"].iter().any(|key| key.eq_ignore_ascii_case(&self.key));
+        if is_category { Some(&self.value) } else { None }
     }
 
     /// As one of a result's categories.
     fn text(&self) -> String {
-        self.category().map_or_else(|| format!("{}={}", self.key, self.value), Into::into)
+        match self.category() {
+            Some(category) => category.into(),
+            None => format!("{}={}", self.key, self.value),
+        }
     }
 }
 
@@ -81,7 +91,7 @@ pub(crate) struct Namer {
 }
 
 impl Namer {
-    pub(crate) fn name(&self, test: &Described) -> ListedTest {
+    pub(crate) fn name(&self, test: &TestNode) -> ListedTest {
         let mut listed = match names_of(test) {
             Some(names) => {
                 let suite = [&self.assembly, names.namespace, names.class];
@@ -114,50 +124,69 @@ impl Namer {
 
     /// The module, as messages name it.
     pub(crate) fn label(&self) -> String {
-        let framework =
-            self.framework.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
-        format!("{}{framework}", self.assembly)
+        match &self.framework {
+            Some(framework) => format!("{} ({framework})", self.assembly),
+            None => self.assembly.clone(),
+        }
     }
 }
 
-fn names_of(test: &Described) -> Option<Names<'_>> {
+/// The test's namespace, class, method and case, if the framework gave enough to tell them.
+fn names_of(test: &TestNode) -> Option<Names<'_>> {
     let display = test.display.as_str();
-    let filled = |text| Option::as_deref(text).filter(|text: &&str| !text.is_empty());
-    // NUnit's uid is the qualified name.
-    let own_class = test.class_in_uid();
-    if let Some((class, method)) = filled(&test.class).zip(filled(&test.method)) {
-        // Its adapter takes a row's own name, up to its last dot, for part of the class.
-        let is_cut_wrongly = |own: &&str| class.starts_with(&format!("{own}."));
-        return Some(Names::exact(
-            own_class.filter(is_cut_wrongly).unwrap_or(class),
-            method,
-            display,
-        ));
+    if let Some(mut class) = non_empty(&test.class)
+        && let Some(method) = non_empty(&test.method)
+    {
+        // NUnit's adapter takes a row's own name, up to its last dot, for part of the class.
+        if let Some(in_uid) = test.class_in_uid()
+            && class.starts_with(&format!("{in_uid}."))
+        {
+            class = in_uid;
+        }
+        return Some(Names::exact(class, method, display));
     }
-    let of_uid = own_class.map(|_| test.uid.as_str());
-    let qualified = filled(&test.qualified).or(of_uid)?;
-    let before_display = qualified.strip_suffix(display).and_then(|rest| rest.strip_suffix('.'));
-    let before_words = qualified.split([' ', '(']).next().and_then(|name| name.rsplit_once('.'));
-    let class = before_display.or(before_words.map(|(class, _)| class)).unwrap_or_default();
-    Some(Names::of(class, qualified, display))
+    let qualified = match non_empty(&test.qualified) {
+        Some(name) => name,
+        None if test.class_in_uid().is_some() => test.uid.as_str(),
+        None => return None,
+    };
+    Some(Names::of(class_in(qualified, display), qualified, display))
+}
+
+fn non_empty(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
+}
+
+/// The class at the start of a qualified name. Arguments and F# names may hold dots of their own.
+fn class_in<'a>(qualified: &'a str, display: &str) -> &'a str {
+    if let Some(rest) = qualified.strip_suffix(display)
+        && let Some(class) = rest.strip_suffix('.')
+    {
+        return class;
+    }
+    let first_word = qualified.split([' ', '(']).next().unwrap_or_default();
+    first_word.rsplit_once('.').map_or("", |(class, _)| class)
 }
 
 /// `Adds` for `Adds(System.Int32)`. An F# name may itself end in brackets, and then the display
 /// name ends the same way.
 pub(crate) fn without_parameters<'a>(method: &'a str, display: &str) -> &'a str {
-    let start = method.rfind('(').filter(|&at| at > 0 && method.ends_with(')'));
-    let is_own = |at: usize| {
-        method[..at].ends_with(' ') || (display.ends_with(method) && !method[at..].contains('.'))
+    let (name, brackets) = match method.rfind('(') {
+        Some(at) if at > 0 && method.ends_with(')') => method.split_at(at),
+        _ => return method,
     };
-    start.filter(|&at| !is_own(at)).map_or(method, |at| &method[..at])
+    let is_part_of_name =
+        name.ends_with(' ') || (display.ends_with(method) && !brackets.contains('.'));
+    if is_part_of_name { method } else { name }
 }
 
 /// The bare name in VSTest's form of a method, such as ``'adds (two)'`1(System.Int32)``.
 pub(crate) fn managed_method(managed: &str) -> String {
-    match managed.starts_with('\'') {
-        true => unquoted(&managed[..=managed.rfind('\'').unwrap_or_default()]),
-        false => managed.split(['(', '`']).next().unwrap_or_default().to_owned(),
+    if managed.starts_with('\'') {
+        let last_quote = managed.rfind('\'').unwrap_or_default();
+        return unquoted(&managed[..=last_quote]);
     }
+    managed.split(['(', '`']).next().unwrap_or_default().to_owned()
 }
 
 /// Undoes the quotes that VSTest puts round each name that is no identifier.
@@ -178,7 +207,7 @@ pub(crate) fn unquoted(managed: &str) -> String {
 mod tests {
     use super::*;
 
-    fn label(test: Described) -> String {
+    fn label(test: TestNode) -> String {
         Namer { assembly: "T".into(), framework: None, base: "/".into() }.name(&test).label()
     }
 
@@ -190,18 +219,19 @@ mod tests {
             ("A.Sums.Adds", "Adds (1,2)", "T::A::Sums::Adds(1,2)"),
             ("Sums.Adds", "a title", "T::Sums::Adds a title"),
         ] {
-            let (qualified, display) = (Some(qualified.into()), display.into());
-            assert_eq!(label(Described { qualified, display, ..Described::default() }), wanted);
+            let qualified = Some(qualified.into());
+            let display = display.into();
+            assert_eq!(label(TestNode { qualified, display, ..TestNode::default() }), wanted);
         }
         let (uid, display) = ("07".into(), "Adds".into());
-        assert_eq!(label(Described { uid, display, ..Described::default() }), "T::07");
+        assert_eq!(label(TestNode { uid, display, ..TestNode::default() }), "T::07");
     }
 
     #[test]
     fn a_dot_in_a_rows_name_does_not_move_its_test() {
         let (class, method) = (Some("A.Sums.up to 1".into()), Some("Adds".into()));
         let (uid, display) = ("A.Sums.up to 1.5".into(), "up to 1.5".into());
-        let test = Described { uid, display, class, method, ..Described::default() };
+        let test = TestNode { uid, display, class, method, ..TestNode::default() };
         assert_eq!(label(test), "T::A::Sums::Adds up to 1.5");
     }
 

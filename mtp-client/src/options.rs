@@ -53,4 +53,38 @@ pub struct Options {
     /// Modules start in this folder, and paths within it are reported relative to it. The default
     /// is the current folder.
     pub base_folder: Option<PathBuf>,
+    /// What messages call the things that they point to.
+    pub terms: Terms,
+}
+
+/// What messages call the parts of this API. A program that shows them to its own users puts the
+/// names of its commands or settings here.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Terms {
+    /// [`Client::explain`](crate::Client::explain), as in "… shows why".
+    pub explain: &'static str,
+    /// [`Client::debug_tests`](crate::Client::debug_tests), as in "… needs a newer version".
+    pub debug: &'static str,
+    /// [`Debugger::new`](crate::Debugger::new), as in "… takes the command of an adapter".
+    pub debugger: &'static str,
+    /// [`RunRequest::coverage`](crate::RunRequest::coverage), as in "… needs a package".
+    pub coverage: &'static str,
+    /// [`Route::CommandLine`], as in "… needs a package".
+    pub command_line_route: &'static str,
+    /// Where [`Options::arguments`] are given, as in "VSTest takes only run settings …".
+    pub in_arguments: &'static str,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self {
+            explain: "`Client::explain`",
+            debug: "`Client::debug_tests`",
+            debugger: "`Debugger::new`",
+            coverage: "`RunRequest::coverage`",
+            command_line_route: "`Route::CommandLine`",
+            in_arguments: "in `Options::arguments`",
+        }
+    }
 }

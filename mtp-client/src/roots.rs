@@ -1,4 +1,7 @@
 //! What a path stands for: solutions, projects and built modules.
+//!
+//! [`find`] turns the caller's paths into [`Root`]s, each of which is one thing to hand to MSBuild.
+//! It reads solutions, but no project: what a project is, only MSBuild can say.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -40,10 +43,15 @@ impl Root {
     pub(crate) fn solution_imports(&self) -> Vec<PathBuf> {
         let Some(Solution { file, .. }) = &self.solution else { return Vec::new() };
         let name = file.file_name().unwrap_or_default().display();
-        let beside = ["before", "after"].map(|when| format!("{when}.{name}.targets"));
-        let names = beside.iter().map(String::as_str);
-        let names = names.chain(["Directory.Solution.props", "Directory.Solution.targets"]);
-        names.filter_map(|name| sdk::nearest(folder_of(file), name)).collect()
+        let before = format!("before.{name}.targets");
+        let after = format!("after.{name}.targets");
+        let names = [
+            before.as_str(),
+            after.as_str(),
+            "Directory.Solution.props",
+            "Directory.Solution.targets",
+        ];
+        names.iter().filter_map(|name| sdk::nearest(folder_of(file), name)).collect()
     }
 
     /// Whether it builds the project as that would be built by itself.
@@ -63,9 +71,10 @@ impl Root {
             return Ok(Self { projects: vec![file.clone()], file, solution: None });
         }
         // A launcher stands for the `.dll` beside it. It has no extension outside Windows.
-        let candidates = match has_extension(&file, &["dll", "exe"]) {
-            true => vec![file.with_extension("dll"), file.clone()],
-            false => vec![format!("{}.dll", file.display()).into()],
+        let candidates = if has_extension(&file, &["dll", "exe"]) {
+            vec![file.with_extension("dll"), file.clone()]
+        } else {
+            vec![format!("{}.dll", file.display()).into()]
         };
         let module = candidates.into_iter().find(|module| module.is_file()).ok_or_else(|| {
             let message = format!("{} is no project, solution or built module", file.display());

@@ -10,14 +10,14 @@ use testrig_files::places;
 use testrig_model::{ListedTest, Problem, RunRequest, Selection};
 
 use crate::filter::Filter;
-use crate::names::Described;
+use crate::names::TestNode;
 
 #[derive(Debug, Default)]
 pub(crate) struct Selector {
     /// The selection as it was given.
     pub(crate) whole: Selection,
-    /// Its categories and its shard.
-    scope: Selection,
+    // Its parts, each as a selection of its own, so that the model can judge them one by one.
+    categories_and_shard: Selection,
     places: Selection,
     literal_filters: Selection,
     expressions: Vec<Filter>,
@@ -27,8 +27,8 @@ impl Selector {
     pub(crate) fn new(request: &RunRequest, base: &Path) -> Result<Self, Problem> {
         let whole = places::whole_selection(request, base);
         let mut selector = Self::default();
-        selector.scope.categories.clone_from(&whole.categories);
-        selector.scope.shard.clone_from(&whole.shard);
+        selector.categories_and_shard.categories.clone_from(&whole.categories);
+        selector.categories_and_shard.shard.clone_from(&whole.shard);
         selector.places.places.clone_from(&whole.places);
         for text in &whole.filters {
             if Filter::is_expression(text) {
@@ -63,13 +63,14 @@ impl Selector {
         !self.whole.filters.is_empty()
     }
 
-    pub(crate) fn matches_expression(&self, test: &Described) -> bool {
+    pub(crate) fn matches_expression(&self, test: &TestNode) -> bool {
         self.expressions.iter().any(|filter| filter.matches(test))
     }
 
     /// The ids of the selection that name this test or row.
     pub(crate) fn ids_of<'a>(&'a self, test: &'a ListedTest) -> impl Iterator<Item = &'a String> {
         let ids: &BTreeSet<String> = &self.whole.ids;
+        // The ids are sorted, so those of the test's rows follow its own.
         let candidates = ids.range(test.id.clone()..).take_while(|id| id.starts_with(&test.id));
         candidates.filter(|id| match &id[test.id.len()..] {
             "" => true,
@@ -81,19 +82,23 @@ impl Selector {
 
     /// Says of each test whether it is selected. `matched` says which match an expression.
     pub(crate) fn pick(&self, tests: &[&ListedTest], matched: &[bool], base: &Path) -> Vec<bool> {
-        // An empty selection picks everything, which here would be the opposite of what is meant.
-        let picked_by = |part: &Selection| match part.is_everything() {
-            true => vec![false; tests.len()],
-            false => places::pick(part, tests, base),
+        let picked_by = |part: &Selection| {
+            // An empty selection picks everything, which here would be the opposite of what is meant.
+            if part.is_everything() {
+                vec![false; tests.len()]
+            } else {
+                places::pick(part, tests, base)
+            }
         };
         let at_place = picked_by(&self.places);
         let has_text = picked_by(&self.literal_filters);
-        let is_picked = |(index, test): (usize, &&ListedTest)| {
+        let mut picks = Vec::with_capacity(tests.len());
+        for (index, test) in tests.iter().enumerate() {
             let is_named =
                 !self.names_tests() || at_place[index] || self.ids_of(test).next().is_some();
             let passes_filters = !self.has_filters() || has_text[index] || matched[index];
-            is_named && passes_filters && self.scope.may_hold(test)
-        };
-        tests.iter().enumerate().map(is_picked).collect()
+            picks.push(is_named && passes_filters && self.categories_and_shard.may_hold(test));
+        }
+        picks
     }
 }

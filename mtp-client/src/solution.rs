@@ -1,4 +1,8 @@
 //! The projects that a `.sln`, `.slnx` or `.slnf` names, and how it maps their configurations.
+//!
+//! A solution builds a project *plainly* if it gives it the configuration that was asked for and any
+//! CPU, as a build of that project alone would. Only then can the two share one record of the build.
+//! The helpers for paths that the whole crate uses are here too.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -28,12 +32,12 @@ enum Mapping {
 }
 
 #[derive(Deserialize)]
-struct Filter {
-    solution: Filtered,
+struct SolutionFilter {
+    solution: FilteredSolution,
 }
 
 #[derive(Deserialize)]
-struct Filtered {
+struct FilteredSolution {
     path: String,
     #[serde(default)]
     projects: Vec<String>,
@@ -64,7 +68,7 @@ impl Solution {
         if !has_extension(path, &["slnf"]) {
             return Self::read_whole(path);
         }
-        let Filter { solution: kept } = read_json(path)?;
+        let SolutionFilter { solution: kept } = read_json(path)?;
         let mut solution = Self::read_whole(&resolve(folder_of(path), &kept.path))?;
         let folder = folder_of(&solution.file);
         solution.projects = kept.projects.iter().map(|project| resolve(folder, project)).collect();
@@ -99,16 +103,22 @@ impl Solution {
     /// The text of a filter that keeps `projects`. Building through one keeps the solution's own
     /// configurations and properties.
     pub(crate) fn filter(&self, projects: &[PathBuf]) -> String {
-        let from_solution = |project: &PathBuf| {
-            let mut ancestors = folder_of(&self.file).ancestors().enumerate();
-            let relative = ancestors.find_map(|(steps, above)| {
-                Some(Path::new(&"../".repeat(steps)).join(project.strip_prefix(above).ok()?))
-            });
-            testrig_files::slashed(relative.as_ref().unwrap_or(project)).replace('/', "\\")
-        };
-        let projects: Vec<String> = projects.iter().map(from_solution).collect();
+        let projects: Vec<String> =
+            projects.iter().map(|project| self.as_written(project)).collect();
         json!({ "solution": { "path": self.file.to_string_lossy(), "projects": projects } })
             .to_string()
+    }
+
+    /// A project's path as a filter must have it: from the solution's folder, with backslashes.
+    fn as_written(&self, project: &Path) -> String {
+        let mut path = project.to_owned();
+        for (steps, above) in folder_of(&self.file).ancestors().enumerate() {
+            if let Ok(below) = project.strip_prefix(above) {
+                path = Path::new(&"../".repeat(steps)).join(below);
+                break;
+            }
+        }
+        testrig_files::slashed(&path).replace('/', "\\")
     }
 }
 
@@ -124,7 +134,9 @@ fn of_slnx(file: &Path) -> Result<Vec<(String, Mapping)>, Problem> {
         let is_plain =
             !has_own_rules && project.children.iter().all(|rule| rule.is("BuildDependency"));
         let mapping = if is_plain { Mapping::All } else { Mapping::Only(Vec::new()) };
-        entries.extend(project.attribute("Path").map(|path| (path.to_owned(), mapping)));
+        if let Some(path) = project.attribute("Path") {
+            entries.push((path.to_owned(), mapping));
+        }
     }
     Ok(entries)
 }
@@ -135,13 +147,15 @@ fn of_sln(file: &Path) -> Result<Vec<(String, Mapping)>, Problem> {
         return Err(unreadable(file, Some(1), "it lacks a solution's header"));
     }
     let lines: HashSet<&str> = text.lines().map(str::trim).collect();
+    let mut configurations = Vec::new();
     // MSBuild takes `Mixed Platforms` before `Any CPU`, where a solution has it.
-    let is_mixed = text.contains("|Mixed Platforms");
-    let name_of = |line: &&str| {
-        let (name, _) = line.split_once("|Any CPU = ")?;
-        Some(name.to_owned()).filter(|_| !is_mixed)
-    };
-    let configurations: Vec<String> = lines.iter().filter_map(name_of).collect();
+    if !text.contains("|Mixed Platforms") {
+        for line in &lines {
+            if let Some((name, _)) = line.split_once("|Any CPU = ") {
+                configurations.push(name.to_owned());
+            }
+        }
+    }
     let mut entries = Vec::new();
     // Project("{TYPE}") = "Name", "Path", "{ID}"
     for line in text.lines().filter(|line| line.trim_start().starts_with("Project(")) {

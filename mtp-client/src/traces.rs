@@ -1,4 +1,7 @@
 //! Stack traces of a test process that crashed or hangs, and which test each belongs to.
+//!
+//! A crash's trace is read from the process's output here; those of a hang come from `hang`. A trace
+//! belongs to a test if one of its frames is that test's method.
 
 use testrig_model::ListedTest;
 
@@ -25,10 +28,14 @@ impl Trace {
             frame.match_indices(&direct).any(is_whole_name)
                 || (frame.contains(&moved) && frame.contains(class))
         };
-        traces.iter().find_map(|trace| {
-            let frames = &trace.frames[..=trace.frames.iter().rposition(is_own)?];
-            Some(frames.iter().map(|frame| format!("   at {frame}\n")).collect())
-        })
+        for trace in traces {
+            // What lies beyond the test's outermost frame is the framework's.
+            if let Some(outermost) = trace.frames.iter().rposition(is_own) {
+                let frames = &trace.frames[..=outermost];
+                return Some(frames.iter().map(|frame| format!("   at {frame}\n")).collect());
+            }
+        }
+        None
     }
 }
 
@@ -42,11 +49,11 @@ impl CrashReader {
     pub(crate) fn read_line(&mut self, line: &str) {
         let line = line.trim();
         // VSTest puts its own words before the host's first line.
-        let said = line.rsplit_once(" crashed : ").map_or(line, |(_, said)| said);
-        let is_overflow = said.starts_with("Stack overflow");
+        let message = line.rsplit_once(" crashed : ").map_or(line, |(_, message)| message);
+        let is_overflow = message.starts_with("Stack overflow");
         if is_overflow
-            || said.starts_with("Unhandled exception")
-            || said.starts_with("Process terminated")
+            || message.starts_with("Unhandled exception")
+            || message.starts_with("Process terminated")
         {
             // A test may print such words too, but the runtime's come last.
             self.trace = Some(Trace { frames: Vec::new(), is_overflow });

@@ -1,4 +1,7 @@
 //! What a module tells of its tests, in the same terms on every route.
+//!
+//! JSON-RPC, design mode and the command line each turn what they read into [`Update`]s, which is
+//! all that the ledger knows of them.
 
 use std::path::Path;
 use std::time::Duration;
@@ -8,18 +11,17 @@ use testrig_files::shown;
 use testrig_model::text::{clip, non_blank};
 use testrig_model::{ListedTest, Outcome, Reason, TestResult};
 
-use crate::names::Described;
+use crate::names::TestNode;
 
 /// How much is kept of each message, stack trace and output.
 pub(crate) const MAX_TEXT_BYTES: usize = 32 << 10;
 
 #[derive(Debug)]
 pub(crate) enum Update {
-    Listed(Described),
-    Started(Described),
-    Ended(Described, Box<Ended>),
-    /// A warning.
-    Note(String),
+    Listed(TestNode),
+    Started(TestNode),
+    Ended(TestNode, Box<RawResult>),
+    Warning(String),
     /// Something failed outside a test.
     Error(String),
     /// The path of a file that the run as a whole attached.
@@ -36,14 +38,14 @@ pub(crate) struct TestRef {
 }
 
 impl TestRef {
-    pub(crate) fn of(test: &Described) -> Self {
+    pub(crate) fn of(test: &TestNode) -> Self {
         Self { uid: test.uid.clone(), display: test.display.clone(), test_case: None }
     }
 }
 
 /// How a test ended, in the framework's words.
 #[derive(Debug)]
-pub(crate) struct Ended {
+pub(crate) struct RawResult {
     pub(crate) outcome: Outcome,
     pub(crate) reason: Option<Reason>,
     pub(crate) message: Option<String>,
@@ -57,7 +59,7 @@ pub(crate) struct Ended {
     pub(crate) is_superseded: bool,
 }
 
-impl Ended {
+impl RawResult {
     pub(crate) fn new(outcome: Outcome, reason: Option<Reason>) -> Self {
         Self {
             outcome,
@@ -75,16 +77,14 @@ impl Ended {
 
     /// Paths within `base` become relative.
     pub(crate) fn into_result(self, test: ListedTest, base: &Path) -> TestResult {
-        let kept =
-            |text: Option<String>| non_blank(&clip(&text?, MAX_TEXT_BYTES).replace("\r\n", "\n"));
         let mut result = test.into_result(self.outcome);
         result.reason = self.reason;
         result.duration = self.duration;
-        result.message = kept(self.message);
-        result.stack_trace = kept(self.stack_trace);
-        result.output = kept(self.output);
+        result.message = tidied(self.message);
+        result.stack_trace = tidied(self.stack_trace);
+        result.output = tidied(self.output);
         result.attachments = self.attachments;
-        if let (Some(expected), Some(actual)) = (kept(self.expected), kept(self.actual)) {
+        if let (Some(expected), Some(actual)) = (tidied(self.expected), tidied(self.actual)) {
             result.expected = Some(expected);
             result.actual = Some(actual);
         }
@@ -94,4 +94,9 @@ impl Ended {
         }
         result
     }
+}
+
+/// The text within its limit and with plain line ends, unless it is blank.
+fn tidied(text: Option<String>) -> Option<String> {
+    non_blank(&clip(&text?, MAX_TEXT_BYTES).replace("\r\n", "\n"))
 }

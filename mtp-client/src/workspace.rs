@@ -1,18 +1,22 @@
 //! Projects that have been found and built, and what can be done with them.
+//!
+//! Building goes from paths to [`roots`], and through [`Builder`] to modules. A task then has
+//! [`schedule`] choose among those modules, and list or run each in a session of its own.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use testrig_files::shown;
 use testrig_model::{Event, EventSink, Problem, ProblemKind, RunInfo, RunRequest};
-use tokio::sync::mpsc;
+use tokio::sync::mpsc::{self, UnboundedSender};
 
-use crate::build::{Builder, Built, Early};
+use crate::build::{Builder, Built, EarlyStart};
 use crate::cache::Cache;
 use crate::context::Context;
 use crate::documents::cannot;
 use crate::events::{self, Events};
 use crate::explain::{self, Explanation};
 use crate::module::Module;
+use crate::roots::Root;
 use crate::schedule::{self, RanEarly};
 use crate::selector::Selector;
 use crate::{Options, debug, roots, sdk};
@@ -31,13 +35,15 @@ impl Task {
     }
 }
 
-/// The projects of a [`Client`](crate::Client), found and built once.
+/// The projects of a [`Client`](crate::Client), found and built once by
+/// [`Client::build`](crate::Client::build).
 ///
-/// It lists and runs their tests any number of times, without looking at the projects again, so it
-/// goes on running what was built then. After an edit, [build](crate::Client::build) anew.
+/// It lists and runs their tests any number of times, without reading a project or calling MSBuild
+/// again. So it sees no edit: after one, build anew. [`inputs`](Self::inputs) says what to watch.
+/// The [front page](crate#listing-and-then-running) has an example.
 #[derive(Debug)]
 pub struct Workspace {
-    setting: Setting,
+    setup: Setup,
     built: Built,
     /// What runs the tests, for the first event of each call.
     info: Option<RunInfo>,
@@ -45,16 +51,16 @@ pub struct Workspace {
     problems: Vec<Problem>,
 }
 
-/// What is known before any project is.
+/// What every call of a workspace needs, and is known before any project is.
 #[derive(Debug)]
-struct Setting {
+struct Setup {
     dotnet: PathBuf,
     base: PathBuf,
     options: Options,
     cache: Cache,
 }
 
-impl Setting {
+impl Setup {
     fn new(options: &Options) -> Result<Self, Problem> {
         let base = options.base_folder.as_deref().unwrap_or(".".as_ref());
         let unusable = |error| cannot(&format!("use {}", base.display()), &error);
@@ -112,26 +118,22 @@ impl Workspace {
         events::deliver(request, task.gives_results(), sink, work).await;
     }
 
-    /// Finds and builds the projects. If a run is to follow and the request says what has changed,
-    /// the modules that this affects are run as soon as each is built.
+    /// Finds and builds the projects. If `changed` is given, each module that those files affect is
+    /// run as soon as it is built.
     pub(crate) async fn build(
         paths: &[PathBuf],
         options: &Options,
         request: &RunRequest,
-        will_run: bool,
+        changed: Option<&[PathBuf]>,
         events: &Events,
     ) -> Result<(Self, RanEarly), Problem> {
-        let setting = Setting::new(options)?;
+        let setup = Setup::new(options)?;
         // A malformed filter is refused before the build, which may take long.
-        let selector = Selector::new(request, &setting.base)?;
-        let context = setting.context(request, &selector, events);
-        let Context { dotnet, base, cache, .. } = context;
+        let selector = Selector::new(request, &setup.base)?;
+        let context = setup.context(request, &selector, events);
 
         let (roots, problems) = roots::find(paths);
-        let names: Vec<String> = roots.iter().take(3).map(|root| shown(&root.file, base)).collect();
-        let more = if roots.len() > names.len() { ", …" } else { "" };
-        let info = RunInfo::new("dotnet", "the .NET tests", names.join(", ") + more);
-        let info = (!roots.is_empty()).then_some(info);
+        let info = run_info(&roots, context.base);
         if let Some(info) = &info {
             events.emit(Event::RunStarted(info.clone()));
         }
@@ -140,27 +142,14 @@ impl Workspace {
         }
 
         let (sender, arrivals) = mpsc::unbounded_channel();
-        // A collector rewrites assemblies that the build may still copy.
-        let changed = request.changed.as_deref().filter(|_| will_run && !request.coverage);
-        let building = async move {
-            // The receiver is dropped only with this whole call.
-            let take = |module: Module| drop(sender.send(module));
-            let early = changed.map(|changed| Early { changed, take: &take });
-            let cancel = &request.cancel;
-            let mut built = Built::default();
-            for root in &roots {
-                let builder = Builder { root, dotnet, base, options, cache, cancel, events, early };
-                builder.build(&mut built).await;
-                if context.is_cancelled() {
-                    return Err(Problem::new(ProblemKind::Cancelled, "the build was cancelled"));
-                }
-            }
-            Ok(built)
-        };
-        let (built, ran) = tokio::join!(building, schedule::as_they_are_built(context, arrivals));
-        Ok((Self { setting, built: built?, info, problems: events.problems() }, ran))
+        let (built, ran) = tokio::join!(
+            build_roots(&roots, context, changed, sender),
+            schedule::as_they_are_built(context, arrivals),
+        );
+        Ok((Self { setup, built: built?, info, problems: events.problems() }, ran))
     }
 
+    /// Does the task with each module that has not run already. Only `Explain` returns anything.
     pub(crate) async fn perform(
         &self,
         task: Task,
@@ -168,20 +157,82 @@ impl Workspace {
         events: &Events,
         ran: RanEarly,
     ) -> Result<Vec<Explanation>, Problem> {
-        let selector = Selector::new(request, &self.setting.base)?;
-        let context = self.setting.context(request, &selector, events);
+        let selector = Selector::new(request, &self.setup.base)?;
+        let context = self.setup.context(request, &selector, events);
         if task == Task::Explain {
             return Ok(explain::all(&self.built, context));
         }
-        let is_whole = self.problems.is_empty() && self.built.unbuilt.is_empty();
+        // A test that is nowhere to be found is excused only by a problem, which fails the run.
+        let is_whole = self.problems.is_empty();
         let mut modules = schedule::choose(&self.built, context, is_whole);
         modules.retain(|module| !ran.modules.contains(module.path()));
-        let mut tallies = match task {
+        let mut summaries = match task {
             Task::Debug => debug::start(context, &modules).await?,
-            _ => schedule::each(context, &modules, task == Task::Run).await,
+            _ => schedule::each(context, &modules, task).await,
         };
-        tallies.extend(ran.tallies);
-        schedule::conclude(context, &tallies, is_whole);
+        summaries.extend(ran.summaries);
+        schedule::conclude(context, &summaries, is_whole);
         Ok(Vec::new())
+    }
+}
+
+/// Builds one root after another. Each module that may start early goes to `sender`, which closes
+/// when the build ends.
+async fn build_roots(
+    roots: &[Root],
+    context: Context<'_>,
+    changed: Option<&[PathBuf]>,
+    sender: UnboundedSender<Module>,
+) -> Result<Built, Problem> {
+    let Context { dotnet, base, options, cache, events, request, .. } = context;
+    let cancel = &request.cancel;
+    let early = changed.map(|changed| EarlyStart { changed, sender: &sender });
+    let mut built = Built::default();
+    for root in roots {
+        let builder = Builder { root, dotnet, base, options, cache, cancel, events, early };
+        builder.build(&mut built).await;
+        if context.is_cancelled() {
+            return Err(Problem::new(ProblemKind::Cancelled, "the build was cancelled"));
+        }
+    }
+    Ok(built)
+}
+
+fn run_info(roots: &[Root], base: &Path) -> Option<RunInfo> {
+    const MAX_NAMES: usize = 3;
+    if roots.is_empty() {
+        return None;
+    }
+    let mut names = Vec::new();
+    for root in roots.iter().take(MAX_NAMES) {
+        names.push(shown(&root.file, base));
+    }
+    if roots.len() > MAX_NAMES {
+        names.push("…".into());
+    }
+    Some(RunInfo::new("dotnet", "the .NET tests", names.join(", ")))
+}
+
+#[cfg(test)]
+mod tests {
+    use testrig_model::Run;
+
+    use super::*;
+
+    /// `-p:TargetFramework=…` leaves a project with several frameworks partly built, and is no error.
+    #[tokio::test]
+    async fn a_project_that_is_only_partly_built_does_not_excuse_an_unknown_id() {
+        let options = Options { no_cache: true, ..Options::default() };
+        let cache = Cache::new(&options);
+        let setup = Setup { dotnet: "dotnet".into(), base: ".".into(), options, cache };
+        let mut built = Built::default();
+        built.unbuilt.push("T.csproj".into());
+        let workspace = Workspace { setup, built, info: None, problems: Vec::new() };
+
+        let mut request = RunRequest::default();
+        request.selection.ids.insert("T::C::Gone".into());
+        let mut run = Run::default();
+        workspace.run_tests(&request, &mut run).await;
+        assert_eq!(run.warnings, ["no test has the id T::C::Gone"]);
     }
 }

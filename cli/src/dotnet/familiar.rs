@@ -5,8 +5,9 @@
 use std::ffi::OsString;
 
 /// The flags that `dotnet test` also takes with a colon before their value.
-const WITH_COLON: &str = "--configuration --environment --filter --framework --launch-profile \
-    --logger --project --property --results-directory --settings --solution";
+const WITH_COLON: &str = "-c --configuration --environment --filter -f --framework \
+    --launch-profile --logger --project --property --results-directory -s --settings --solution";
+/// The levels that `dotnet test -v` takes.
 const LEVELS: &str = "q quiet m minimal n normal d detailed diag diagnostic";
 const FOR_MODULES: &str = "put it after `--`, which hands it to each module";
 
@@ -27,6 +28,8 @@ const ANSWERS: &[(&str, &str)] = &[
     ("--disable-build-servers", "use --no-build-server"),
     ("-r --runtime -a --arch --os", "use -p:RuntimeIdentifier=RID"),
     ("-o --output", "use -p:OutputPath=FOLDER, or --format for what is printed"),
+    ("/p /property", "use -p:NAME=VALUE"),
+    ("--no-launch-profile-arguments", "use --no-launch-profile, and -e for its variables"),
     ("--artifacts-path", "use -p:ArtifactsPath=FOLDER"),
     ("--test-adapter-path", "use -p:VSTestTestAdapterPath=FOLDER"),
     ("--interactive", "run `dotnet restore --interactive` first"),
@@ -74,4 +77,24 @@ fn answer_to(flag: &str) -> Option<&'static str> {
     };
     let found = ANSWERS.iter().find(|(flags, _)| flags.split(' ').any(is_meant));
     found.map(|(_, advice)| *advice)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn translated(line: &str) -> Result<Vec<OsString>, String> {
+        translate(format!("testrig dotnet run {line}").split(' ').map(OsString::from))
+    }
+
+    #[test]
+    fn a_colon_after_a_short_flag_is_no_part_of_its_value() {
+        let words = translated("-c:Release -f:net10.0").unwrap();
+        assert_eq!(words[3..], ["-c=Release", "-f=net10.0"]);
+    }
+
+    #[test]
+    fn a_property_after_a_slash_is_not_taken_for_a_path() {
+        assert!(translated("/p:A=1").unwrap_err().ends_with("use -p:NAME=VALUE"));
+    }
 }

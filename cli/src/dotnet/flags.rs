@@ -123,7 +123,7 @@ fn logger(text: &str) -> Result<Logger, String> {
 
 impl BuildArguments {
     pub(super) fn options(&self) -> Options {
-        let mut options = Options::default();
+        let mut options = super::default_options();
         options.configuration.clone_from(&self.configuration);
         options.framework.clone_from(&self.framework);
         let properties = self.properties.iter().map(|(name, value)| format!("{name}={value}"));

@@ -1,4 +1,7 @@
 //! `testrig dotnet`: its commands, and the client that each of them gets.
+//!
+//! Listing and running go through the orchestrator, as for any project. `explain` and `debug` exist
+//! only for .NET, and call the client themselves.
 
 pub(crate) mod familiar;
 mod flags;
@@ -7,7 +10,7 @@ use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use mtp_client::{Client, Debugger, Explanation};
+use mtp_client::{Client, Debugger, Explanation, Options};
 use schemars::JsonSchema;
 use serde::Serialize;
 use testrig_model::{Cancel, Event, Location, Problem, Run, SCHEMA, Status};
@@ -87,6 +90,18 @@ impl DotnetCommand {
     }
 }
 
+/// The client's defaults, with messages that name this program's commands and flags.
+pub(crate) fn default_options() -> Options {
+    let mut options = Options::default();
+    options.terms.explain = "`testrig dotnet explain`";
+    options.terms.debug = "debug";
+    options.terms.debugger = "--debugger";
+    options.terms.coverage = "--coverage";
+    options.terms.command_line_route = "--route cli";
+    options.terms.in_arguments = "after --";
+    options
+}
+
 pub(crate) fn run(command: &DotnetCommand, cancel: &Cancel) -> u8 {
     let shared = command.shared();
     let mut options = shared.build.options();
@@ -103,16 +118,11 @@ pub(crate) fn run(command: &DotnetCommand, cancel: &Cancel) -> u8 {
     let (roots, places) =
         mtp_client::roots_and_places(&[&shared.projects[..], &shared.paths].concat());
     request.selection.places = places;
-    let included = match &roots[..] {
-        [folder] if folder.is_dir() => {
-            Orchestrator::new(folder).kinds(&crate::project::kinds()).included_manifests("dotnet")
-        }
-        _ => Ok(None),
-    };
-    let included = match included {
-        Ok(included) => included.unwrap_or_else(|| roots.clone()),
+    let included = match included_roots(&roots) {
+        Ok(included) => included,
         Err(problem) => return output.fail(problem),
     };
+    // Each of these may leave tests out, although nothing is selected.
     let is_partial =
         options.framework.is_some() || options.settings.is_some() || !options.arguments.is_empty();
     let client = Client::new(included).options(options);
@@ -124,16 +134,33 @@ pub(crate) fn run(command: &DotnetCommand, cancel: &Cancel) -> u8 {
         }
         DotnetCommand::Explain(_) => explain(&client, &request, &mut output),
         DotnetCommand::Debug { debugger, breakpoints, .. } => {
-            let words = debugger.as_deref().map(|line| match Path::new(line).is_file() {
-                true => vec![line.to_owned()],
-                false => shell_words::split(line)
-                    .unwrap_or_else(|error| usage_error(format!("--debugger: {error}"))),
+            let debugger = debugger.as_deref().map(|line| {
+                Debugger::new(adapter_command(line)).breakpoints(breakpoints.iter().cloned())
             });
-            let debugger =
-                words.map(|words| Debugger::new(words).breakpoints(breakpoints.iter().cloned()));
             debug(&client, debugger.as_ref(), &request, &mut output)
         }
     }
+}
+
+/// The roots or, for one folder, what the `exclude` of its `testrig.toml` leaves of it.
+fn included_roots(roots: &[PathBuf]) -> Result<Vec<PathBuf>, Problem> {
+    if let [folder] = roots
+        && folder.is_dir()
+    {
+        let orchestrator = Orchestrator::new(folder).kinds(&crate::project::kinds());
+        if let Some(manifests) = orchestrator.included_manifests("dotnet")? {
+            return Ok(manifests);
+        }
+    }
+    Ok(roots.to_vec())
+}
+
+/// The words of `--debugger`. A file's path is one word, whatever spaces and backslashes it has.
+fn adapter_command(line: &str) -> Vec<String> {
+    if Path::new(line).is_file() {
+        return vec![line.to_owned()];
+    }
+    shell_words::split(line).unwrap_or_else(|error| usage_error(format!("--debugger: {error}")))
 }
 
 /// What `testrig dotnet explain --format json` prints.

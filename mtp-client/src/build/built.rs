@@ -10,7 +10,9 @@ use crate::solution::folder_of;
 #[derive(Debug, Default)]
 pub(crate) struct Built {
     pub(crate) modules: Vec<Module>,
+    /// The projects that lack a module for some framework, or for all.
     pub(crate) unbuilt: Vec<PathBuf>,
+    /// Why each project that was not up to date was built.
     pub(super) reasons: BTreeMap<PathBuf, String>,
     pub(super) graph: Graph,
 }
@@ -27,7 +29,7 @@ impl Built {
         let mut inputs = BTreeSet::new();
         inputs.extend(self.unbuilt.iter().map(|project| folder_of(project).to_owned()));
         for (project, record) in &self.graph.records {
-            inputs.extend(record.stamps.trees.iter().map(|tree| tree.folder.clone()));
+            inputs.extend(record.stamps.globs.iter().map(|glob| glob.folder.clone()));
             for (file, stamp) in &record.stamps.files {
                 let file = Path::new(file);
                 let is_outside = stamp.is_some() && !file.starts_with(folder_of(project));

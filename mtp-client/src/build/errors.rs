@@ -1,4 +1,7 @@
 //! Reads the errors out of what MSBuild prints, line by line.
+//!
+//! Each becomes a problem with its file, line and column. The project that an error names tells which
+//! builds to distrust, and which projects can still be built without it.
 
 use std::path::{Path, PathBuf};
 
@@ -53,7 +56,8 @@ impl Errors {
             Some(known) if known.message.lines().any(|line| line == error.message) => {}
             // Each line of a long message comes with the place before it.
             Some(known) if known.message.len() < MAX_MESSAGE_BYTES => {
-                known.message.extend(["\n", &error.message]);
+                known.message.push('\n');
+                known.message.push_str(&error.message);
             }
             None if has_room => self.shown.push(error),
             _ => {}
@@ -64,7 +68,7 @@ impl Errors {
         self.shown.is_empty()
     }
 
-    /// Whether each is about a line of source, so that no restore could help.
+    /// Whether each is about a line of source, so that no restore could help. True if there are none.
     pub(super) fn are_all_from_compilers(&self) -> bool {
         self.shown.iter().all(|error| error.place.file.as_deref().is_some_and(is_source))
     }
@@ -108,8 +112,10 @@ impl Errors {
 /// `File.cs(6,43): error CS0103: Text [Project.csproj::TargetFramework=net8.0]`
 fn parse(line: &str, folder: &Path) -> Option<(Error, Origin)> {
     let line = line.trim();
-    let without_place = || Some(("", line.strip_prefix("error ")?));
-    let (place, rest) = line.split_once(": error ").or_else(without_place)?;
+    let (place, rest) = match line.split_once(": error ") {
+        Some(parts) => parts,
+        None => ("", line.strip_prefix("error ")?),
+    };
     let (code, mut message) = rest.split_once(':').filter(|(code, _)| !code.contains(' '))?;
 
     let mut origin = Origin::default();
@@ -127,7 +133,7 @@ fn parse(line: &str, folder: &Path) -> Option<(Error, Origin)> {
     let (file, numbers) = with_numbers.unwrap_or((place, ""));
     // In place of a file there may be a tool's name, such as `CSC`.
     let folder = origin.project.as_deref().map_or(folder, folder_of);
-    let file = file.contains('.').then(|| resolve(folder, file));
+    let file = if file.contains('.') { Some(resolve(folder, file)) } else { None };
     // Restore names the project as the file, and the solution as the origin.
     let candidates = [file.clone(), origin.project.take()];
     origin.project =
@@ -168,7 +174,8 @@ mod tests {
                 "a (x)/T.cs:6:43: CS0103: No 'M' [x]",
                 "a (x)/T.cs:6:50: CS0103: No 'N'",
                 "b/T.fs:2:1: FS0001: Expected\n'int'",
-                "c/C.csproj: NU1101: No package P"
+                "c/C.csproj: NU1101: No package P \
+                 (check the network, the package's name and NuGet's sources)"
             ]
         );
         assert!(errors.names("/c/C.csproj".as_ref()) && errors.all_name_a_project());

@@ -1,4 +1,9 @@
-//! The records of some projects and of all that they refer to, and what follows from them together.
+//! The records of some projects and of all that they refer to, and what follows from them together:
+//! which are stale through a reference, and which a changed file can reach.
+//!
+//! It also makes up for MSBuild's blind spot. MSBuild compiles or copies only when an input is newer
+//! than its output, so it overlooks a file that was *put back*: replaced by one with an older time,
+//! as `mv` and `cp -p` do. Removing the output makes it do that step again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -43,20 +48,16 @@ impl Graph {
 
     /// Adds to `stale` each project that refers to a stale one, or to one that was built anew.
     pub(super) fn spread(&self, stale: &mut BTreeMap<PathBuf, String>, base: &Path) {
+        // Each round reaches at least one reference further.
         loop {
             let known = stale.len();
             for (project, record) in &self.records {
-                let is_as_it_was = |other: &PathBuf, fingerprint: &String| {
-                    let now = self.records.get(other).filter(|_| !stale.contains_key(other));
-                    now.is_some_and(|now| {
-                        now.fingerprint == *fingerprint && !now.descriptions.is_empty()
-                    })
-                };
-                let mut references = record.references.iter();
-                if let Some((other, _)) = references.find(|(other, was)| !is_as_it_was(other, was))
-                {
-                    let reason = format!("it refers to {}", testrig_files::shown(other, base));
-                    stale.entry(project.clone()).or_insert(reason);
+                for (other, fingerprint) in &record.references {
+                    if stale.contains_key(other) || !self.is_built_as(other, fingerprint) {
+                        let reason = format!("it refers to {}", testrig_files::shown(other, base));
+                        stale.entry(project.clone()).or_insert(reason);
+                        break;
+                    }
                 }
             }
             if stale.len() == known {
@@ -65,15 +66,24 @@ impl Graph {
         }
     }
 
-    /// Gives new records their fingerprints, each after those of the projects that it refers to.
-    pub(super) fn seal(&mut self, project: &Path, is_generated: &impl Fn(&Path) -> bool) -> String {
-        // While its references are sealed the record is out of the graph, which also ends a circle.
+    fn is_built_as(&self, project: &Path, fingerprint: &str) -> bool {
+        let Some(record) = self.records.get(project) else { return false };
+        record.fingerprint == fingerprint && !record.descriptions.is_empty()
+    }
+
+    /// The project's fingerprint. A new record gets it here, after those that it refers to have theirs.
+    pub(super) fn fingerprint(
+        &mut self,
+        project: &Path,
+        is_generated: &impl Fn(&Path) -> bool,
+    ) -> String {
+        // Meanwhile the record is out of the graph, which also ends a circle of references.
         let Some(mut record) = self.records.remove(project) else { return String::new() };
         if record.fingerprint.is_empty() {
             for (other, fingerprint) in &mut record.references {
-                *fingerprint = self.seal(other, is_generated);
+                *fingerprint = self.fingerprint(other, is_generated);
             }
-            record.seal(is_generated);
+            record.set_fingerprint(is_generated);
         }
         let fingerprint = record.fingerprint.clone();
         self.records.insert(project.into(), record);
@@ -84,7 +94,7 @@ impl Graph {
     /// stamps of the projects that are about to be built.
     pub(super) fn expose_changes(&self, now: &BTreeMap<&Path, &Stamps>) {
         let is_generated = self.generated();
-        let mut doomed = Vec::new();
+        let mut outdated = Vec::new();
         let mut may_have_old_copies = false;
         for (&project, &now) in now {
             let Some(record) = self.records.get(project) else { continue };
@@ -96,21 +106,21 @@ impl Graph {
                 let Some(compiled) = now.get(&assembly) else { continue };
                 // An editor's own build may have compiled the change already.
                 let is_new = record.stamps.get(&assembly) != Some(compiled);
-                let is_in_it = |file: &PathBuf| {
+                let is_compiled = |file: &PathBuf| {
                     is_new && now.get(file).is_some_and(|stamp| stamp.changed < compiled.modified)
                 };
-                if !overlooked.iter().all(is_in_it) {
-                    doomed.push(assembly);
+                if !overlooked.iter().all(is_compiled) {
+                    outdated.push(assembly);
                 }
             }
         }
         // A copy may have any name, and may lie beside any project that refers to its own.
         if may_have_old_copies {
             let rebuilt = self.descriptions().filter(|built| now.contains_key(built.project()));
-            doomed.extend(rebuilt.flat_map(|built| built.outputs.clone()));
+            outdated.extend(rebuilt.flat_map(|built| built.outputs.clone()));
         }
-        doomed.retain(|file| is_generated(file));
-        remove(&doomed);
+        outdated.retain(|file| is_generated(file));
+        remove(&outdated);
     }
 
     /// Whether a change to these files can reach the project.
@@ -119,6 +129,7 @@ impl Graph {
             Some(record) if record.findings.doubt.is_none() => {
                 changed.iter().any(|file| record.stamps.covers(file))
             }
+            // Its build may read anything.
             _ => !changed.is_empty(),
         };
         self.closure([project]).into_iter().any(is_reached)
@@ -137,12 +148,14 @@ pub(super) fn outdated_outputs(built: &Description) -> Vec<PathBuf> {
     let generated = built.generated_folders();
     let is_generated = |file: &Path| generated.iter().any(|folder| file.starts_with(folder));
     let is_put_back = |input: &Path, output: &Path| {
-        let stamps = Stamp::of(input).zip(Stamp::of(output));
-        let is_hidden = |(input, output): (Stamp, Stamp)| {
-            // A copy has the time of its source, so only its last change says when it was made.
-            input.modified <= output.modified && input.changed > output.changed
+        if is_generated(input) {
+            return false;
+        }
+        let (Some(input), Some(output)) = (Stamp::of(input), Stamp::of(output)) else {
+            return false;
         };
-        !is_generated(input) && stamps.is_some_and(is_hidden)
+        // A copy has the time of its source, so only its last change says when it was made.
+        input.modified <= output.modified && input.changed > output.changed
     };
     let mut outdated = Vec::new();
     if let Some(assembly) = built.path("IntermediateAssembly")
@@ -153,8 +166,11 @@ pub(super) fn outdated_outputs(built: &Description) -> Vec<PathBuf> {
     let outputs: BTreeMap<_, _> =
         built.outputs.iter().map(|file| (file.file_name(), file)).collect();
     for input in &built.inputs {
-        let copy = outputs.get(&input.file_name()).filter(|copy| is_put_back(input, copy));
-        outdated.extend(copy.map(|copy| copy.to_path_buf()));
+        if let Some(copy) = outputs.get(&input.file_name())
+            && is_put_back(input, copy)
+        {
+            outdated.push(copy.to_path_buf());
+        }
     }
     outdated.retain(|file| is_generated(file));
     outdated

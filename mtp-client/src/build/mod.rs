@@ -1,17 +1,27 @@
 //! Brings a root's modules up to date.
 //!
 //! Every build is MSBuild's. What is decided here is only whether to call it, for which projects,
-//! and with a restore or without. Each project has a [`Record`] of its last build, and is stale
-//! when anything differs from that. When in doubt, it is built.
+//! and with a restore or without. Each project has a [`Record`] of its last build in the cache, and
+//! is *stale* when anything differs from that. When in doubt, it is built.
+//!
+//! [`Builder::build`] takes a root and adds its modules to a [`Built`], in five steps:
+//!
+//! 1. Load the records of the root's projects, and of those that they refer to: a [`Graph`].
+//! 2. Take a [`Snapshot`] of their files (`stamps`) and of what surrounds them (`environment`), which
+//!    shows the stale ones.
+//! 3. Call MSBuild for those (`msbuild`). It writes a [`Description`] of each, or `errors`.
+//! 4. Make new records from the descriptions, and from what else the projects could read (`scan`).
+//! 5. Make a module of each description, old or new.
 
 mod built;
+mod environment;
 mod errors;
 mod graph;
+mod inbox;
 mod msbuild;
-mod reach;
 mod record;
+mod scan;
 mod stamps;
-mod surroundings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -20,13 +30,14 @@ use std::time::SystemTime;
 
 use testrig_files::shown;
 use testrig_model::{Cancel, Problem, ProblemKind};
+use tokio::sync::mpsc::UnboundedSender;
 
 pub(crate) use self::built::Built;
+use self::environment::{BuildEnvironment, stamped};
 use self::graph::Graph;
 use self::msbuild::{Attempt, MsBuild};
 use self::record::Record;
 use self::stamps::{Stamps, nanoseconds};
-use self::surroundings::{Surroundings, stamped};
 use crate::Options;
 use crate::cache::Cache;
 use crate::description::Description;
@@ -42,24 +53,34 @@ pub(crate) struct Builder<'a> {
     pub(crate) cache: &'a Cache,
     pub(crate) cancel: &'a Cancel,
     pub(crate) events: &'a Events,
-    pub(crate) early: Option<Early<'a>>,
+    pub(crate) early: Option<EarlyStart<'a>>,
 }
 
-/// Takes each module that the changed files affect as soon as it is built, while MSBuild goes on.
+/// Asks for each module that the changed files affect as soon as it is built, while MSBuild goes on.
 #[derive(Clone, Copy)]
-pub(crate) struct Early<'a> {
+pub(crate) struct EarlyStart<'a> {
     pub(crate) changed: &'a [PathBuf],
-    pub(crate) take: &'a (dyn Fn(Module) + Sync),
+    pub(crate) sender: &'a UnboundedSender<Module>,
 }
 
 /// How things stood before a build.
-struct Survey {
+struct Snapshot {
     time: u64,
-    surroundings: Surroundings,
+    environment: BuildEnvironment,
     /// Each record's stamps, renewed.
     stamps: BTreeMap<PathBuf, Stamps>,
     /// The projects that must be built, each with the reason.
     stale: BTreeMap<PathBuf, String>,
+}
+
+/// What the records say about the call to MSBuild that is due.
+struct Plan<'a> {
+    restores: bool,
+    loads_own_task: bool,
+    /// How many projects and frameworks are to be built, unless one has no record.
+    builds: Option<usize>,
+    /// The present stamps of those projects.
+    stamps: BTreeMap<&'a Path, &'a Stamps>,
 }
 
 impl Builder<'_> {
@@ -75,27 +96,28 @@ impl Builder<'_> {
         let _lock = self.cache.lock(&repository.to_string_lossy(), self.cancel).await;
 
         let mut graph = self.load();
-        let mut survey = self.survey(&graph);
+        let mut snapshot = self.snapshot(&graph);
         let mut asked = self.root.projects.clone();
-        asked.retain(|project| survey.stale.contains_key(project));
+        asked.retain(|project| snapshot.stale.contains_key(project));
         for project in &asked {
-            let reason = match self.options.no_build {
-                true => "none, as was asked".into(),
-                false => format!("by MSBuild, because {}", survey.stale[project]),
+            let reason = if self.options.no_build {
+                "none, as was asked".into()
+            } else {
+                format!("by MSBuild, because {}", snapshot.stale[project])
             };
             tracing::debug!(project = %project.display(), "build: {reason}");
             built.reasons.insert(project.clone(), reason);
         }
         if !asked.is_empty() {
-            let attempt = self.call_msbuild(&graph, &survey, &asked).await;
+            let attempt = self.call_msbuild(&graph, &snapshot, &asked).await;
             for problem in attempt.problems(self.base) {
                 self.events.emit(problem);
             }
-            for project in self.record(&mut graph, &survey, &asked, attempt) {
-                survey.stale.remove(&project);
+            for project in self.renew_records(&mut graph, &snapshot, &asked, attempt) {
+                snapshot.stale.remove(&project);
             }
         }
-        self.gather(&graph, &survey, built);
+        self.gather(&graph, &snapshot, built);
         built.graph.records.append(&mut graph.records);
     }
 
@@ -117,8 +139,12 @@ impl Builder<'_> {
 
     fn load(&self) -> Graph {
         let mut graph = Graph::default();
+        // Without a build no record can be vouched for, so MSBuild describes every project anew.
+        if self.options.no_build {
+            return graph;
+        }
         let mut waiting = self.root.projects.clone();
-        while let Some(project) = waiting.pop().filter(|_| !self.options.no_build) {
+        while let Some(project) = waiting.pop() {
             if !graph.records.contains_key(&project)
                 && let Some(record) = self.cache.load::<Record>("build", &self.key(&project))
             {
@@ -129,28 +155,28 @@ impl Builder<'_> {
         graph
     }
 
-    fn survey(&self, graph: &Graph) -> Survey {
-        let mut survey = Survey {
+    fn snapshot(&self, graph: &Graph) -> Snapshot {
+        let mut snapshot = Snapshot {
             time: nanoseconds(SystemTime::now()),
-            surroundings: Surroundings::of(self.root, self.dotnet, self.options),
+            environment: BuildEnvironment::of(self.root, self.dotnet, self.options),
             stamps: BTreeMap::new(),
             stale: BTreeMap::new(),
         };
         for (project, record) in &graph.records {
             let now = record.stamps.renewed();
-            if let Some(reason) = self.why_stale(project, record, &now, &survey.surroundings) {
-                survey.stale.insert(project.clone(), reason);
+            if let Some(reason) = self.why_stale(project, record, &now, &snapshot.environment) {
+                snapshot.stale.insert(project.clone(), reason);
             }
-            survey.stamps.insert(project.clone(), now);
+            snapshot.stamps.insert(project.clone(), now);
         }
         for project in &self.root.projects {
             let framework = self.options.framework.as_deref();
             if !graph.records.get(project).is_some_and(|record| record.is_whole(framework)) {
-                survey.stale.insert(project.clone(), "no whole build of it is remembered".into());
+                snapshot.stale.insert(project.clone(), "no whole build of it is remembered".into());
             }
         }
-        graph.spread(&mut survey.stale, self.base);
-        survey
+        graph.spread(&mut snapshot.stale, self.base);
+        snapshot
     }
 
     fn why_stale(
@@ -158,7 +184,7 @@ impl Builder<'_> {
         project: &Path,
         record: &Record,
         now: &Stamps,
-        surroundings: &Surroundings,
+        environment: &BuildEnvironment,
     ) -> Option<String> {
         if let Some((file, verb)) = record.stamps.changes(now).first() {
             return Some(format!("{} {verb}", shown(file, self.base)));
@@ -166,7 +192,7 @@ impl Builder<'_> {
         if !self.is_for_this_root(project, record) {
             return Some("it was last built as part of something else".into());
         }
-        record.surroundings.change(surroundings).or_else(|| record.findings.doubt.clone())
+        record.environment.change(environment).or_else(|| record.findings.doubt.clone())
     }
 
     fn is_for_this_root(&self, project: &Path, record: &Record) -> bool {
@@ -176,37 +202,49 @@ impl Builder<'_> {
         }
     }
 
-    async fn call_msbuild(&self, graph: &Graph, survey: &Survey, asked: &[PathBuf]) -> Attempt {
-        let reached = graph.closure(asked.iter().map(PathBuf::as_path));
-        let mut restores = false;
-        let mut loads_own_task = false;
-        let mut builds = Some(0);
-        let mut stamps = BTreeMap::new();
-        for project in reached {
-            let Some((record, now)) = graph.records.get(project).zip(survey.stamps.get(project))
+    fn plan<'a>(&self, graph: &'a Graph, snapshot: &'a Snapshot, asked: &'a [PathBuf]) -> Plan<'a> {
+        let mut plan = Plan {
+            restores: false,
+            loads_own_task: false,
+            builds: Some(0),
+            stamps: BTreeMap::new(),
+        };
+        for project in graph.closure(asked.iter().map(PathBuf::as_path)) {
+            let (Some(record), Some(now)) =
+                (graph.records.get(project), snapshot.stamps.get(project))
             else {
-                restores = true;
-                builds = None;
+                plan.restores = true;
+                plan.builds = None;
                 continue;
             };
-            restores |= record.needs_restore(now, &survey.surroundings);
-            restores |= !self.is_for_this_root(project, record);
-            loads_own_task |= record.findings.loads_own_task;
-            if survey.stale.contains_key(project) {
-                builds = builds.map(|count| count + record.descriptions.len());
-                stamps.insert(project, now);
+            plan.restores |= record.needs_restore(now, &snapshot.environment);
+            plan.restores |= !self.is_for_this_root(project, record);
+            plan.loads_own_task |= record.findings.loads_own_task;
+            if snapshot.stale.contains_key(project) {
+                plan.builds = plan.builds.map(|count| count + record.descriptions.len());
+                plan.stamps.insert(project, now);
             }
         }
+        plan
+    }
+
+    /// Builds the `asked` projects, and again if the first attempt cannot be trusted.
+    async fn call_msbuild(&self, graph: &Graph, snapshot: &Snapshot, asked: &[PathBuf]) -> Attempt {
+        let Plan { restores, loads_own_task, builds, stamps } = self.plan(graph, snapshot, asked);
         graph.expose_changes(&stamps);
 
         let offer = |description: &Arc<Description>| {
-            if let Some(early) = self.early.filter(|_| !restores)
+            // What calls for a restore may also have changed which project refers to which.
+            if let Some(early) = self.early
+                && !restores
                 && can_start_early(graph, description, early.changed)
             {
-                (early.take)(Module::new(description.clone(), self.root.folder(), None));
+                // The receiver is dropped only with this whole call.
+                let _ =
+                    early.sender.send(Module::new(description.clone(), self.root.folder(), None));
             }
         };
-        let sdk_key = &survey.surroundings.sdk;
+        let sdk_key = &snapshot.environment.sdk;
         let msbuild =
             MsBuild { builder: self, sdk_key, loads_own_task, builds, on_described: &offer };
         let mut attempt = msbuild.build(asked, restores).await;
@@ -215,12 +253,14 @@ impl Builder<'_> {
             attempt = msbuild.build(asked, true).await;
         }
 
-        let is_remembered = |built: &Description| {
-            let record = graph.records.get(built.project());
-            record.is_some_and(|record| record.has_framework(built.framework()))
-        };
-        let unknown = attempt.descriptions.iter().filter(|built| !is_remembered(built));
-        let outdated: Vec<_> = unknown.flat_map(|built| graph::outdated_outputs(built)).collect();
+        // Where there was no record, only the description shows which files to check for being put back.
+        let mut outdated = Vec::new();
+        for description in &attempt.descriptions {
+            let record = graph.records.get(description.project());
+            if !record.is_some_and(|record| record.has_framework(description.framework())) {
+                outdated.extend(graph::outdated_outputs(description));
+            }
+        }
         if !outdated.is_empty() && !self.options.no_build {
             graph::remove(&outdated);
             attempt = msbuild.build(asked, attempt.has_failed).await;
@@ -229,14 +269,15 @@ impl Builder<'_> {
     }
 
     /// Replaces the records of the projects that were built, and returns those projects.
-    fn record(
+    fn renew_records(
         &self,
         graph: &mut Graph,
-        survey: &Survey,
+        snapshot: &Snapshot,
         asked: &[PathBuf],
         attempt: Attempt,
     ) -> Vec<PathBuf> {
         let mut by_project: BTreeMap<&Path, Vec<Arc<Description>>> = BTreeMap::new();
+        // After a success, a project without a description is one that MSBuild passed over.
         if !attempt.has_failed {
             by_project.extend(asked.iter().map(|project| (project.as_path(), Vec::new())));
         }
@@ -250,7 +291,7 @@ impl Builder<'_> {
         }
         let renewed: Vec<PathBuf> = by_project.keys().map(PathBuf::from).collect();
         for (project, descriptions) in by_project {
-            let mut record = Record::new(project, descriptions, &survey.surroundings);
+            let mut record = Record::new(project, descriptions, &snapshot.environment);
             if !self.suits_any_root(project, &record) {
                 record.only_for = Some(self.identity());
             }
@@ -259,10 +300,11 @@ impl Builder<'_> {
 
         let is_generated = graph.generated();
         for (project, record) in &mut graph.records {
-            if record.fingerprint.is_empty() {
+            let is_new = record.fingerprint.is_empty();
+            if is_new {
                 record.stamps.distrust_since(
-                    survey.time,
-                    survey.stamps.get(project),
+                    snapshot.time,
+                    snapshot.stamps.get(project),
                     &is_generated,
                 );
             }
@@ -270,7 +312,7 @@ impl Builder<'_> {
         // A failure that names no project may belong to any, so the next run must meet it again.
         let is_lasting = !self.options.no_build && attempt.is_accounted_for();
         for project in &renewed {
-            graph.seal(project, &is_generated);
+            graph.fingerprint(project, &is_generated);
             if is_lasting {
                 self.cache.save("build", &self.key(project), &graph.records[project]);
             }
@@ -289,12 +331,13 @@ impl Builder<'_> {
     }
 
     /// Adds the modules of the root's projects to `built`, and says which projects have none.
-    fn gather(&self, graph: &Graph, survey: &Survey, built: &mut Built) {
+    fn gather(&self, graph: &Graph, snapshot: &Snapshot, built: &mut Built) {
         let wanted = self.options.framework.as_deref();
         let mut unbuilt = BTreeSet::new();
         for project in &self.root.projects {
             let name = shown(project, self.base);
-            let record = graph.records.get(project).filter(|_| !survey.stale.contains_key(project));
+            let record =
+                graph.records.get(project).filter(|_| !snapshot.stale.contains_key(project));
             if !record.is_some_and(|record| record.is_whole(wanted)) {
                 unbuilt.insert(name.clone());
                 built.unbuilt.push(project.clone());
@@ -315,7 +358,7 @@ impl Builder<'_> {
                     break;
                 }
                 if wanted.is_none_or(|only| only.eq_ignore_ascii_case(description.framework())) {
-                    let key = (!self.options.no_build).then(|| record.listing_key());
+                    let key = if self.options.no_build { None } else { Some(record.listing_key()) };
                     built.modules.push(Module::new(description.clone(), self.root.folder(), key));
                 }
             }

@@ -1,9 +1,11 @@
 //! Calls MSBuild, which restores, builds and describes any number of a root's projects at once.
 //!
+//! It takes projects and gives an [`Attempt`]. `describe.targets` is imported into every project, and
+//! writes a description to a scratch folder as each is built. So one call both builds and tells.
+//!
 //! MSBuild's server stays warm between calls. The first call goes through `dotnet msbuild`, which
 //! chooses the SDK. Later ones start that SDK's `MSBuild.dll` directly, which halves their time.
 
-use std::collections::HashSet;
 use std::env;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -13,12 +15,13 @@ use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
-use testrig_files::{read_text, shown};
+use testrig_files::shown;
 use testrig_model::{Problem, ProblemKind};
 use testrig_process::{Capture, Job, Lines, Scratch};
 
 use super::Builder;
 use super::errors::Errors;
+use super::inbox::Inbox;
 use crate::cache::digest;
 use crate::description::Description;
 use crate::documents::cannot;
@@ -77,6 +80,13 @@ impl Sdk {
         })
     }
 
+    fn any_installed(dotnet: &Path) -> Option<Self> {
+        let host = testrig_files::canonical(dotnet).ok()?;
+        let entries = host.with_file_name("sdk").read_dir().ok()?.flatten();
+        let folders = entries.map(|entry| entry.path()).filter(|sdk| sdk.join("Roslyn").exists());
+        Some(Self { folder: folders.max()?, host })
+    }
+
     /// Starts MSBuild with what `dotnet msbuild` would give it.
     fn msbuild(&self) -> Command {
         let mut command = Command::new(&self.host);
@@ -87,7 +97,11 @@ impl Sdk {
             ("MSBuildSDKsPath", self.folder.join("Sdks")),
             ("MSBUILDFAILONDRIVEENUMERATINGWILDCARD", "1".into()),
         ];
-        command.envs(defaults.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
+        for (name, value) in defaults {
+            if env::var_os(name).is_none() {
+                command.env(name, value);
+            }
+        }
         command
     }
 }
@@ -112,21 +126,24 @@ impl MsBuild<'_> {
         self.builder.options.no_build_server || CI_VARIABLES.iter().any(is_set)
     }
 
+    /// Builds the projects. One that cannot be restored or loaded stops MSBuild from building any, so
+    /// the others are then tried without it.
     pub(super) async fn build(&self, projects: &[PathBuf], restores: bool) -> Attempt {
         let mut attempt = Attempt::default();
         self.call(projects, restores, &mut attempt).await;
-        if projects.len() > 1 && attempt.is_blocked() {
-            let mut rest = projects.to_vec();
-            rest.retain(|project| !attempt.errors.names(project));
-            if rest.is_empty() || rest.len() == projects.len() {
-                return attempt;
-            }
-            self.call(&rest, restores, &mut attempt).await;
-            // Some of the rest refer to the broken one.
-            if rest.len() > 1 && attempt.is_blocked() {
-                for project in rest.chunks(1) {
-                    self.call(project, restores, &mut attempt).await;
-                }
+        if !attempt.is_blocked() {
+            return attempt;
+        }
+        let mut rest = projects.to_vec();
+        rest.retain(|project| !attempt.errors.names(project));
+        if rest.is_empty() || rest.len() == projects.len() {
+            return attempt;
+        }
+        self.call(&rest, restores, &mut attempt).await;
+        // Some of the rest refer to the broken one, so each is built alone.
+        if rest.len() > 1 && attempt.is_blocked() {
+            for project in rest.chunks(1) {
+                self.call(project, restores, &mut attempt).await;
             }
         }
         attempt
@@ -161,7 +178,7 @@ impl MsBuild<'_> {
 
         let mut lines = Lines::default();
         let mut output = Capture::default();
-        let mut read = HashSet::new();
+        let mut inbox = Inbox::new(scratch);
         let mut on_line = |line: &str| {
             attempt.errors.read_line(line, root.folder());
             events.output(line);
@@ -174,11 +191,12 @@ impl MsBuild<'_> {
         let running = Job::new(command).cancel(cancel).stop_by_interrupt().run(|bytes| {
             events.log(bytes);
             lines.push(bytes, &mut on_line);
-            self.read_descriptions(scratch, &mut read, &mut attempt.descriptions);
+            // A file that is still being written is read at the next look.
+            let _ = inbox.read(&mut attempt.descriptions, self.on_described);
         });
         let finished = running.await.map_err(|error| cannot("start MSBuild", &error))?;
         lines.finish(on_line);
-        self.read_descriptions(scratch, &mut read, &mut attempt.descriptions);
+        let last_look = inbox.read(&mut attempt.descriptions, self.on_described);
 
         let chosen = attempt.descriptions.first().and_then(|built| Sdk::of(built));
         if let (None, Some(chosen)) = (&sdk, &chosen) {
@@ -193,46 +211,14 @@ impl MsBuild<'_> {
             if !attempt.has_failed {
                 attempt.errors = Errors::default();
             }
-            return Ok(());
+            // A project without a description would be passed over, as one that has no tests is.
+            return last_look
+                .map_err(|error| cannot("read MSBuild's description of a project", &error));
         }
         if !attempt.errors.is_empty() || cancel.reason().is_some() {
             return Ok(());
         }
-        let output = output.last_lines(40);
-        let problem = if output.contains("SDK") {
-            Problem::new(ProblemKind::Setup, format!("no .NET SDK here can build {name}"))
-                .with_hint(format!("{INSTALL_HINT}; a global.json may ask for a certain version"))
-        } else {
-            let message = format!("MSBuild exited with code {} for {name}", finished.code);
-            Problem::new(ProblemKind::Build, message)
-        };
-        Err(problem.with_detail(&output))
-    }
-
-    /// Takes the descriptions that have appeared since the last look.
-    fn read_descriptions(
-        &self,
-        scratch: &Path,
-        read: &mut HashSet<PathBuf>,
-        descriptions: &mut Vec<Arc<Description>>,
-    ) {
-        for file in scratch.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
-            if read.contains(&file) || file.extension().is_none_or(|ending| ending != "txt") {
-                continue;
-            }
-            // A file that is still being written is read at the next look.
-            let text = read_text(&file).unwrap_or_default();
-            let Some(new) = Description::parse(&text).map(Arc::new) else { continue };
-            read.insert(file);
-            // A project may be built twice, with other global properties.
-            let is_same = |known: &Arc<Description>| {
-                known.project() == new.project() && known.framework() == new.framework()
-            };
-            if !descriptions.iter().any(is_same) {
-                (self.on_described)(&new);
-                descriptions.push(new);
-            }
-        }
+        Err(unexplained_failure(&name, finished.code, &output.last_lines(40)))
     }
 
     fn command(
@@ -243,25 +229,19 @@ impl MsBuild<'_> {
         scratch: &Path,
     ) -> io::Result<Command> {
         let Builder { root, dotnet, options, .. } = *self.builder;
-        let mut command = sdk.map_or_else(|| Command::new(dotnet), Sdk::msbuild);
-        if sdk.is_none() {
-            command.arg("msbuild");
-        }
-        command.current_dir(root.folder());
-        match root.solution.as_ref().filter(|solution| solution.projects != projects) {
-            Some(solution) => {
-                let filter = scratch.join("projects.slnf");
-                fs::write(&filter, solution.filter(projects))?;
-                // MSBuild would look for this file above the filter, and not above the solution.
-                command.arg(filter).arg("-noAutoResponse");
-                if let Some(file) = root.nearest("Directory.Build.rsp") {
-                    command.arg(format!("@{}", file.display()));
-                }
+        let mut command = match sdk {
+            Some(sdk) => sdk.msbuild(),
+            None => {
+                let mut command = Command::new(dotnet);
+                command.arg("msbuild");
+                command
             }
-            None => drop(command.arg(&root.file)),
-        }
+        };
+        command.current_dir(root.folder());
+        self.name_projects(&mut command, projects, scratch)?;
         let is_small = self.builds.is_some_and(|count| count <= MAX_BUILDS_ON_ONE_NODE);
         command.arg(if is_small { "-maxCpuCount:1" } else { "-maxCpuCount" });
+        // `Errors` reads the plain logger's lines, each whole and once.
         command.args(["-nologo", "-verbosity:minimal"]);
         command.arg("-consoleLoggerParameters:NoSummary;ForceNoAlign");
         command.env("MSBUILDTERMINALLOGGER", "off");
@@ -272,8 +252,40 @@ impl MsBuild<'_> {
         if let Some(name) = &options.configuration {
             command.arg(format!("-property:Configuration={name}"));
         }
-        command.args(options.properties.iter().map(|property| format!("-property:{property}")));
+        for property in &options.properties {
+            command.arg(format!("-property:{property}"));
+        }
+        self.choose_servers(&mut command, scratch);
+        self.import_targets(&mut command, scratch)?;
+        Ok(command)
+    }
 
+    /// Names the root or, for a part of a solution, a solution filter that keeps that part.
+    fn name_projects(
+        &self,
+        command: &mut Command,
+        projects: &[PathBuf],
+        scratch: &Path,
+    ) -> io::Result<()> {
+        let root = self.builder.root;
+        match &root.solution {
+            Some(solution) if solution.projects != projects => {
+                let filter = scratch.join("projects.slnf");
+                fs::write(&filter, solution.filter(projects))?;
+                // MSBuild would look for this file above the filter, and not above the solution.
+                command.arg(filter).arg("-noAutoResponse");
+                if let Some(file) = root.nearest("Directory.Build.rsp") {
+                    command.arg(format!("@{}", file.display()));
+                }
+            }
+            _ => {
+                command.arg(&root.file);
+            }
+        }
+        Ok(())
+    }
+
+    fn choose_servers(&self, command: &mut Command, scratch: &Path) {
         if self.leaves_no_server() || self.loads_own_task {
             command.arg("-nodeReuse:false");
         } else if env::var_os("MSBUILDUSESERVER").is_none() {
@@ -285,7 +297,10 @@ impl MsBuild<'_> {
             command.env("SharedCompilationId", compiler_pipe(scratch));
             command.env("UseRazorBuildServer", "false");
         }
+    }
 
+    /// Has every project import `describe.targets`, and write its description to `scratch`.
+    fn import_targets(&self, command: &mut Command, scratch: &Path) -> io::Result<()> {
         let targets = scratch.join("describe.targets");
         let mut file = File::create(&targets)?;
         file.write_all(TARGETS.as_bytes())?;
@@ -295,20 +310,17 @@ impl MsBuild<'_> {
         command.env(IMPORT_LIST, format!("{own}{}", targets.display()));
         command.env(OUTER_IMPORT, env::var_os(OUTER_IMPORT).unwrap_or(targets.into()));
         command.env("TestrigDescriptions", scratch);
-        command.env("TestrigFramework", options.framework.as_deref().unwrap_or_default());
-        Ok(command)
+        let framework = self.builder.options.framework.as_deref();
+        command.env("TestrigFramework", framework.unwrap_or_default());
+        Ok(())
     }
 
     async fn stop_compiler_server(&self, sdk: Option<Sdk>, scratch: &Path) {
         // If no project was built, any SDK's client will do.
-        let any_installed = || {
-            let host = testrig_files::canonical(self.builder.dotnet).ok()?;
-            let folders = host.with_file_name("sdk").read_dir().ok()?.flatten();
-            let folders =
-                folders.map(|entry| entry.path()).filter(|sdk| sdk.join("Roslyn").exists());
-            Some(Sdk { folder: folders.max()?, host })
+        let Some(Sdk { host, folder }) = sdk.or_else(|| Sdk::any_installed(self.builder.dotnet))
+        else {
+            return;
         };
-        let Some(Sdk { host, folder }) = sdk.or_else(any_installed) else { return };
         let mut command = Command::new(host);
         command.arg("exec").arg(folder.join("Roslyn/bincore/VBCSCompiler.dll"));
         command.arg(format!("-pipename:{}", compiler_pipe(scratch))).arg("-shutdown");
@@ -320,6 +332,18 @@ impl MsBuild<'_> {
     }
 }
 
+/// The problem of a build that failed without printing an error.
+fn unexplained_failure(name: &str, code: i32, output: &str) -> Problem {
+    let problem = if output.contains("SDK") {
+        Problem::new(ProblemKind::Setup, format!("no .NET SDK here can build {name}"))
+            .with_hint(format!("{INSTALL_HINT}; a global.json may ask for a certain version"))
+    } else {
+        Problem::new(ProblemKind::Build, format!("MSBuild exited with code {code} for {name}"))
+    };
+    problem.with_detail(output)
+}
+
+/// A name for a compiler server that no other build shares.
 fn compiler_pipe(scratch: &Path) -> String {
     format!("testrig-{}", &digest(scratch.as_os_str().as_encoded_bytes())[..16])
 }

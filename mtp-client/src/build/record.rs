@@ -1,4 +1,7 @@
 //! What is remembered of one project's last build, whichever solution or project asked for it.
+//!
+//! A record holds what the build gave (MSBuild's descriptions) and all that it came from: files,
+//! environment and other projects. While those stay the same, the descriptions stand in for a build.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -6,9 +9,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::reach::{Findings, Reach};
+use super::environment::BuildEnvironment;
+use super::scan::{Findings, Scanner};
 use super::stamps::{Stamp, Stamps};
-use super::surroundings::Surroundings;
 use crate::cache::digest;
 use crate::description::Description;
 
@@ -18,13 +21,14 @@ pub(super) struct Record {
     pub(super) descriptions: Vec<Arc<Description>>,
     pub(super) stamps: Stamps,
     pub(super) findings: Findings,
-    pub(super) surroundings: Surroundings,
+    #[serde(rename = "surroundings")]
+    pub(super) environment: BuildEnvironment,
     /// The root that it was built through, if another one may build it in another way.
     pub(super) only_for: Option<String>,
     /// The fingerprint that each project which it refers to had at this build. A project with
     /// several frameworks may since have been built anew for one that this project does not use.
     pub(super) references: BTreeMap<PathBuf, String>,
-    /// Differs whenever anything that it was built from does.
+    /// Differs whenever a file or a project that it was built from does. Empty in a new record.
     pub(super) fingerprint: String,
 }
 
@@ -33,7 +37,7 @@ impl Record {
     pub(super) fn new(
         project: &Path,
         mut descriptions: Vec<Arc<Description>>,
-        surroundings: &Surroundings,
+        environment: &BuildEnvironment,
     ) -> Self {
         descriptions.sort_by(|one, other| one.framework().cmp(other.framework()));
         let mut stamps = Stamps::default();
@@ -41,7 +45,7 @@ impl Record {
         let mut references = BTreeMap::new();
         stamps.add(project);
         for description in &descriptions {
-            Reach::follow(description, &mut stamps, &mut findings);
+            Scanner::scan(description, &mut stamps, &mut findings);
             findings.restore_inputs.extend(description.restore_files());
             let Description { sources, inputs, outputs, .. } = &**description;
             for file in sources.iter().chain(inputs).chain(outputs) {
@@ -66,7 +70,7 @@ impl Record {
             descriptions,
             stamps,
             findings,
-            surroundings: surroundings.clone(),
+            environment: environment.clone(),
             only_for: None,
             references,
             fingerprint: String::new(),
@@ -75,7 +79,7 @@ impl Record {
 
     /// Sets the fingerprint, once `references` is filled in. The build's own files are no part of
     /// it, so that it stays the same when a project is built again to no effect.
-    pub(super) fn seal(&mut self, is_generated: impl Fn(&Path) -> bool) {
+    pub(super) fn set_fingerprint(&mut self, is_generated: impl Fn(&Path) -> bool) {
         let files = self.stamps.files.iter();
         let sources: Vec<_> = files.filter(|(file, _)| !is_generated(file.as_ref())).collect();
         self.fingerprint = digest(format!("{sources:?} {:?}", self.references));
@@ -83,7 +87,7 @@ impl Record {
 
     /// Differs whenever a listing of the project's tests may, as far as the build shows.
     pub(super) fn listing_key(&self) -> String {
-        let content = serde_json::to_vec(&(&self.stamps.files, &self.surroundings));
+        let content = serde_json::to_vec(&(&self.stamps.files, &self.environment));
         // Maps with text for keys always have a form in JSON.
         digest(content.unwrap_or_default())
     }
@@ -99,13 +103,13 @@ impl Record {
         self.descriptions.iter().any(|description| description.framework() == name)
     }
 
-    pub(super) fn needs_restore(&self, now: &Stamps, surroundings: &Surroundings) -> bool {
+    pub(super) fn needs_restore(&self, now: &Stamps, environment: &BuildEnvironment) -> bool {
         let Findings { restore_inputs, properties_read, hides_imports, .. } = &self.findings;
         let mut package_folders =
             self.descriptions.iter().filter_map(|built| built.path("NuGetPackageRoot"));
         *hides_imports
             || restore_inputs.iter().any(|file| self.stamps.get(file) != now.get(file))
-            || self.surroundings.needs_restore(surroundings, |name| properties_read.contains(name))
+            || self.environment.needs_restore(environment, |name| properties_read.contains(name))
             || package_folders.any(|folder| !folder.exists())
     }
 

@@ -1,7 +1,8 @@
 //! Tells whether the files of a build have changed, without reading them.
 //!
-//! MSBuild compiles what git ignores too, so the folders are walked whole, less what the build
-//! itself leaves out.
+//! A [`Stamp`] is a file's size and times. [`Stamps`] holds those of a project's files, and the
+//! [`Glob`]s in which new ones may appear. MSBuild compiles what git ignores too, so the folders are
+//! walked whole, less what the build itself leaves out.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -37,8 +38,8 @@ impl Stamp {
 }
 
 /// The files that a glob may match.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Tree {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Glob {
     pub(super) folder: PathBuf,
     /// How their names end, in lower case.
     pub(super) ending: String,
@@ -46,11 +47,11 @@ pub(super) struct Tree {
     pub(super) excluded: Vec<String>,
 }
 
-impl Tree {
+impl Glob {
     fn excludes(&self, name: &str) -> bool {
-        self.excluded.iter().any(|glob| match glob.strip_suffix('*') {
+        self.excluded.iter().any(|pattern| match pattern.strip_suffix('*') {
             Some(start) => name.starts_with(start),
-            None => name == glob,
+            None => name == pattern,
         })
     }
 
@@ -62,11 +63,12 @@ impl Tree {
     }
 }
 
-/// Some files, whether they exist or not, and all that are in some trees.
+/// Some files, whether they exist or not, and all that some globs match.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Stamps {
     pub(super) files: BTreeMap<String, Option<Stamp>>,
-    pub(super) trees: Vec<Tree>,
+    #[serde(rename = "trees")]
+    pub(super) globs: Vec<Glob>,
     /// The folders that the build writes to. Only files that are named count in them.
     pub(super) generated: Vec<PathBuf>,
 }
@@ -80,22 +82,22 @@ impl Stamps {
         self.files.get(&*file.to_string_lossy()).copied().flatten()
     }
 
-    pub(super) fn is_generated(&self, file: &Path) -> bool {
+    fn is_generated(&self, file: &Path) -> bool {
         self.generated.iter().any(|folder| file.starts_with(folder))
     }
 
-    /// The same files and trees as they are now.
+    /// The same files and globs as they are now.
     pub(super) fn renewed(&self) -> Self {
         let mut now = self.clone();
-        for tree in &self.trees {
+        for glob in &self.globs {
             let is_wanted = |entry: &DirEntry| {
                 let name = entry.file_name().to_string_lossy();
                 if !entry.file_type().is_dir() {
-                    return tree.matches(&name);
+                    return glob.matches(&name);
                 }
-                entry.depth() == 0 || !(tree.excludes(&name) || self.is_generated(entry.path()))
+                entry.depth() == 0 || !(glob.excludes(&name) || self.is_generated(entry.path()))
             };
-            let walk = WalkDir::new(&tree.folder).follow_links(true).into_iter();
+            let walk = WalkDir::new(&glob.folder).follow_links(true).into_iter();
             // What cannot be listed, MSBuild cannot list either.
             let entries = walk.filter_entry(is_wanted).flatten();
             for file in entries.filter(|entry| !entry.file_type().is_dir()).take(MAX_FILES) {
@@ -143,8 +145,13 @@ impl Stamps {
     ) {
         for (file, stamp) in &mut self.files {
             let old = before.and_then(|stamps| stamps.get(file.as_ref()));
-            let is_recent = stamp.map_or(old.is_some(), |now| now.changed + CLOCK_TICK >= started);
+            let is_recent = match stamp {
+                Some(now) => now.changed + CLOCK_TICK >= started,
+                // It was there before the build, so it was removed since.
+                None => old.is_some(),
+            };
             if is_recent && *stamp != old && !is_generated(file.as_ref()) {
+                // No real file has this stamp.
                 *stamp = Some(Stamp::default());
             }
         }
@@ -153,7 +160,7 @@ impl Stamps {
     /// Whether the build reads `file`, or would if it were there.
     pub(super) fn covers(&self, file: &Path) -> bool {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let holds = |tree: &Tree| file.starts_with(&tree.folder) && tree.matches(&name);
-        self.files.contains_key(&*file.to_string_lossy()) || self.trees.iter().any(holds)
+        let holds = |glob: &Glob| file.starts_with(&glob.folder) && glob.matches(&name);
+        self.files.contains_key(&*file.to_string_lossy()) || self.globs.iter().any(holds)
     }
 }

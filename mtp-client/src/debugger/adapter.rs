@@ -1,4 +1,7 @@
-//! A debug adapter's process, and the Debug Adapter Protocol's requests and events.
+//! A debug adapter's process, and the requests and events of the Debug Adapter Protocol (DAP).
+//!
+//! Requests go to its standard input. A thread reads its output, so that every wait here can end
+//! after a tick and look whether the run was cancelled.
 
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
@@ -9,6 +12,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use testrig_model::{Cancel, Problem, ProblemKind};
 
+use crate::Terms;
 use crate::protocol::frames::{Frames, Framing};
 
 pub(super) const TICK: Duration = Duration::from_millis(20);
@@ -33,10 +37,12 @@ pub(super) enum DebuggerError {
     Terminal(#[from] io::Error),
 }
 
-impl From<DebuggerError> for Problem {
-    fn from(error: DebuggerError) -> Self {
-        Self::new(ProblemKind::Setup, error.to_string())
-            .with_hint("--debugger takes the command of a DAP adapter for .NET, such as netcoredbg")
+impl DebuggerError {
+    pub(super) fn problem(&self, terms: &Terms) -> Problem {
+        let debugger = terms.debugger;
+        let hint =
+            format!("{debugger} takes the command of a DAP adapter for .NET, such as netcoredbg");
+        Problem::new(ProblemKind::Setup, self.to_string()).with_hint(hint)
     }
 }
 
@@ -53,11 +59,17 @@ impl<'a> Adapter<'a> {
     pub(super) fn start(mut command: Command, cancel: &'a Cancel) -> io::Result<Self> {
         let mut process =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let ((sender, messages), output) = (mpsc::channel(), process.stdout.take());
+        let output = process.stdout.take();
+        let (sender, messages) = mpsc::channel();
+        // Made before the thread, so that the process is killed if that cannot be started.
         let adapter = Self { process, messages, events: VecDeque::new(), sequence: 0, cancel };
         std::thread::Builder::new().spawn(move || {
-            let garbled = output.and_then(|output| forward(output, &sender).err());
-            garbled.map(|cause| sender.send(Err(cause)))
+            if let Some(output) = output
+                && let Err(cause) = forward(output, &sender)
+            {
+                // Without a receiver the adapter has been dropped.
+                let _ = sender.send(Err(cause));
+            }
         })?;
         Ok(adapter)
     }
@@ -65,7 +77,13 @@ impl<'a> Adapter<'a> {
     /// Sends a request without waiting for its answer, and returns its number.
     pub(super) fn send(&mut self, command: &str, arguments: &Value) -> Result<u64, DebuggerError> {
         self.sequence += 1;
-        self.write(&json!({ "seq": self.sequence, "type": "request", "command": command, "arguments": arguments }))?;
+        let request = json!({
+            "seq": self.sequence,
+            "type": "request",
+            "command": command,
+            "arguments": arguments,
+        });
+        self.write(&request)?;
         Ok(self.sequence)
     }
 
@@ -76,9 +94,11 @@ impl<'a> Adapter<'a> {
         loop {
             match self.receive()? {
                 Some(mut answer) if answer["request_seq"] == number => {
-                    return accepted(&answer).map(|()| answer["body"].take());
+                    check_success(&answer)?;
+                    return Ok(answer["body"].take());
                 }
-                Some(message) if message["type"] == "response" => accepted(&message)?,
+                // The answer to a request that was only sent.
+                Some(message) if message["type"] == "response" => check_success(&message)?,
                 Some(event) => self.events.push_back(event),
                 None if asked.elapsed() > ANSWER_LIMIT => {
                     return Err(DebuggerError::Silent(command.into()));
@@ -90,36 +110,54 @@ impl<'a> Adapter<'a> {
 
     /// The next event, if one comes soon.
     pub(super) fn event(&mut self) -> Result<Option<Value>, DebuggerError> {
-        match self.events.pop_front().map_or_else(|| self.receive(), |event| Ok(Some(event)))? {
-            Some(message) if message["type"] == "response" => accepted(&message).map(|()| None),
+        if let Some(event) = self.events.pop_front() {
+            return Ok(Some(event));
+        }
+        match self.receive()? {
+            Some(message) if message["type"] == "response" => {
+                check_success(&message)?;
+                Ok(None)
+            }
             event => Ok(event),
         }
     }
 
+    /// The next answer or event, if one comes within a tick.
     fn receive(&mut self) -> Result<Option<Value>, DebuggerError> {
-        match self.messages.recv_timeout(TICK) {
-            _ if self.cancel.reason().is_some() => Err(DebuggerError::Cancelled),
+        let received = self.messages.recv_timeout(TICK);
+        if self.cancel.reason().is_some() {
+            return Err(DebuggerError::Cancelled);
+        }
+        match received {
             Ok(Ok(request)) if request["type"] == "request" => {
-                self.sequence += 1;
-                let number = &request["seq"];
-                let command = &request["command"];
-                let refusal = json!({ "seq": self.sequence, "type": "response", "request_seq": number, "command": command, "success": false });
-                self.write(&refusal).map(|()| None)
+                self.refuse(&request)?;
+                Ok(None)
             }
-            Ok(message) => message.map(Some).map_err(DebuggerError::Garbled),
+            Ok(Ok(message)) => Ok(Some(message)),
+            Ok(Err(cause)) => Err(DebuggerError::Garbled(cause)),
             Err(RecvTimeoutError::Timeout) => Ok(None),
             Err(RecvTimeoutError::Disconnected) => Err(DebuggerError::Ended),
         }
     }
 
+    /// An adapter may make requests of its own, such as for a terminal, and waits for the answer.
+    fn refuse(&mut self, request: &Value) -> Result<(), DebuggerError> {
+        self.sequence += 1;
+        let refusal = json!({
+            "seq": self.sequence,
+            "type": "response",
+            "request_seq": request["seq"],
+            "command": request["command"],
+            "success": false,
+        });
+        self.write(&refusal)
+    }
+
     fn write(&mut self, message: &Value) -> Result<(), DebuggerError> {
         let mut bytes = Vec::new();
         Framing::Headers.write(&message.to_string(), &mut bytes);
-        self.process
-            .stdin
-            .as_mut()
-            .and_then(|input| input.write_all(&bytes).ok())
-            .ok_or(DebuggerError::Ended)
+        let input = self.process.stdin.as_mut().ok_or(DebuggerError::Ended)?;
+        input.write_all(&bytes).map_err(|_| DebuggerError::Ended)
     }
 }
 
@@ -130,15 +168,15 @@ impl Drop for Adapter<'_> {
     }
 }
 
-fn accepted(answer: &Value) -> Result<(), DebuggerError> {
-    let text = |value: &Value| value.as_str().unwrap_or("no reason given").to_owned();
-    match answer["success"] == true {
-        true => Ok(()),
-        false => Err(DebuggerError::Refused {
-            request: text(&answer["command"]),
-            cause: text(&answer["message"]),
-        }),
+fn check_success(answer: &Value) -> Result<(), DebuggerError> {
+    if answer["success"] == true {
+        return Ok(());
     }
+    let text = |value: &Value| value.as_str().unwrap_or("no reason given").to_owned();
+    Err(DebuggerError::Refused {
+        request: text(&answer["command"]),
+        cause: text(&answer["message"]),
+    })
 }
 
 fn forward(mut output: impl Read, sender: &Sender<Result<Value, String>>) -> Result<(), String> {

@@ -1,4 +1,7 @@
 //! A debugger for the terminal, on any adapter that speaks DAP.
+//!
+//! The calling thread runs the tests. When their process waits, a second thread starts the adapter
+//! and attaches it. At each stop that thread's [`Console`] turns typed commands into requests.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, Write};
@@ -29,7 +32,8 @@ impl Debugger {
     /// `command` is the adapter's program and its arguments. netcoredbg alone gets the flag for DAP.
     pub fn new<S: Into<String>>(command: impl IntoIterator<Item = S>) -> Self {
         let mut command: Vec<String> = command.into_iter().map(Into::into).collect();
-        if matches!(&command[..], [only] if Path::new(only).file_stem().is_some_and(|name| name == "netcoredbg"))
+        if let [program] = &command[..]
+            && Path::new(program).file_stem().is_some_and(|name| name == "netcoredbg")
         {
             command.push("--interpreter=vscode".into());
         }
@@ -54,9 +58,9 @@ impl Debugger {
     ) {
         // `quit` must not raise the caller's flag.
         let mut own = request.clone();
-        let mut terminal = Some((input, out));
         own.cancel = request.cancel.child();
         let cancel = &own.cancel;
+        let mut terminal = Some((input, out));
         let attached = thread::scope(|scope| {
             let mut console = None;
             client.debug_blocking(&own, &mut |event: Event| {
@@ -64,20 +68,25 @@ impl Debugger {
                     Event::WaitingForDebugger(target) => Some(target.clone()),
                     _ => None,
                 };
+                // The event goes first, so that what it shows comes before the console's prompt.
                 events.emit(event);
-                if let Some((target, (input, mut out))) =
-                    target.and_then(|target| Some((target, terminal.take()?)))
+                if let Some(target) = target
+                    && let Some((input, mut out)) = terminal.take()
                 {
-                    console =
-                        Some(scope.spawn(move || self.attach(&target, input, &mut out, cancel)));
+                    let attach = move || self.attach(&target, input, &mut out, cancel);
+                    console = Some(scope.spawn(attach));
                 }
             });
             // An adapter that has not noticed the end must not keep us.
             cancel.cancel(CancelReason::Superseded);
-            console.and_then(|thread| thread.join().ok())
+            match console {
+                // A console that panicked has ended before the tests did.
+                Some(thread) => thread.join().unwrap_or(Err(DebuggerError::Ended)),
+                None => Ok(()),
+            }
         });
-        if let Some(Err(error)) = attached {
-            events.emit(Event::Problem(error.into()));
+        if let Err(error) = attached {
+            events.emit(Event::Problem(error.problem(client.terms())));
         }
     }
 
@@ -89,29 +98,41 @@ impl Debugger {
         out: &mut dyn Write,
         cancel: &Cancel,
     ) -> Result<(), DebuggerError> {
-        let attempt = || {
-            let program = self.command.first().cloned().unwrap_or_default();
-            let mut command = Command::new(&program);
-            command.args(self.command.iter().skip(1));
-            let adapter = Adapter::start(command, cancel)
-                .map_err(|error| DebuggerError::Start(program, error))?;
-            let (sender, commands) = mpsc::sync_channel(0);
-            // A read cannot be cancelled, so it has a thread that may be left behind.
-            thread::Builder::new().spawn(move || {
-                input.lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-            })?;
-            let places =
-                if self.breakpoints.is_empty() { &target.tests } else { &self.breakpoints };
-            Console { adapter, commands, out, cancel, breakpoints: BTreeMap::new() }
-                .run(target, places)
-        };
-        match attempt() {
+        match self.run_console(target, input, out, cancel) {
             Ok(()) | Err(DebuggerError::Cancelled) => Ok(()),
             Err(error) => {
                 cancel.cancel_now(CancelReason::Superseded);
                 Err(error)
             }
         }
+    }
+
+    fn run_console(
+        &self,
+        target: &DebugTarget,
+        input: impl BufRead + Send + 'static,
+        out: &mut dyn Write,
+        cancel: &Cancel,
+    ) -> Result<(), DebuggerError> {
+        let program = self.command.first().cloned().unwrap_or_default();
+        let mut command = Command::new(&program);
+        command.args(self.command.iter().skip(1));
+        let adapter = Adapter::start(command, cancel)
+            .map_err(|error| DebuggerError::Start(program, error))?;
+
+        let (sender, commands) = mpsc::sync_channel(0);
+        // A read cannot be cancelled, so it has a thread that may be left behind.
+        thread::Builder::new().spawn(move || {
+            // Input that cannot be read has ended.
+            for line in input.lines().map_while(Result::ok) {
+                if sender.send(line).is_err() {
+                    break;
+                }
+            }
+        })?;
+        let places = if self.breakpoints.is_empty() { &target.tests } else { &self.breakpoints };
+        let console = Console { adapter, commands, out, cancel, breakpoints: BTreeMap::new() };
+        console.run(target, places)
     }
 }
 
@@ -120,6 +141,7 @@ struct Console<'a> {
     commands: Receiver<String>,
     out: &'a mut dyn Write,
     cancel: &'a Cancel,
+    /// The lines by file. DAP sets all of a file's breakpoints at once.
     breakpoints: BTreeMap<String, Vec<u32>>,
 }
 
@@ -131,30 +153,56 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
+/// A stack frame's file and line.
+fn place_of(frame: &Value) -> Option<(&str, u64)> {
+    Some((frame["source"]["path"].as_str()?, frame["line"].as_u64()?))
+}
+
+/// DAP's request for a command that lets the tests go on.
+fn resuming_request(command: &str) -> Option<&'static str> {
+    match command {
+        "n" | "next" => Some("next"),
+        "s" | "step" => Some("stepIn"),
+        "o" | "out" => Some("stepOut"),
+        "c" | "continue" => Some("continue"),
+        _ => None,
+    }
+}
+
 impl Console<'_> {
     fn run(mut self, target: &DebugTarget, places: &[Location]) -> Result<(), DebuggerError> {
-        let abilities = json!({ "clientID": "testrig", "adapterID": "coreclr", "linesStartAt1": true, "columnsStartAt1": true, "pathFormat": "path" });
-        self.adapter.ask("initialize", &abilities)?;
+        let capabilities = json!({
+            "clientID": "testrig",
+            "adapterID": "coreclr",
+            "linesStartAt1": true,
+            "columnsStartAt1": true,
+            "pathFormat": "path",
+        });
+        self.adapter.ask("initialize", &capabilities)?;
         // Some adapters answer this only once the configuration is done.
         self.adapter.send("attach", &json!(target.attach))?;
-        places.iter().try_for_each(|place| self.add_breakpoint(place))?;
+        for place in places {
+            self.add_breakpoint(place)?;
+        }
         self.adapter.ask("configurationDone", &json!({}))?;
         writeln!(self.out, "Attached to process {}. Commands: {HELP}", target.pid)?;
-        let mut has_stopped = false;
+
+        let mut is_first_stop = true;
         loop {
             let Some(event) = self.adapter.event()? else { continue };
-            let body = &event["body"];
-            let reason = text(&body["reason"]);
             match event["event"].as_str() {
                 Some("exited" | "terminated") => return Ok(()),
-                // The platform breaks once, as soon as it sees the debugger.
-                Some("stopped")
-                    if !std::mem::replace(&mut has_stopped, true)
-                        && !["breakpoint", "exception"].contains(&&*reason) =>
-                {
-                    self.adapter.ask("continue", &json!({ "threadId": body["threadId"] }))?;
+                Some("stopped") => {
+                    let thread = &event["body"]["threadId"];
+                    let reason = text(&event["body"]["reason"]);
+                    // The platform breaks once, as soon as it sees the debugger.
+                    if is_first_stop && reason != "breakpoint" && reason != "exception" {
+                        self.adapter.ask("continue", &json!({ "threadId": thread }))?;
+                    } else {
+                        self.at_stop(thread, &reason)?;
+                    }
+                    is_first_stop = false;
                 }
-                Some("stopped") => self.at_stop(&body["threadId"], &reason)?,
                 _ => {}
             }
         }
@@ -168,50 +216,40 @@ impl Console<'_> {
         let lines = self.breakpoints.entry(file.clone()).or_default();
         lines.push(line);
         let lines: Vec<Value> = lines.iter().map(|line| json!({ "line": line })).collect();
-        self.adapter
-            .ask("setBreakpoints", &json!({ "source": { "path": file }, "breakpoints": lines }))
-            .map(drop)
+        let arguments = json!({ "source": { "path": file }, "breakpoints": lines });
+        self.adapter.ask("setBreakpoints", &arguments)?;
+        Ok(())
     }
 
+    /// Takes commands until one lets the tests go on.
     fn at_stop(&mut self, thread: &Value, reason: &str) -> Result<(), DebuggerError> {
         let stack =
             self.adapter.ask("stackTrace", &json!({ "threadId": thread, "levels": 100 }))?;
         let frames: Vec<&Value> = items(&stack["stackFrames"]).collect();
         let mut frame = frames.first().copied().unwrap_or(&Value::Null);
         write!(self.out, "Stopped ({reason}) in ")?;
-        self.show_frame(frame, true)?;
+        self.show_frame_and_source(frame)?;
         loop {
             let line = self.next_command()?;
-            let (word, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
-            let resume = [
-                ("next", "next"),
-                ("step", "stepIn"),
-                ("out", "stepOut"),
-                ("continue", "continue"),
-            ];
-            if let Some((_, request)) =
-                resume.iter().find(|(name, _)| word == *name || word == &name[..1])
-            {
-                return self.adapter.ask(request, &json!({ "threadId": thread })).map(drop);
+            let (command, rest) = line.trim().split_once(' ').unwrap_or((line.trim(), ""));
+            if let Some(request) = resuming_request(command) {
+                self.adapter.ask(request, &json!({ "threadId": thread }))?;
+                return Ok(());
             }
-            let done = match word {
+            let done = match command {
                 "" => Ok(()),
                 "q" | "quit" => {
                     self.cancel.cancel_now(CancelReason::Superseded);
                     return Err(DebuggerError::Cancelled);
                 }
-                "bt" | "stack" => frames.iter().enumerate().try_for_each(|(index, frame)| {
-                    write!(self.out, "#{index} ")?;
-                    self.show_frame(frame, false)
-                }),
+                "bt" | "stack" => self.show_stack(&frames),
                 "f" | "frame" => {
-                    frame = rest
-                        .trim()
-                        .parse()
-                        .ok()
-                        .and_then(|index: usize| frames.get(index))
-                        .unwrap_or(&frame);
-                    self.show_frame(frame, true)
+                    if let Ok(index) = rest.trim().parse::<usize>()
+                        && let Some(&chosen) = frames.get(index)
+                    {
+                        frame = chosen;
+                    }
+                    self.show_frame_and_source(frame)
                 }
                 "l" | "locals" => self.show_locals(frame),
                 "p" | "print" => self.evaluate(rest, frame),
@@ -219,6 +257,7 @@ impl Console<'_> {
                 _ => Ok(writeln!(self.out, "Commands: {HELP}")?),
             };
             match done {
+                // A mistyped expression must not end the session.
                 Err(DebuggerError::Refused { cause, .. }) => {
                     writeln!(self.out, "{}", one_line(&cause))?
                 }
@@ -227,37 +266,63 @@ impl Console<'_> {
         }
     }
 
+    /// Prompts for a line. At the end of the input, every command is `continue`.
     fn next_command(&mut self) -> Result<String, DebuggerError> {
-        write!(self.out, "(testrig) ").and_then(|()| self.out.flush())?;
+        write!(self.out, "(testrig) ")?;
+        self.out.flush()?;
         loop {
-            match self.commands.recv_timeout(TICK) {
-                _ if self.cancel.reason().is_some() => return Err(DebuggerError::Cancelled),
+            let received = self.commands.recv_timeout(TICK);
+            if self.cancel.reason().is_some() {
+                return Err(DebuggerError::Cancelled);
+            }
+            match received {
                 Ok(line) => return Ok(line),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Ok(writeln!(self.out).map(|()| "continue".into())?);
+                    writeln!(self.out)?;
+                    return Ok("continue".into());
                 }
             }
         }
     }
 
-    fn show_frame(&mut self, frame: &Value, with_source: bool) -> Result<(), DebuggerError> {
-        let (Some(file), Some(line)) = (frame["source"]["path"].as_str(), frame["line"].as_u64())
-        else {
-            return Ok(writeln!(self.out, "{}", text(&frame["name"]))?);
-        };
-        writeln!(self.out, "{} at {}:{line}", text(&frame["name"]), one_line(file))?;
-        let source =
-            with_source.then(|| files::read_text(file.as_ref()).ok()).flatten().unwrap_or_default();
-        let shown = source.lines().nth(line.saturating_sub(1) as usize);
-        Ok(shown.map_or(Ok(()), |code| writeln!(self.out, "{line:>5} | {}", one_line(code)))?)
+    fn show_stack(&mut self, frames: &[&Value]) -> Result<(), DebuggerError> {
+        for (index, frame) in frames.iter().enumerate() {
+            write!(self.out, "#{index} ")?;
+            self.show_frame(frame)?;
+        }
+        Ok(())
+    }
+
+    fn show_frame(&mut self, frame: &Value) -> Result<(), DebuggerError> {
+        let name = text(&frame["name"]);
+        match place_of(frame) {
+            Some((file, line)) => writeln!(self.out, "{name} at {}:{line}", one_line(file))?,
+            None => writeln!(self.out, "{name}")?,
+        }
+        Ok(())
+    }
+
+    fn show_frame_and_source(&mut self, frame: &Value) -> Result<(), DebuggerError> {
+        self.show_frame(frame)?;
+        // The source of a library's frame is on another machine.
+        if let Some((file, line)) = place_of(frame)
+            && let Ok(source) = files::read_text(file.as_ref())
+            && let Some(code) = source.lines().nth(line.saturating_sub(1) as usize)
+        {
+            writeln!(self.out, "{line:>5} | {}", one_line(code))?;
+        }
+        Ok(())
     }
 
     fn show_locals(&mut self, frame: &Value) -> Result<(), DebuggerError> {
         let scopes = self.adapter.ask("scopes", &json!({ "frameId": frame["id"] }))?;
-        items(&scopes["scopes"])
-            .filter(|scope| scope["expensive"] != true)
-            .try_for_each(|scope| self.show_members(scope, ""))
+        for scope in items(&scopes["scopes"]) {
+            if scope["expensive"] != true {
+                self.show_members(scope, "")?;
+            }
+        }
+        Ok(())
     }
 
     fn evaluate(&mut self, expression: &str, frame: &Value) -> Result<(), DebuggerError> {

@@ -24,7 +24,11 @@ impl Arguments {
 
     /// Removes every use of an option with one value, and returns the last value.
     pub(crate) fn take_value(&mut self, option: &str) -> Option<String> {
-        std::iter::from_fn(|| self.take(option)).last()?.into_iter().next()
+        let mut last = None;
+        while let Some(values) = self.take(option) {
+            last = values.into_iter().next();
+        }
+        last
     }
 
     pub(crate) fn value(&self, option: &str) -> Option<String> {

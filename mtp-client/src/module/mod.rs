@@ -1,4 +1,8 @@
-//! A built test assembly, and which platform runs it.
+//! A *module* is one project, built for one target framework. This says which platform runs it.
+//!
+//! It is made from MSBuild's [`Description`], or from a `.dll` alone. The choice is that of
+//! `dotnet test`: Microsoft.Testing.Platform (MTP), VSTest, or none for a project without tests.
+//! `start` then says how to start it, from its `arguments`, launch `profile` and run `settings`.
 
 mod arguments;
 pub(crate) mod packages;
@@ -13,11 +17,13 @@ use memchr::memmem;
 use serde::Serialize;
 
 use self::packages::{PLATFORM, Packages, TEST_HOST};
-pub(crate) use self::start::Start;
+pub(crate) use self::start::StartInfo;
 use crate::description::Description;
 use crate::names::Namer;
 use crate::solution::{folder_of, has_extension};
 use crate::{Options, Route, sdk};
+
+const MAIN_SWITCH: &str = "IsTestingPlatformApplication";
 
 /// What runs a project's tests.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -86,18 +92,11 @@ impl Module {
         }
     }
 
+    /// The platform that runs it, and why.
     fn classify(&self) -> (Option<Platform>, String) {
-        const MAIN_SWITCH: &str = "IsTestingPlatformApplication";
         let project = &self.description;
-        // MSTest up to 3.7 leaves the first false even with its runner on. But a shared props file
-        // may turn a runner on for projects that lack it.
-        let is_on = |switch: &&str| {
-            project.is_true(switch) && (*switch == MAIN_SWITCH || self.packages().has(PLATFORM))
-        };
-        let switch =
-            [MAIN_SWITCH, "EnableMSTestRunner", "EnableNUnitRunner"].into_iter().find(is_on);
         let is_program = ["exe", "winexe"].contains(&&*project.get("OutputType").to_lowercase());
-        match switch {
+        match self.mtp_switch() {
             Some(_) if self.stays_on_vstest() => {
                 let why = "it can run on both, and neither global.json nor \
                     TestingPlatformDotnetTestSupport takes `dotnet test` off VSTest";
@@ -113,6 +112,18 @@ impl Module {
             }
             None => (None, format!("neither {MAIN_SWITCH} nor IsTestProject is true")),
         }
+    }
+
+    /// The property that turns MTP on for it, if one does.
+    fn mtp_switch(&self) -> Option<&'static str> {
+        if self.description.is_true(MAIN_SWITCH) {
+            return Some(MAIN_SWITCH);
+        }
+        // MSTest up to 3.7 leaves that one false even with its runner on. But a shared props file
+        // may turn a runner on for projects that lack it.
+        let is_on =
+            |switch: &&str| self.description.is_true(switch) && self.packages().has(PLATFORM);
+        ["EnableMSTestRunner", "EnableNUnitRunner"].into_iter().find(is_on)
     }
 
     /// Whether `dotnet test` runs it on VSTest although it holds the platform. From SDK 10 on it
@@ -153,9 +164,10 @@ impl Module {
         Namer { assembly: self.name().into(), framework, base: base.into() }
     }
 
-    /// Whether it is skipped although it may look like a test project.
+    /// Whether it is a library with MTP switched on, which is skipped although it may look like a
+    /// test project.
     pub(crate) fn is_helper(&self) -> bool {
-        self.platform.is_none() && self.description.is_true("IsTestingPlatformApplication")
+        self.platform.is_none() && self.mtp_switch().is_some()
     }
 
     /// Whether the project forbids its frameworks' modules to run at the same time.
@@ -170,5 +182,22 @@ impl Module {
         let has_no_server = self.description.is_true("DisableTestingPlatformServerCapability");
         self.platform == Some(Platform::Mtp)
             && (options.route == Route::CommandLine || has_no_server)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_with_only_its_frameworks_runner_on_is_not_skipped_in_silence() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(format!("{PLATFORM}.dll")), "").unwrap();
+        let text = format!(
+            "testrig:EnableMSTestRunner=true\ntestrig:TargetPath={}\ntestrig:End=",
+            folder.path().join("T.dll").display()
+        );
+        let module = Module::new(Description::parse(&text).unwrap().into(), folder.path(), None);
+        assert!(module.is_helper());
     }
 }

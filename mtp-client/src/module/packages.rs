@@ -1,4 +1,6 @@
-//! The packages that a built module holds.
+//! The packages that a built module holds, read from the `.deps.json` beside it.
+//!
+//! They show its test framework, the platform's version and its coverage collector.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -61,13 +63,9 @@ impl Packages {
 
     /// False if the version is not known.
     pub(crate) fn is_before(&self, package: &str, major: u32, minor: u32) -> bool {
-        self.version(package).is_some_and(|version| {
-            version
-                .split(['.', '-'])
-                .take(2)
-                .map(|number| number.parse().unwrap_or(0))
-                .lt([major, minor])
-        })
+        let Some(version) = self.version(package) else { return false };
+        let numbers = version.split(['.', '-']).map(|number| number.parse().unwrap_or(0));
+        numbers.take(2).lt([major, minor])
     }
 
     pub(crate) fn is_xunit(&self) -> bool {
@@ -78,12 +76,12 @@ impl Packages {
         self.has("NUnit3TestAdapter") || self.has("NUnit3.TestAdapter")
     }
 
-    /// Whether it takes VSTest's settings and filters on the testing platform.
+    /// Whether it is a VSTest adapter underneath, and so takes run settings and `--filter` on MTP too.
     pub(crate) fn is_bridged(&self) -> bool {
         self.has("Microsoft.Testing.Extensions.VSTestBridge") || self.has("MSTest.TestAdapter")
     }
 
-    /// The package that decides the platform's version.
+    /// What to update for a newer platform, whose version the test framework decides.
     pub(crate) fn framework_package(&self) -> &'static str {
         let known = [
             ("xunit.v3.common", "xunit.v3 to 4.0 or later"),
@@ -96,9 +94,7 @@ impl Packages {
 
     pub(crate) fn target_framework(&self) -> Option<String> {
         let version = self.runtime.strip_prefix(".NETCoreApp,Version=v")?.split('/').next()?;
-        Some(format!(
-            "{}{version}",
-            if version.starts_with(['2', '3']) { "netcoreapp" } else { "net" }
-        ))
+        let family = if version.starts_with(['2', '3']) { "netcoreapp" } else { "net" };
+        Some(format!("{family}{version}"))
     }
 }

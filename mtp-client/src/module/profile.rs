@@ -13,7 +13,7 @@ use crate::documents::{read_json, unreadable};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Profile {
+pub(super) struct LaunchProfile {
     pub(super) command_line_args: Option<String>,
     pub(super) environment_variables: BTreeMap<String, String>,
 }
@@ -42,7 +42,7 @@ fn in_order<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<(String, Value)>, 
     from.deserialize_map(Entries)
 }
 
-impl Profile {
+impl LaunchProfile {
     /// The profile of that name, or else the first. A project without launch settings has none.
     pub(super) fn of(project: &Description, wanted: Option<&str>) -> Result<Self, Problem> {
         let files = [

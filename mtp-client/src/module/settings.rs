@@ -19,17 +19,18 @@ pub(crate) const COLLECTORS: &str = "DataCollectionRunSettings.DataCollectors";
 const PATHS: [&str; 3] = [RESULTS_FOLDER, "RunConfiguration.DotNetHostPath", "MSTest.SettingsFile"];
 
 #[derive(Clone, Debug)]
-pub(crate) struct Settings {
+pub(crate) struct RunSettings {
     root: Element,
 }
 
-impl Default for Settings {
+impl Default for RunSettings {
     fn default() -> Self {
         Self { root: Element::new("RunSettings", &[]) }
     }
 }
 
-impl Settings {
+impl RunSettings {
+    /// The settings in `file`, or else empty ones, with what every launch needs.
     pub(super) fn read(file: Option<&Path>) -> Result<Self, Problem> {
         let mut settings = Self::default();
         if let Some(file) = file {
@@ -134,7 +135,7 @@ fn add_extension(extensions: &mut Vec<Element>, kind: &str, entry: &str) {
     }
 }
 
-impl fmt::Display for Settings {
+impl fmt::Display for RunSettings {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.root.fmt(out)
     }
@@ -151,7 +152,7 @@ mod tests {
             <DesignMode>false</DesignMode><X>a &amp; b</X></RunConfiguration></RunSettings>";
         let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         std::fs::write(&file, bytes).unwrap();
-        let mut settings = Settings::read(Some(file.path())).unwrap();
+        let mut settings = RunSettings::read(Some(file.path())).unwrap();
         settings.set("RunSettingsDirectory", "here");
         assert!(settings.apply("NUnit.Where=cat == <A>"));
         assert!(settings.apply(r#"TestRunParameters.Parameter(name="a", value="b"c")"#));
@@ -165,6 +166,9 @@ mod tests {
              <Parameter name=\"a\" value=\"b&quot;c\"></Parameter></TestRunParameters></RunSettings>"
         );
         std::fs::write(&file, "<RunSettings>\n<A>\n</B>").unwrap();
-        assert_eq!(Settings::read(Some(file.path())).unwrap_err().location.unwrap().line, Some(3));
+        assert_eq!(
+            RunSettings::read(Some(file.path())).unwrap_err().location.unwrap().line,
+            Some(3)
+        );
     }
 }

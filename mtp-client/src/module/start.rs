@@ -1,5 +1,9 @@
 //! How a module is started: the command, its variables, its settings and its folders, each as
 //! `dotnet test` would have them.
+//!
+//! [`StartInfo::of`] merges three sources, of which a later one wins: the project's properties, its
+//! launch profile, and the caller's options. For MTP the command is the module itself. For VSTest it
+//! is `vstest.console`, and all else goes in the run settings.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -10,8 +14,8 @@ use testrig_model::{Problem, ProblemKind};
 
 use super::arguments::{Arguments, split};
 use super::packages::PLATFORM;
-use super::profile::Profile;
-use super::settings::Settings;
+use super::profile::LaunchProfile;
+use super::settings::RunSettings;
 use super::{Module, Platform};
 use crate::context::Context;
 use crate::documents::read_json;
@@ -24,7 +28,7 @@ const PATH_OPTIONS: [&str; 2] = ["--config-file", "--diagnostic-output-directory
 
 /// All that a launch needs, before its route adds to it.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Start {
+pub(crate) struct StartInfo {
     pub(crate) program: PathBuf,
     pub(crate) arguments: Arguments,
     pub(crate) folder: PathBuf,
@@ -32,7 +36,7 @@ pub(crate) struct Start {
     pub(crate) environment: Vec<(String, String)>,
     /// The variables that `dotnet test` adds of its own accord.
     pub(crate) sdk_environment: Vec<(String, String)>,
-    pub(crate) settings: Option<Settings>,
+    pub(crate) settings: Option<RunSettings>,
     /// The expression by which the project or its settings keep tests out.
     pub(crate) filter: Option<String>,
     pub(crate) results_folder: PathBuf,
@@ -45,7 +49,7 @@ pub(crate) struct Start {
     pub(crate) warnings: Vec<String>,
 }
 
-impl Start {
+impl StartInfo {
     pub(crate) fn of(module: &Module, context: Context<'_>) -> Result<Self, Problem> {
         let options = context.options;
         if !module.path().is_file() {
@@ -54,9 +58,9 @@ impl Start {
         }
         let is_vstest = module.platform == Some(Platform::VsTest);
         let profile = match options.launch_profile.as_deref() {
-            Some("") => Profile::default(),
-            None if is_vstest => Profile::default(),
-            wanted => Profile::of(&module.description, wanted)?,
+            Some("") => LaunchProfile::default(),
+            None if is_vstest => LaunchProfile::default(),
+            wanted => LaunchProfile::of(&module.description, wanted)?,
         };
         let mut start = Self { program: context.dotnet.into(), ..Self::default() };
         start.environment.extend(profile.environment_variables);
@@ -108,13 +112,14 @@ impl Start {
 
         let of_project = || project.path("VSTestSetting").or(project.path("RunSettingsFilePath"));
         let file = options.settings.as_deref().map(absolute).or_else(of_project);
-        let mut settings = Settings::read(file.as_deref())?;
+        let mut settings = RunSettings::read(file.as_deref())?;
         settings.add_project_properties(project);
         let given = options.arguments.iter().map(String::as_str);
         for argument in project.list("VSTestCLIRunSettings").chain(given) {
             if !settings.apply(argument) {
                 self.warnings.push(format!(
-                    "VSTest takes only run settings such as NUnit.Workers=1 after --, not {argument}"
+                    "VSTest takes only run settings such as NUnit.Workers=1 {}, not {argument}",
+                    options.terms.in_arguments
                 ));
             }
         }
@@ -125,10 +130,10 @@ impl Start {
             self.add_filter(project.get("VSTestTestCaseFilter"));
         }
         // A filter may well keep all of a project's tests out, and VSTest does not mind.
-        let minds =
+        let requires_tests =
             settings.get("RunConfiguration.TreatNoTestsAsError").eq_ignore_ascii_case("true");
-        self.may_be_empty =
-            (self.filter.is_some() || !settings.get("NUnit.Where").is_empty()) && !minds;
+        let is_filtered = self.filter.is_some() || !settings.get("NUnit.Where").is_empty();
+        self.may_be_empty = is_filtered && !requires_tests;
 
         // Reports go where `dotnet test` puts them. Anything else stays out of the sources' way.
         let beside =
@@ -146,6 +151,7 @@ impl Start {
         let path = module.path();
         let command = Path::new(project.get("RunCommand"));
         let has_no_command = command.as_os_str().is_empty();
+        // The launcher, or app host, is the native program that the SDK puts beside the `.dll`.
         let is_launcher = command.parent() == path.parent() && !project.is_true("SelfContained");
         if has_no_command && has_extension(path, &["exe"]) {
             self.program = path.into();
@@ -164,6 +170,7 @@ impl Start {
         self.arguments.add(split(of_profile));
     }
 
+    /// Adds the caller's arguments for an MTP module, and settles what several sources may name.
     fn set_up_platform(&mut self, module: &Module, context: Context<'_>) -> Result<(), Problem> {
         let options = context.options;
         let project = &module.description;
@@ -186,24 +193,32 @@ impl Start {
             let from_caller = resolve(&self.folder, &written);
             if from_caller.exists() { from_caller } else { resolve(project.folder(), &written) }
         });
-        let file = given_settings.or(options.settings.clone()).as_deref().map(absolute);
-        self.set_settings(module, file.or(own_settings).or(project.path("RunSettingsFilePath")))?;
+        let given_settings = given_settings.or(options.settings.clone()).as_deref().map(absolute);
+        let file = given_settings.or(own_settings).or(project.path("RunSettingsFilePath"));
+        self.set_settings(module, file)?;
 
-        let own_results = self.arguments.take_value("--results-directory");
-        let named = given_results.or(options.results_folder.clone()).as_deref().map(absolute);
-        let named = named.or(own_results.map(|written| resolve(&self.folder, &written)));
-        if let Some(folder) = named.or_else(|| self.settings.as_ref()?.results_folder()) {
+        let given_results =
+            given_results.or(options.results_folder.clone()).as_deref().map(absolute);
+        self.set_results_folder(module, given_results, context.base);
+        self.read_policy(module)
+    }
+
+    /// `given` is the caller's folder, which wins over the project's and that of the run settings.
+    fn set_results_folder(&mut self, module: &Module, given: Option<PathBuf>, base: &Path) {
+        let own = self.arguments.take_value("--results-directory");
+        let own = own.map(|written| resolve(&self.folder, &written));
+        let of_settings = self.settings.as_ref().and_then(RunSettings::results_folder);
+        if let Some(folder) = given.or(own).or(of_settings) {
             self.arguments.add(["--results-directory", &folder.to_string_lossy()]);
             self.results_folder = folder;
         } else if self.arguments.has_options_for_runs() {
             // Reports go where `dotnet test` puts them. Anything else stays beside the module.
             let variable = "DOTNET_CLI_TEST_COMMAND_WORKING_DIRECTORY".into();
-            self.sdk_environment.push((variable, context.base.to_string_lossy().into()));
-            self.results_folder = context.base.join(RESULTS);
+            self.sdk_environment.push((variable, base.to_string_lossy().into()));
+            self.results_folder = base.join(RESULTS);
         } else {
             self.results_folder = folder_of(module.path()).join(RESULTS);
         }
-        self.read_policy(module)
     }
 
     fn set_settings(&mut self, module: &Module, file: Option<PathBuf>) -> Result<(), Problem> {
@@ -222,7 +237,7 @@ impl Start {
         let needs_none =
             packages.has("MSTest.TestAdapter") && !packages.is_before("MSTest.TestAdapter", 4, 0);
         if file.is_some() || !needs_none {
-            let settings = Settings::read(file.as_deref())?;
+            let settings = RunSettings::read(file.as_deref())?;
             self.add_filter(settings.get("RunConfiguration.TestCaseFilter"));
             self.settings = Some(settings);
         }

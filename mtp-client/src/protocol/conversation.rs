@@ -32,8 +32,8 @@ pub(crate) struct Conversation {
     /// The bytes to send.
     pub(crate) outgoing: Vec<u8>,
     pub(crate) phase: Phase,
-    /// The peer is a parent process, and the one to talk to connects next.
-    pub(crate) has_wrong_peer: bool,
+    /// The peer only watches over the process that has the tests, which connects next.
+    pub(crate) peer_is_controller: bool,
     /// The first process that was said to wait for a debugger.
     pub(crate) waiting: Option<u32>,
 }
@@ -48,7 +48,7 @@ impl Conversation {
             fault: None,
             outgoing: Vec::new(),
             phase: Phase::Greeting,
-            has_wrong_peer: false,
+            peer_is_controller: false,
             waiting: None,
         }
     }
@@ -56,7 +56,7 @@ impl Conversation {
     /// Drops what the last peer left unfinished.
     pub(crate) fn forget_peer(&mut self) {
         self.frames = Frames::new(self.dialect.framing());
-        self.has_wrong_peer = false;
+        self.peer_is_controller = false;
     }
 
     /// Begins with a new peer.
@@ -71,6 +71,7 @@ impl Conversation {
     pub(crate) fn receive(&mut self, bytes: &[u8], ledger: &mut Ledger<'_>) -> Result<(), String> {
         self.frames.push(bytes);
         while let Some(frame) = self.frames.next().map_err(|error| error.to_string())? {
+            // What moves the exchange on waits until the rest of its message is in the ledger.
             let mut turn = None;
             let mut take = |incoming| match incoming {
                 // In a run, "discovered" means that a test ended with no outcome.
@@ -80,9 +81,8 @@ impl Conversation {
                 other => turn = Some(other),
             };
             let read = self.dialect.read(&String::from_utf8_lossy(frame), &mut take);
-            if let Some(answer) =
-                read.map_err(|error| format!("a message is malformed: {error}"))?
-            {
+            let answer = read.map_err(|error| format!("a message is malformed: {error}"))?;
+            if let Some(answer) = answer {
                 self.send(&answer);
             }
             if let Some(turn) = turn {
@@ -103,14 +103,21 @@ impl Conversation {
 
     /// What fell short, now that the process has ended with `exit`.
     pub(crate) fn end(self, exit: Stop, has_ended_well: bool) -> Option<Fault> {
-        let is_whole = self.phase == Phase::Over && has_ended_well;
-        self.fault.or_else(|| (!is_whole).then(|| Fault::new(self.phase, exit)))
+        if self.fault.is_some() {
+            return self.fault;
+        }
+        // Exit code 0 is not enough: a test may have called `Environment.Exit(0)`.
+        if self.phase == Phase::Over && has_ended_well {
+            return None;
+        }
+        Some(Fault::new(self.phase, exit))
     }
 
+    /// Moves to the next phase, and sends that phase's request.
     fn advance(&mut self, turn: Incoming, ledger: &mut Ledger<'_>) -> Result<(), String> {
         let next = match (self.phase, turn) {
-            (Phase::Greeting, Incoming::Watching) => {
-                self.has_wrong_peer = true;
+            (Phase::Greeting, Incoming::Controller) => {
+                self.peer_is_controller = true;
                 return Ok(());
             }
             (Phase::Greeting, Incoming::Ready) if self.purpose.lists() => Phase::Listing,

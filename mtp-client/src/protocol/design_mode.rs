@@ -1,4 +1,8 @@
 //! VSTest's design mode: the messages by which an editor drives `vstest.console`.
+//!
+//! Each is JSON with a `MessageType` and a `Payload`. The console speaks first, the two agree on a
+//! version, and each request is then answered by batches of tests or results and one `Completed`.
+//! The console runs the tests in a second process, the test host.
 
 use std::time::Duration;
 
@@ -11,17 +15,20 @@ use testrig_model::{Outcome, Reason};
 use super::dialect::{Dialect, Incoming, joined};
 use super::frames::Framing;
 use crate::ending::Stop;
-use crate::module::settings::Settings;
-use crate::names::{Described, Trait, managed_method, unquoted};
-use crate::update::{Ended, TestRef, Update};
+use crate::module::settings::RunSettings;
+use crate::names::{TestNode, Trait, managed_method, unquoted};
+use crate::update::{RawResult, TestRef, Update};
 
 const NEWEST_VERSION: u64 = 7;
+/// How many listed tests, and how many results of a large run, go in one message.
+const LISTING_BATCH: usize = 500;
+const RESULT_BATCH: usize = 100;
 /// xUnit v3 reports a module that it cannot load only as a warning, with these words.
 const DISCOVERY_FAILED: &str = "Exception discovering tests";
 
 pub(crate) struct DesignMode {
     module: String,
-    settings: Settings,
+    settings: RunSettings,
     /// Narrows a listing, and a run of all tests.
     filter: Option<String>,
     expected_tests: usize,
@@ -42,7 +49,7 @@ struct Message<'a> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
-struct Note {
+struct LogMessage {
     message_level: u8,
     message: Option<String>,
 }
@@ -127,7 +134,7 @@ struct Request<'a> {
 impl DesignMode {
     pub(crate) fn new(
         module: String,
-        settings: Settings,
+        settings: RunSettings,
         filter: Option<String>,
         expected_tests: usize,
         max_unbatched: usize,
@@ -166,17 +173,16 @@ impl DesignMode {
         self.message(kind, &request)
     }
 
-    fn listed(
+    fn pass_on_listed(
         &mut self,
         tests: Vec<&RawValue>,
         take: &mut dyn FnMut(Incoming),
     ) -> serde_json::Result<()> {
         for test in tests {
-            let described = serde_json::from_str::<TestCase>(test.get())?.described();
+            let mut node = serde_json::from_str::<TestCase>(test.get())?.into_node();
+            node.test_case = Some(test.to_owned());
             self.listed += 1;
-            take(
-                Update::Listed(Described { test_case: Some(test.to_owned()), ..described }).into(),
-            );
+            take(Update::Listed(node).into());
         }
         Ok(())
     }
@@ -192,13 +198,16 @@ impl Dialect for DesignMode {
     }
 
     fn list(&mut self) -> String {
-        self.request("TestDiscovery.Start", None, 500)
+        self.request("TestDiscovery.Start", None, LISTING_BATCH)
     }
 
     fn run(&mut self, tests: Option<&[&TestRef]>) -> String {
         self.is_running = true;
-        let count = tests.map_or(self.expected_tests.max(self.listed), <[_]>::len);
-        let batch = if count <= self.max_unbatched { 1 } else { 100 };
+        let count = match tests {
+            Some(tests) => tests.len(),
+            None => self.expected_tests.max(self.listed),
+        };
+        let batch = if count <= self.max_unbatched { 1 } else { RESULT_BATCH };
         match tests {
             None => self.request("TestExecution.RunAllWithDefaultHost", None, batch),
             Some(tests) => {
@@ -209,10 +218,8 @@ impl Dialect for DesignMode {
     }
 
     fn cancel(&mut self) -> String {
-        self.message(
-            if self.is_running { "TestExecution.Cancel" } else { "TestDiscovery.Cancel" },
-            &(),
-        )
+        let kind = if self.is_running { "TestExecution.Cancel" } else { "TestDiscovery.Cancel" };
+        self.message(kind, &())
     }
 
     fn exit(&mut self) -> String {
@@ -237,14 +244,16 @@ impl Dialect for DesignMode {
             }
             "ProtocolError" => take(Incoming::Done(Err(Stop::Refused(payload.into())))),
             "TestSession.Message" => {
-                if let Some(incoming) = serde_json::from_str::<Note>(payload)?.incoming() {
+                if let Some(incoming) = serde_json::from_str::<LogMessage>(payload)?.incoming() {
                     take(incoming);
                 }
             }
-            "TestDiscovery.TestFound" => self.listed(serde_json::from_str(payload)?, take)?,
+            "TestDiscovery.TestFound" => {
+                self.pass_on_listed(serde_json::from_str(payload)?, take)?
+            }
             "TestDiscovery.Completed" => {
                 let end: Discovered<'_> = serde_json::from_str(payload)?;
-                self.listed(end.last_discovered_tests.unwrap_or_default(), take)?;
+                self.pass_on_listed(end.last_discovered_tests.unwrap_or_default(), take)?;
                 take(Incoming::Done(if end.is_aborted { Err(Stop::HostDied) } else { Ok(()) }));
             }
             "TestExecution.StatsChange" => serde_json::from_str::<Change>(payload)?.pass_on(take),
@@ -268,20 +277,21 @@ impl Dialect for DesignMode {
     }
 }
 
-impl Note {
+impl LogMessage {
     fn incoming(self) -> Option<Incoming> {
         const INFORMATION: u8 = 0;
         const WARNING: u8 = 1;
         let text = self.message?;
         let trimmed = text.trim();
         let update = match self.message_level {
+            // Of these, only the notice that the test host waits for a debugger matters.
             INFORMATION => {
                 let (process, _) = trimmed.strip_prefix("Process Id: ")?.split_once(',')?;
                 return process.parse().ok().map(Incoming::Waiting);
             }
             // xUnit repeats each failed or skipped test.
             _ if trimmed.ends_with("[FAIL]") || trimmed.ends_with("[SKIP]") => return None,
-            WARNING if !text.contains(DISCOVERY_FAILED) => Update::Note(text),
+            WARNING if !text.contains(DISCOVERY_FAILED) => Update::Warning(text),
             _ => Update::Error(text),
         };
         Some(update.into())
@@ -294,32 +304,39 @@ impl Change {
             take(result.update().into());
         }
         for test in self.active_tests.into_iter().flatten() {
-            take(Update::Started(test.described()).into());
+            take(Update::Started(test.into_node()).into());
         }
     }
 }
 
 /// The paths of the files in some sets of attachments.
 fn attached(sets: Option<Vec<Value>>) -> Vec<String> {
-    let sets = sets.iter().flatten().filter_map(|set| set["Attachments"].as_array());
-    let addresses = sets.flatten().filter_map(|attachment| attachment["Uri"].as_str());
-    let path_of = |address: &str| {
-        let Some(path) = address.strip_prefix("file://") else { return address.to_owned() };
-        // On Windows a slash stands before the drive.
-        let path = if cfg!(windows) { path.trim_start_matches('/') } else { path };
-        percent_decode_str(path).decode_utf8_lossy().into_owned()
-    };
-    addresses.map(path_of).collect()
+    let mut paths = Vec::new();
+    for set in sets.unwrap_or_default() {
+        for attachment in set["Attachments"].as_array().into_iter().flatten() {
+            if let Some(uri) = attachment["Uri"].as_str() {
+                paths.push(path_of(uri));
+            }
+        }
+    }
+    paths
+}
+
+fn path_of(uri: &str) -> String {
+    let Some(path) = uri.strip_prefix("file://") else { return uri.to_owned() };
+    // On Windows a slash stands before the drive.
+    let path = if cfg!(windows) { path.trim_start_matches('/') } else { path };
+    percent_decode_str(path).decode_utf8_lossy().into_owned()
 }
 
 impl TestCase {
-    fn described(self) -> Described {
-        let mut test = Described {
+    fn into_node(self) -> TestNode {
+        let mut test = TestNode {
             uid: self.id,
             display: self.display_name.unwrap_or_else(|| self.fully_qualified_name.clone()),
             file: self.code_file_path,
             line: self.line_number,
-            ..Described::default()
+            ..TestNode::default()
         };
         for Property { key, value } in self.properties {
             let items = value.as_array().into_iter().flatten();
@@ -332,12 +349,14 @@ impl TestCase {
                     let names = items.filter_map(Value::as_str);
                     test.traits.extend(names.map(|name| Trait::new("Category", name)));
                 }
-                "TestObject.Traits" => test.traits.extend(items.filter_map(|pair| {
-                    Some(Trait::new(
-                        pair["Key"].as_str()?,
-                        pair["Value"].as_str().unwrap_or_default(),
-                    ))
-                })),
+                "TestObject.Traits" => {
+                    for pair in items {
+                        if let Some(key) = pair["Key"].as_str() {
+                            let value = pair["Value"].as_str().unwrap_or_default();
+                            test.traits.push(Trait::new(key, value));
+                        }
+                    }
+                }
                 _ => {}
             }
         }
@@ -347,33 +366,31 @@ impl TestCase {
         if let Some(fixture) = fixture.filter(|name| name.ends_with([')', '>'])) {
             test.class = Some(fixture.to_owned());
         }
-        Described { qualified: Some(name), ..test }
+        TestNode { qualified: Some(name), ..test }
     }
 }
 
 impl TestResult {
     fn update(self) -> Update {
-        let mut test = self.test_case.described();
+        let mut test = self.test_case.into_node();
         test.display = self.display_name.filter(|name| !name.is_empty()).unwrap_or(test.display);
         let (outcome, reason) = match self.outcome {
             1 => (Outcome::Passed, None),
             2 => (Outcome::Failed, None),
             // Inconclusive and explicit tests have the outcome None.
             0 | 3 => (Outcome::Skipped, None),
+            // NotFound, or an outcome that we do not know, is no pass.
             _ => (Outcome::Failed, Some(Reason::Error)),
         };
-        let texts = self
-            .messages
-            .iter()
-            .flatten()
-            .filter_map(|message| Some(message["Text"].as_str()?.into()));
-        let ended = Ended {
+        let messages = self.messages.unwrap_or_default();
+        let texts = messages.iter().filter_map(|message| Some(message["Text"].as_str()?.into()));
+        let ended = RawResult {
             message: self.error_message,
             stack_trace: self.error_stack_trace,
             output: joined(texts),
             duration: self.duration.as_deref().and_then(time_span),
             attachments: attached(self.attachments),
-            ..Ended::new(outcome, reason)
+            ..RawResult::new(outcome, reason)
         };
         Update::Ended(test, Box::new(ended))
     }
@@ -381,7 +398,9 @@ impl TestResult {
 
 /// `hh:mm:ss.fffffff`
 fn time_span(text: &str) -> Option<Duration> {
-    let seconds =
-        text.split(':').try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f64>().ok()?));
-    Duration::try_from_secs_f64(seconds?).ok()
+    let mut seconds = 0.0;
+    for part in text.split(':') {
+        seconds = seconds * 60.0 + part.parse::<f64>().ok()?;
+    }
+    Duration::try_from_secs_f64(seconds).ok()
 }

@@ -10,8 +10,8 @@ pub(crate) enum Incoming {
     Update(Update),
     /// It takes requests.
     Ready,
-    /// It only watches over the process that will connect next.
-    Watching,
+    /// It is MTP's test host controller, which only watches over the process that connects next.
+    Controller,
     /// A process waits for a debugger.
     Waiting(u32),
     /// The request is over.

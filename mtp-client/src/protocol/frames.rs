@@ -1,4 +1,7 @@
-//! Cuts a byte stream into messages.
+//! Cuts a byte stream into messages, each of which its length precedes.
+//!
+//! [`Frames`] takes bytes in chunks of any size, and gives whole messages. [`Framing::write`] is the
+//! reverse.
 
 use memchr::memmem;
 
@@ -26,6 +29,7 @@ pub(crate) enum FrameError {
 pub(crate) struct Frames {
     framing: Framing,
     buffer: Vec<u8>,
+    /// Where the bytes begin that have not been given out.
     start: usize,
 }
 
@@ -44,19 +48,18 @@ impl Frames {
     /// The next whole message.
     pub(crate) fn next(&mut self) -> Result<Option<&[u8]>, FrameError> {
         let rest = &self.buffer[self.start..];
-        let header = match self.framing {
+        let lengths = match self.framing {
             Framing::Headers => headers(rest)?,
             Framing::Varint => varint(rest)?,
         };
-        match header {
-            Some((_, length)) if length > MAX_FRAME_BYTES as u64 => Err(FrameError::TooLarge),
-            Some((header, length)) => {
-                let body = rest.get(header..header + length as usize);
-                self.start += body.map_or(0, |body| header + body.len());
-                Ok(body)
-            }
-            None => Ok(None),
+        let Some((header_length, body_length)) = lengths else { return Ok(None) };
+        if body_length > MAX_FRAME_BYTES as u64 {
+            return Err(FrameError::TooLarge);
         }
+        let end = header_length + body_length as usize;
+        let Some(body) = rest.get(header_length..end) else { return Ok(None) };
+        self.start += end;
+        Ok(Some(body))
     }
 }
 
@@ -89,6 +92,7 @@ fn headers(bytes: &[u8]) -> Result<Option<(usize, u64)>, FrameError> {
     Ok(Some((end + 4, length.ok_or(FrameError::NoLength)?)))
 }
 
+/// As [`headers`]. The lowest seven bits come first, and the top bit says that more follow.
 fn varint(bytes: &[u8]) -> Result<Option<(usize, u64)>, FrameError> {
     let Some(last) = bytes.iter().take(5).position(|byte| byte & 0x80 == 0) else {
         return if bytes.len() < 5 { Ok(None) } else { Err(FrameError::NoLength) };

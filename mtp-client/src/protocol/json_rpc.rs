@@ -1,4 +1,8 @@
 //! Microsoft.Testing.Platform's server mode: JSON-RPC, with news of tests as notifications.
+//!
+//! We send `initialize`, then `testing/discoverTests` or `testing/runTests` or both, then `exit`.
+//! While a request is under way the module sends batches of *nodes*, each a test in a new state. Its
+//! answer to the request says that no more will come.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -12,10 +16,13 @@ use testrig_model::{Outcome, Reason};
 use super::dialect::{Dialect, Incoming, joined};
 use super::frames::Framing;
 use crate::ending::Stop;
-use crate::names::{Described, Trait, without_parameters};
-use crate::update::{Ended, TestRef, Update};
+use crate::names::{TestNode, Trait, without_parameters};
+use crate::update::{RawResult, TestRef, Update};
 
+/// The id of the first request.
 const INITIALIZE: u32 = 1;
+/// JSON-RPC's error codes.
+const METHOD_NOT_FOUND: i64 = -32601;
 const CANCELLED: i64 = -32800;
 
 #[derive(Default)]
@@ -139,6 +146,7 @@ impl JsonRpc {
 
     fn about_tests(&mut self, method: &str, tests: Option<&[&TestRef]>) -> String {
         let filter = self.tree_filter.clone().filter(|_| tests.is_none());
+        // It must look like a GUID, and need only differ from that of the request before.
         let run_id = format!("00000000-0000-4000-8000-{:012x}", self.request);
         let tests = tests.map(|all| {
             all.iter().map(|test| Selected { uid: &test.uid, display: &test.display }).collect()
@@ -162,9 +170,9 @@ impl JsonRpc {
                 Incoming::Done(Ok(()))
             }
             (None, Some(result)) => {
-                let is_parent =
+                let is_controller =
                     result["capabilities"]["testing"]["multipleConnectionProvider"] == true;
-                if is_parent { Incoming::Watching } else { Incoming::Ready }
+                if is_controller { Incoming::Controller } else { Incoming::Ready }
             }
         };
         take(turn);
@@ -215,15 +223,15 @@ impl Dialect for JsonRpc {
             (None, Some(id)) if *id == self.request => self.reply(message, take)?,
             (None, _) => return Err(serde::de::Error::custom("it answers no request")),
             (Some(_), Some(id)) => {
-                let error = json!({ "code": -32601, "message": "testrig takes no requests" });
+                let error =
+                    json!({ "code": METHOD_NOT_FOUND, "message": "testrig takes no requests" });
                 return Ok(Some(json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string()));
             }
             (Some("testing/testUpdates/tests"), None) => {
-                for change in
-                    serde_json::from_str::<Updates<'_>>(params)?.changes.unwrap_or_default()
-                {
-                    if let Some(update) = serde_json::from_str::<Node>(change.node.get())?.update()
-                    {
+                let updates: Updates<'_> = serde_json::from_str(params)?;
+                for change in updates.changes.unwrap_or_default() {
+                    let node: Node = serde_json::from_str(change.node.get())?;
+                    if let Some(update) = node.update() {
                         take(update.into());
                     }
                 }
@@ -237,7 +245,7 @@ impl Dialect for JsonRpc {
                     Some("Error" | "Critical") => {
                         take(Update::Error(message.unwrap_or_default()).into())
                     }
-                    Some("Warning") => take(Update::Note(message.unwrap_or_default()).into()),
+                    Some("Warning") => take(Update::Warning(message.unwrap_or_default()).into()),
                     _ => {}
                 }
             }
@@ -256,7 +264,7 @@ impl Node {
             _ => class,
         });
         let traits = self.traits.into_iter().flatten().flatten();
-        let test = Described {
+        let test = TestNode {
             uid: self.uid,
             class,
             method: self.method.map(|method| without_parameters(&method, &display).to_owned()),
@@ -275,11 +283,12 @@ impl Node {
             "failed" => (Outcome::Failed, None),
             "timed-out" => (Outcome::Failed, Some(Reason::TimedOut)),
             "canceled" | "cancelled" => (Outcome::Failed, Some(Reason::Cancelled)),
+            // `error`, or a state that we do not know, is no pass.
             _ => (Outcome::Failed, Some(Reason::Error)),
         };
         let is_attachment = |key: &str| key.starts_with("attachments.") && key.ends_with(".uri");
         let attachments = self.others.iter().filter(|(key, _)| is_attachment(key));
-        let ended = Ended {
+        let ended = RawResult {
             message: self.message,
             stack_trace: self.stack_trace,
             expected: self.expected,
@@ -290,7 +299,7 @@ impl Node {
                 .and_then(|count| Duration::try_from_secs_f64(count / 1e3).ok()),
             attachments: attachments.filter_map(|(_, path)| Some(path.as_str()?.into())).collect(),
             is_superseded: self.is_superseded == Some(true),
-            ..Ended::new(outcome, reason)
+            ..RawResult::new(outcome, reason)
         };
         Some(Update::Ended(test, Box::new(ended)))
     }
@@ -304,7 +313,8 @@ fn pass_on_artifacts(holder: &Value, take: &mut dyn FnMut(Incoming)) {
     }
 }
 
-/// Before 2.4 the platform takes `Content-Length` for a count of characters.
+/// Escapes all that is not ASCII: before 2.4 the platform takes `Content-Length` for a count of
+/// characters.
 fn ascii(json: &str) -> String {
     let mut escaped = String::with_capacity(json.len());
     for unit in json.encode_utf16() {

@@ -1,6 +1,6 @@
 //! What test modules say, and what is said to them. Nothing here does any I/O.
 //!
-//! Each platform's messages are a [`Dialect`], which turns them into the same [`Update`]s for the
+//! Each platform's messages are a [`Dialect`], which turns them into the same updates for the
 //! ledger. A [`Conversation`] keeps the order of requests.
 
 mod conversation;

@@ -6,14 +6,15 @@ use super::{Conversation, DesignMode, Dialect, JsonRpc, Purpose};
 use crate::ending::{Fault, Stop};
 use crate::events::Events;
 use crate::ledger::Ledger;
-use crate::module::settings::Settings;
+use crate::module::settings::RunSettings;
 use crate::names::Namer;
 use crate::selector::Selector;
 
 fn dialect(is_vstest: bool) -> Box<dyn Dialect> {
-    match is_vstest {
-        true => Box::new(DesignMode::new("T.dll".into(), Settings::default(), None, 0, 0)),
-        false => Box::new(JsonRpc::default()),
+    if is_vstest {
+        Box::new(DesignMode::new("T.dll".into(), RunSettings::default(), None, 0, 0))
+    } else {
+        Box::new(JsonRpc::default())
     }
 }
 
@@ -31,7 +32,7 @@ fn replay(is_vstest: bool, bytes: &[u8], chunk: usize) -> Run {
         Err(cause) => Some(Fault::new(conversation.phase, Stop::Garbled(cause))),
     };
     ledger.account_for_missing(fault.as_ref());
-    ledger.report_problems(fault.as_ref());
+    ledger.report_problems(fault.as_ref(), &crate::Terms::default());
     std::iter::from_fn(|| receiver.try_recv().ok()).collect()
 }
 

@@ -1,4 +1,7 @@
 //! Microsoft.Testing.Platform's command line: a JSON listing, and a TRX report.
+//!
+//! One process lists, with `--list-tests json`. A second runs the uids that the ledger asks for, and
+//! its report is read once it has ended. So no result is live, and no start is known.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -19,12 +22,12 @@ use crate::ending::{
 };
 use crate::ledger::Ledger;
 use crate::module::packages::{PLATFORM, TRX};
-use crate::module::{Module, Start};
-use crate::names::{Described, Trait};
+use crate::module::{Module, StartInfo};
+use crate::names::{TestNode, Trait};
 use crate::protocol::Purpose;
 use crate::protocol::frames::MAX_FRAME_BYTES;
 use crate::results::ResultsFolder;
-use crate::update::{Ended, Update};
+use crate::update::{RawResult, Update};
 
 /// Windows allows 32,767 characters, and a parent process adds some of its own.
 const MAX_LINE_CHARS: usize = 28_000;
@@ -73,25 +76,28 @@ struct Pair {
     value: Option<String>,
 }
 
-/// What the module needs before this route can list its tests, or run them.
-pub(crate) fn lacks(module: &Module, runs: bool) -> Option<String> {
+/// What the module needs before this route can serve the purpose.
+pub(crate) fn lacks(module: &Module, purpose: Purpose) -> Option<String> {
     let packages = module.packages();
     if packages.is_before(PLATFORM, 2, 3) {
         let version = packages.version(PLATFORM)?;
         let package = packages.framework_package();
         return Some(format!("{PLATFORM} 2.3 or later, and it has {version}: update {package}"));
     }
-    (runs && !packages.has(TRX)).then(|| format!("a TRX report: add the package {TRX}"))
+    if purpose != Purpose::List && !packages.has(TRX) {
+        return Some(format!("a TRX report: add the package {TRX}"));
+    }
+    None
 }
 
-pub(super) async fn go(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault> {
+pub(super) async fn carry_out(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault> {
     let name = ledger.namer.label();
     let unable = |lack: String| {
         let problem =
             Problem::new(ProblemKind::Setup, format!("the command line of {name} {lack}"));
         Err(problem.with_hint("correct that, or use its server mode").into())
     };
-    if let Some(lack) = lacks(launch.module, false) {
+    if let Some(lack) = lacks(launch.module, Purpose::List) {
         return unable(format!("needs {lack}"));
     }
     if launch.purpose.lists() {
@@ -100,7 +106,7 @@ pub(super) async fn go(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(
     if launch.purpose == Purpose::List || !ledger.has_selected() {
         return Ok(());
     }
-    if let Some(lack) = lacks(launch.module, true) {
+    if let Some(lack) = lacks(launch.module, Purpose::Run) {
         return unable(format!("needs {lack}"));
     }
     if ledger.test_timeout().is_some() {
@@ -111,7 +117,7 @@ pub(super) async fn go(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(
 
 async fn execute(
     launch: &Launch<'_>,
-    start: &Start,
+    start: &StartInfo,
     on_output: impl FnMut(&[u8]),
 ) -> Result<Exit, Problem> {
     let request = launch.context.request;
@@ -144,20 +150,20 @@ async fn list(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault>
     };
     drop(printed);
     for test in listing.tests {
-        ledger.update(Update::Listed(test.described()));
+        ledger.update(Update::Listed(test.into_node()));
     }
     ledger.end_listing();
     Ok(())
 }
 
 impl Test {
-    fn described(self) -> Described {
+    fn into_node(self) -> TestNode {
         let class_of = |method: &Method| match method.namespace.as_deref() {
             None | Some("") => method.type_name.clone(),
             Some(namespace) => format!("{namespace}.{}", method.type_name),
         };
         let trait_of = |pair: Pair| Trait::new(pair.key, pair.value.unwrap_or_default());
-        Described {
+        TestNode {
             uid: self.uid,
             display: self.display_name,
             class: self.method.as_ref().map(class_of),
@@ -165,7 +171,7 @@ impl Test {
             line: self.location.as_ref().and_then(|place| place.line_start),
             file: self.location.map(|place| place.file),
             traits: self.traits.into_iter().map(trait_of).collect(),
-            ..Described::default()
+            ..TestNode::default()
         }
     }
 }
@@ -178,41 +184,51 @@ fn listing_in(printed: &[u8]) -> Option<Listing> {
     })
 }
 
-/// The uids for the command line, and the text of a response file with the others. `None` if
-/// some fit in neither.
-fn spread<'a>(uids: impl Iterator<Item = &'a str>, used: usize) -> Option<(Vec<&'a str>, String)> {
-    let mut in_line = Vec::new();
-    let mut in_file = String::new();
+/// The uids of a selection, parted by how they reach the module.
+#[derive(Default)]
+struct Uids<'a> {
+    /// Those that a response file cannot hold.
+    in_line: Vec<&'a str>,
+    /// The text of a response file with all others.
+    in_file: String,
+}
+
+/// `None` if some uids can be passed in neither way. The command has `used` characters so far.
+fn spread<'a>(uids: impl Iterator<Item = &'a str>, used: usize) -> Option<Uids<'a>> {
+    let mut spread = Uids::default();
     let mut length = used;
     for uid in uids {
+        // The platform would trim these, or take them for an option, a file or a quotation.
         if uid.is_empty()
             || uid.trim() != uid
             || uid.starts_with(['@', '-', '\'', '"'])
             || uid.contains('\0')
         {
             return None;
-        } else if uid.contains(['"', '\n', '\r']) {
+        }
+        if uid.contains(['"', '\n', '\r']) {
+            // Windows adds a backslash for each of these, two quotes and a space.
             length += uid.encode_utf16().count() + uid.matches(['"', '\\']).count() + 3;
-            in_line.push(uid);
+            spread.in_line.push(uid);
         } else {
-            in_file.extend(["\"", uid, "\"\n"]);
+            spread.in_file.extend(["\"", uid, "\"\n"]);
         }
     }
-    (length <= MAX_LINE_CHARS).then_some((in_line, in_file))
+    if length <= MAX_LINE_CHARS { Some(spread) } else { None }
 }
 
 async fn run(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault> {
     let mut start = launch.start.clone();
+    // A module writes one TRX report, so if the user asked for one too, ours becomes theirs.
     let is_report_wanted = start.arguments.take("--report-trx").is_some();
     let wanted_name = start.arguments.take_value("--report-trx-filename");
     start.arguments.add(RUN);
     select(launch, ledger, &mut start)?;
     let exit = execute(launch, &start, |_| ()).await?;
-    let has_exited = exit.finished.ending == Ending::Exited;
-    if !has_exited {
+    if exit.finished.ending != Ending::Exited {
         ledger.interrupt(stop_of(&exit, launch).reason());
     }
-    ledger.index_by_name();
+    ledger.index_by_label();
     let file = launch.results.path.join(REPORT);
     let report = read_report(&file, launch.results, ledger);
     if is_report_wanted && file.exists() {
@@ -225,27 +241,46 @@ async fn run(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault> 
         fs::remove_file(&file)
             .map_err(|error| cannot(&format!("remove {}", file.display()), &error))?;
     }
+    judge(exit, report, launch)
+}
 
-    // Whether there were too few tests is judged later, in the same way for every route.
-    let (phase, stop) = match (exit.finished.code, report) {
-        _ if !has_exited => (Phase::Running, stop_of(&exit, launch)),
-        (0 | ZERO_TESTS | TOO_FEW_TESTS, Ok(_)) | (A_TEST_FAILED, Ok(true)) => return Ok(()),
-        (COVERAGE_TOO_LOW, Ok(_)) => (Phase::Over, Stop::CoverageTooLow),
-        (0 | ZERO_TESTS | A_TEST_FAILED, Err(cause)) => {
-            let words =
-                format!("{} and left no whole report ({cause})", exit_words(&exit.finished));
-            (Phase::Running, Stop::Exited(words))
+/// What a TRX report turned out to be.
+enum Report {
+    Whole {
+        has_failure: bool,
+    },
+    /// It is missing, cut off or malformed.
+    Broken {
+        cause: String,
+    },
+}
+
+/// A run is whole only if its exit code and its report agree.
+fn judge(exit: Exit, report: Report, launch: &Launch<'_>) -> Result<(), Fault> {
+    let mut stop = stop_of(&exit, launch);
+    if exit.finished.ending == Ending::Exited {
+        match (exit.finished.code, report) {
+            // Whether there were too few tests is judged later, in the same way for every route.
+            (0 | ZERO_TESTS | TOO_FEW_TESTS, Report::Whole { .. })
+            | (A_TEST_FAILED, Report::Whole { has_failure: true }) => return Ok(()),
+            (COVERAGE_TOO_LOW, Report::Whole { .. }) => {
+                return Err(exit.fault(Phase::Over, Stop::CoverageTooLow));
+            }
+            (0 | ZERO_TESTS | A_TEST_FAILED, Report::Broken { cause }) => {
+                let how = exit_words(&exit.finished);
+                stop = Stop::Exited(format!("{how} and left no whole report ({cause})"));
+            }
+            _ => {}
         }
-        _ => (Phase::Running, stop_of(&exit, launch)),
-    };
-    Err(exit.fault(phase, stop))
+    }
+    Err(exit.fault(Phase::Running, stop))
 }
 
 /// Names the tests that the ledger asks for, unless that is all of them.
-fn select(launch: &Launch<'_>, ledger: &Ledger<'_>, start: &mut Start) -> Result<(), Problem> {
+fn select(launch: &Launch<'_>, ledger: &Ledger<'_>, start: &mut StartInfo) -> Result<(), Problem> {
     let Some(tests) = ledger.request() else { return Ok(()) };
     let uids = tests.iter().map(|test| test.uid.as_str());
-    let Some((in_line, in_file)) = spread(uids, start.line().len()) else {
+    let Some(Uids { in_line, in_file }) = spread(uids, start.line().len()) else {
         launch.context.events.warn(format!(
             "the selection does not fit the command line of {}, so all of its tests run; \
              only those selected are reported",
@@ -263,21 +298,23 @@ fn select(launch: &Launch<'_>, ledger: &Ledger<'_>, start: &mut Start) -> Result
     Ok(())
 }
 
-/// Says whether a test in it failed.
-fn read_report(
-    path: &Path,
-    folder: &ResultsFolder,
-    ledger: &mut Ledger<'_>,
-) -> Result<bool, String> {
-    let file = File::open(path).map_err(|error| error.to_string())?;
+/// Gives the ledger every result that can be read, even from a report that is cut off.
+fn read_report(path: &Path, folder: &ResultsFolder, ledger: &mut Ledger<'_>) -> Report {
+    let file = match File::open(path) {
+        Ok(file) => file,
+        Err(error) => return Report::Broken { cause: error.to_string() },
+    };
+    // A result's class and method are in its definition, which comes after all results.
     let mut results = Vec::new();
     let mut definitions = HashMap::new();
     let mut cut_off = None;
     for item in Reader::new(BufReader::new(file)) {
         match item {
             Ok(Item::Result(result)) => results.push(result),
-            Ok(Item::Definition(test)) => drop(definitions.insert(test.id, test)),
-            // The exit code is judged by the caller.
+            Ok(Item::Definition(test)) => {
+                definitions.insert(test.id, test);
+            }
+            // The module repeats its exit code here, which the caller judges.
             Ok(Item::Problem(problem))
                 if problem.message.contains("/testingplatform/exitcodes") => {}
             Ok(Item::Problem(problem)) => ledger.update(Update::Error(problem.message)),
@@ -286,37 +323,48 @@ fn read_report(
         }
     }
     let has_failure = results.iter().any(|result| result.outcome == Outcome::Failed);
-    let mut copies = attached_copies(path, folder).map_err(|error| error.to_string())?;
+    let mut copies = match attached_copies(path, folder) {
+        Ok(copies) => copies,
+        Err(error) => return Report::Broken { cause: error.to_string() },
+    };
     for result in results {
         let definition = result.test_id.and_then(|id| definitions.get(&id));
-        let test = Described {
+        let test = TestNode {
             class: definition.map(|test| test.class.to_string()),
             method: definition.map(|test| test.method.to_string()),
             qualified: Some(result.name.clone()),
             display: result.name,
-            ..Described::default()
+            ..TestNode::default()
         };
         let mut details = result.details.unwrap_or_default();
         // The report has the reason for a skip as the test's output.
         if result.outcome == Outcome::Skipped && details.message.is_none() {
             details.message = details.output.take();
         }
-        for written in &mut details.attachments {
-            if let Some(index) = copies.iter().position(|copy| copy.ends_with(&*written)) {
-                *written = copies.remove(index).to_string_lossy().into_owned();
-            }
-        }
-        let ended = Ended {
+        locate_attachments(&mut details.attachments, &mut copies);
+        let raw = RawResult {
             message: details.message,
             stack_trace: details.stack_trace,
             output: details.output,
             duration: result.duration,
             attachments: details.attachments,
-            ..Ended::new(result.outcome, result.reason)
+            ..RawResult::new(result.outcome, result.reason)
         };
-        ledger.update(Update::Ended(test, Box::new(ended)));
+        ledger.update(Update::Ended(test, Box::new(raw)));
     }
-    cut_off.map_or(Ok(has_failure), Err)
+    match cut_off {
+        Some(cause) => Report::Broken { cause },
+        None => Report::Whole { has_failure },
+    }
+}
+
+/// Replaces each attachment's name with the path of its copy, which it takes from `copies`.
+fn locate_attachments(attachments: &mut [String], copies: &mut Vec<PathBuf>) {
+    for written in attachments {
+        if let Some(index) = copies.iter().position(|copy| copy.ends_with(&*written)) {
+            *written = copies.remove(index).to_string_lossy().into_owned();
+        }
+    }
 }
 
 /// The files that the report's writer copied, in the order of their results. The report names each
@@ -341,11 +389,11 @@ mod tests {
 
     #[test]
     fn a_selection_never_outgrows_the_command_line() {
-        let (in_line, in_file) = spread(["A.b c", "A.B(\"x\")"].into_iter(), 0).unwrap();
+        let Uids { in_line, in_file } = spread(["A.b c", "A.B(\"x\")"].into_iter(), 0).unwrap();
         assert_eq!((in_line, in_file.as_str()), (vec!["A.B(\"x\")"], "\"A.b c\"\n"));
         assert!(
             spread(std::iter::repeat_n("A.B(1)", 100_000), 0)
-                .is_some_and(|(in_line, _)| in_line.is_empty())
+                .is_some_and(|uids| uids.in_line.is_empty())
         );
         assert!(spread(std::iter::repeat_n("A.B(\"x\")", 3000), 0).is_none());
         assert!(spread(["@A"].into_iter(), 0).is_none());

@@ -1,4 +1,7 @@
 //! One launch of a module: its process, whichever route talks to it.
+//!
+//! This completes the command, runs it as a job, and reads its output for a crash's stack trace and
+//! for the notice that it waits for a debugger. Results never come from that output.
 
 use std::path::Path;
 
@@ -9,7 +12,7 @@ use crate::context::Context;
 use crate::documents::cannot;
 use crate::ending::{Fault, Phase, Stop};
 use crate::hang;
-use crate::module::{Module, Platform, Start};
+use crate::module::{Module, Platform, StartInfo};
 use crate::protocol::Purpose;
 use crate::results::ResultsFolder;
 use crate::traces::{CrashReader, Trace};
@@ -20,7 +23,7 @@ const EVIDENCE_LINES: usize = 40;
 pub(crate) struct Launch<'a> {
     pub(crate) context: Context<'a>,
     pub(crate) module: &'a Module,
-    pub(crate) start: Start,
+    pub(crate) start: StartInfo,
     pub(crate) purpose: Purpose,
     pub(crate) uses_command_line: bool,
     /// Empty, temporary, and for this launch alone.
@@ -44,7 +47,11 @@ pub(super) struct Exit {
 
 impl Exit {
     pub(super) fn fault(self, phase: Phase, stop: Stop) -> Fault {
-        let traces = Vec::from_iter(self.crash.filter(|_| stop.is_death()));
+        // If the process did not die, what looks like a crash was printed by a test.
+        let traces = match self.crash {
+            Some(trace) if stop.is_death() => vec![trace],
+            _ => Vec::new(),
+        };
         Fault { phase, stop, output: self.output, traces }
     }
 }
@@ -74,11 +81,14 @@ impl Launch<'_> {
             }
         }
         if self.on_waiting.is_some() {
-            let names: &[&str] = match self.is_vstest() {
-                true => &["VSTEST_HOST_DEBUG", "VSTEST_DEBUG_NOBP"],
-                false => &["TESTINGPLATFORM_WAIT_ATTACH_DEBUGGER"],
+            let names: &[&str] = if self.is_vstest() {
+                &["VSTEST_HOST_DEBUG", "VSTEST_DEBUG_NOBP"]
+            } else {
+                &["TESTINGPLATFORM_WAIT_ATTACH_DEBUGGER"]
             };
-            self.start.environment.extend(names.iter().map(|&name| (name.into(), "1".into())));
+            for &name in names {
+                self.start.environment.push((name.into(), "1".into()));
+            }
         }
         Ok(())
     }
@@ -94,7 +104,7 @@ impl Launch<'_> {
     /// Runs the job, which is that of `start`, to its end.
     pub(super) async fn supervise(
         &self,
-        start: &Start,
+        start: &StartInfo,
         job: Job,
         mut on_output: impl FnMut(&[u8]),
     ) -> Result<Exit, Problem> {
@@ -104,6 +114,7 @@ impl Launch<'_> {
         let mut lines = Lines::default();
         let mut output = Capture::default();
         let mut crash = CrashReader::default();
+        // VSTest gives that notice over its socket.
         let mut on_waiting = self.on_waiting.filter(|_| !self.is_vstest());
         let mut on_line = |line: &str| {
             // Only the process that was started counts, so nothing that is printed can name another.

@@ -12,10 +12,14 @@ use crate::ending::Fault;
 use crate::ledger::Ledger;
 
 /// Starts the module, and tells the ledger all that it says.
-pub(crate) async fn go(mut launch: Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault> {
+pub(crate) async fn carry_out(
+    mut launch: Launch<'_>,
+    ledger: &mut Ledger<'_>,
+) -> Result<(), Fault> {
     launch.complete_command()?;
-    match launch.uses_command_line {
-        true => command_line::go(&launch, ledger).await,
-        false => socket::go(&launch, ledger).await,
+    if launch.uses_command_line {
+        command_line::carry_out(&launch, ledger).await
+    } else {
+        socket::carry_out(&launch, ledger).await
     }
 }

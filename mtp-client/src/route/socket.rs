@@ -1,4 +1,8 @@
 //! Carries a conversation over a socket that the module dials, and keeps its time limits.
+//!
+//! We listen on a loopback port, and start the module with that port among its arguments. One loop
+//! then waits for the process to end, for a connection, for bytes, and for a tick at which the limits
+//! are checked. A module that must stop is asked to cancel, and is killed if it does not.
 
 use std::io::{self, Read};
 use std::net::Ipv4Addr;
@@ -15,7 +19,7 @@ use crate::ending::{COVERAGE_TOO_LOW, Fault, Phase, Stop};
 use crate::hang;
 use crate::jit_profile::{self, JitProfile};
 use crate::ledger::Ledger;
-use crate::module::{Platform, Start};
+use crate::module::{Platform, StartInfo};
 use crate::protocol::{Conversation, DesignMode, Dialect, JsonRpc, Purpose};
 use crate::traces::Trace;
 
@@ -46,8 +50,9 @@ struct Connection<'a, 'l> {
     conversation: Conversation,
     ledger: &'a mut Ledger<'l>,
     socket: Option<TcpStream>,
-    /// Parent processes, whose connections must stay open.
-    parked: Vec<TcpStream>,
+    /// The connections of MTP's test host controllers, which must stay open. An option such as
+    /// `--crashdump` makes the module start as one, and run its tests in a child.
+    controllers: Vec<TcpStream>,
     is_listening: bool,
     buffer: Vec<u8>,
     /// Raised to end the process by force.
@@ -65,7 +70,7 @@ struct Stopping {
     traces: Vec<Trace>,
 }
 
-pub(super) async fn go(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault> {
+pub(super) async fn carry_out(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(), Fault> {
     let unable = |error| cannot("listen on the loopback address", &error);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.map_err(unable)?;
     let port = listener.local_addr().map_err(unable)?.port().to_string();
@@ -80,6 +85,7 @@ pub(super) async fn go(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(
     let mut on_waiting = launch.on_waiting.filter(|_| launch.is_vstest());
     let mut ticks = tokio::time::interval(TICK);
     let mut clock = launch.context.request.cancel.stopwatch();
+    // The clock starts anew after a pause that must not count, and this is the age until then.
     let mut age_before = Duration::ZERO;
     let exit = loop {
         connection.ledger.age = age_before + clock.elapsed();
@@ -93,7 +99,7 @@ pub(super) async fn go(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(
             _ = ticks.tick() => {
                 if let Some(stop) = connection.reason_to_stop() {
                     let mut traces = Vec::new();
-                    if let Some(&id) = process_id.get().filter(|_| connection.hangs(&stop)) {
+                    if connection.hangs(&stop) && let Some(&id) = process_id.get() {
                         traces = hang::traces(id, launch.is_vstest(), launch.scratch).await;
                         // That took time, in which the module could not be heard.
                         age_before = connection.ledger.age;
@@ -118,27 +124,30 @@ pub(super) async fn go(launch: &Launch<'_>, ledger: &mut Ledger<'_>) -> Result<(
             on_waiting = None;
         }
     };
-    let has_parent = !connection.parked.is_empty();
+    let has_controller = !connection.controllers.is_empty();
     connection.drain();
 
-    // A parent process, or a child that was left, may have written the same file.
+    // A controller, or a child that was left, may have written to the same profile.
     let is_clean = exit.finished.code == 0 && !exit.finished.left_processes;
-    let was_alone = !has_parent && connection.kill.reason().is_none();
+    let was_alone = !has_controller && connection.kill.reason().is_none();
     let has_run = launch.purpose != Purpose::List && connection.ledger.reported > 0;
     connection.judge(exit)?;
-    if let Some(Err(error)) =
-        profile.filter(|_| is_clean && was_alone && has_run).map(JitProfile::keep)
+    if is_clean
+        && was_alone
+        && has_run
+        && let Some(profile) = profile
+        && let Err(error) = profile.keep()
     {
         tracing::debug!(%error, "cannot keep the start-up profile");
     }
     Ok(())
 }
 
-/// VSTest ends its test host before it says so, which leaves no moment at which only that host
-/// could write a profile.
+/// Gives the launch a start-up profile, where that is safe and pays. VSTest gets none: it ends its
+/// test host before it says so, which leaves no moment at which only that host could write one.
 fn use_jit_profile<'a>(
     launch: &Launch<'a>,
-    start: &mut Start,
+    start: &mut StartInfo,
 ) -> Result<Option<JitProfile<'a>>, Problem> {
     let cache = launch.context.cache;
     // Compiling ahead is more work in all, so it only pays on a core that has nothing else to do.
@@ -167,6 +176,7 @@ fn dialect(launch: &Launch<'_>, ledger: &Ledger<'_>) -> Box<dyn Dialect> {
     ))
 }
 
+/// Waits until the socket can be read or, if there is something to send, written.
 async fn ready(socket: Option<&TcpStream>, outgoing: &[u8]) {
     let Some(socket) = socket else { return std::future::pending().await };
     let mut interest = Interest::READABLE;
@@ -186,7 +196,7 @@ impl<'a, 'l> Connection<'a, 'l> {
             conversation: Conversation::new(dialect(launch, ledger), launch.purpose),
             ledger,
             socket: None,
-            parked: Vec::new(),
+            controllers: Vec::new(),
             is_listening: true,
             buffer: vec![0; 64 << 10],
             kill: Cancel::default(),
@@ -203,11 +213,14 @@ impl<'a, 'l> Connection<'a, 'l> {
         self.conversation.connect();
     }
 
+    /// Sends and receives what it can without waiting.
     fn exchange(&mut self) {
         let Some(socket) = &self.socket else { return };
         let outgoing = &mut self.conversation.outgoing;
         match socket.try_write(outgoing) {
-            Ok(length) => drop(outgoing.drain(..length)),
+            Ok(length) => {
+                outgoing.drain(..length);
+            }
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
             // The module has gone, which its exit will tell.
             Err(_) => outgoing.clear(),
@@ -224,21 +237,27 @@ impl<'a, 'l> Connection<'a, 'l> {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
             _ => self.socket = None,
         }
-        if self.conversation.has_wrong_peer {
-            self.parked.extend(self.socket.take());
+        if self.conversation.peer_is_controller {
+            self.controllers.extend(self.socket.take());
             self.is_listening = true;
         }
     }
 
     /// Says whether the bytes in the buffer made sense.
     fn receive(&mut self, length: usize) -> bool {
-        let received = self.conversation.receive(&self.buffer[..length], self.ledger);
-        received.map_err(|cause| self.begin_to_stop(Stop::Garbled(cause), Vec::new())).is_ok()
+        match self.conversation.receive(&self.buffer[..length], self.ledger) {
+            Ok(()) => true,
+            Err(cause) => {
+                self.begin_to_stop(Stop::Garbled(cause), Vec::new());
+                false
+            }
+        }
     }
 
-    /// Takes what the process sent just before it ended, and then its parent's list of files.
+    /// Takes what the process sent just before it ended, and then its controller's list of files.
     fn drain(&mut self) {
-        for socket in self.socket.take().into_iter().chain(std::mem::take(&mut self.parked)) {
+        for socket in self.socket.take().into_iter().chain(std::mem::take(&mut self.controllers)) {
+            // What cannot be read leaves the conversation unfinished, which is a fault.
             let Ok(mut socket) = socket.into_std() else { continue };
             while let Ok(length @ 1..) = socket.read(&mut self.buffer)
                 && self.receive(length)
@@ -263,8 +282,11 @@ impl<'a, 'l> Connection<'a, 'l> {
         if phase == Phase::Greeting && age > CONNECT_LIMIT && self.launch.on_waiting.is_none() {
             return Some(Stop::Silent(CONNECT_LIMIT));
         }
-        let limit = self.ledger.test_timeout().filter(|_| phase == Phase::Running)?;
-        let overdue = Vec::from_iter(self.ledger.overdue(limit.saturating_add(NEWS_DELAY)));
+        if phase != Phase::Running {
+            return None;
+        }
+        let limit = self.ledger.test_timeout()?;
+        let overdue = self.ledger.overdue(limit.saturating_add(NEWS_DELAY));
         if overdue.is_empty() {
             None
         } else if self.ledger.cannot_resume() {
@@ -306,6 +328,7 @@ impl<'a, 'l> Connection<'a, 'l> {
             if age > since + GRACE || cancel.is_urgent() || is_unwanted {
                 self.kill.cancel_now(CancelReason::Terminated);
             } else if phase == Phase::Greeting || self.socket.is_none() {
+                // It cannot have heard the request to cancel, so it gets a signal.
                 self.kill.cancel(CancelReason::Terminated);
             }
         } else if self.conversation.phase == Phase::Over || has_hung_up {
@@ -333,10 +356,8 @@ impl<'a, 'l> Connection<'a, 'l> {
         }
         if was_stopped {
             let name = self.ledger.namer.label();
-            launch
-                .context
-                .events
-                .warn(format!("{name} did not end after its tests, and was stopped"));
+            let message = format!("{name} did not end after its tests, and was stopped");
+            launch.context.events.warn(message);
         }
         Ok(())
     }

@@ -20,10 +20,11 @@ pub(super) fn is_volatile(name: &str) -> bool {
 }
 
 /// Only hashes are kept, since a variable or a property may be secret.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Surroundings {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(super) struct BuildEnvironment {
     /// Differs whenever `dotnet` may choose another SDK.
     pub(super) sdk: String,
+    /// The properties that were given, and the files of settings for MSBuild and NuGet.
     settings: String,
     /// The SDK writes the commit into each assembly.
     commit: String,
@@ -31,7 +32,7 @@ pub(super) struct Surroundings {
     variables: BTreeMap<String, String>,
 }
 
-impl Surroundings {
+impl BuildEnvironment {
     pub(super) fn of(root: &Root, dotnet: &Path, options: &Options) -> Self {
         let program = testrig_files::canonical(dotnet).unwrap_or_else(|_| dotnet.into());
         // A folder's stamp changes when an SDK or a pack is installed in it.
@@ -41,12 +42,16 @@ impl Surroundings {
 
         let mut settings = Vec::from_iter(root.nearest("Directory.Build.rsp"));
         settings.extend(root.solution_imports());
+        // NuGet's own rule, which is no platform's convention.
         let in_home = || Some(std::env::home_dir()?.join(".nuget"));
         let for_user = std::env::var_os("APPDATA").map(PathBuf::from).or_else(in_home);
-        settings.extend(for_user.map(|folder| folder.join("NuGet/NuGet.Config")));
+        if let Some(folder) = for_user {
+            settings.push(folder.join("NuGet/NuGet.Config"));
+        }
 
         let mut commit = Vec::new();
         if let Some((_, git)) = testrig_files::git_folder(root.folder()) {
+            // A checkout changes the first, and a commit the second.
             commit = vec![git.join("HEAD"), git.join("logs/HEAD")];
         }
         let mut variables = BTreeMap::new();

@@ -1,18 +1,20 @@
 //! Reads a project's own MSBuild files for all that they can make a build depend on.
 //!
 //! MSBuild's description names the files that a build did read. This adds those that would count if
-//! they appeared or changed: imports, globs, and paths that a condition tests. It evaluates no
-//! condition, so it errs towards more, and it gives up on what it cannot follow.
+//! they appeared or changed: imports, globs, and paths that a condition tests. It is no evaluation:
+//! it takes every condition for true and a property for any of its values, so it errs towards more.
+//! Where it cannot follow, it gives up, and the project is then built every time.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::stamps::{Stamps, Tree};
-use super::surroundings::is_volatile;
+use super::environment::is_volatile;
+use super::stamps::{Glob, Stamps};
 use crate::description::Description;
 use crate::documents::Element;
+use crate::sdk::nearest;
 use crate::solution::{folder_of, resolve};
 
 /// MSBuild imports the nearest of each: the first two before the project, the last after it.
@@ -21,14 +23,35 @@ const IMPORTED: [&str; 3] =
 const READ_BY_RESTORE: [&str; 4] = ["global.json", "nuget.config", "NuGet.config", "NuGet.Config"];
 const READ_BY_BUILD: [&str; 3] = [".editorconfig", ".globalconfig", "version.json"];
 /// Property functions whose answer may differ next time.
-const UNSTEADY: &str = "System.IO.File] System.IO.Directory] System.DateTime System.Guid] Registry FileExists \
-     DirectoryExists";
+const VOLATILE_FUNCTIONS: &[&str] = &[
+    "System.IO.File]",
+    "System.IO.Directory]",
+    "System.DateTime",
+    "System.Guid]",
+    "Registry",
+    "FileExists",
+    "DirectoryExists",
+];
 /// Items that name no file.
-const NOT_FILES: &str = "PackageReference PackageVersion GlobalPackageReference FrameworkReference \
-    Using InternalsVisibleTo AssemblyAttribute AssemblyMetadata";
+const NOT_FILES: &[&str] = &[
+    "PackageReference",
+    "PackageVersion",
+    "GlobalPackageReference",
+    "FrameworkReference",
+    "Using",
+    "InternalsVisibleTo",
+    "AssemblyAttribute",
+    "AssemblyMetadata",
+];
 /// A path that starts with a property of such a name lies in an SDK or a package.
-const INSTALLED: &str =
-    "msbuildextensionspath msbuildtoolspath msbuildbinpath msbuildsdkspath nugetpackageroot pkg";
+const INSTALLED: &[&str] = &[
+    "msbuildextensionspath",
+    "msbuildtoolspath",
+    "msbuildbinpath",
+    "msbuildsdkspath",
+    "nugetpackageroot",
+    "pkg",
+];
 const MAX_VALUES: usize = 64;
 const MAX_DEPTH: usize = 16;
 
@@ -49,7 +72,7 @@ pub(super) struct Findings {
     pub(super) loads_own_task: bool,
 }
 
-pub(super) struct Reach<'a> {
+pub(super) struct Scanner<'a> {
     project: &'a Description,
     stamps: &'a mut Stamps,
     findings: &'a mut Findings,
@@ -59,8 +82,9 @@ pub(super) struct Reach<'a> {
     imported: BTreeSet<PathBuf>,
 }
 
-impl<'a> Reach<'a> {
-    pub(super) fn follow(
+impl<'a> Scanner<'a> {
+    /// Adds what it finds to `stamps` and `findings`.
+    pub(super) fn scan(
         project: &'a Description,
         stamps: &'a mut Stamps,
         findings: &'a mut Findings,
@@ -75,7 +99,7 @@ impl<'a> Reach<'a> {
             }
         }
         findings.restore_inputs.insert(folder.join("packages.lock.json"));
-        let mut reach = Self {
+        let mut scanner = Self {
             project,
             stamps,
             findings,
@@ -84,28 +108,26 @@ impl<'a> Reach<'a> {
             imported: BTreeSet::new(),
         };
         let excluded = project.excluded_names().collect();
-        reach.add_tree(Tree { folder: folder.into(), ending: String::new(), excluded });
+        scanner.add_glob(Glob { folder: folder.into(), ending: String::new(), excluded });
         if !project.get("PreBuildEvent").is_empty() || !project.get("PostBuildEvent").is_empty() {
-            reach.give_up(project.project(), "has a build event, which may read anything");
+            scanner.give_up(project.project(), "has a build event, which may read anything");
         }
 
-        let [props, packages, targets] = IMPORTED.map(|name| {
-            folder.ancestors().map(|above| above.join(name)).find(|file| file.is_file())
-        });
+        let [props, packages, targets] = IMPORTED.map(|name| nearest(folder, name));
         let user = PathBuf::from(format!("{}.user", project.project().display()));
         let in_order = [props, packages, Some(project.project().into()), Some(user), targets];
         for file in in_order.into_iter().flatten() {
-            reach.import(file, 0);
+            scanner.import(file, 0);
         }
         // Items are evaluated after all properties, so they are followed after all imports.
-        for (file, root) in std::mem::take(&mut reach.documents) {
+        for (file, root) in std::mem::take(&mut scanner.documents) {
             for element in root.all() {
-                reach.inspect(element, &file);
+                scanner.inspect(element, &file);
             }
             let groups = root.all().filter(|element| element.is("ItemGroup"));
             for item in groups.flat_map(|group| &group.children) {
-                if !NOT_FILES.split(' ').any(|name| item.is(name)) {
-                    reach.item(item, &file);
+                if !NOT_FILES.iter().any(|name| item.is(name)) {
+                    scanner.follow_item(item, &file);
                 }
             }
         }
@@ -122,84 +144,74 @@ impl<'a> Reach<'a> {
         self.give_up(file, "has an import that testrig cannot follow");
     }
 
-    fn add_tree(&mut self, tree: Tree) {
-        if !self.stamps.trees.contains(&tree) {
-            self.stamps.trees.push(tree);
+    fn add_glob(&mut self, glob: Glob) {
+        if !self.stamps.globs.contains(&glob) {
+            self.stamps.globs.push(glob);
         }
     }
 
+    /// Reads a file's properties, and those of all that it imports.
     fn import(&mut self, file: PathBuf, depth: usize) {
+        // Also if it is missing, since it would count once it is there.
         self.findings.restore_inputs.insert(file.clone());
         if !file.is_file() || !self.imported.insert(file.clone()) {
             return;
         }
-        let Some(root) = Element::read(&file).ok().filter(|_| depth < MAX_DEPTH) else {
-            return self.lose_import(&file);
+        let root = match Element::read(&file) {
+            Ok(root) if depth < MAX_DEPTH => root,
+            _ => return self.lose_import(&file),
         };
         for element in root.all() {
             if element.is("PropertyGroup") {
                 for property in &element.children {
-                    // A solution overrides these two, and a project by itself keeps its own.
-                    let is_default =
-                        |name, value| property.is(name) && property.text.trim() != value;
-                    self.findings.depends_on_root |=
-                        is_default("Configuration", "Debug") || is_default("Platform", "AnyCPU");
-                    let values = self.properties.entry(property.name.to_lowercase()).or_default();
-                    values.push((property.text.trim().into(), file.clone()));
+                    self.define(property, &file);
                 }
             }
-            let is_own = element.is("Import") && element.attribute("Sdk").is_none();
-            let Some(written) = element.attribute("Project").filter(|_| is_own) else { continue };
-            match self.paths(written, &file, folder_of(&file)) {
-                Some(paths) if !paths.iter().any(|path| has_wildcard(path)) => {
-                    for path in paths {
-                        self.import(path, depth + 1);
+            let is_own_import = element.is("Import") && element.attribute("Sdk").is_none();
+            if is_own_import && let Some(written) = element.attribute("Project") {
+                match self.paths(written, &file, folder_of(&file)) {
+                    Some(paths) if !paths.iter().any(|path| has_wildcard(path)) => {
+                        for path in paths {
+                            self.import(path, depth + 1);
+                        }
                     }
+                    _ => self.lose_import(&file),
                 }
-                _ => self.lose_import(&file),
             }
         }
         self.documents.push((file, root));
     }
 
+    fn define(&mut self, property: &Element, file: &Path) {
+        let value = property.text.trim();
+        // A solution overrides these two, and a project by itself keeps its own.
+        if (property.is("Configuration") && value != "Debug")
+            || (property.is("Platform") && value != "AnyCPU")
+        {
+            self.findings.depends_on_root = true;
+        }
+        let values = self.properties.entry(property.name.to_lowercase()).or_default();
+        values.push((value.into(), file.into()));
+    }
+
+    /// Looks at one element of any kind for code that the build runs, and for what it reads.
     fn inspect(&mut self, element: &Element, file: &Path) {
-        let named_sdk = element.attribute("Name").filter(|_| element.is("Sdk"));
-        let mut sdks = element.attribute("Sdk").or(named_sdk).into_iter().flat_map(entries);
         if element.is("Target") || element.is("UsingTask") {
             self.give_up(file, "has a target of its own, which may read anything");
-        } else if !sdks
-            .all(|sdk| sdk.starts_with("Microsoft.NET.Sdk") || sdk.starts_with("MSTest.Sdk"))
-        {
+        } else if names_unknown_sdk(element) {
             self.give_up(file, "uses an SDK that testrig does not know");
         }
         if let Some(assembly) = element.attribute("AssemblyFile") {
+            // An assembly in an SDK or a package has no paths here.
             let paths = self.paths(assembly, file, folder_of(file));
             self.findings.loads_own_task |= paths.is_none_or(|paths| !paths.is_empty());
         }
-
         for text in element.attributes.iter().map(|(_, value)| value).chain([&element.text]) {
-            let mut is_unsteady = UNSTEADY.split(' ').any(|function| text.contains(function));
-            for name in text.split("$(").skip(1).filter_map(|rest| rest.split([')', '.']).next()) {
-                is_unsteady |= is_volatile(&name.to_uppercase());
-                let name = name.trim().to_lowercase();
-                self.findings.depends_on_root |= name.contains("solution");
-                self.findings.properties_read.insert(name);
-            }
-            if is_unsteady {
-                self.give_up(file, "reads the clock, the disk or the terminal's variables");
-            }
-            // `Exists('…')` starts from the project in some places, and from the file in others.
-            for rest in text.split("xists(").skip(1) {
-                let tested = rest.trim_start().trim_start_matches('\'');
-                let tested = tested.split("')").next().unwrap_or(tested);
-                for folder in [self.project.folder(), folder_of(file)] {
-                    for path in self.paths_or_give_up(tested, file, folder) {
-                        self.stamps.add(path);
-                    }
-                }
-            }
+            self.note_properties(text, file);
+            self.follow_existence_tests(text, file);
         }
-        // A property or metadata may name a file, such as a key or a rule set.
+        // A property or metadata may name a file, such as a key or a rule set. Most name none, so
+        // a text that cannot be expanded is no reason to give up.
         for path in self.paths(&element.text, file, self.project.folder()).unwrap_or_default() {
             if path.is_file() {
                 self.stamps.add(path);
@@ -207,7 +219,37 @@ impl<'a> Reach<'a> {
         }
     }
 
-    fn item(&mut self, item: &Element, file: &Path) {
+    /// Notes each `$(Name)` in the text. An environment variable is a property too.
+    fn note_properties(&mut self, text: &str, file: &Path) {
+        let mut may_differ = VOLATILE_FUNCTIONS.iter().any(|function| text.contains(function));
+        for rest in text.split("$(").skip(1) {
+            let name = rest.split([')', '.']).next().unwrap_or_default();
+            may_differ |= is_volatile(&name.to_uppercase());
+            let name = name.trim().to_lowercase();
+            self.findings.depends_on_root |= name.contains("solution");
+            self.findings.properties_read.insert(name);
+        }
+        if may_differ {
+            self.give_up(file, "reads the clock, the disk or the terminal's variables");
+        }
+    }
+
+    /// Follows the path in each `Exists('…')`, whose first letter may be in either case.
+    fn follow_existence_tests(&mut self, text: &str, file: &Path) {
+        for rest in text.split("xists(").skip(1) {
+            let tested = rest.trim_start().trim_start_matches('\'');
+            let tested = tested.split("')").next().unwrap_or(tested);
+            // It starts from the project in some places, and from the file in others.
+            for folder in [self.project.folder(), folder_of(file)] {
+                for path in self.paths_or_give_up(tested, file, folder) {
+                    self.stamps.add(path);
+                }
+            }
+        }
+    }
+
+    /// Follows the files that an item includes, or the assembly that a reference points to.
+    fn follow_item(&mut self, item: &Element, file: &Path) {
         let hint = item.children.iter().find(|child| child.is("HintPath"));
         let hint = hint.map(|child| child.text.as_str()).or(item.attribute("HintPath"));
         for written in item.attribute("Include").into_iter().chain(hint) {
@@ -218,7 +260,7 @@ impl<'a> Reach<'a> {
                 }
                 let is_fixed = |part: &Component<'_>| !has_wildcard(part.as_ref());
                 let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-                self.add_tree(Tree {
+                self.add_glob(Glob {
                     folder: path.components().take_while(is_fixed).collect(),
                     ending: name.rsplit(['*', '?']).next().unwrap_or_default().into(),
                     excluded: Vec::new(),
@@ -246,12 +288,9 @@ impl<'a> Reach<'a> {
     /// Every text that `text` may become. An unknown property within a path becomes `*`.
     fn expand(&self, text: &str, file: &Path, depth: usize) -> Option<Vec<String>> {
         let Some((before, rest)) = text.split_once("$(") else { return Some(vec![text.into()]) };
-        let mut open = 1_usize;
-        let end = rest.find(|c| {
-            open = if c == '(' { open + 1 } else { open - usize::from(c == ')') };
-            open == 0
-        })?;
+        let end = closing_bracket(rest)?;
         let property = &rest[..end];
+        // At the start of a path it could lead anywhere, which no glob can cover.
         let is_at_start = before.trim().is_empty() || before.trim_end().ends_with(';');
         let values = match self.values(property, file, depth) {
             None if !is_at_start && !property.contains('(') => vec!["*".into()],
@@ -292,7 +331,7 @@ impl<'a> Reach<'a> {
             _ if name.starts_with("[msbuild]::getdirectorynameoffileabove(") => {
                 folder_of(file).ancestors().map(text).collect()
             }
-            _ if INSTALLED.split(' ').any(|start| name.starts_with(start)) => Vec::new(),
+            _ if INSTALLED.iter().any(|start| name.starts_with(start)) => Vec::new(),
             _ if !project.get(property).is_empty() => vec![project.get(property).into()],
             _ => {
                 let mut values = Vec::from_iter(std::env::var(property));
@@ -311,4 +350,28 @@ fn entries(list: &str) -> impl Iterator<Item = &str> {
 
 fn has_wildcard(path: &Path) -> bool {
     path.to_string_lossy().contains(['*', '?'])
+}
+
+fn names_unknown_sdk(element: &Element) -> bool {
+    let sdks = match element.attribute("Sdk") {
+        None if element.is("Sdk") => element.attribute("Name"),
+        sdks => sdks,
+    };
+    let is_known =
+        |sdk: &str| sdk.starts_with("Microsoft.NET.Sdk") || sdk.starts_with("MSTest.Sdk");
+    !entries(sdks.unwrap_or_default()).all(is_known)
+}
+
+/// Where the bracket closes that was opened just before `text`.
+fn closing_bracket(text: &str) -> Option<usize> {
+    let mut depth = 0_usize;
+    for (at, c) in text.char_indices() {
+        match c {
+            '(' => depth += 1,
+            ')' if depth == 0 => return Some(at),
+            ')' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }
