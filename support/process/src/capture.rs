@@ -21,6 +21,7 @@ impl Capture {
         let end = if self.head.len() < END_BYTES { &mut self.head } else { &mut self.tail };
         end.push_str(&text::clip(line, END_BYTES / 2));
         end.push('\n');
+        // Letting the tail grow to twice its size makes the cost of cutting it rare.
         if self.tail.len() > 2 * END_BYTES {
             let from = self.tail.len() - END_BYTES;
             let line_end = memchr::memchr(b'\n', &self.tail.as_bytes()[from..]);

@@ -1,4 +1,8 @@
 //! Finds a job's processes in Linux's `/proc`, including those that left its session.
+//!
+//! The job's command is the *leader* of a session. A process is the job's if it is in that session,
+//! has the job's *mark* among its variables, was seen to be the job's before, or is a child of such
+//! a process. A daemon has left the session and lost its parent, but it keeps the mark.
 
 use std::collections::HashSet;
 use std::fs;
@@ -50,16 +54,10 @@ impl Descendants {
     pub(crate) fn running(&mut self, scope: Scope) -> Option<Vec<i32>> {
         let mut others: Vec<Process> = self.candidates()?.filter_map(Process::read).collect();
         if scope == Scope::Leftovers {
-            // MSBuild's nodes and the C# compiler's server stay in the session that started them.
-            others.retain(|process| process.session != self.leader || !process.is_build_server());
-            let spared: Vec<i32> = others
-                .iter()
-                .filter(|process| process.session != self.leader && process.is_build_server())
-                .map(|server| server.session)
-                .collect();
-            others.retain(|process| !spared.contains(&process.session));
+            self.spare_build_servers(&mut others);
         }
         let mut ours: Vec<Process> = others.extract_if(.., |process| self.owns(process)).collect();
+        // Their children are ours too, at any depth.
         let mut next = 0;
         while let Some(parent) = ours.get(next).map(|process| process.pid) {
             ours.extend(others.extract_if(.., |process| process.parent == parent));
@@ -69,7 +67,20 @@ impl Descendants {
         Some(ours.iter().map(|process| process.pid).collect())
     }
 
-    /// Reading every process costs milliseconds, which would double the cost of a short job.
+    /// Removes each build server and, if it has a session of its own, all that is in that session.
+    fn spare_build_servers(&self, processes: &mut Vec<Process>) {
+        let mut spared_sessions = Vec::new();
+        for server in processes.extract_if(.., |process| process.is_build_server()) {
+            // MSBuild's nodes and the C# compiler's server stay in the session that started them.
+            if server.session != self.leader {
+                spared_sessions.push(server.session);
+            }
+        }
+        processes.retain(|process| !spared_sessions.contains(&process.session));
+    }
+
+    /// The ids that may be the job's. Reading every process costs milliseconds, which would double
+    /// the cost of a short job, so for one of those only the ids given out since its start are read.
     fn candidates(&self) -> Option<Box<dyn Iterator<Item = i32>>> {
         if self.started.elapsed() < NO_WRAP
             && let Some(newest) = newest_pid()
@@ -99,6 +110,7 @@ impl Process {
         // The name before the fields is in parentheses and can hold anything.
         let fields = str::from_utf8(&stat[memchr::memrchr(b')', &stat)? + 1..]).ok()?;
         let fields: Vec<&str> = fields.split_whitespace().collect();
+        // They count from the state, which is field 3 in proc_pid_stat(5). A thread has no exit signal.
         let is_thread = *fields.get(35)? == "-1";
         if is_thread || matches!(*fields.first()?, "Z" | "X") {
             return None;
@@ -116,6 +128,7 @@ impl Process {
     }
 
     fn file_contains(&self, file: &str, texts: &[&str]) -> bool {
+        // The process may have gone, or be another user's.
         let bytes = fs::read(format!("/proc/{}/{file}", self.pid)).unwrap_or_default();
         texts.iter().any(|text| memmem::find(&bytes, text.as_bytes()).is_some())
     }

@@ -1,4 +1,8 @@
 //! One supervised command, from its start to the end of its last descendant.
+//!
+//! A job runs until the command exits, runs out of time or is cancelled. Whichever it was, what is
+//! left of its [`Tree`] gets a signal that it can handle, some time, and then SIGKILL. Output is read
+//! all the while, so that no process blocks on a full pipe, and every wait has an end.
 
 use std::io;
 use std::process::{Command, ExitStatus};
@@ -55,6 +59,7 @@ pub struct Job {
     input: Option<Vec<u8>>,
     timeout: Option<Duration>,
     cancel: Cancel,
+    /// The signal that asks it to stop.
     polite: Signal,
     process_id: Arc<OnceLock<u32>>,
 }
@@ -129,16 +134,21 @@ impl Job {
         let is_overdue = || self.timeout.is_some_and(|limit| stopwatch.elapsed() >= limit);
         let ending = running.until_exit(is_overdue).await?;
         let duration = stopwatch.elapsed();
-        let left_processes = match ending {
+        let mut left_processes = false;
+        match ending {
             Ending::Exited => {
                 running.until(LINGER, |job| job.output.is_closed()).await?;
-                running.stop(Scope::Leftovers, Signal::Terminate, LEFTOVER_GRACE).await?
+                left_processes =
+                    running.stop(Scope::Leftovers, Signal::Terminate, LEFTOVER_GRACE).await?;
             }
+            // In a session of its own the job did not get the terminal's Ctrl-C, so it gets it now.
             Ending::Cancelled(CancelReason::Interrupted) => {
-                running.stop(Scope::All, Signal::Interrupt, GRACE).await.map(|_| false)?
+                running.stop(Scope::All, Signal::Interrupt, GRACE).await?;
             }
-            _ => running.stop(Scope::All, self.polite, GRACE).await.map(|_| false)?,
-        };
+            _ => {
+                running.stop(Scope::All, self.polite, GRACE).await?;
+            }
+        }
         // A process that is out of reach may hold the pipe for ever, so this wait has an end.
         running.until(LINGER, |job| job.output.is_closed()).await?;
         running.output.drain(&mut running.on_output);
@@ -156,6 +166,7 @@ struct Running<F> {
     output: Output,
     on_output: F,
     cancel: Cancel,
+    /// The command's own, once it has exited.
     status: Option<ExitStatus>,
 }
 
@@ -179,32 +190,53 @@ impl<F: FnMut(&[u8])> Running<F> {
     async fn stop(&mut self, scope: Scope, polite: Signal, grace: Duration) -> io::Result<bool> {
         let found = self.tree.signal(scope, polite);
         if found || self.status.is_none() {
-            let deadline = Instant::now() + grace;
-            // A shell's background jobs ignore SIGINT, so what outlives the command gets SIGTERM.
-            let mut follow_up = (polite == Signal::Interrupt).then_some(Signal::Terminate);
-            while Instant::now() < deadline && !self.cancel.is_urgent() {
-                // Looking for survivors costs too much to do after every piece of output.
-                self.until(TICK, |_| false).await?;
-                if self.status.is_some() {
-                    let half_gone = Instant::now() + grace / 2 >= deadline;
-                    let signal = follow_up.take_if(|_| half_gone).unwrap_or(Signal::Probe);
-                    if !self.tree.signal(scope, signal) {
-                        break;
-                    }
-                }
-            }
-            // A process can fork between being listed and being killed.
-            let deadline = Instant::now() + GRACE;
-            while (self.tree.signal(scope, Signal::Kill) || self.status.is_none())
-                && Instant::now() < deadline
-            {
-                self.until(TICK, |_| false).await?;
-            }
+            self.wait_out_grace(scope, polite, grace).await?;
+            self.kill(scope).await?;
         }
         self.tree.release();
         Ok(found)
     }
 
+    /// Waits until the processes are gone, `grace` is over, or the cancellation becomes urgent.
+    async fn wait_out_grace(
+        &mut self,
+        scope: Scope,
+        sent: Signal,
+        grace: Duration,
+    ) -> io::Result<()> {
+        let deadline = Instant::now() + grace;
+        // A shell's background jobs ignore SIGINT, so what outlives the command gets SIGTERM.
+        let mut owes_sigterm = sent == Signal::Interrupt;
+        while Instant::now() < deadline && !self.cancel.is_urgent() {
+            // Looking for survivors costs too much to do after every piece of output.
+            self.until(TICK, |_| false).await?;
+            if self.status.is_none() {
+                continue;
+            }
+            let mut signal = Signal::Probe;
+            if owes_sigterm && Instant::now() + grace / 2 >= deadline {
+                signal = Signal::Terminate;
+                owes_sigterm = false;
+            }
+            if !self.tree.signal(scope, signal) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Kills until nothing is left, since a process can fork between being listed and being killed.
+    async fn kill(&mut self, scope: Scope) -> io::Result<()> {
+        let deadline = Instant::now() + GRACE;
+        while (self.tree.signal(scope, Signal::Kill) || self.status.is_none())
+            && Instant::now() < deadline
+        {
+            self.until(TICK, |_| false).await?;
+        }
+        Ok(())
+    }
+
+    /// Passes on output until `done`, for at most `limit`.
     async fn until(&mut self, limit: Duration, done: impl Fn(&Self) -> bool) -> io::Result<()> {
         let deadline = Instant::now() + limit;
         while !done(self) && Instant::now() < deadline {

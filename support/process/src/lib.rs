@@ -1,6 +1,6 @@
 //! Runs a command and answers for its whole process tree.
 //!
-//! A [`Job`] has no standard input, and its output arrives as it is written. When it ends, runs
+//! A [`Job`] cannot read the terminal, and its output arrives as it is written. When it ends, runs
 //! out of time or is cancelled, everything that it started is asked to stop and then killed.
 //!
 //! ```
@@ -20,6 +20,13 @@
 //!
 //! The tree is a session on Unix and a job object on Windows. On Linux, descendants that left the
 //! session are found too. The tree also ends when this process is killed. Only Linux is tested.
+//!
+//! | For | Use |
+//! |---|---|
+//! | Output as lines, its two ends, or a file, each of bounded size | [`Lines`], [`Capture`], [`Log`] |
+//! | A temporary folder that does not outlive this process | [`Scratch`] |
+//! | Stopping jobs on Ctrl-C | [`cancel_on_signals`] |
+//! | Async code from a caller that blocks | [`block_on`] |
 
 mod blocking;
 mod capture;

@@ -53,7 +53,12 @@ fn deliver(line: &[u8], on_line: &mut impl FnMut(&str)) {
         line.iter().fold(true, |plain, &byte| plain & matches!(byte, b'\t' | b' '..=b'~'));
     match str::from_utf8(line) {
         Ok(line) if is_plain => on_line(line),
-        _ => text::plain(&String::from_utf8_lossy(line)).split('\n').for_each(on_line),
+        _ => {
+            // A carriage return, as of a progress bar, has become a line end.
+            for part in text::plain(&String::from_utf8_lossy(line)).split('\n') {
+                on_line(part);
+            }
+        }
     }
 }
 
@@ -62,7 +67,8 @@ mod tests {
     use super::*;
 
     fn lines_of(bytes: &[u8], chunk: usize) -> Vec<String> {
-        let (mut lines, mut seen) = (Lines::default(), Vec::new());
+        let mut lines = Lines::default();
+        let mut seen = Vec::new();
         for bytes in bytes.chunks(chunk) {
             lines.push(bytes, |line| seen.push(line.to_owned()));
         }

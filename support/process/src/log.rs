@@ -40,7 +40,10 @@ impl Log {
     ///
     /// If any write failed.
     pub fn finish(mut self) -> io::Result<()> {
-        self.failure.map_or_else(|| self.file.flush(), Err)
+        match self.failure {
+            Some(error) => Err(error),
+            None => self.file.flush(),
+        }
     }
 
     fn append(&mut self, bytes: &[u8]) -> io::Result<()> {

@@ -18,6 +18,7 @@ pub(crate) struct Output {
     closed: bool,
 }
 
+/// Replaces the command's standard streams. Without `input` it reads nothing.
 pub(crate) fn connect(command: &mut Command, input: Option<Vec<u8>>) -> io::Result<Output> {
     match input {
         None => command.stdin(Stdio::null()),
@@ -35,13 +36,17 @@ pub(crate) fn connect(command: &mut Command, input: Option<Vec<u8>>) -> io::Resu
     Ok(Output { chunks, closed: false })
 }
 
+/// Sends on what is read, until the pipe closes or nobody listens.
 fn forward(mut reader: PipeReader, sender: &mpsc::Sender<Vec<u8>>) {
     let mut buffer = vec![0; CHUNK_BYTES];
     loop {
-        match reader.read(&mut buffer) {
-            Ok(length @ 1..) if sender.blocking_send(buffer[..length].to_vec()).is_ok() => {}
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            _ => return,
+        let length = match reader.read(&mut buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            Ok(0) | Err(_) => return,
+            Ok(length) => length,
+        };
+        if sender.blocking_send(buffer[..length].to_vec()).is_err() {
+            return;
         }
     }
 }
@@ -60,7 +65,10 @@ impl Output {
 
     /// Hands over what has already been read, so that a slow consumer loses nothing.
     pub(crate) fn drain(&mut self, on_output: &mut impl FnMut(&[u8])) {
-        let ready = std::iter::from_fn(|| self.chunks.try_recv().ok());
-        ready.take(4 * QUEUED_CHUNKS).for_each(|chunk| on_output(&chunk));
+        // A process that is out of reach may go on writing for ever.
+        for _ in 0..4 * QUEUED_CHUNKS {
+            let Ok(chunk) = self.chunks.try_recv() else { return };
+            on_output(&chunk);
+        }
     }
 }

@@ -1,4 +1,6 @@
 //! Signals sent to this process, and the names of those that end others.
+//!
+//! A thread of its own waits for them, and raises a [`Cancel`], which every job watches.
 
 use std::{io, thread};
 
@@ -34,7 +36,7 @@ pub fn cancel_on_termination(cancel: &Cancel) -> io::Result<()> {
     cancel_on(cancel, |reason| reason == CancelReason::Terminated)
 }
 
-fn cancel_on(cancel: &Cancel, counts: fn(CancelReason) -> bool) -> io::Result<()> {
+fn cancel_on(cancel: &Cancel, is_heeded: fn(CancelReason) -> bool) -> io::Result<()> {
     let cancel = cancel.clone();
     let (sender, is_listening) = std::sync::mpsc::channel();
     // The runtime lives and dies on its own thread, since the caller's may be within another.
@@ -45,9 +47,10 @@ fn cancel_on(cancel: &Cancel, counts: fn(CancelReason) -> bool) -> io::Result<()
                 let next_request = listen()?;
                 // The caller waits for this, so no send can fail.
                 let _ = sender.send(Ok(()));
-                serve(next_request, &cancel, counts).await
+                serve(next_request, &cancel, is_heeded).await
             })
         });
+        // Serving never ends, so this is the error that kept it from starting.
         let _ = sender.send(served);
     })?;
     is_listening.recv().map_err(io::Error::other)?
@@ -56,13 +59,13 @@ fn cancel_on(cancel: &Cancel, counts: fn(CancelReason) -> bool) -> io::Result<()
 async fn serve(
     mut next_request: impl AsyncFnMut() -> Request,
     cancel: &Cancel,
-    counts: fn(CancelReason) -> bool,
+    is_heeded: fn(CancelReason) -> bool,
 ) -> io::Result<()> {
     let mut is_stopping = false;
     loop {
         match next_request().await {
             Request::Stop(reason) if is_stopping => cancel.cancel_now(reason),
-            Request::Stop(reason) if counts(reason) => {
+            Request::Stop(reason) if is_heeded(reason) => {
                 is_stopping = true;
                 cancel.cancel(reason);
             }

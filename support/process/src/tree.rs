@@ -1,4 +1,7 @@
 //! A child and its descendants, as one thing to signal.
+//!
+//! On Unix the child leads a new session, and on Windows it is in a job object. On Linux each process
+//! is found and signalled by itself; other systems can only signal the group as a whole.
 
 use std::io;
 use std::process::{Command, ExitStatus};
@@ -96,6 +99,7 @@ impl Tree {
     #[cfg(not(unix))]
     fn signal_group(&mut self, signal: Signal) -> bool {
         if signal != Signal::Probe {
+            // It may have ended already.
             let _ = self.child.start_kill();
         }
         false

@@ -102,7 +102,9 @@ impl Watchdog {
         for entry in self.entries.values() {
             match entry {
                 Entry::Job { mark, leader } => {
-                    sessions.extend(leader.map(|leader| leader.to_string()));
+                    if let Some(leader) = leader {
+                        sessions.push(leader.to_string());
+                    }
                     marks.push(mark.as_str());
                 }
                 // A path that is not UTF-8 could not be spelled exactly, and is left.
