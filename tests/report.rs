@@ -221,3 +221,13 @@ fn shards_saved_as_version_1_still_merge() {
     project.testrig(&["coverage", "."]).exits(0).says("100.0% of branches (4/4)");
     project.testrig(&["report", "2.json"]).exits(3).says("no report is from shard 1/2");
 }
+
+#[test]
+fn the_details_of_a_failure_are_shown_though_they_are_no_stack_trace() {
+    let report = "<testsuite><testcase name='sums'>\
+        <failure message='totals differ'>totals differ\nin the row of March</failure>\
+        </testcase></testsuite>";
+    let answer = Project::new(&[("junit.xml", report)]).testrig(&["report", "junit.xml"]);
+    answer.exits(1).says("  totals differ\n  in the row of March\n");
+    assert_eq!(answer.stdout.matches("totals differ").count(), 1, "{}", answer.stdout);
+}

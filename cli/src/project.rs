@@ -52,7 +52,7 @@ impl TestArguments {
 
     pub(crate) fn request(&self, root: &Path, cancel: &Cancel) -> RunRequest {
         let mut request = RunRequest::default();
-        request.selection.pattern =
+        request.selection.filter =
             self.pattern.as_deref().map(|text| testrig_workflow::pattern_from_root(text, root));
         request.timeout = self.timeout;
         request.cancel = cancel.clone();

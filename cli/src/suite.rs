@@ -103,7 +103,7 @@ impl SelectionArguments {
 impl ChoiceArguments {
     pub(crate) fn apply(&self, request: &mut RunRequest) {
         for text in self.filters.iter().filter(|text| !text.is_empty()) {
-            request.selection.filters.push(text.clone());
+            request.selection.matching.push(text.clone());
         }
         request.selection.ids.extend(self.ids.iter().cloned());
         request.selection.categories.clone_from(&self.categories);

@@ -13,7 +13,7 @@
 //!
 //! # async fn example() {
 //! let mut request = RunRequest::default();
-//! request.selection.filters.push("Category!=Slow".into());
+//! request.selection.filter = Some("Category!=Slow".into());
 //! let mut show = |event| match event {
 //!     Event::TestFinished(test) => println!("{:?} {}", test.outcome, test.label()),
 //!     Event::Problem(problem) => println!("error: {}", problem.message),

@@ -30,11 +30,11 @@ impl Selector {
         selector.categories_and_shard.categories.clone_from(&whole.categories);
         selector.categories_and_shard.shard.clone_from(&whole.shard);
         selector.places.places.clone_from(&whole.places);
-        for text in &whole.filters {
+        for text in &whole.matching {
             if Filter::is_expression(text) {
                 selector.expressions.push(Filter::parse(text)?);
             } else {
-                selector.literal_filters.filters.push(text.clone());
+                selector.literal_filters.matching.push(text.clone());
             }
         }
         selector.whole = whole;
@@ -60,7 +60,7 @@ impl Selector {
     }
 
     fn has_filters(&self) -> bool {
-        !self.whole.filters.is_empty()
+        !self.whole.matching.is_empty()
     }
 
     pub(crate) fn matches_expression(&self, test: &TestNode) -> bool {

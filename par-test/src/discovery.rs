@@ -175,7 +175,7 @@ pub(crate) fn keep_selected(tests: &mut Vec<Test<'_>>, request: &RunRequest, bas
     let mut picked = files::places::pick(&selection, &listed, base).into_iter();
     // As in `par test`, a filter that could be part of a name looks at nothing else.
     let passes_filters = |name: &str| {
-        let mut filters = request.selection.filters.iter().peekable();
+        let mut filters = request.selection.matching.iter().peekable();
         filters.peek().is_none()
             || filters.any(|text| text.contains(['.', ':', '/']) || name.contains(text))
     };

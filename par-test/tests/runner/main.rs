@@ -191,7 +191,7 @@ fn a_test_of_the_wrong_type_is_an_error_whatever_is_selected() {
         "def RunAsserts: [Test] ! = [test] test.done",
     ] {
         let text = format!("def RunFine = !\n{wrong}");
-        let run = run_text(&text, |request, _| request.selection.filters.push("Fine".into()));
+        let run = run_text(&text, |request, _| request.selection.matching.push("Fine".into()));
         assert_eq!((run.status(), run.tests.len()), (Status::Broken, 0), "{wrong}");
         assert_eq!(run.problems[0].location.as_ref().unwrap().line, Some(2));
     }

@@ -60,7 +60,7 @@ impl Job {
     ) {
         let mut request = RunRequest::default();
         request.selection.ids.clone_from(&self.ids);
-        request.selection.pattern.clone_from(&self.pattern);
+        request.selection.filter.clone_from(&self.pattern);
         request.changed.clone_from(&self.changed);
         request.first.clone_from(&self.first);
         request.coverage = self.coverage;

@@ -13,16 +13,16 @@ use crate::{canonical, read_text};
 /// How far from a framework's line for a test its name is looked for.
 const MAX_DISTANCE: usize = 200;
 
-/// The request's selection with its pattern in it: as a place if the pattern names a file under
-/// `base`, or else as the filter.
+/// The request's selection with its filter moved: to the places if it names a file under `base`,
+/// or else to the texts that are matched.
 pub fn whole_selection(request: &RunRequest, base: &Path) -> Selection {
     let mut selection = request.selection.clone();
-    if let Some(pattern) = selection.pattern.take().filter(|pattern| !pattern.is_empty()) {
-        let place = Location::parse(&pattern);
+    if let Some(text) = selection.filter.take().filter(|text| !text.is_empty()) {
+        let place = Location::parse(&text);
         if base.join(&place.file).is_file() {
             selection.places.push(place);
         } else {
-            selection.filters.push(pattern);
+            selection.matching.push(text);
         }
     }
     selection
@@ -120,7 +120,7 @@ mod tests {
         });
         let picked = |pattern: &str| {
             let mut request = RunRequest::default();
-            request.selection.pattern = Some(pattern.into());
+            request.selection.filter = Some(pattern.into());
             pick(&whole_selection(&request, &base), &tests.each_ref(), &base)
         };
         assert_eq!(picked("T.cs:1"), [true; 3]);

@@ -27,7 +27,7 @@ pub trait Runner: Send + Sync {
     }
 
     /// Whether it heeds all of [`RunRequest::selection`]. Every runner heeds the
-    /// [`pattern`](Selection::pattern) in it.
+    /// [`filter`](Selection::filter) in it.
     fn can_select(&self) -> bool {
         false
     }

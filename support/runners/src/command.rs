@@ -171,7 +171,7 @@ impl Invocation<'_> {
         let is_by_id = selection.is_by_id_alone() && selection.places.is_empty();
         if is_by_id && task.scope == Scope::default() {
             task.ids = Some(selection.ids.clone()).filter(|ids| !ids.is_empty());
-        } else if selection.has_more_than_pattern() {
+        } else if selection.has_more_than_filter() {
             let (tests, picks) = self.list_and_pick(std::mem::take(&mut task.scope), events)?;
             let ids = ids_of_picked(&tests, &picks);
             if ids.is_empty() {
@@ -305,7 +305,7 @@ impl Invocation<'_> {
     fn launch(&self, task: Task, results: &mut Results<'_>) -> Result<ProcessExit, PlanError> {
         let TestCommand { project, info, results: globs, .. } = self.command;
         // A listing or a list of ids has taken the pattern into account already.
-        let pattern = self.request.selection.pattern().filter(|_| !task.list && task.ids.is_none());
+        let pattern = self.request.selection.filter().filter(|_| !task.list && task.ids.is_none());
         let mut context = LaunchContext::new(project, task, &self.request.cancel)?;
         let plan = Plan::new(&info.command, &self.survey, pattern, &mut context)?;
         let named_reports = watch_all(project, globs)?;

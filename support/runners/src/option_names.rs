@@ -34,7 +34,7 @@ impl Default for OptionNames {
         Self {
             command: "`command()`",
             results: "`results()`",
-            pattern: "`Selection::pattern`",
+            pattern: "`Selection::filter`",
             ids: "`Selection::ids`",
             timeout: "`RunRequest::timeout`",
         }

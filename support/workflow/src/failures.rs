@@ -85,8 +85,8 @@ impl LastFailures {
         let selection = &request.selection;
         let ran_whole_tests = !is_partial
             && !outcomes.has_problem
-            && selection.pattern().is_none()
-            && selection.filters.is_empty()
+            && selection.filter().is_none()
+            && selection.matching.is_empty()
             && selection.categories.is_empty();
         let ran_everything = ran_whole_tests
             && !is_one_of_several
@@ -150,7 +150,7 @@ mod tests {
         }
         let mut request = RunRequest::default();
         if !filter.is_empty() {
-            request.selection.filters.push(filter.into());
+            request.selection.matching.push(filter.into());
         }
         LastFailures::in_file(file.into()).record(&outcomes, &request, false, false).unwrap();
         Vec::from_iter(LastFailures::in_file(file.into()).stored.failed).join(" ")

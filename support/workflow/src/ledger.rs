@@ -98,7 +98,7 @@ impl<'a> Ledger<'a> {
             return false;
         };
         // A wrapper that was given other tests or files than this suite says nothing about it.
-        let is_same = own.selection.pattern == outer.selection.pattern
+        let is_same = own.selection.filter == outer.selection.filter
             && own.selection.ids.is_empty()
             && own.selection.places.is_empty();
         !self.routed.is_direct || is_same

@@ -47,7 +47,7 @@ pub(crate) fn route(
     goal: Goal,
     will_retry: bool,
 ) -> Routed {
-    let pattern = request.selection.pattern();
+    let pattern = request.selection.filter();
     let is_direct = !request.selection.is_everything()
         || request.coverage
         || request.debug
@@ -89,7 +89,7 @@ fn unheeded(
     let runner = &suite.runner;
     if goal == Goal::Listing && !runner.can_list() {
         Some("list its tests")
-    } else if request.selection.has_more_than_pattern() && !runner.can_select() {
+    } else if request.selection.has_more_than_filter() && !runner.can_select() {
         Some("run a selection of its tests")
     } else if will_retry && !runner.can_select() {
         Some("run a failed test again")
@@ -127,7 +127,7 @@ impl Router<'_> {
         account: &mut Account,
     ) -> Vec<Option<RunRequest>> {
         let mut blank = request.clone();
-        blank.selection.pattern = None;
+        blank.selection.filter = None;
         let ids = std::mem::take(&mut blank.selection.ids);
         let places = std::mem::take(&mut blank.selection.places);
         let first = std::mem::take(&mut blank.first);
@@ -171,7 +171,7 @@ impl Router<'_> {
             if let Some(of_pattern) = &of_pattern {
                 let own_pattern = of_pattern.get(&index);
                 is_chosen &= own_pattern.is_some();
-                own.selection.pattern = own_pattern.filter(|pattern| !pattern.is_empty()).cloned();
+                own.selection.filter = own_pattern.filter(|pattern| !pattern.is_empty()).cloned();
             }
             divided.push(is_chosen.then_some(own));
         }

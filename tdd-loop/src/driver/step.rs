@@ -141,7 +141,7 @@ impl Step<'_> {
         }
     }
     fn pattern(&self) -> Option<&str> {
-        self.request.selection.pattern()
+        self.request.selection.filter()
     }
 
     /// Gives the state a baseline if there is one from before now. Returns that of the command

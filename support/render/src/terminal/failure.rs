@@ -3,6 +3,7 @@
 //! A failure is its title, message, compared values, place, stack trace and output, in that order.
 //! Long texts lose their middle, and library frames are folded.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anstyle::Style;
@@ -57,9 +58,15 @@ pub(super) fn write_test(test: &TestResult, out: &mut dyn Write) -> io::Result<(
     if let Some(place) = &test.location {
         writeln!(out, "  at {PLACE}{}{PLACE:#}", one_line(&place.to_string()))?;
     }
-    // NUnit has the trace of each of several failures in its message.
-    if !message.starts_with("Multiple failures or warnings") {
-        block(&folded(test.stack_trace.as_deref().unwrap_or_default()), DIM, out)?;
+    let trace = test.stack_trace.as_deref().unwrap_or_default();
+    if !trace.lines().any(is_frame) {
+        // JUnit's writers put any details where a trace would be, often with the message again.
+        let said: HashSet<&str> = message.lines().map(str::trim).collect();
+        let details = trace.lines().filter(|line| !said.contains(line.trim()));
+        block(&details.collect::<Vec<_>>().join("\n"), DIM, out)?;
+    } else if !message.starts_with("Multiple failures or warnings") {
+        // NUnit has the trace of each of several failures in that message.
+        block(&folded(trace), DIM, out)?;
     }
     for file in &test.attachments {
         writeln!(out, "  {DIM}attached:{DIM:#} {}", one_line(file))?;
@@ -132,11 +139,13 @@ fn write_values(expected: &str, actual: &str, out: &mut dyn Write) -> io::Result
     Ok(())
 }
 
+fn is_frame(line: &str) -> bool {
+    stack::frame(line).is_some() || line.trim_start().starts_with("at ")
+}
+
 /// The frames of a trace, with each stretch of library code as one line. Nothing, if the failure's
 /// place is the only frame of the user's own.
 fn folded(trace: &str) -> String {
-    let is_frame =
-        |line: &&str| stack::frame(line).is_some() || line.trim_start().starts_with("at ");
     // NUnit repeats the trace for each failed assertion, with its number.
     let trace = match trace.split_once("\n1) ") {
         Some((first, rest)) if !rest.contains("\n2) ") => first,
