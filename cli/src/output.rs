@@ -1,7 +1,7 @@
 //! Standard output in the format that was asked for, and the files of `--report`.
 //!
 //! A command shows its events as they come, and then calls [`Output::finish`] for its exit code.
-//! A write that fails is remembered, so that a result which nobody got is never exit 0.
+//! A write that fails is remembered and makes that code 3, unless the reader just closed its pipe.
 
 use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::PathBuf;

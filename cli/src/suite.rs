@@ -180,6 +180,7 @@ pub(crate) fn run(
         request.cancel = cancel.clone();
         output.begin_run();
         let run = series.run(&request, changed, &mut |event| output.show(&event));
+        // This is the exit code, unless `exit_code` below finds that something was not written.
         code = run.status().exit_code();
         // A run that a later save cut short has no result worth showing.
         if cancel.reason() != Some(CancelReason::Superseded) {

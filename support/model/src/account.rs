@@ -117,7 +117,7 @@ pub enum Expected {
     Report(String),
     /// A changed file, by its path. The project or report that claims it ticks it off.
     ChangedFile(String),
-    /// A part of a request, in words such as `collect coverage`. A runner that heeds it ticks it off.
+    /// A part of a request that no runner has taken on, in words such as `collect coverage`.
     Request(String),
 }
 
@@ -203,12 +203,6 @@ impl Account {
                 self.open.remove(seen);
             }
         }
-    }
-
-    /// Stops expecting the tests that are still open, because something that was reported, such as
-    /// a cancellation, explains why they never ran.
-    pub fn excuse_tests(&mut self) {
-        self.open.retain(|expected, _| !matches!(expected, Expected::Test(_)));
     }
 
     /// Takes note of one event. A result ticks off its test.

@@ -1,7 +1,8 @@
 //! The account of a run's projects: which were expected, whose each result is, and which are left.
 //!
-//! A launch is one call of one suite's runner. Its results are that suite's, or those of the suites
-//! that its command wraps. A wrapped suite that shows no sign of having run is launched by itself.
+//! Here a launch is one call of one suite's runner, however many processes that starts. Its results
+//! are that suite's, or those of the suites that its command wraps. A wrapped suite that shows no
+//! sign of having run is launched by itself.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;

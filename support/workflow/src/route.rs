@@ -1,8 +1,8 @@
 //! Turns one request into a request for each suite.
 //!
 //! An id, a place or a pattern that names a file goes to the suite that holds it, in that suite's
-//! own terms. Each part of a request is then entered in an account, and a runner that cannot heed
-//! its part leaves a problem there.
+//! own terms. A part of the request that no suite has, or that its runner cannot heed, is entered
+//! in the account, and so ends as a problem.
 
 use std::collections::HashMap;
 use std::path::Path;

@@ -47,6 +47,23 @@ pub(super) fn titles_with(text: &str) -> String {
     literal_regex(text).replace("::", "(::| | > )")
 }
 
+/// Selects for jest, and for vitest, which has its flags. `path_flags` are those that take a path.
+pub(super) fn select_as_jest_does(
+    pattern: &Pattern<'_>,
+    call: &mut Call<'_>,
+    context: &mut LaunchContext,
+    path_flags: &[&str],
+) {
+    match select_by_script(pattern, call, context) {
+        Some(name) => {
+            call.remove_option(&["-t", "--testNamePattern"]);
+            call.append([format!("--testNamePattern={}", titles_with(name))]);
+        }
+        // The script only narrows what the call takes, and the pattern may lie outside that.
+        None => call.remove_paths(path_flags),
+    }
+}
+
 /// Puts a file, a folder or an id in the task, for our script to select. A name is returned, for
 /// the runner's own filter.
 pub(super) fn select_by_script<'a>(

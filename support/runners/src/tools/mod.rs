@@ -8,10 +8,14 @@
 //!
 //! 1. Implement [`Tool`] in a new folder here, and list it in [`ALL`]. `bun` is a small one that
 //!    reads a JUnit report, `ctest` reads output, and `mocha` has a script of ours report for it.
-//! 2. Add its name to `Ecosystem::runners` of its language in [`detect`](crate::detect). A new
-//!    language needs a new `Ecosystem`, or else its command is never chosen without being named.
-//! 3. Put the output of a real run in `recorded`, and list it in `replay.rs`.
-//! 4. Test the real program in the repository's `tests/runners`, and add it to `docs/run.md`.
+//! 2. If it is started through another program, as by `bundle exec`, add that to `LAUNCHERS` in
+//!    `testrig-commands`. Otherwise the tool is not seen, and its exit code alone decides.
+//! 3. In [`detect`](crate::detect), `Ecosystem::candidate` chooses a folder's command, and
+//!    `Ecosystem::runners` says whose tests a script runs by calling the tool. A new language needs
+//!    a new `Ecosystem`, in that module's `ALL` and `MARKERS`.
+//! 4. Record a real run of the three tests that `replay.rs` describes, and list it there.
+//! 5. Test the real program in the repository's `tests/runners`, install it in `.ci/toolchains`, and
+//!    add it to `docs/run.md`.
 //!
 //! An engine that runs tests without a command line is no tool. It implements
 //! [`Runner`](testrig_model::Runner) and [`ProjectKind`](testrig_model::ProjectKind) in its own crate.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use testrig_model::{Cancel, Problem};
 
-use super::javascript::{preload, select_by_script, titles_with};
+use super::javascript::{preload, select_as_jest_does};
 use super::records::RecordReader;
 use super::{Abilities, Call, LaunchContext, Pattern, Prepared, Reader, Scope, Tool};
 use crate::{coverage, imports};
@@ -35,14 +35,7 @@ impl Tool for Vitest {
         call: &mut Call<'_>,
         context: &mut LaunchContext,
     ) -> Prepared {
-        match select_by_script(pattern, call, context) {
-            Some(name) => {
-                call.remove_option(&["-t", "--testNamePattern"]);
-                call.append([format!("--testNamePattern={}", titles_with(name))]);
-            }
-            // The script only narrows what the call takes, and the pattern may lie outside that.
-            None => call.remove_paths(PATH_FLAGS),
-        }
+        select_as_jest_does(pattern, call, context, PATH_FLAGS);
         Ok(())
     }
 
