@@ -330,3 +330,18 @@ fn a_gradle_pattern_or_id_works_with_other_tasks() {
     only_test(project.run(&["--test-cmd", "gradle check", "--pattern", "doubles"]).exits(0));
     only_test(project.run(&["--test-cmd", "gradle check", "--id", "demo.CalcTest::adds"]).exits(1));
 }
+
+#[test]
+#[ignore = "needs Node.js"]
+fn node_counts_no_test_as_covered_code_and_no_trace_shows_our_scripts() {
+    let tests = "const { add } = require('../calc.js');\n\
+        require('node:test')('adds', () => require('assert').equal(add(2, 3), 5));";
+    let project = javascript("node --test", tests);
+    project.write("calc.js", "exports.add = (a, b) => a - b;\n");
+    let answer = project.run(&["--coverage"]);
+    let document = answer.exits(1).json();
+    let files = document["coverage"]["files"].as_array().unwrap();
+    assert_eq!(files.iter().map(|file| &file["path"]).collect::<Vec<_>>(), ["calc.js"]);
+    let trace = answer.tests("failed")[0]["stack_trace"].to_string();
+    assert!(trace.contains("shop.test.js:2") && !trace.contains(".cjs"), "{trace}");
+}

@@ -7,6 +7,7 @@ use testrig_model::{Event, Problem, ProblemKind};
 use trx_reader::files::Reports;
 
 use crate::results::Results;
+use crate::tools::node;
 
 /// Passes on the coverage of the project's own files. Says whether there was any report.
 pub(crate) fn read(folder: &Path, results: &mut Results<'_>) -> bool {
@@ -24,14 +25,16 @@ pub(crate) fn read(folder: &Path, results: &mut Results<'_>) -> bool {
     let project = results.project;
     let coverage =
         Reports::find(&reports).read_coverage(project, &mut |event: Event| results.event(event));
+    // Node 22 and earlier measure the tests themselves, which would raise the figure.
+    let may_hold_tests = folder.join(node::COVERAGE_REPORT).exists();
     for mut file in coverage {
         // Collectors also measure our own scripts, and those of the runner.
-        if let Some(path) =
-            files::relative(project, &file.path).filter(|path| !path.contains("node_modules/"))
-        {
-            file.path = path;
-            results.event(Event::FileCovered(file));
+        let Some(path) = files::relative(project, &file.path) else { continue };
+        if path.contains("node_modules/") || (may_hold_tests && node::is_test_file(&path)) {
+            continue;
         }
+        file.path = path;
+        results.event(Event::FileCovered(file));
     }
     true
 }

@@ -92,6 +92,17 @@ function isFileWanted(file) {
 }
 
 /**
+ * Our scripts stand between the runner and a test, in a folder that is gone after the run.
+ * @param {string} stack
+ */
+function withoutOwnFrames(stack) {
+  return stack
+    .split("\n")
+    .filter((line) => !line.includes(__dirname))
+    .join("\n");
+}
+
+/**
  * @param {any} error Whatever a test threw.
  * @returns {Failure}
  */
@@ -101,7 +112,7 @@ function describe(error) {
   const compares = error?.expected !== undefined && show(error.expected) !== show(error.actual);
   return {
     message: error?.message ? `${error.name ?? "Error"}: ${error.message}` : show(error),
-    stack: typeof error?.stack === "string" ? error.stack : undefined,
+    stack: typeof error?.stack === "string" ? withoutOwnFrames(error.stack) : undefined,
     expected: compares ? show(error.expected) : undefined,
     actual: compares ? show(error.actual) : undefined,
   };

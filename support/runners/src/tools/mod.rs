@@ -29,7 +29,7 @@ mod jest;
 mod jvm;
 mod mocha;
 mod nextest;
-mod node;
+pub(crate) mod node;
 mod pytest;
 pub(crate) mod python;
 mod records;

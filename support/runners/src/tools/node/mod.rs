@@ -17,6 +17,9 @@ const DESTINATION: &str = "--test-reporter-destination";
 const PATH_FLAGS: &[&str] =
     &["-r", "--env-file", "--import", "--loader", "--require", REPORTER, DESTINATION];
 
+/// The name of Node's own report in a launch's folder for coverage.
+pub(crate) const COVERAGE_REPORT: &str = "node.info";
+
 /// More files than this might not fit in a command line.
 const MAX_NAMED_FILES: usize = 200;
 
@@ -28,7 +31,10 @@ fn reporter_options(has_reporter: bool, context: &LaunchContext) -> Vec<(&'stati
     let ours = if cfg!(windows) { format!("file:///{path}") } else { path };
     let mut options = vec![(REPORTER, ours), (DESTINATION, "stderr".into())];
     if let Some(folder) = &context.task.coverage {
-        options.extend([(REPORTER, "lcov".into()), (DESTINATION, format!("{folder}/node.info"))]);
+        options.extend([
+            (REPORTER, "lcov".into()),
+            (DESTINATION, format!("{folder}/{COVERAGE_REPORT}")),
+        ]);
     }
     if !has_reporter {
         options.extend([(REPORTER, "spec".into()), (DESTINATION, "stdout".into())]);
@@ -165,6 +171,16 @@ impl Tool for NodeTest {
     fn writes_reports(&self) -> bool {
         true
     }
+}
+
+/// Whether Node takes a file for tests, by its path from the project.
+pub(crate) fn is_test_file(path: &str) -> bool {
+    let name = files::file_name(path);
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    files::folder(path).split('/').any(|folder| folder == "test")
+        || stem == "test"
+        || stem.starts_with("test-")
+        || [".test", "-test", "_test", ".spec"].iter().any(|ending| stem.ends_with(ending))
 }
 
 fn test_files(call: &Call<'_>, folder: &str) -> Vec<String> {
