@@ -24,10 +24,12 @@ fn repository(files: usize) -> TempDir {
     for number in 0..files / FILES_IN_A_PROJECT {
         let (manifest, content, ending) = KINDS[number % KINDS.len()];
         let project = root.path().join(format!("services/part{number}"));
+        // Only its content shows that a Rust file has tests.
+        let source = if ending == ".rs" { "#[test]\nfn works() {}\n" } else { "" };
         for file in 1..FILES_IN_A_PROJECT {
             let folder = project.join(format!("src/area{}", file / FILES_IN_A_FOLDER));
             fs::create_dir_all(&folder).unwrap();
-            fs::write(folder.join(format!("piece{file}{ending}")), "").unwrap();
+            fs::write(folder.join(format!("piece{file}{ending}")), source).unwrap();
         }
         fs::write(project.join(manifest), content).unwrap();
     }
