@@ -24,8 +24,12 @@ fn repository(files: usize) -> TempDir {
     for number in 0..files / FILES_IN_A_PROJECT {
         let (manifest, content, ending) = KINDS[number % KINDS.len()];
         let project = root.path().join(format!("services/part{number}"));
-        // Only its content shows that a Rust file has tests.
-        let source = if ending == ".rs" { "#[test]\nfn works() {}\n" } else { "" };
+        // In these languages only its content shows that a file has tests.
+        let source = match ending {
+            ".rs" => "#[test]\nfn works() {}\n",
+            "_test.py" => "def test_works(): pass\n",
+            _ => "",
+        };
         for file in 1..FILES_IN_A_PROJECT {
             let folder = project.join(format!("src/area{}", file / FILES_IN_A_FOLDER));
             fs::create_dir_all(&folder).unwrap();
@@ -37,7 +41,7 @@ fn repository(files: usize) -> TempDir {
 }
 
 pub(crate) fn finding() {
-    println!("| Files | Projects | Time | For 1,000 files | Target |\n|---|---|---|---|---|");
+    println!("| Files | Projects | testrig | `git ls-files` | Target |\n|---|---|---|---|---|");
     for files in [5_000, 20_000, 80_000] {
         let root = repository(files);
         let mut list = command(&[TESTRIG, "list", "--projects"]);
@@ -47,11 +51,14 @@ pub(crate) fn finding() {
         assert_eq!(projects, files / FILES_IN_A_PROJECT, "{listed}");
 
         let time = median((0..21).map(|_| seconds(&mut list) * 1000.0).collect());
-        let each = time * 1000.0 / files as f64;
+        // No file is tracked, so git walks the same tree.
+        let mut git = command(&["git", "ls-files", "--others", "--exclude-standard"]);
+        git.current_dir(&root);
+        let peer = median((0..21).map(|_| seconds(&mut git) * 1000.0).collect());
         let target = match files {
             20_000 => format!("50 ms: {}", verdict(time < 50.0)),
             _ => String::new(),
         };
-        println!("| {files} | {projects} | {time:.1} ms | {each:.2} ms | {target} |");
+        println!("| {files} | {projects} | {time:.1} ms | {peer:.1} ms | {target} |");
     }
 }
