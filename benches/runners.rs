@@ -43,15 +43,21 @@ fn run(checkout: &Path, flags: &[&str]) -> Outcome {
 }
 
 impl Outcome {
-    /// The ids of the failed tests, and the messages of the problems.
+    /// The ids of the failed tests, and the kinds of the problems, whose messages vary.
     fn reds(&self) -> BTreeSet<String> {
         let all = |key: &str| self.document[key].as_array().unwrap().iter();
         let failed =
             all("tests").filter(|test| test["outcome"] == "failed").map(|test| &test["id"]);
         failed
-            .chain(all("problems").map(|problem| &problem["message"]))
+            .chain(all("problems").map(|problem| &problem["kind"]))
             .map(Value::to_string)
             .collect()
+    }
+
+    /// The ids of all tests that have a result.
+    fn ids(&self) -> BTreeSet<String> {
+        let tests = self.document["tests"].as_array().unwrap();
+        tests.iter().map(|test| test["id"].to_string()).collect()
     }
 }
 
@@ -108,7 +114,8 @@ impl Tally {
         // It goes first, and so pays for any build.
         let changed = run(checkout, &["--changed"]);
         let whole = run(checkout, &[]);
-        let mut missed = &whole.reds() - &changed.reds();
+        // A test that ran both times and failed once is flaky, and was not left out.
+        let mut missed = &(&whole.reds() - &changed.reds()) - &changed.ids();
         if !missed.is_empty() {
             // What is red without the change was not turned red by it.
             printed(checkout, &["git", "checkout", "-qf", tests_of]);
