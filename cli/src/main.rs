@@ -34,6 +34,11 @@ use testrig_model::{Cancel, CancelReason};
 
 use crate::commands::{Arguments, Command};
 
+/// Running Par and walking a large project spend a fifth of their time in the system's allocator.
+#[cfg(feature = "mimalloc")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let words = dotnet::familiar::translate(std::env::args_os());
     let words = words.unwrap_or_else(|answer| arguments::usage_error(answer));

@@ -4,7 +4,7 @@
 //! so, if its maker marked it, or if a manifest beside it makes it that build's output.
 
 use std::path::Path;
-use std::sync::mpsc;
+use std::sync::mpsc::{self, Sender};
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 
@@ -33,6 +33,26 @@ enum Found<T> {
     File(String, T),
     Folder(String),
     Unreadable(String, String),
+}
+
+/// What one thread of a walk has found. It is sent as the thread ends, since a message for each
+/// file would cost a tenth of the walk.
+struct Batch<T> {
+    found: Vec<Found<T>>,
+    sender: Sender<Vec<Found<T>>>,
+}
+
+impl<T> Batch<T> {
+    fn add(&mut self, found: Option<Found<T>>) {
+        self.found.extend(found);
+    }
+}
+
+impl<T> Drop for Batch<T> {
+    fn drop(&mut self) {
+        // The receiver outlives the walk, so this cannot fail.
+        let _ = self.sender.send(std::mem::take(&mut self.found));
+    }
 }
 
 impl Tree {
@@ -136,7 +156,8 @@ fn walk_with<T: Send>(
     let name_of = |path: &Path| slashed(path).strip_prefix(&prefix).unwrap_or_default().to_owned();
     let (sender, receiver) = mpsc::channel();
     builder.build_parallel().run(|| {
-        Box::new(|entry| {
+        let mut batch = Batch { found: Vec::new(), sender: sender.clone() };
+        Box::new(move |entry| {
             let found = match entry {
                 Ok(entry) if entry.depth() == 0 => None,
                 Ok(entry) if is_folder(&entry) => Some(Found::Folder(name_of(entry.path()))),
@@ -144,15 +165,12 @@ fn walk_with<T: Send>(
                 Err(error) => unreadable_folder(&error)
                     .map(|(path, cause)| Found::Unreadable(name_of(path), cause)),
             };
-            if let Some(found) = found {
-                // The receiver outlives the walk, so this cannot fail.
-                let _ = sender.send(found);
-            }
+            batch.add(found);
             WalkState::Continue
         })
     });
     drop(sender);
-    receiver.into_iter().collect()
+    receiver.into_iter().flatten().collect()
 }
 
 fn is_folder(entry: &DirEntry) -> bool {

@@ -80,8 +80,8 @@ impl Reader for LibtestReader {
     fn line(&mut self, line: &str, results: &mut Results<'_>) -> Option<String> {
         // A binary that exits in the middle of a line leaves cargo's next words on that line.
         let glued = [" ...      Running ", " ...    Doc-tests ", " ... error: test failed"];
-        if let Some(at) =
-            glued.iter().find_map(|words| line.find(words)).filter(|_| line.starts_with("test "))
+        if line.starts_with("test ")
+            && let Some(at) = glued.iter().find_map(|words| line.find(words))
         {
             let (own, cargos) = line.split_at(at + " ... ".len());
             return self.line(own, results).or_else(|| self.line(cargos, results));

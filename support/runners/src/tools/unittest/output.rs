@@ -43,7 +43,8 @@ impl Reader for OutputReader {
             return None;
         }
         let after_heavy_rule = std::mem::replace(&mut self.after_heavy_rule, line == HEAVY_RULE);
-        if let Some((kind, title)) = line.split_once(": ").filter(|_| after_heavy_rule)
+        if after_heavy_rule
+            && let Some((kind, title)) = line.split_once(": ")
             && matches!(kind, "FAIL" | "ERROR" | "UNEXPECTED SUCCESS")
         {
             self.close_block(results);
@@ -95,6 +96,10 @@ impl OutputReader {
 
     /// Takes a line such as `test_add (test_calc.Sums.test_add) ... ok`, which only `-v` prints.
     fn progress_line(&mut self, line: &str) {
+        // Most lines of a command can neither name a test nor end one.
+        if !self.is_pending && !line.contains('(') {
+            return;
+        }
         if let Some((test, rest)) = named_test(line).filter(|_| self.tests.len() < MAX_TESTS)
             && (rest.is_empty() || rest.starts_with(" ... "))
             && is_real(&test)
