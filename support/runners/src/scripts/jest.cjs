@@ -10,9 +10,7 @@ const { createRequire } = require("module");
 const path = require("path");
 const records = require("./records.cjs");
 
-const { task, write } = records;
-/** With more changed files than this, working out what each reaches costs more than it saves. */
-const MAX_CHANGED = 200;
+const { MAX_CHANGED, task, write } = records;
 
 /** @type {Record<string, string>} */
 const KINDS = { passed: "passed", failed: "failed" };
@@ -254,6 +252,7 @@ class Listener {
     const entry = entryOf(this.file, result);
     const attempts = this.attempts.get(result.fullName) ?? [];
     const retries = Number(this.environment.global[Symbol.for("RETRY_TIMES")]) || 0;
+    // jest reports each try of `jest.retryTimes` as a result, and only the last one counts.
     if (entry.kind === "failed" && result.invocations <= retries) {
       this.attempts.set(result.fullName, [...attempts, { stack: entry.stack }]);
       return;

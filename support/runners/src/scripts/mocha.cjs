@@ -46,6 +46,7 @@ if (isMain) {
     return loadFiles.apply(this, parts);
   };
   if (task.list) {
+    // mocha keeps no line for a test, but the stack has it while the test is declared.
     const addTest = Mocha.Suite.prototype.addTest;
     Mocha.Suite.prototype.addTest = function (/** @type {Runnable} */ test) {
       lines.set(test, parseInt(String(new Error().stack).split(`${test.file}:`)[1], 10));

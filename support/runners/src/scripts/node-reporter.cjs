@@ -1,4 +1,7 @@
 // A node:test reporter that writes testrig's records and prints nothing.
+//
+// Node tells of a test's start before its subtests, and of its result after them. A test with
+// subtests becomes a group, so that nothing counts twice.
 "use strict";
 
 const fs = require("fs");
@@ -22,7 +25,8 @@ function asPath(file = "") {
 
 /** @param {AsyncIterable<{type: string, data: any}>} events */
 module.exports = async function* report(events) {
-  /** @type {{name: string, file?: string, hasResults: boolean}[]} */
+  /** The test under way and those around it, the outermost first.
+   * @type {{name: string, file?: string, hasResults: boolean}[]} */
   const open = [];
   /** @type {Map<string, string>} */
   const errorOutput = new Map();
@@ -37,12 +41,18 @@ module.exports = async function* report(events) {
     } else if (type === "test:pass" || type === "test:fail") {
       const { error, duration_ms: ms } = data.details;
       const isSkipped = data.skip !== undefined || data.todo !== undefined;
-      const kind = isSkipped ? "skipped" : error ? "failed" : "passed";
+      let kind = "passed";
+      if (isSkipped) {
+        kind = "skipped";
+      } else if (error) {
+        kind = "failed";
+      }
       const file = asPath(open[0]?.file ?? data.file);
       const suite = open.slice(0, data.nesting).map((parent) => parent.name);
       const place = { file, line: file === asPath(data.file) ? data.line : undefined, suite, ms };
       const failure = kind === "failed" ? describe(error.cause ?? error) : {};
-      if (data.nesting === 0 && path.resolve(data.name) === file) {
+      const isWholeFile = data.nesting === 0 && path.resolve(data.name) === file;
+      if (isWholeFile) {
         const stack = error && errorOutput.get(file);
         if (isPlainScript(file) && isFileWanted(file) && !task.list) {
           write({ kind, file, name: path.basename(file), ms, stack });
@@ -51,7 +61,9 @@ module.exports = async function* report(events) {
         }
       } else if (data.details.type !== "suite" && !open[data.nesting]?.hasResults) {
         // A test whose subtests were all skipped still has an outcome of its own.
-        open.slice(0, data.nesting).forEach((parent) => (parent.hasResults ||= !isSkipped));
+        for (const parent of open.slice(0, data.nesting)) {
+          parent.hasResults ||= !isSkipped;
+        }
         if (!task.list) {
           write({ kind, ...place, name: data.name, ...failure });
         }

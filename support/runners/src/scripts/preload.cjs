@@ -5,6 +5,7 @@
 const Module = require("module");
 const path = require("path");
 
+// This is `MARK` of records.cjs, which most processes need not load.
 const mark = `TESTRIG_INSIDE_${path.basename(__dirname).replace(/\W/g, "_")}`;
 const owner = process.env[mark];
 const entry = (process.argv[1] ?? "").replace(/\\/g, "/");

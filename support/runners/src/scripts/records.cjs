@@ -8,6 +8,8 @@ const util = require("util");
 
 /** What is kept of each text. testrig shortens them further. */
 const MAX_TEXT = 32000;
+/** With more changed files than this, working out what each reaches costs more than it saves. */
+const MAX_CHANGED = 200;
 
 /**
  * @typedef {object} Task
@@ -72,13 +74,22 @@ function fromProject(file) {
 }
 
 /**
+ * Whether `names` has the name that `parts` make up, or that of a group or folder around it.
+ * @param {Set<string>} names
+ * @param {string[]} parts
+ * @param {string} separator
+ */
+function hasPrefix(names, parts, separator) {
+  return parts.some((_, last) => names.has(parts.slice(0, last + 1).join(separator)));
+}
+
+/**
  * Whether a test is to run.
  * @param {string} file
  * @param {string[]} titles Those of its groups, and its own.
  */
 function isWanted(file, titles) {
-  let id = fromProject(file);
-  return !ids || ids.has(id) || titles.some((title) => ids.has((id += `::${title}`)));
+  return !ids || hasPrefix(ids, [fromProject(file), ...titles], "::");
 }
 
 /**
@@ -87,8 +98,8 @@ function isWanted(file, titles) {
  */
 function isFileWanted(file) {
   const own = fromProject(file);
-  const isAtOrAbove = own.split("/").some((_, at, parts) => files?.has(parts.slice(0, at + 1).join("/")));
-  return (!files || isAtOrAbove) && !unaffected.has(own);
+  const isNamed = !files || hasPrefix(files, own.split("/"), "/");
+  return isNamed && !unaffected.has(own);
 }
 
 /**
@@ -143,6 +154,8 @@ function tapOutput() {
 
 module.exports = {
   MARK,
+  MAX_CHANGED,
+  MAX_TEXT,
   /** Whether only some tests run, so that the project's own coverage thresholds cannot hold. */
   isNarrowed: task.list || Boolean(ids || files || task.changed || unaffected.size),
   describe,

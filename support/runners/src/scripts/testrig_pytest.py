@@ -1,4 +1,8 @@
-"""A pytest plug-in that selects tests for testrig, and reports each one as it ends."""
+"""A pytest plug-in that selects tests for testrig, and reports each one as it ends.
+
+`Selector` narrows the collection to what the task asks for. `Reporter` writes a record for each
+test that is queued, starts and ends. Under xdist the workers select, and the main process reports.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +13,8 @@ from typing import Any
 import pytest
 import testrig_records as records
 from testrig_records import TASK, write
+
+BUILT_IN_MARKS = {"filterwarnings", "parametrize", "skip", "skipif", "usefixtures", "xfail"}
 
 # A session that a test starts, here or in another process, is that test's business.
 _is_taken = records.MARK in os.environ and "PYTEST_XDIST_WORKER" not in os.environ
@@ -93,7 +99,10 @@ class Selector:
             parts = [files[place["file"]], *place["suite"], place["name"]]
             has_text = any(form in item.nodeid for form in forms)
             is_wanted = has_text and records.is_wanted(parts, place["case"] or "")
-            (kept if is_wanted else dropped).append(item)
+            if is_wanted:
+                kept.append(item)
+            else:
+                dropped.append(item)
         self.config.hook.pytest_deselected(items=dropped)
         items[:] = kept
 
@@ -101,10 +110,9 @@ class Selector:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         """Write the coverage, and let a command go on to its next runner after no test."""
         is_worker = hasattr(self.config, "workerinput")
-        if (
-            self.unaffected
-            and getattr(self.config, "workerinput", {"workerid": "gw0"})["workerid"] == "gw0"
-        ):
+        # Each of xdist's workers leaves out the same files, so only the first says how many.
+        worker_input = getattr(self.config, "workerinput", {"workerid": "gw0"})
+        if self.unaffected and worker_input["workerid"] == "gw0":
             write({"kind": "left_out", "count": len(self.left_out & self.unaffected)})
         if records.IS_NARROWED and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
@@ -182,6 +190,7 @@ class Reporter:
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """Add one phase or subtest to its test's record."""
+        # pytest-rerunfailures reports a failed try so. The rest of that try is passed over.
         if str(report.outcome) == "rerun":
             self.attempts.setdefault(report.nodeid, []).append(failure_of(report))
             self.open[report.nodeid] = {"is_retried": True}
@@ -197,6 +206,7 @@ class Reporter:
         if report.failed:
             add_failure(record, report)
         elif record.get("kind") == "failed" or is_subtest:
+            # A failure stays, and a subtest that passes or skips leaves its test's outcome alone.
             pass
         elif report.skipped:
             is_expected = hasattr(report, "wasxfail")
@@ -205,7 +215,7 @@ class Reporter:
             record["message"] = report.wasxfail if is_expected else skip_reason(report)
         elif report.when == "call":
             record["kind"] = "passed"
-        # Any other phase is that of a worker that died.
+        # The last phase is the teardown, or one without a name if a worker died.
         if report.when not in ("setup", "call"):
             self.finish(report)
 
@@ -242,9 +252,6 @@ class Reporter:
         write({"kind": "end"})
         _is_taken = False
         os.environ.pop(records.MARK, None)
-
-
-BUILT_IN_MARKS = {"filterwarnings", "parametrize", "skip", "skipif", "usefixtures", "xfail"}
 
 
 def skip_reason(report: pytest.TestReport | pytest.CollectReport) -> str:

@@ -1,4 +1,8 @@
-"""`python -m unittest`, with a runner that selects tests for testrig and reports each one."""
+"""`python -m unittest`, with a runner that selects tests for testrig and reports each one.
+
+unittest loads the tests as usual. `Runner` then keeps those that the task asks for, and `Result`
+writes a record as each starts and ends.
+"""
 
 from __future__ import annotations
 
@@ -85,14 +89,16 @@ class Result(unittest.TextTestResult):
         if not is_failed_import(test):
             write({"kind": "started", **self.record})
         # Tests may look at the streams, so they are left alone unless their output is wanted.
-        for name in STREAMS if TASK["keep_output"] else ():
-            setattr(sys, name, Tap(getattr(sys, name), self.printed))
+        if TASK["keep_output"]:
+            for name in STREAMS:
+                setattr(sys, name, Tap(getattr(sys, name), self.printed))
 
     def stopTest(self, test: unittest.TestCase) -> None:
         for name in STREAMS:
             if isinstance(getattr(sys, name), Tap):
                 setattr(sys, name, getattr(sys, name).stream)
-        record, self.record = self.record, None
+        record = self.record
+        self.record = None
         if record and "kind" in record:
             record["ms"] = (time.perf_counter() - self.start) * 1000
             record["line"] = line_of(test, record["declared_in"])
@@ -166,6 +172,31 @@ class Result(unittest.TextTestResult):
         self.note(test, "failed", message="it passed, but is marked as an expected failure")
 
 
+def choose(tests: list[unittest.TestCase]) -> list[unittest.TestCase]:
+    """The tests that the task asks for, with every failed import, which may hide one of them."""
+    unaffected = set(TASK["unaffected"])
+    left_out = set()
+    chosen = []
+    for test in tests:
+        place = place_of(test)
+        file = None
+        if unaffected and place["declared_in"]:
+            file = records.from_project(place["declared_in"])
+        if file in unaffected:
+            left_out.add(file)
+        elif is_failed_import(test) or records.is_wanted([*place["suite"], place["name"]]):
+            chosen.append(test)
+    if unaffected:
+        write({"kind": "left_out", "count": len(left_out)})
+    return chosen
+
+
+def listed_record(test: unittest.TestCase) -> dict[str, Any]:
+    """A test's record in a listing."""
+    place = place_of(test)
+    return {"kind": "listed", **place, "line": line_of(test, place["declared_in"])}
+
+
 class Runner(unittest.TextTestRunner):
     """Runs or lists the tests that are wanted."""
 
@@ -173,30 +204,11 @@ class Runner(unittest.TextTestRunner):
 
     def run(self, test: Any) -> Any:
         all_tests = list(tests_in(test))
-        unaffected = set(TASK["unaffected"])
-        left_out = set()
-        chosen = []
-        for own in all_tests:
-            place = place_of(own)
-            file = (
-                unaffected and place["declared_in"] and records.from_project(place["declared_in"])
-            )
-            if file and file in unaffected:
-                left_out.add(file)
-            elif is_failed_import(own) or records.is_wanted([*place["suite"], place["name"]]):
-                chosen.append(own)
-        if unaffected:
-            write({"kind": "left_out", "count": len(left_out)})
-
+        chosen = choose(all_tests)
         real = [own for own in chosen if not is_failed_import(own)]
         if TASK["list"]:
-            places = [(own, place_of(own)) for own in real]
-            write(
-                *(
-                    {"kind": "listed", **place, "line": line_of(own, place["declared_in"])}
-                    for own, place in places
-                )
-            )
+            write(*(listed_record(own) for own in real))
+            # A failed import still runs, since only that shows its error.
             chosen = [own for own in chosen if is_failed_import(own)]
         else:
             Result.queued = [(own.id(), place_of(own)) for own in real]

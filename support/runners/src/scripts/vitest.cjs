@@ -8,9 +8,7 @@ const path = require("path");
 const { pathToFileURL } = require("url");
 const records = require("./records.cjs");
 
-const { task, write } = records;
-/** With more changed files than this, working out what each reaches costs more than it saves. */
-const MAX_CHANGED = 200;
+const { MAX_CHANGED, MAX_TEXT, task, write } = records;
 
 /**
  * vitest loads a module through Vite unless its name says that Node can.
@@ -53,9 +51,17 @@ exports.selectInWorker = () => {
   const prefix = records.fromProject(state.filepath);
   const own = (task.ids ?? []).filter((id) => id === prefix || id.startsWith(`${prefix}::`));
   const literal = (/** @type {string} */ text) => text.replace(/[\\^$.|?*+()[\]{}]/g, "\\$&");
+  // vitest matches a test's titles joined by spaces, and a title may itself hold `::`.
   const names = own.map((id) => literal(id.slice(prefix.length + 2)).replace(/::/g, "(?:::| )"));
-  const pattern = names.includes("") ? "" : `^ ?(?:${names.join("|")})$`;
-  state.config.testNamePattern = new RegExp(task.list || own.length === 0 ? "(?!)" : pattern);
+  let pattern = `^ ?(?:${names.join("|")})$`;
+  if (task.list || own.length === 0) {
+    // This matches no name, so the tests are collected and none runs.
+    pattern = "(?!)";
+  } else if (names.includes("")) {
+    // An id names the whole file.
+    pattern = "";
+  }
+  state.config.testNamePattern = new RegExp(pattern);
 };
 
 /** @param {any} error As vitest passes it on from a worker. */
@@ -156,7 +162,7 @@ exports.Reporter = class {
 
   /** @param {{taskId?: string, content: string}} log */
   onUserConsoleLog({ taskId = "", content }) {
-    this.printed.set(taskId, ((this.printed.get(taskId) ?? "") + content).slice(0, 32000));
+    this.printed.set(taskId, ((this.printed.get(taskId) ?? "") + content).slice(0, MAX_TEXT));
   }
 
   /** @type {(modules: any[], errors: any[]) => void} */
@@ -192,6 +198,7 @@ exports.Reporter = class {
     const failures = (own.result?.errors ?? []).map(failureOf);
     const state = own.result?.state;
     if (own.tasks) {
+      // A file or a group has errors of its own only from its hooks, or from being loaded.
       const kind = own.filepath && own.tasks.length === 0 ? "unloadable" : "hook";
       records.writeAll(failures.map((/** @type {object} */ failure) => ({ kind, ...place, ...failure })));
     } else if (task.list) {
@@ -199,13 +206,16 @@ exports.Reporter = class {
       if (records.isWanted(place.file, titles) && (this.ownPattern?.test(titles.join(" ")) ?? true)) {
         write({ kind: "listed", ...place });
       }
-    } else if (state === "pass" || state === "fail") {
+    } else if (state === "pass") {
+      // Any errors are those of earlier tries.
+      write({ kind: "passed", ...place, ms: own.result.duration, output: this.printed.get(own.id), attempts: failures });
+    } else if (state === "fail") {
       // The errors of all tries are in one list, and a test with soft assertions has several of one.
-      const attempts = state === "pass" ? failures : failures.splice(0, Math.min(own.result.retryCount ?? 0, failures.length - 1));
+      const earlierTries = Math.min(own.result.retryCount ?? 0, failures.length - 1);
+      const attempts = failures.splice(0, earlierTries);
       const message = failures.map((/** @type {{message: string}} */ failure) => failure.message).join("\n");
-      const failure = state === "fail" ? { ...failures[0], message } : {};
-      const kind = state === "pass" ? "passed" : "failed";
-      write({ kind, ...place, ms: own.result.duration, output: this.printed.get(own.id), attempts, ...failure });
+      const failure = { ...failures[0], message };
+      write({ kind: "failed", ...place, ms: own.result.duration, output: this.printed.get(own.id), attempts, ...failure });
     } else if (own.mode === "skip" || own.mode === "todo" || state === "skip") {
       write({ kind: "skipped", ...place });
     } else {
@@ -233,7 +243,10 @@ function missingProvider({ coverage, root }) {
   }
 }
 
-/** @param {any} vitest */
+/**
+ * Has vitest load only the files of tests that are wanted, and that a change reaches.
+ * @param {any} vitest
+ */
 function narrowFiles(vitest) {
   const { specifications, config } = vitest;
   const find = specifications.getRelevantTestSpecifications.bind(specifications);
@@ -261,7 +274,10 @@ function narrowFiles(vitest) {
   };
 }
 
-/** @param {any} vitest */
+/**
+ * Starts the reporters that the project's settings name, as vitest would have without ours.
+ * @param {any} vitest
+ */
 async function restoreReporters(vitest) {
   const server = vitest.vite ?? vitest.server;
   const named = [server.config.test?.reporters ?? []].flat();
