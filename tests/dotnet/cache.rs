@@ -231,3 +231,23 @@ fn no_server_is_left_behind_in_ci_or_on_request() {
         project.shell(&format!("! grep -qs {mark} /proc/[0-9]*/environ"));
     }
 }
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn a_result_that_the_build_server_loses_is_asked_for_again() {
+    // The real client does this only now and then, on a busy machine.
+    let loses_the_result = r#"PATH=${PATH#*:}; dotnet "$@"; [ "$MSBUILDUSESERVER" != 1 ]"#;
+    let always_fails = "exit 1";
+    for (script, code, words) in
+        [(loses_the_result, 0, "Works"), (always_fails, 3, "MSBuild exited with code 1")]
+    {
+        let tests = mstest("[TestMethod] public void Works() {}");
+        let mut project = project(&[("T/T.csproj", &MSTEST.with("")), ("T/C.cs", &tests)]);
+        project.write("tools/dotnet", format!("#!/bin/sh\n{script}\n"));
+        project.shell("chmod +x tools/dotnet");
+        let path = format!("{}/tools:{}", project.root.display(), std::env::var("PATH").unwrap());
+        project.variables.push(("PATH", path.into()));
+        project.dotnet("run", &["T"]).exits(code).says(words);
+    }
+}

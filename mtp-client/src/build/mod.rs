@@ -245,8 +245,14 @@ impl Builder<'_> {
             }
         };
         let sdk_key = &snapshot.environment.sdk;
-        let msbuild =
-            MsBuild { builder: self, sdk_key, loads_own_task, builds, on_described: &offer };
+        let msbuild = MsBuild {
+            builder: self,
+            sdk_key,
+            // A server would go on with the old assembly of a task that the repository itself builds.
+            avoids_server: loads_own_task,
+            builds,
+            on_described: &offer,
+        };
         let mut attempt = msbuild.build(asked, restores).await;
         // Packages may be gone from the disk, which no stamp shows.
         if !restores && !attempt.errors.are_all_from_compilers() {

@@ -106,12 +106,13 @@ impl Sdk {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct MsBuild<'a> {
     pub(super) builder: &'a Builder<'a>,
     /// Names the SDK in the cache.
     pub(super) sdk_key: &'a str,
-    /// A server would go on with the old assembly of a task that the repository itself builds.
-    pub(super) loads_own_task: bool,
+    /// Keeps this build from MSBuild's server.
+    pub(super) avoids_server: bool,
     /// How many projects and frameworks are to be built, if that is known.
     pub(super) builds: Option<usize>,
     pub(super) on_described: &'a (dyn Fn(&Arc<Description>) + Sync),
@@ -126,9 +127,26 @@ impl MsBuild<'_> {
         self.builder.options.no_build_server || CI_VARIABLES.iter().any(is_set)
     }
 
-    /// Builds the projects. One that cannot be restored or loaded stops MSBuild from building any, so
-    /// the others are then tried without it.
+    fn may_use_server(&self) -> bool {
+        !self.avoids_server && !self.leaves_no_server()
+    }
+
+    /// Builds the projects.
     pub(super) async fn build(&self, projects: &[PathBuf], restores: bool) -> Attempt {
+        let attempt = self.build_what_loads(projects, restores).await;
+        // On a busy machine the server's client can lose the result, and exit with 1 and no error
+        // after a build that succeeded (dotnet/msbuild#14172). A build without the server decides.
+        if attempt.problem.is_some() && self.may_use_server() {
+            tracing::debug!("MSBuild failed without an error, so it runs again without its server");
+            let serverless = Self { avoids_server: true, ..*self };
+            return serverless.build_what_loads(projects, restores).await;
+        }
+        attempt
+    }
+
+    /// A project that cannot be restored or loaded stops MSBuild from building any, so the others
+    /// are then tried without it.
+    async fn build_what_loads(&self, projects: &[PathBuf], restores: bool) -> Attempt {
         let mut attempt = Attempt::default();
         self.call(projects, restores, &mut attempt).await;
         if !attempt.is_blocked() {
@@ -286,7 +304,7 @@ impl MsBuild<'_> {
     }
 
     fn choose_servers(&self, command: &mut Command, scratch: &Path) {
-        if self.leaves_no_server() || self.loads_own_task {
+        if !self.may_use_server() {
             command.arg("-nodeReuse:false");
         } else if env::var_os("MSBUILDUSESERVER").is_none() {
             command.env("MSBUILDUSESERVER", "1").env("DOTNET_CLI_USE_MSBUILD_SERVER", "1");
