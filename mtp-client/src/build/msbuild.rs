@@ -136,7 +136,9 @@ impl MsBuild<'_> {
         let attempt = self.build_what_loads(projects, restores).await;
         // On a busy machine the server's client can lose the result, and exit with 1 and no error
         // after a build that succeeded (dotnet/msbuild#14172). A build without the server decides.
-        if attempt.problem.is_some() && self.may_use_server() {
+        // An error that was printed must stand: with `-warnaserror` a second build would not repeat it.
+        let has_failed_silently = attempt.problem.is_some() && attempt.errors.is_empty();
+        if has_failed_silently && self.may_use_server() {
             tracing::debug!("MSBuild failed without an error, so it runs again without its server");
             let serverless = Self { avoids_server: true, ..*self };
             return serverless.build_what_loads(projects, restores).await;
