@@ -251,3 +251,21 @@ fn a_result_that_the_build_server_loses_is_asked_for_again() {
         project.dotnet("run", &["T"]).exits(code).says(words);
     }
 }
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn errors_that_the_build_server_loses_still_fail_the_run() {
+    let loses_the_output = "#!/bin/sh\nPATH=${PATH#*:}; dotnet \"$@\" >/dev/null\n";
+    let tests = mstest("[TestMethod] public void Works() { int unused; }");
+    let mut project = project(&[
+        ("T/T.csproj", &MSTEST.with("")),
+        ("T/C.cs", &tests),
+        ("T/Directory.Build.rsp", "-warnaserror:CS0168"),
+        ("tools/dotnet", loses_the_output),
+    ]);
+    project.shell("chmod +x tools/dotnet");
+    let path = format!("{}/tools:{}", project.root.display(), std::env::var("PATH").unwrap());
+    project.variables.push(("PATH", path.into()));
+    project.dotnet("run", &["T"]).says("CS0168").says(r#""build""#);
+}

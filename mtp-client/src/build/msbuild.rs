@@ -19,9 +19,9 @@ use testrig_files::shown;
 use testrig_model::{Problem, ProblemKind};
 use testrig_process::{Capture, Job, Lines, Scratch};
 
-use super::Builder;
 use super::errors::Errors;
 use super::inbox::Inbox;
+use super::{Builder, graph};
 use crate::cache::digest;
 use crate::description::Description;
 use crate::documents::cannot;
@@ -140,6 +140,10 @@ impl MsBuild<'_> {
         let has_failed_silently = attempt.problem.is_some() && attempt.errors.is_empty();
         if has_failed_silently && self.may_use_server() {
             tracing::debug!("MSBuild failed without an error, so it runs again without its server");
+            // Errors may have been lost too, and only compiling again prints them.
+            for built in &attempt.descriptions {
+                graph::remove(built.path("IntermediateAssembly").as_slice());
+            }
             let serverless = Self { avoids_server: true, ..*self };
             return serverless.build_what_loads(projects, restores).await;
         }
