@@ -4,10 +4,12 @@
 //! and `source` finds where a test is declared.
 
 mod binaries;
+pub(super) mod binary_run;
 pub(super) mod libtest;
 pub(super) mod metadata;
 pub(super) mod pattern;
 pub(super) mod source;
+mod target;
 
 use std::path::Path;
 

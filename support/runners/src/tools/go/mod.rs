@@ -2,6 +2,7 @@
 //! `source` finds where tests are declared.
 
 mod output;
+mod package_run;
 mod packages;
 mod source;
 
@@ -145,7 +146,7 @@ impl Tool for GoTest {
     }
 
     fn rejections(&self) -> &'static [&'static str] {
-        output::REJECTIONS
+        package_run::REJECTIONS
     }
 
     fn signs_of_no_tests(&self) -> &'static [&'static str] {

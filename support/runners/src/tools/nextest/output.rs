@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use testrig_model::{Attempt, Event, ListedTest, Outcome, Reason, TestResult};
 use testrig_process::Capture;
 
-use crate::tools::cargo::libtest;
+use crate::tools::cargo::binary_run;
 use crate::tools::cargo::source::Declarations;
 use crate::tools::{LaunchContext, Reader, Results, seconds};
 
@@ -127,7 +127,7 @@ impl NextestReader {
         let output = own_output(&output.to_string());
         if test.outcome == Outcome::Failed {
             let status = test.message.take();
-            libtest::explain(&mut test, &output);
+            binary_run::explain(&mut test, &output);
             test.message =
                 test.message.take().filter(|message| !message.trim().is_empty()).or(status);
         } else {
